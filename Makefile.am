@@ -1,0 +1,32 @@
+# One non-recursive build. Each folder lists its own files in its files.am.
+ACLOCAL_AMFLAGS = -I m4
+AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DHASH_NONFATAL_OOM=1 -include config.h \
+	$(TRACEFS_CFLAGS) $(TRACECMD_CFLAGS) $(BPF_CFLAGS) $(ELF_CFLAGS) $(EDIT_CFLAGS)
+AM_CFLAGS = -std=c11 -Wall -Wextra
+
+# All below the interface, with its symbols visible, for the library and the tests to link.
+noinst_LTLIBRARIES = libcore.la
+libcore_la_SOURCES =
+libcore_la_LIBADD = $(TRACEFS_LIBS) $(TRACECMD_LIBS) $(BPF_LIBS) $(ELF_LIBS)
+
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = LICENSE
+check_PROGRAMS =
+TESTS =
+LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+AM_TESTS_ENVIRONMENT = export HISTQL_SOURCE='$(abs_top_srcdir)' HISTQL_BUILD='$(abs_top_builddir)';
+
+include base/files.am
+include lexer/files.am
+include parser/files.am
+include catalog/files.am
+include source/files.am
+include planner/files.am
+include codegen/files.am
+include executor/files.am
+include runtime/files.am
+include api/files.am
+include output/files.am
+include cli/files.am
+include tests/files.am

@@ -1,0 +1,83 @@
+#include "base/diag.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+PRINTF_LIKE(4, 0)
+static void record(struct diag *diag, enum failure failure, struct span span, const char *format,
+		   va_list arguments)
+{
+	if (diag->failure)
+		return;
+	diag->failure = failure;
+	diag->span = span;
+	diag->hint[0] = '\0';
+	(void)vsnprintf(diag->message, sizeof(diag->message), format, arguments);
+}
+
+bool diag_query(struct diag *diag, struct span span, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	record(diag, FAILURE_QUERY, span, format, arguments);
+	va_end(arguments);
+	return false;
+}
+
+bool diag_system(struct diag *diag, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	record(diag, FAILURE_SYSTEM, NO_SPAN, format, arguments);
+	va_end(arguments);
+	return false;
+}
+
+bool diag_no_memory(struct diag *diag)
+{
+	return diag_system(diag, "out of memory");
+}
+
+bool diag_hint(struct diag *diag, const char *format, ...)
+{
+	va_list arguments;
+
+	if (diag->hint[0])
+		return false;
+	va_start(arguments, format);
+	(void)vsnprintf(diag->hint, sizeof(diag->hint), format, arguments);
+	va_end(arguments);
+	return false;
+}
+
+void diag_locate(struct diag *diag, struct span span)
+{
+	if (diag->failure == FAILURE_QUERY && !diag->span.end)
+		diag->span = span;
+}
+
+void diag_note(struct diag *diag, const char *format, ...)
+{
+	char note[2048];
+	va_list arguments;
+
+	va_start(arguments, format);
+	(void)vsnprintf(note, sizeof(note), format, arguments);
+	va_end(arguments);
+	buffer_add(&diag->notes, note, strlen(note) + 1);
+}
+
+void diag_clear(struct diag *diag)
+{
+	diag->failure = FAILURE_NONE;
+	diag->span = NO_SPAN;
+	diag->message[0] = diag->hint[0] = '\0';
+}
+
+void diag_free(struct diag *diag)
+{
+	buffer_free(&diag->notes);
+}

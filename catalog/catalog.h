@@ -1,0 +1,66 @@
+/* catalog/catalog.h - all that the compiler may know of a machine or a recording. */
+#ifndef CATALOG_CATALOG_H
+#define CATALOG_CATALOG_H
+
+#include "base/diag.h"
+#include "catalog/event.h"
+
+/* Each is true unless the kernel is known to lack it. */
+struct features {
+	bool hist_triggers;
+	bool trigger_arithmetic; /* literals, `*`, `/` and .buckets */
+	bool synthetic_events;
+	bool event_probes;
+	bool kprobes;
+	bool uprobes;
+	bool snapshots;
+	bool function_tracer;
+};
+
+struct event_name {
+	const char *system, *name;
+};
+
+struct event_names {
+	const struct event_name *items;
+	size_t count;
+};
+
+struct catalog;
+
+/*
+ * What a lookup returns lives as long as the catalog, and asking again gives the same pointer.
+ * One that fails returns NULL or false and fills `diag`, with no span.
+ */
+struct catalog_ops {
+	/* `system` may be NULL. Ignores case. The error names the nearest event, or the choices. */
+	const struct event *(*find_event)(struct catalog *catalog, const char *system,
+					  const char *name, struct diag *diag);
+	/* Sorted by system, then name. */
+	bool (*list_events)(struct catalog *catalog, struct event_names *names, struct diag *diag);
+	/* The name of the function at `address`, or NULL. Fills `diag` only if the system fails. */
+	const char *(*find_symbol)(struct catalog *catalog, uint64_t address, uint64_t *offset,
+				   struct diag *diag);
+};
+
+struct catalog {
+	const struct catalog_ops *ops;
+	struct features features;
+	unsigned cpus; /* possible ones, online or not */
+	bool is_recording;
+};
+
+/* 'lseek' for 8, or NULL; and back, or -1. */
+const char *catalog_syscall_name(const struct catalog *catalog, int64_t id);
+int64_t catalog_syscall_id(const struct catalog *catalog, struct text name);
+
+/* What follows sys_enter_ in the name of the call's own event: 'newstat' for stat. Or NULL. */
+const char *catalog_syscall_event(const struct catalog *catalog, int64_t id);
+
+/* 'EBADF' for 9 or -9, or NULL. */
+const char *errno_name(int64_t number);
+
+/* Adds the name or the flags of `value`, or the number where it has none. */
+void symbols_name(const struct symbols *symbols, const struct value *value, struct buffer *out);
+
+#endif

@@ -1,0 +1,118 @@
+/* catalog/event.h - an event and its fields, as plain data. */
+#ifndef CATALOG_EVENT_H
+#define CATALOG_EVENT_H
+
+#include "base/arena.h"
+#include "base/value.h"
+
+/* How a field lies in a record. */
+enum layout {
+	LAYOUT_INTEGER,
+	LAYOUT_CHARS,	      /* char[N] */
+	LAYOUT_DYNAMIC_TEXT,  /* __data_loc or __rel_loc char[] */
+	LAYOUT_TRAILING_TEXT, /* the rest of the record, whose final newline is not part of it */
+	LAYOUT_ARRAY,	      /* of `size` / `element_size` integers */
+	LAYOUT_DYNAMIC_ARRAY,
+};
+
+/* What a pointer leads to, where the column is that text and not the pointer. */
+enum pointee {
+	POINTEE_NONE,
+	POINTEE_KERNEL_TEXT,
+	POINTEE_USER_TEXT,
+};
+
+struct symbol {
+	uint64_t value;
+	const char *name;
+};
+
+/* The names of a print format's __print_symbolic() or __print_flags(), or of a C enum. */
+struct symbols {
+	const struct symbol *items;
+	size_t count;
+	const char *separator; /* between flags; NULL for an enum */
+};
+
+enum fetch_origin {
+	FETCH_ARGUMENT, /* number `operand`, from 1 */
+	FETCH_REGISTER, /* `name`; a uprobe's arguments */
+	FETCH_RETURN_VALUE,
+	FETCH_CONSTANT, /* `operand` */
+	FETCH_FIELD,	/* `name`, of the event that an event probe is attached to */
+	FETCH_TASK_NAME,
+};
+
+enum {
+	FETCH_DEPTH = 8
+};
+
+/* How a probe gets a field: from `origin`, then through memory once for each offset. */
+struct fetch {
+	enum fetch_origin origin;
+	uint64_t operand;
+	const char *name;
+	int64_t offsets[FETCH_DEPTH];
+	size_t depth;
+	bool from_user;			/* the last read is of a string in user memory */
+	unsigned bit_width, bit_offset; /* of a bit field; else 0 */
+};
+
+struct field {
+	const char *name;
+	const char *declared; /* the C type, as the format or BTF spells it */
+	enum layout layout;
+	unsigned offset, size; /* a probe's fields have no offset until it is defined */
+	unsigned element_size;
+	bool is_relative;   /* __rel_loc */
+	bool stored_signed; /* what triggers and filters take it for */
+
+	/*
+	 * The value is the low `value_size` bytes with this sign. These differ from the two above
+	 * for a system call's arguments, which are all stored as unsigned longs. For an array they
+	 * describe an element.
+	 */
+	unsigned value_size;
+	bool is_signed;
+
+	enum kind kind;
+	enum pointee pointee;
+	bool is_task; /* a thread id, where 0 is the idle task of the event's CPU */
+	const struct symbols *symbols;
+	const struct fetch *fetches; /* a probe's field: one for each site */
+};
+
+enum event_class {
+	EVENT_TRACEPOINT, /* also whatever somebody else defined */
+	EVENT_SYSCALL,	  /* of `syscalls` or `raw_syscalls` */
+	EVENT_SYNTHETIC,
+	EVENT_MARKER, /* ftrace.print */
+	EVENT_KPROBE, /* this and the rest are for histql to define */
+	EVENT_KRETPROBE,
+	EVENT_UPROBE,
+	EVENT_URETPROBE,
+	EVENT_EPROBE,
+};
+
+struct probe_site {
+	const char *function; /* the value of `func` */
+	const char *location; /* [MODULE:]SYMBOL, 0xADDRESS, PATH:0xOFFSET, or SYSTEM.EVENT */
+};
+
+struct event {
+	const char *system, *name; /* a probe has no system, and a name only for messages */
+	enum event_class class;
+	int id;				   /* common_type; a probe has none until it is defined */
+	LIST(const struct field *) fields; /* the four common_ ones come first */
+	LIST(struct probe_site) sites;
+};
+
+static inline bool event_is_probe(const struct event *event)
+{
+	return event->class >= EVENT_KPROBE;
+}
+
+/* The field of exactly this name, or NULL. */
+const struct field *event_field(const struct event *event, const char *name);
+
+#endif

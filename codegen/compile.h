@@ -1,0 +1,56 @@
+/* codegen/compile.h - cuts a query's tree, and turns what lies below the cut into a program. */
+#ifndef CODEGEN_COMPILE_H
+#define CODEGEN_COMPILE_H
+
+#include "catalog/catalog.h"
+#include "codegen/program.h"
+
+enum engine {
+	ENGINE_AUTO,
+	ENGINE_KERNEL,
+	ENGINE_USER,
+};
+
+struct compile_options {
+	enum engine engine;
+	const char *prefix;  /* "histql_" and an id: at most 40 letters, digits and underscores */
+	uint64_t own_pid;    /* whose system calls and probe hits to leave out; 0 for nobody's */
+	uint32_t table_size; /* 0 to size each table by its key */
+	uint32_t buffer_kib; /* per CPU; 0 for the default */
+	bool intervals;	     /* the result is read again and again, for days */
+	bool unattended; /* no process will be there to help: an emitted script, a materialized view
+			  */
+	const char *row_event; /* a materialized row view: the synthetic event that it becomes */
+	const char *disabled_rules; /* their names between commas, or "all"; may be NULL */
+};
+
+struct plan {
+	const struct node *root;  /* what lies above the cut */
+	struct program program;	  /* empty for a recording, and for a query of a stored view */
+	const char *engine;	  /* "kernel", "user", "kernel and user", "recording" or "stored" */
+	const char *reason;	  /* why the cut is no higher; NULL if all is in the kernel */
+	LIST(const char *) rules; /* the names of those that were used */
+	const struct query *query;
+	const struct node
+		*cut; /* the highest operator of the query's tree in the kernel, or NULL */
+};
+
+/* Leaves `query` alone. NULL, with `diag` filled, if the engine cannot run it. */
+struct plan *compile(struct arena *arena, struct catalog *catalog, const struct query *query,
+		     const struct compile_options *options, struct diag *diag);
+
+/* The operators and the cut, its reason, the rules, the commands and the memory, as lines. */
+void plan_explain(struct arena *arena, const struct plan *plan, struct buffer *out);
+
+struct emitted {
+	struct text sql;
+	const struct program *program;
+};
+
+/* One script, or one JSON object, that installs and starts all `count` programs. */
+void emit_script(struct arena *arena, const struct emitted *queries, size_t count,
+		 struct buffer *out);
+void emit_json(struct arena *arena, const struct emitted *queries, size_t count,
+	       struct buffer *out);
+
+#endif

@@ -1,0 +1,124 @@
+/* codegen/program.h - all that one query asks of the kernel, and how its answer comes back. */
+#ifndef CODEGEN_PROGRAM_H
+#define CODEGEN_PROGRAM_H
+
+#include "planner/tree.h"
+
+/* No task has this id. Alone in an instance's set_event_pid, it hides every event. */
+#define NO_TASK "4194303"
+
+enum place {
+	PLACE_TOP,  /* tracefs itself: definitions, and the relay of ftrace.print */
+	PLACE_MAIN, /* the instance where events enter; the only one that is switched on and off */
+	PLACE_ROWS, /* takes what a synthetic event brings, with no timestamps to pay for */
+	PLACE_CAPTURE,
+	PLACES,
+};
+
+enum step_kind {
+	STEP_INSTANCE, /* create the place's instance */
+	STEP_APPEND,   /* append `text` to `file`; take it back by appending `undo`, if there is one
+			*/
+	STEP_REPLACE, /* truncate `file` and write `text`; only for a setting of our own instance */
+};
+
+struct step {
+	enum step_kind kind;
+	enum place place;
+	const char *file; /* from the place's directory; NULL for STEP_INSTANCE */
+	const char *text, *undo;
+};
+
+struct steps {
+	struct step *items;
+	size_t count, capacity;
+};
+
+enum cell_format {
+	CELL_NUMBER, /* decimal, printed with or without a sign; gives the bits, TYPE_UNSIGNED */
+	CELL_LOG2,   /* ~ 2^N; gives N */
+	CELL_BUCKET, /* ~ LOW-HIGH; gives LOW */
+	CELL_TEXT,   /* padded with spaces, which the value loses */
+	CELL_STACK,
+};
+
+struct cell {
+	enum cell_format format;
+	const char *label; /* a field's name; NULL where the kernel spells an expression its way */
+	size_t longest;	   /* bytes, for text */
+};
+
+struct cells {
+	struct cell *items;
+	size_t count, capacity;
+};
+
+/*
+ * One hist trigger, as its event's `hist` file shows it. An entry becomes a row of: the keys,
+ * hitcount, the sums, the maxima, and the saved fields once.
+ */
+struct table {
+	enum place place;
+	const char *event;   /* SYSTEM/NAME */
+	size_t position;     /* among this program's hist triggers on that event in that place */
+	const char *tag;     /* text that occurs in its `trigger info` line, and in no other's */
+	const char *purpose; /* for messages: "waiting sched_waking events" */
+	bool drops_are_harmless;
+	struct cells keys, sums, saved;
+	size_t maxima;		       /* each `max:` line repeats the saved fields */
+	const struct partial *partial; /* NULL where only the totals matter */
+};
+
+struct audit_term {
+	size_t table;
+	bool entries; /* else Hits */
+	int sign;
+};
+
+/* Once the run has stopped, a sum above 0 is that many lost events. */
+struct audit {
+	enum loss_cause cause;
+	LIST(struct audit_term) terms;
+};
+
+/* A column that an event's own record lacks, and the record of an event probe brings. */
+struct supplement {
+	size_t column;
+	const char *field;
+};
+
+/* The records of one event, read from a ring into one scan. Several feeds may share an event. */
+struct feed {
+	const struct node *scan;
+	enum place place;
+	const char *system, *event; /* look the scan's fields up by name in its format */
+	const char *time_field; /* the row's time and order; NULL for the record's own timestamp */
+	bool wants_stack;	/* a stack record follows each record */
+	const char *probe; /* the event, in system `prefix`, whose record follows each; or NULL */
+	LIST(struct supplement) supplements;
+	bool reports_cut_text; /* text of TEXT_KEY_BYTES is a LOSS_CUT_TEXT */
+};
+
+/* How the main instance is started and stopped, all its events together. */
+enum gate {
+	GATE_ALL_TASKS, /* `open` and `close` do it */
+	GATE_SCOPE,	/* the runtime lists the tasks of --only or -p; their children follow */
+};
+
+struct program {
+	const char *prefix;	       /* of every global name; the system of its probes */
+	const char *instances[PLACES]; /* NULL where not used. The main one is called `prefix` */
+	struct steps install; /* ends with all in place and the gate closed; undone last to first */
+	struct steps open, close; /* nothing to undo */
+	enum gate gate;
+	LIST(struct table) tables;
+	LIST(struct audit) audits;
+	LIST(struct feed) feeds;
+	LIST(const char *) kprobes; /* events whose misses kprobe_profile counts */
+	/* A feed needs READ_COMM with no supplement, or OP_IN_SCOPE: the runtime follows tasks. */
+	bool follows_names, follows_scope;
+	uint64_t table_bytes; /* kernel memory, estimated */
+	uint64_t ring_bytes;  /* the same, for all CPUs */
+};
+
+#endif

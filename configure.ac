@@ -1,0 +1,37 @@
+AC_INIT([histql], [0.1.0])
+AC_CONFIG_SRCDIR([base/arena.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_AWK
+AC_PROG_LEX([noyywrap])
+AC_PROG_YACC
+AM_PROG_AR
+LT_INIT
+
+PKG_CHECK_MODULES([TRACEFS], [libtracefs >= 1.6 libtraceevent >= 1.7])
+AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash.h is missing (Debian: uthash-dev)])])
+AC_SEARCH_LIBS([floor], [m])
+
+# HISTQL_OPTIONAL(name, PREFIX, pkg-config modules, what it is for)
+AC_DEFUN([HISTQL_OPTIONAL], [
+AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [build without $4])], [], [with_$1=yes])
+AS_IF([test "$with_$1" != no], [
+	PKG_CHECK_MODULES([$2], [$3], [],
+		[AC_MSG_ERROR([$3 is missing; install it, or do without $4: --without-$1])])
+	AC_DEFINE([HAVE_$2], [1], [Define to build with $4.])
+])
+AM_CONDITIONAL([HAVE_$2], [test "$with_$1" != no])
+])
+HISTQL_OPTIONAL([libtracecmd], [TRACECMD], [libtracecmd], [reading recordings])
+HISTQL_OPTIONAL([libbpf], [BPF], [libbpf], [named and typed arguments of probes])
+HISTQL_OPTIONAL([libelf], [ELF], [libelf], [probes in programs])
+HISTQL_OPTIONAL([libedit], [EDIT], [libedit], [line editing in the shell])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

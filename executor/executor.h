@@ -1,0 +1,58 @@
+/* executor/executor.h - runs the operators that lie above the cut. Rows are pushed in. */
+#ifndef EXECUTOR_EXECUTOR_H
+#define EXECUTOR_EXECUTOR_H
+
+#include "catalog/catalog.h"
+#include "planner/tree.h"
+
+struct executor;
+
+/* A leaf of the tree, ready to take rows. */
+struct inlet;
+
+struct scope;
+
+struct executor_options {
+	struct catalog *catalog; /* for names */
+	bool running_totals; /* executor_flush() keeps the aggregates, and later rows add to them */
+	/* Answers OP_IN_SCOPE. */
+	bool (*in_scope)(const struct scope *scope, uint64_t pid);
+	const struct scope *scope;
+};
+
+/* `root` and `diag` outlive it. Every call that returns false or NULL has filled `diag`. */
+struct executor *executor_new(const struct node *root, const struct executor_options *options,
+			      struct diag *diag);
+void executor_free(struct executor *executor);
+
+/*
+ * The scans and stored views, in the order in which one event must be pushed to those that read
+ * it: that is what makes an end come before a start.
+ */
+size_t executor_inlet_count(const struct executor *executor);
+struct inlet *executor_inlet(struct executor *executor, size_t index);
+const struct node *inlet_node(const struct inlet *inlet);
+
+/* Events come in time order. `row` has the leaf's columns, and is copied if it is needed later. */
+bool inlet_push(struct inlet *inlet, uint64_t time, unsigned cpu, const struct value *row);
+
+/* Adds one entry of a kernel table to its aggregate. */
+bool executor_merge(struct executor *executor, const struct partial *partial,
+		    const struct value *entry);
+
+/*
+ * Ends an interval: aggregates, sorts, DISTINCT and limits give their rows and start anew, while
+ * waiting starts and lags stay. With `last`, a LEFT JOIN gives its waiting starts first.
+ */
+bool executor_flush(struct executor *executor, bool last);
+
+/* A streaming LIMIT is reached, so no event can change the result. */
+bool executor_is_satisfied(const struct executor *executor);
+
+/*
+ * The next finished row, or NULL if none is ready. It is valid until the next call of any
+ * function here. Rows queue up until they are taken, so take them after each batch of pushes.
+ */
+const struct value *executor_next_row(struct executor *executor);
+
+#endif

@@ -1,0 +1,183 @@
+/* planner/tree.h - a query as a tree of operators, each of which yields rows of values. */
+#ifndef PLANNER_TREE_H
+#define PLANNER_TREE_H
+
+#include "planner/expr.h"
+
+enum reading {
+	READ_FIELD,  /* an integer by its `value_size` and `is_signed`, or text */
+	READ_STORED, /* an integer field as it is stored, for a pointer to text or a synthetic event
+		      */
+	READ_ELEMENT,	  /* integer number `index` of an array; NULL past its end */
+	READ_ARRAY,	  /* a whole array as text: an IP address by its kind, or else {1,2,3} */
+	READ_KERNEL_TEXT, /* the string that an integer field points to; NULL if unreadable */
+	READ_USER_TEXT,
+	READ_TIME,
+	READ_CPU,
+	READ_COMM,
+	READ_STACK,
+};
+
+/* One column of a scan. common_pid is a READ_FIELD like any other. */
+struct scan_column {
+	enum reading reading;
+	const struct field *field;
+	size_t index;
+	enum type type;
+	struct span span; /* of its first use */
+};
+
+struct scan {
+	const struct event *event;
+	const char *alias;
+	LIST(struct scan_column) columns;
+};
+
+/* One side of a join: which of its rows take part, and under what key. */
+struct side {
+	struct node *input;
+	const struct expr *condition; /* over the input's row; NULL for all */
+	struct exprs keys;	      /* the same; a NULL value pairs with nothing */
+};
+
+/*
+ * Pairs each end with the latest waiting start of its key. A row is the start's columns, the
+ * end's columns, and whether the start was replaced (0 unless `keeps_unpaired`). Text is cut at
+ * TEXT_KEY_BYTES on its way through. One event acts as an end first, then as `unless`, and then
+ * as a start.
+ */
+struct pair {
+	struct side start, end;
+	/* Discards the starts whose `unless_keys` equal its own keys. `input` may be NULL. */
+	struct side unless;
+	struct exprs unless_keys; /* over the start's row */
+	bool keeps_unpaired;	  /* LEFT JOIN */
+	bool replacing_loses;	  /* calls(): a replaced start is a LOSS_NESTED_CALL */
+};
+
+enum aggregator {
+	AGG_COUNT, /* of rows, or of those whose `argument` is not NULL */
+	AGG_COUNT_DISTINCT,
+	AGG_SUM,
+	AGG_AVG, /* the sum, wrapped as `sum` is, over the count */
+	AGG_MIN,
+	AGG_MAX,
+	AGG_ARG_MIN, /* `argument` of the row with the least `by`; of several, the earliest */
+	AGG_ARG_MAX,
+	AGG_PERCENTILE, /* by nearest rank */
+	AGG_PERCENTILE_CONT,
+	AGG_HISTOGRAM,
+};
+
+/*
+ * Percentiles count magnitudes in buckets of 2^(n - PERCENTILE_BITS) for 2^n <= |x| < 2^(n + 1),
+ * and take a bucket's low end plus half its width for all in it. Every engine does so, which
+ * makes their results equal, and the error is at most 1/128.
+ */
+enum {
+	PERCENTILE_BITS = 6
+};
+
+struct aggregate {
+	enum aggregator aggregator;
+	enum type type;				   /* of the result */
+	const struct expr *argument, *by, *filter; /* over the input row; each may be NULL */
+	double fraction;			   /* of a percentile, 0 to 1 */
+	uint64_t width; /* of a histogram's buckets; 0 for powers of two */
+	struct span span;
+};
+
+/* A row is the keys and then the aggregates. Rows come at the end, ascending by their keys. */
+struct grouping {
+	struct exprs keys;
+	LIST(struct aggregate) aggregates;
+};
+
+/*
+ * What one entry of a kernel table adds to one aggregate, as expressions over the entry's row.
+ * `count` is how many rows, all with a value that is not NULL, it stands for. `value` is their
+ * sum for AGG_SUM and AGG_AVG, is absent for AGG_COUNT, and for the others is taken `count` times.
+ */
+struct contribution {
+	size_t aggregate;
+	const struct expr *count, *value;
+	const struct expr *by, *time; /* AGG_ARG_MIN and AGG_ARG_MAX; `time` breaks ties */
+};
+
+/* How to merge the entries of one kernel table into a grouping. */
+struct partial {
+	const struct node *target;
+	const struct expr *condition; /* drops entries; may be NULL */
+	struct exprs keys;	      /* one for each key of the grouping */
+	LIST(struct contribution) contributions;
+};
+
+/* A row is the input's columns and then `value` of the previous row of the same partition. */
+struct lag {
+	const struct expr *value;
+	struct exprs partition;
+};
+
+struct sort_key {
+	const struct expr *expr;
+	bool descending;
+};
+
+enum operator_kind {
+	NODE_SCAN,
+	NODE_STORED, /* the rows of the materialized aggregate `view`, all of its columns */
+	NODE_FILTER,
+	NODE_PROJECT,
+	NODE_PAIR,
+	NODE_LAG,
+	NODE_AGGREGATE, /* has no `input` where the kernel does the counting */
+	NODE_DISTINCT,	/* lets the first of equal rows through at once */
+	NODE_SORT,	/* stable */
+	NODE_LIMIT,
+};
+
+/* Each node has one parent: a WITH name or view that is used twice is built twice. */
+struct node {
+	enum operator_kind kind;
+	struct node *input; /* NULL for a scan, a stored view and a pair */
+	size_t width;	    /* columns in a row */
+	struct span span;
+	union {
+		struct scan scan;
+		const char *view;
+		const struct expr *condition;
+		struct exprs projections;
+		struct pair pair;
+		struct lag lag;
+		struct grouping grouping;
+		LIST(struct sort_key) order;
+		uint64_t limit;
+	};
+};
+
+struct result_column {
+	const char *name;
+	enum type type;
+	enum kind kind; /* for a histogram, that of its bounds */
+	const struct symbols *symbols;
+	bool is_key;	 /* depends on GROUP BY keys alone */
+	bool only_grows; /* a plain count or sum, or a histogram */
+};
+
+/* A flight recorder: what it keeps, and the rows that freeze it. */
+struct capture {
+	LIST(const struct event *) events;
+	LIST(const char *) functions; /* globs for the function tracer */
+	/* A tree of its own, for FROM and WHERE: no column for ON FIRST, or the one of ON MAX. */
+	struct node *rows;
+	struct span span;
+};
+
+/* Every column of every scan is used by something above it. */
+struct query {
+	struct node *root;
+	LIST(struct result_column) columns;
+	struct capture *capture; /* or NULL */
+};
+
+#endif
