@@ -30,3 +30,10 @@ include api/files.am
 include output/files.am
 include cli/files.am
 include tests/files.am
+include tests/sql/files.am
+include tests/source/files.am
+include tests/executor/files.am
+include tests/runtime/files.am
+include tests/cli/files.am
+include tests/examples/files.am
+include tests/codegen/files.am
