@@ -1,0 +1,75 @@
+/* catalog/probe.h - functions as tables. */
+#ifndef CATALOG_PROBE_H
+#define CATALOG_PROBE_H
+
+#include "catalog/catalog.h"
+
+enum {
+	PROBE_SITES = 256,
+	PROBE_ARGUMENTS = 6,
+	PROBE_PARTS = 4,
+	/* No object lies this near to address 0, on either side: NULL and error pointers do. */
+	PROBE_BAD_POINTERS = 4096,
+};
+
+struct probe_path;
+
+/*
+ * A value that a probe can read. All sites of an event share each field's type, so where the
+ * functions disagree, the value is the sum of several `parts`, of which each site fills one and
+ * leaves the others 0. Text has one part. The result of a void function has none, and is NULL.
+ *
+ * The kernel leaves an old value in a field that it could not read. So the value is NULL unless
+ * each of the `guards`, the pointers on the way to it, is at least PROBE_BAD_POINTERS and less
+ * than 2^64 - PROBE_BAD_POINTERS.
+ *
+ * Parts and guards are read as READ_FIELD. They need not be among the event's `fields`.
+ */
+struct probe_column {
+	const char *name;     /* as SQL spells it: arg1, retval, file->f_inode */
+	const char *declared; /* the C type */
+	enum type type;	      /* signed, unsigned or text */
+	enum kind kind;
+	const struct symbols *symbols;
+	bool in_star; /* `*` shows it */
+	const struct field *parts[PROBE_PARTS];
+	size_t part_count;
+	const struct field *guards[FETCH_DEPTH];
+	size_t guard_count;
+	const struct probe_path *path; /* for the catalog's own use */
+};
+
+struct probe {
+	/* Of its `fields`, SQL sees only the common_ ones. `func` is `sites`[n].function. */
+	const struct event *event;
+	const struct field *site; /* n; NULL where there is one site */
+	/* The named arguments, then arg1 to arg6; or on return, retval alone. */
+	LIST(const struct probe_column *) columns;
+	const char *const *signatures; /* for each site, its C declaration or NULL */
+};
+
+struct probe_request {
+	enum event_class class; /* EVENT_KPROBE to EVENT_URETPROBE */
+	const char *file;	/* NULL for the kernel */
+	const char *functions;	/* a name or a glob; in the kernel also MODULE:GLOB */
+};
+
+/*
+ * Results live as long as the catalog, and asking again gives the same pointer. A failure returns
+ * NULL and fills `diag`, with no span. What a glob skips becomes a note. The entry and the return
+ * probe of one request have the same sites in the same order.
+ */
+const struct probe *catalog_find_probe(struct catalog *catalog, const struct probe_request *request,
+				       struct diag *diag);
+
+/* `column`->`member`, which also reaches into a structure that is itself a member. */
+const struct probe_column *catalog_probe_member(struct catalog *catalog,
+						const struct probe_column *column,
+						const char *member, struct diag *diag);
+
+/* str(`column`) or user_str(`column`). A column that is text already is fine. */
+const struct probe_column *catalog_probe_text(struct catalog *catalog,
+					      const struct probe_column *column, bool from_user,
+					      struct diag *diag);
+
+#endif
