@@ -1,0 +1,54 @@
+/* parser/parse.h - SQL text to statements. Needs an arena with `exhausted` set. */
+#ifndef PARSER_PARSE_H
+#define PARSER_PARSE_H
+
+#include "base/diag.h"
+#include "base/value.h"
+
+enum statement_kind {
+	STATEMENT_SELECT,
+	STATEMENT_SHOW_TABLES,
+	STATEMENT_SHOW_VIEWS,
+	STATEMENT_DESCRIBE,
+	STATEMENT_CREATE_VIEW,
+	STATEMENT_DROP_VIEW,
+};
+
+struct syntax_select;
+struct syntax_table;
+
+struct statement {
+	enum statement_kind kind;
+	struct span span;   /* without the semicolon */
+	struct text source; /* all of the parsed text, which the spans count in */
+	bool explain;
+	bool materialized; /* CREATE and DROP */
+	bool if_exists;	   /* DROP */
+	const char *name;  /* of the view; or SHOW's pattern, if it has one */
+	struct span name_span;
+	const struct syntax_select *select;
+	const struct syntax_table *table; /* DESCRIBE */
+};
+
+struct statements {
+	struct statement *items;
+	size_t count, capacity;
+};
+
+/*
+ * The text as UTF-8 with no byte-order mark, in the arena and with a NUL after it. Parse this,
+ * and show errors in it.
+ */
+bool sql_normalise(struct arena *arena, struct text raw, struct text *text, struct diag *diag);
+
+/* Adds each statement that is not empty. `text` must last as long as they do. */
+bool sql_parse(struct arena *arena, struct text text, struct statements *statements,
+	       struct diag *diag);
+
+/* For a shell: whether the text is blank, or ends with a semicolon outside strings and comments. */
+bool sql_is_complete(struct arena *arena, struct text text);
+
+/* Keyword number `index`, in capitals; NULL past the last. */
+const char *sql_keyword(size_t index);
+
+#endif
