@@ -1,0 +1,259 @@
+/*
+ * histql.h - compiles SQL to Linux hist triggers, and runs it. See libhistql(3).
+ *
+ *	histql_open, histql_set_*, histql_load, and then for each statement:
+ *	histql_prepare, histql_start, histql_step until HISTQL_DONE, histql_finalize.
+ *
+ * The library never prints, exits or handles a signal. A session and its statements belong to
+ * one thread at a time; only histql_stop() may be called from another, or from a signal handler.
+ * What a function returns belongs to the library. Enums may gain values in later versions.
+ */
+#ifndef HISTQL_H
+#define HISTQL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct histql;
+struct histql_statement;
+
+enum histql_status {
+	HISTQL_OK = 0,
+	HISTQL_SYSTEM_ERROR = 1, /* no permission, no memory, a bad recording */
+	HISTQL_QUERY_ERROR = 2,	 /* the SQL, an option or the order of calls is wrong */
+
+	/* From histql_step() only. */
+	HISTQL_ROW = 100,	 /* the histql_value_*() functions read it */
+	HISTQL_IDLE = 101,	 /* no row for now: a time to flush output and to read notes */
+	HISTQL_RESULT_END = 102, /* all rows of the result, or of one interval, were given */
+	HISTQL_DONE = 103,	 /* the run is over, and the losses are final */
+};
+
+const char *histql_version(void);
+
+/* Sessions */
+
+/* Touches nothing yet. NULL if there is no memory. */
+struct histql *histql_open(void);
+
+/* Finalize the session's statement first. `session` may be NULL. */
+void histql_close(struct histql *session);
+
+/*
+ * The last error as lines that are safe for a terminal: the place, the message, the SQL with an
+ * underline, and a hint. Valid until the next call that fails.
+ */
+const char *histql_error(const struct histql *session);
+
+/* Takes the oldest unread note or warning, or NULL. One safe line, valid until the next call. */
+const char *histql_next_note(struct histql *session);
+
+/* Options apply to what is loaded or prepared after them. 0 or NULL is the default. */
+enum histql_number_option {
+	HISTQL_ENGINE = 0,	   /* an enum histql_engine */
+	HISTQL_DURATION = 1,	   /* stop after so many ns */
+	HISTQL_INTERVAL = 2,	   /* give a result of its own for each so many ns */
+	HISTQL_RUNNING_TOTALS = 3, /* 1: each interval's aggregates count from the run's start */
+	HISTQL_TABLE_SIZE = 4,	   /* entries of a kernel table */
+	HISTQL_BUFFER_SIZE = 5,	   /* bytes of ring buffer for each CPU */
+	HISTQL_TARGET = 6,	   /* the process that $target names, by the caller's pid for it */
+	HISTQL_ONLY_TARGET = 7,	   /* 1: keep only rows that begin in it, or in what it starts */
+};
+
+enum histql_engine {
+	HISTQL_ENGINE_AUTO = 0,
+	HISTQL_ENGINE_KERNEL = 1,
+	HISTQL_ENGINE_USER = 2,
+};
+
+/* Set the first two before anything is loaded. */
+enum histql_path_option {
+	HISTQL_RECORDING = 0, /* run on this trace-cmd file */
+	HISTQL_SCHEMA = 1,    /* compile against this copy of tracefs; nothing can run */
+	HISTQL_CAPTURE = 2,   /* where CAPTURE writes; histql.trace by default */
+};
+
+enum histql_status histql_set_number(struct histql *session, enum histql_number_option option,
+				     uint64_t value);
+enum histql_status histql_set_path(struct histql *session, enum histql_path_option option,
+				   const char *path);
+
+/*
+ * Ends the running query, which then gives its result. If none is running, the next one that
+ * starts from the loaded text ends at once. Safe in a signal handler.
+ */
+void histql_stop(struct histql *session);
+
+/* Scripts */
+
+/*
+ * Copies and checks any number of statements, in place of those loaded before, and runs none.
+ * `name` stands for the text in errors, and may be NULL.
+ */
+enum histql_status histql_load(struct histql *session, const char *sql, size_t length,
+			       const char *name);
+
+enum histql_emit_form {
+	HISTQL_EMIT_SCRIPT = 0, /* for a POSIX shell; its argument `remove` takes all back */
+	HISTQL_EMIT_JSON = 1,	/* {"install": [...], "remove": [...]} */
+};
+
+/* The commands that install the loaded queries. Changes nothing. Valid until the next load. */
+enum histql_status histql_emit(struct histql *session, enum histql_emit_form form,
+			       const char **text);
+
+/* Statements. A session has one at a time. */
+
+/* Compiles the next loaded statement. After the last, succeeds with `*statement` NULL. */
+enum histql_status histql_prepare(struct histql *session, struct histql_statement **statement);
+
+enum histql_statement_flag {
+	HISTQL_IS_LIVE = 1 << 0,       /* watches the kernel until something stops it */
+	HISTQL_IS_STREAM = 1 << 1,     /* gives rows as they happen, and not at the end */
+	HISTQL_HAS_INTERVALS = 1 << 2, /* gives a result for each interval */
+	HISTQL_IS_EXPLAIN = 1 << 3,    /* each row is one line of text for people */
+};
+
+unsigned histql_statement_flags(const struct histql_statement *statement);
+
+/* Does the statement's work, or puts a query in place: all that happens after it is seen. */
+enum histql_status histql_start(struct histql_statement *statement);
+
+/*
+ * Starts the statement if need be, and waits for a quarter of a second at most. A statement with
+ * columns gives one HISTQL_RESULT_END, or one for each interval, before HISTQL_DONE.
+ */
+enum histql_status histql_step(struct histql_statement *statement);
+
+/* Removes whatever the run still has in the kernel, and frees `statement`, which may be NULL. */
+enum histql_status histql_finalize(struct histql_statement *statement);
+
+/* Columns, from 0. They are known once the statement is prepared. */
+
+enum histql_type {
+	HISTQL_NULL = 0,
+	HISTQL_SIGNED = 1,
+	HISTQL_UNSIGNED = 2,
+	HISTQL_REAL = 3,
+	HISTQL_TEXT = 4,
+	HISTQL_STACK = 5, /* text: the frames, innermost first, with '\n' between them */
+	HISTQL_HISTOGRAM = 6,
+};
+
+/* What a value stands for; for a histogram, its bounds. Times and durations are in ns. */
+enum histql_kind {
+	HISTQL_KIND_NUMBER = 0,
+	HISTQL_KIND_TIME = 1,
+	HISTQL_KIND_DURATION = 2,
+	HISTQL_KIND_POINTER = 3,
+	HISTQL_KIND_KERNEL_ADDRESS = 4,
+	HISTQL_KIND_SYSCALL = 5,
+	HISTQL_KIND_ENUM = 6,
+	HISTQL_KIND_DEVICE = 7,
+	HISTQL_KIND_IP_ADDRESS = 8,
+	HISTQL_KIND_BYTES = 9,
+	HISTQL_KIND_TEXT = 10,
+	HISTQL_KIND_STACK = 11,
+};
+
+enum histql_column_flag {
+	HISTQL_IS_KEY = 1 << 0,	    /* depends on the GROUP BY keys alone */
+	HISTQL_ONLY_GROWS = 1 << 1, /* a plain count or sum, or a histogram */
+};
+
+/* 0 for a statement with no result, such as CREATE VIEW. */
+size_t histql_column_count(const struct histql_statement *statement);
+const char *histql_column_name(const struct histql_statement *statement, size_t column);
+enum histql_type histql_column_type(const struct histql_statement *statement, size_t column);
+enum histql_kind histql_column_kind(const struct histql_statement *statement, size_t column);
+unsigned histql_column_flags(const struct histql_statement *statement, size_t column);
+
+/*
+ * The current row's values, valid until the next step. Each has its column's type or is NULL.
+ * Asking for another type, or for a column or row that is not there, gives 0 or NULL.
+ */
+enum histql_type histql_value_type(const struct histql_statement *statement, size_t column);
+
+/* Both read either type of integer, by its bits. */
+int64_t histql_value_signed(const struct histql_statement *statement, size_t column);
+uint64_t histql_value_unsigned(const struct histql_statement *statement, size_t column);
+
+/* Converts an integer too. */
+double histql_value_real(const struct histql_statement *statement, size_t column);
+
+/* Text or a stack: any bytes, chosen by any user of the machine, with no NUL after them. */
+const char *histql_value_text(const struct histql_statement *statement, size_t column,
+			      size_t *length);
+
+/*
+ * What people call an integer that is a system call, a kernel address, an enum, a device or an
+ * IP address; NULL if it has no name. Ends with a NUL, and is valid until the next call.
+ */
+const char *histql_value_name(struct histql_statement *statement, size_t column);
+
+/* Counts `low` <= x <= `last`. With `is_signed`, the bounds are the bits of an int64_t. */
+struct histql_bucket {
+	uint64_t low, last, count;
+	bool is_signed;
+};
+
+/* A histogram's buckets that are not empty, ascending from 0. False past the last. */
+bool histql_value_bucket(const struct histql_statement *statement, size_t column, size_t index,
+			 struct histql_bucket *bucket);
+
+/* Progress and losses */
+
+enum histql_measure {
+	HISTQL_ELAPSED = 0,	 /* ns since the start; of recorded time for a recording */
+	HISTQL_EVENTS = 1,	 /* seen so far, as far as that is cheap to know */
+	HISTQL_PERMILLE = 2,	 /* how much of a recording was read, 0 to 1000 */
+	HISTQL_INTERVAL_END = 3, /* of the current row or result, on the clock of `ts` */
+	HISTQL_LOST = 4,	 /* events, of all causes. The result is exact only if this is 0 */
+};
+
+uint64_t histql_measure(const struct histql_statement *statement, enum histql_measure measure);
+
+/* The texts are constants. */
+struct histql_loss {
+	const char *cause; /* a lasting name for programs, such as "table_full" */
+	const char *description, *remedy;
+	uint64_t events; /* at least 1, also where the number is not known */
+};
+
+/* The causes that have lost events so far, from 0. False past the last. */
+bool histql_loss(const struct histql_statement *statement, size_t index, struct histql_loss *loss);
+
+/* The machine */
+
+/* A statement whose rows say what this kernel supports, and how to get what is missing. */
+enum histql_status histql_prepare_check(struct histql *session,
+					struct histql_statement **statement);
+
+/* Removes what killed runs left in the kernel, and counts those runs. */
+enum histql_status histql_cleanup(struct histql *session, unsigned *runs);
+
+/* Copies this machine's event formats, for HISTQL_SCHEMA. */
+enum histql_status histql_save_schema(struct histql *session, const char *directory);
+
+/* For shells */
+
+/* Whether the text needs no more lines: it is blank, or its last statement ends with ';'. */
+bool histql_is_complete(const char *sql, size_t length);
+
+/*
+ * The keywords, tables and fields that can finish the word from byte `*start` to `cursor`. They
+ * are sorted, end with NULL, and are valid until the next call.
+ */
+enum histql_status histql_suggest(struct histql *session, const char *sql, size_t length,
+				  size_t cursor, size_t *start, const char *const **words);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
