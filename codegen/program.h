@@ -75,10 +75,11 @@ struct audit_term {
 	int sign;
 };
 
-/* Once the run has stopped, a sum above 0 is that many lost events. */
+/* Once the run has stopped, a sum above `slack` is that many lost events. */
 struct audit {
 	enum loss_cause cause;
 	LIST(struct audit_term) terms;
+	uint64_t slack; /* events that starting and stopping may cut in two */
 };
 
 /* A column that an event's own record lacks, and the record of an event probe brings. */
