@@ -23,11 +23,20 @@ struct run_options {
 
 /* Every call that returns false or NULL has filled `diag`. Losses and notes go there too. */
 
-/* A prefix that no other run, live or dead, has. */
+/*
+ * A prefix that no other run, live or dead, has: "histql_" and twelve hexadecimal digits.
+ * run_cleanup() looks at no name of any other form.
+ */
 bool run_new_prefix(char prefix[RUN_PREFIX_BYTES], struct diag *diag);
 
 /* The id under which events show `pid`, which is this process or another of its namespace. */
 bool run_tracer_pid(const char *tracefs, pid_t pid, uint64_t *tracer_pid, struct diag *diag);
+
+/* Whether a program with `follows_names` can run: not in a PID namespace, nor on some kernels. */
+bool run_can_follow_names(const char *tracefs);
+
+/* Installs and starts `program` for good, or does nothing. It needs no prefix and no instance. */
+bool run_apply(const char *tracefs, const struct program *program, struct diag *diag);
 
 /* Removes what dead runs left, and counts those runs. */
 bool run_cleanup(const char *tracefs, unsigned *removed, struct diag *diag);
