@@ -1,0 +1,56 @@
+/* output/output.h - writes one statement's rows to a stream, for people or for programs. */
+#ifndef OUTPUT_OUTPUT_H
+#define OUTPUT_OUTPUT_H
+
+#include <stdio.h>
+
+#include "api/histql.h"
+
+enum output_format {
+	OUTPUT_TABLE,
+	OUTPUT_CSV,
+	OUTPUT_TSV,
+	OUTPUT_JSON,
+	OUTPUT_MARKDOWN,
+	OUTPUT_FOLDED,
+	OUTPUT_PROMETHEUS,
+};
+
+/* All but the format matter only to a table. */
+struct output_options {
+	enum output_format format;
+	unsigned width, height; /* of the terminal; 0 where there is none */
+	bool colour;
+	bool redraw; /* each interval's result replaces the one before on the screen */
+};
+
+struct output;
+
+bool output_format_by_name(const char *name, enum output_format *format);
+
+/* Why `format` cannot show the prepared statement, as a constant text; or NULL if it can. */
+const char *output_objection(const struct histql_statement *statement, enum output_format format);
+
+/*
+ * A call that returns false or NULL has set errno: a write failed, or memory ran out. Nothing is
+ * written before the first row or end of a result, and `stream` is never closed.
+ */
+struct output *output_open(struct histql_statement *statement, FILE *stream,
+			   const struct output_options *options);
+
+/* At HISTQL_ROW. */
+bool output_row(struct output *output);
+
+/* At HISTQL_IDLE: writes and flushes all that need not wait for later rows. */
+bool output_flush(struct output *output);
+
+/* At HISTQL_RESULT_END: writes and flushes the rest. For Prometheus, that is a whole exposition. */
+bool output_end_result(struct output *output);
+
+/* Sends what is written from now on to another stream. Call it between two results. */
+void output_redirect(struct output *output, FILE *stream);
+
+/* Only frees. `output` may be NULL. */
+void output_close(struct output *output);
+
+#endif
