@@ -1,0 +1,247 @@
+/* GROUP BY, over rows or over the entries of kernel tables. */
+#include <stdlib.h>
+
+#include "executor/accumulator.h"
+#include "executor/stage.h"
+
+struct aggregation;
+
+struct group {
+	struct map_entry entry;
+	const struct aggregation *owner;
+	struct accumulator accumulators[];
+};
+
+/* An aggregate and its inputs, each of which may be NULL. */
+struct term {
+	struct measure measure;
+	struct formula *argument, *by, *filter;
+};
+
+struct aggregation {
+	struct stage stage;
+	struct formulas keys;
+	struct term *terms;
+	size_t term_count;
+	struct map groups;
+	struct group *only; /* where there are no keys */
+	struct value *row;  /* starts with the key that is being looked up */
+};
+
+/* Stands for the argument of count(*). */
+static const struct value any_row = { .type = TYPE_SIGNED };
+
+static struct group *add_group(struct aggregation *aggregation, uint64_t hash)
+{
+	struct group *group = (struct group *)map_add(&aggregation->groups, hash, aggregation->row);
+
+	if (!group) {
+		context_no_memory(aggregation->stage.context);
+		return NULL;
+	}
+	group->owner = aggregation;
+	if (!aggregation->keys.count)
+		aggregation->only = group;
+	return group;
+}
+
+static inline struct group *find_group(struct aggregation *aggregation, struct formulas keys,
+				       const struct value *row)
+{
+	struct map_entry *entry;
+	uint64_t hash;
+
+	if (aggregation->only)
+		return aggregation->only;
+	hash = formulas_key(keys, row, aggregation->row);
+	entry = map_find(&aggregation->groups, hash, aggregation->row);
+	return entry ? (struct group *)entry : add_group(aggregation, hash);
+}
+
+static void aggregation_push(struct stage *stage, const struct value *row)
+{
+	struct aggregation *aggregation = (struct aggregation *)stage;
+	struct group *group = find_group(aggregation, aggregation->keys, row);
+	struct term *term = aggregation->terms, *end = term + aggregation->term_count;
+
+	if (!group)
+		return;
+	for (struct accumulator *into = group->accumulators; term < end; term++, into++) {
+		struct sample sample = { .times = 1 };
+
+		if (!formula_holds(term->filter, row))
+			continue;
+		if (!term->argument) {
+			into->count++;
+			continue;
+		}
+		sample.value = formula_value(term->argument, row);
+		sample.by = term->by ? formula_value(term->by, row) : sample.value;
+		if (sample.value->type != TYPE_NULL && sample.by->type != TYPE_NULL &&
+		    !accumulate(&term->measure, into, sample))
+			context_no_memory(stage->context);
+	}
+}
+
+static bool yield_group(struct aggregation *aggregation, const struct group *group)
+{
+	size_t keys = aggregation->keys.count;
+
+	for (size_t i = 0; i < keys; i++)
+		aggregation->row[i] = group->entry.key.values[i];
+	for (size_t i = 0; i < aggregation->term_count; i++)
+		if (!accumulator_result(&aggregation->terms[i].measure, &group->accumulators[i],
+					&aggregation->row[keys + i]))
+			return false;
+	stage_yield(&aggregation->stage, aggregation->row);
+	return true;
+}
+
+static void aggregation_flush(struct stage *stage, bool last)
+{
+	struct aggregation *aggregation = (struct aggregation *)stage;
+	struct map_entry **groups;
+	bool ok;
+
+	(void)last;
+	if (!aggregation->keys.count && !aggregation->only && !add_group(aggregation, 0))
+		return;
+	groups = map_sorted(&aggregation->groups);
+	ok = groups != NULL;
+	for (size_t i = 0; ok && i < aggregation->groups.count; i++)
+		ok = yield_group(aggregation, (struct group *)groups[i]);
+	free(groups);
+	if (!ok)
+		context_no_memory(stage->context);
+}
+
+static void group_release(struct map_entry *entry)
+{
+	struct group *group = (struct group *)entry;
+
+	for (size_t i = 0; group->owner && i < group->owner->term_count; i++)
+		accumulator_release(&group->owner->terms[i].measure, &group->accumulators[i]);
+}
+
+static void aggregation_clear(struct stage *stage)
+{
+	struct aggregation *aggregation = (struct aggregation *)stage;
+
+	map_clear(&aggregation->groups);
+	aggregation->only = NULL;
+	for (size_t i = 0; i < aggregation->term_count; i++)
+		measure_clear(&aggregation->terms[i].measure);
+}
+
+struct stage *aggregation_new(struct context *context, const struct node *node)
+{
+	struct aggregation *aggregation = NEW(&context->arena, struct aggregation);
+	size_t count = node->grouping.aggregates.count;
+
+	aggregation->stage = (struct stage){ .push = aggregation_push,
+					     .flush = aggregation_flush,
+					     .clear = aggregation_clear };
+	aggregation->keys = formulas_new(context, node->grouping.keys);
+	aggregation->terms = NEW_ARRAY(&context->arena, struct term, count);
+	aggregation->term_count = count;
+	for (size_t i = 0; i < count; i++) {
+		const struct aggregate *aggregate = &node->grouping.aggregates.items[i];
+		struct term *term = &aggregation->terms[i];
+
+		term->measure = measure_of(aggregate);
+		term->argument = formula_new(context, aggregate->argument);
+		term->by = formula_new(context, aggregate->by);
+		term->filter = formula_new(context, aggregate->filter);
+	}
+	aggregation->groups = (struct map){
+		.key_width = aggregation->keys.count,
+		.entry_size = sizeof(struct group) + count * sizeof(struct accumulator),
+		.release = group_release,
+	};
+	aggregation->row =
+		NEW_ARRAY(&context->arena, struct value, aggregation->keys.count + count);
+	return &aggregation->stage;
+}
+
+/* A prepared `struct contribution`. */
+struct share {
+	size_t term;
+	struct formula *count, *value, *by, *time;
+};
+
+struct merger {
+	struct aggregation *aggregation;
+	struct formula *condition;
+	struct formulas keys;
+	LIST(struct share) shares;
+};
+
+/* `expr` as `model`'s type, which an integer takes by its bits. Either may be NULL. */
+static const struct expr *typed_like(struct arena *arena, const struct expr *expr,
+				     const struct expr *model)
+{
+	if (!expr || !model || expr->type == model->type)
+		return expr;
+	return expr_new(arena, OP_COALESCE, model->type, expr, NULL);
+}
+
+struct merger *merger_new(struct stage *aggregation, const struct partial *partial)
+{
+	const struct grouping *grouping = &aggregation->node->grouping;
+	struct context *context = aggregation->context;
+	struct arena *arena = &context->arena;
+	struct merger *merger = NEW(arena, struct merger);
+	struct exprs keys = { 0 };
+
+	merger->aggregation = (struct aggregation *)aggregation;
+	merger->condition = formula_new(context, partial->condition);
+	for (size_t i = 0; i < partial->keys.count; i++)
+		LIST_PUSH(arena, keys,
+			  typed_like(arena, partial->keys.items[i], grouping->keys.items[i]));
+	merger->keys = formulas_new(context, keys);
+	LIST_EACH(part, partial->contributions) {
+		const struct aggregate *aggregate = &grouping->aggregates.items[part->aggregate];
+		struct share share = { .term = part->aggregate };
+
+		share.count = formula_new(context, part->count);
+		share.value =
+			formula_new(context, typed_like(arena, part->value, aggregate->argument));
+		share.by = formula_new(context, typed_like(arena, part->by, aggregate->by));
+		share.time = formula_new(context, part->time);
+		LIST_PUSH(arena, merger->shares, share);
+	}
+	return merger;
+}
+
+static uint64_t number_or(struct formula *formula, const struct value *row, uint64_t absent)
+{
+	const struct value *value = formula ? formula_value(formula, row) : NULL;
+
+	if (!value)
+		return absent;
+	return value->type == TYPE_NULL ? 0 : value->bits;
+}
+
+void merger_add(struct merger *merger, const struct value *entry)
+{
+	struct aggregation *aggregation = merger->aggregation;
+	struct group *group;
+
+	if (!formula_holds(merger->condition, entry))
+		return;
+	group = find_group(aggregation, merger->keys, entry);
+	if (!group)
+		return;
+	LIST_EACH(share, merger->shares) {
+		struct sample sample = { .times = number_or(share->count, entry, 1),
+					 .time = number_or(share->time, entry, 0) };
+
+		sample.value = share->value ? formula_value(share->value, entry) : &any_row;
+		sample.by = share->by ? formula_value(share->by, entry) : sample.value;
+		if (sample.times && sample.value->type != TYPE_NULL &&
+		    sample.by->type != TYPE_NULL &&
+		    !accumulate(&aggregation->terms[share->term].measure,
+				&group->accumulators[share->term], sample))
+			context_no_memory(aggregation->stage.context);
+	}
+}

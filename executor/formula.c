@@ -1,0 +1,264 @@
+/*
+ * planner/scalar.c says what each operator means. Here are the shortcuts for the common cases,
+ * and the operators that need not evaluate all of their arguments.
+ */
+#include "executor/formula.h"
+
+#include "executor/naming.h"
+
+enum {
+	ORDER_LESS = 1,
+	ORDER_EQUAL = 2,
+	ORDER_GREATER = 4,
+};
+
+static const struct value null = { .type = TYPE_NULL };
+static const struct value truths[] = { { .type = TYPE_SIGNED, .bits = 0 },
+				       { .type = TYPE_SIGNED, .bits = 1 } };
+
+static const struct value *argument(struct formula *formula, size_t index, const struct value *row)
+{
+	return formula_value(&formula->args.items[index], row);
+}
+
+static const struct value *converted(struct formula *formula, const struct value *value)
+{
+	formula->result = *value;
+	scalar_convert(&formula->result, formula->type);
+	return &formula->result;
+}
+
+static const struct value *run_constant(struct formula *formula, const struct value *row)
+{
+	(void)row;
+	return &formula->result;
+}
+
+static const struct value *run_column(struct formula *formula, const struct value *row)
+{
+	return converted(formula, &row[formula->column]);
+}
+
+static const struct value *run_scalar(struct formula *formula, const struct value *row)
+{
+	for (size_t i = 0; i < formula->args.count; i++)
+		formula->operands[i] = *argument(formula, i, row);
+	return scalar_apply(formula->expr, formula->operands, &formula->result) ? &formula->result
+										: &null;
+}
+
+static const struct value *run_integer_sum(struct formula *formula, const struct value *row)
+{
+	const struct value *a = argument(formula, 0, row), *b = argument(formula, 1, row);
+
+	if (a->type == TYPE_NULL || b->type == TYPE_NULL)
+		return &null;
+	formula->result.type = formula->type;
+	formula->result.bits = formula->expr->op == OP_ADD ? a->bits + b->bits : a->bits - b->bits;
+	return &formula->result;
+}
+
+static const struct value *run_comparison(struct formula *formula, const struct value *row)
+{
+	const struct value *a = argument(formula, 0, row), *b = argument(formula, 1, row);
+	int order;
+
+	if (a->type == TYPE_NULL || b->type == TYPE_NULL)
+		return &null;
+	/* Below 2^63 the sign makes no difference. */
+	if (type_is_integer(a->type) && type_is_integer(b->type) && (a->bits | b->bits) >> 63 == 0)
+		order = (a->bits > b->bits) - (a->bits < b->bits);
+	else
+		order = value_compare(a, b);
+	return &truths[formula->orders >> (order + 1) & 1];
+}
+
+static const struct value *run_connective(struct formula *formula, const struct value *row)
+{
+	bool decisive = formula->expr->op == OP_OR;
+	const struct value *result = &truths[!decisive];
+
+	for (size_t i = 0; i < formula->args.count; i++) {
+		const struct value *term = argument(formula, i, row);
+
+		if (term->type == TYPE_NULL)
+			result = &null;
+		else if (scalar_is_true(term) == decisive)
+			return &truths[decisive];
+	}
+	return result;
+}
+
+/* The arguments after the first are those that are not among `constants`. */
+static const struct value *run_in(struct formula *formula, const struct value *row)
+{
+	const struct value *sought = argument(formula, 0, row), *result = &truths[false];
+
+	if (sought->type == TYPE_NULL)
+		return formula->expr->args.count > 1 ? &null : result;
+	if (map_find(formula->constants, hash_add(0, sought), sought))
+		return &truths[true];
+	for (size_t i = 1; i < formula->args.count; i++) {
+		const struct value *item = argument(formula, i, row);
+
+		if (item->type == TYPE_NULL)
+			result = &null;
+		else if (values_are_same(sought, item))
+			return &truths[true];
+	}
+	return result;
+}
+
+static const struct value *run_case(struct formula *formula, const struct value *row)
+{
+	size_t i = 0;
+
+	for (; i + 1 < formula->args.count; i += 2)
+		if (scalar_is_true(argument(formula, i, row)))
+			return converted(formula, argument(formula, i + 1, row));
+	return converted(formula, argument(formula, i, row));
+}
+
+static const struct value *run_pick(struct formula *formula, const struct value *row)
+{
+	const struct value *index = argument(formula, 0, row);
+
+	if (index->type == TYPE_NULL || index->bits >= formula->args.count - 1)
+		return &null;
+	return converted(formula, argument(formula, (size_t)index->bits + 1, row));
+}
+
+static const struct value *run_naming(struct formula *formula, const struct value *row)
+{
+	const struct value *value = argument(formula, 0, row);
+	struct context *context = formula->context;
+
+	if (value->type == TYPE_NULL)
+		return &null;
+	formula->text->length = 0;
+	formula->result = naming_apply(formula->expr, value, context->options.catalog,
+				       formula->text, context->diag);
+	if (formula->text->failed)
+		context_no_memory(context);
+	context->failed |= context->diag->failure == FAILURE_SYSTEM;
+	return &formula->result;
+}
+
+static const struct value *run_in_scope(struct formula *formula, const struct value *row)
+{
+	const struct executor_options *options = &formula->context->options;
+	const struct value *pid = argument(formula, 0, row);
+
+	if (pid->type == TYPE_NULL)
+		return &null;
+	return &truths[options->in_scope && options->in_scope(options->scope, pid->bits)];
+}
+
+static void prepare(struct context *context, struct formula *formula, const struct expr *expr);
+
+struct formulas formulas_new(struct context *context, struct exprs exprs)
+{
+	struct formula *items = NEW_ARRAY(&context->arena, struct formula, exprs.count);
+
+	for (size_t i = 0; i < exprs.count; i++)
+		prepare(context, &items[i], exprs.items[i]);
+	return (struct formulas){ items, exprs.count };
+}
+
+static void prepare_in(struct context *context, struct formula *formula)
+{
+	struct map *constants = NEW(&context->arena, struct map);
+	struct exprs rest = { 0 };
+
+	*constants = (struct map){ .key_width = 1, .entry_size = sizeof(struct map_entry) };
+	formula->constants = constants;
+	LIST_PUSH(&context->arena, context->formulas, formula);
+	LIST_EACH(arg, formula->expr->args) {
+		const struct value *item = &(*arg)->constant;
+
+		if (!rest.count || (*arg)->op != OP_CONSTANT || item->type == TYPE_NULL)
+			LIST_PUSH(&context->arena, rest, *arg);
+		else if (!map_find(constants, hash_add(0, item), item) &&
+			 !map_add(constants, hash_add(0, item), item))
+			context_no_memory(context);
+	}
+	formula->args = formulas_new(context, rest);
+	formula->run = run_in;
+}
+
+static unsigned orders_of(enum op op)
+{
+	switch (op) {
+	case OP_EQUAL:
+		return ORDER_EQUAL;
+	case OP_NOT_EQUAL:
+		return ORDER_LESS | ORDER_GREATER;
+	case OP_LESS:
+		return ORDER_LESS;
+	case OP_LESS_EQUAL:
+		return ORDER_LESS | ORDER_EQUAL;
+	case OP_GREATER:
+		return ORDER_GREATER;
+	case OP_GREATER_EQUAL:
+		return ORDER_GREATER | ORDER_EQUAL;
+	default:
+		return 0;
+	}
+}
+
+static void prepare(struct context *context, struct formula *formula, const struct expr *expr)
+{
+	enum op op = expr->op;
+
+	*formula = (struct formula){ .is_column = op == OP_COLUMN,
+				     .type = expr->type,
+				     .column = expr->column,
+				     .expr = expr,
+				     .context = context,
+				     .orders = orders_of(op) };
+	if (op == OP_IN) {
+		prepare_in(context, formula);
+		return;
+	}
+	formula->args = formulas_new(context, expr->args);
+	if (op == OP_CONSTANT) {
+		converted(formula, &expr->constant);
+		formula->run = run_constant;
+	} else if (op == OP_COLUMN) {
+		formula->run = run_column;
+	} else if ((op == OP_ADD || op == OP_SUBTRACT) && type_is_integer(expr->type)) {
+		formula->run = run_integer_sum;
+	} else if (formula->orders) {
+		formula->run = run_comparison;
+	} else if (op == OP_AND || op == OP_OR) {
+		formula->run = run_connective;
+	} else if (op == OP_CASE) {
+		formula->run = run_case;
+	} else if (op == OP_PICK) {
+		formula->run = run_pick;
+	} else if (op == OP_IN_SCOPE) {
+		formula->run = run_in_scope;
+	} else if (naming_applies_to(expr)) {
+		formula->text = NEW(&context->arena, struct buffer);
+		LIST_PUSH(&context->arena, context->formulas, formula);
+		formula->run = run_naming;
+	} else {
+		formula->operands = NEW_ARRAY(&context->arena, struct value, expr->args.count);
+		formula->run = run_scalar;
+	}
+}
+
+struct formula *formula_new(struct context *context, const struct expr *expr)
+{
+	return expr ? formulas_new(context, (struct exprs){ &expr, 1, 1 }).items : NULL;
+}
+
+void formulas_release(struct context *context)
+{
+	LIST_EACH(formula, context->formulas) {
+		if ((*formula)->text)
+			buffer_free((*formula)->text);
+		if ((*formula)->constants)
+			map_clear((*formula)->constants);
+	}
+}

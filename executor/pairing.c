@@ -1,0 +1,338 @@
+/* Joins: each end takes the start that waits under its key. */
+#include <utlist.h>
+
+#include "executor/stage.h"
+
+/* How one side's rows are looked up. */
+struct lookup {
+	struct formulas keys;
+	const bool *is_task; /* for each key; NULL if none is, and then the key has no CPU */
+	struct value *key;
+	uint64_t hash;
+};
+
+struct start;
+
+/* The starts that one UNLESS event would discard, where that is not by the join's own key. */
+struct doomed {
+	struct map_entry entry;
+	struct start *starts;
+};
+
+struct start {
+	struct map_entry entry;
+	struct kept_row row; /* as wide as a pair, so that an end is simply added to it */
+	unsigned cpu;
+	struct start *older, *newer; /* LEFT JOIN only */
+	struct doomed *doomed;
+	struct start *doomed_prev, *doomed_next;
+};
+
+struct pairing;
+
+struct input {
+	struct stage stage;
+	struct pairing *pairing;
+	struct formula *condition;
+	struct lookup lookup;
+};
+
+struct pairing {
+	struct input start, end, unless;
+	const struct pair *pair;
+	size_t start_width, end_width;
+	struct map waiting;
+	struct start *oldest;
+	struct lookup *doom; /* over a start's row; NULL if UNLESS goes by the join's key */
+	struct map doomed;
+	struct kept_row keyless;
+};
+
+static inline void cut_text(struct value *value)
+{
+	if (value->type == TYPE_TEXT && value->text.length > TEXT_KEY_BYTES)
+		value->text.length = TEXT_KEY_BYTES;
+}
+
+/* False if the key holds a NULL. Its last value is the CPU of an idle task, or else 0. */
+static inline bool make_key(struct lookup *lookup, const struct value *row,
+			    const struct context *context)
+{
+	struct value *key = lookup->key;
+	size_t count = lookup->keys.count;
+	uint64_t hash = 0, cpu = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		key[i] = *formula_value(&lookup->keys.items[i], row);
+		if (!type_is_integer(key[i].type)) {
+			if (key[i].type == TYPE_NULL)
+				return false;
+			cut_text(&key[i]);
+		} else if (!key[i].bits && lookup->is_task && lookup->is_task[i]) {
+			cpu = context->cpu;
+		}
+		hash = hash_add(hash, &key[i]);
+	}
+	key[count].bits = cpu;
+	lookup->hash = hash_mix(hash, cpu);
+	return true;
+}
+
+static inline struct map_entry *find(struct input *input, const struct map *map,
+				     const struct value *row)
+{
+	if (!formula_holds(input->condition, row) ||
+	    !make_key(&input->lookup, row, input->stage.context))
+		return NULL;
+	return map_find(map, input->lookup.hash, input->lookup.key);
+}
+
+static void leave_doomed(struct pairing *pairing, struct start *start)
+{
+	DL_DELETE2(start->doomed->starts, start, doomed_prev, doomed_next);
+	if (!start->doomed->starts)
+		map_remove(&pairing->doomed, &start->doomed->entry);
+	start->doomed = NULL;
+}
+
+static void leave_queue(struct pairing *pairing, struct start *start)
+{
+	DL_DELETE2(pairing->oldest, start, older, newer);
+}
+
+static inline void forget(struct pairing *pairing, struct start *start)
+{
+	if (start->doomed)
+		leave_doomed(pairing, start);
+	if (pairing->pair->keeps_unpaired)
+		leave_queue(pairing, start);
+	map_remove(&pairing->waiting, &start->entry);
+}
+
+static bool join_doomed(struct pairing *pairing, struct start *start, const struct value *row)
+{
+	struct lookup *doom = pairing->doom;
+	struct map_entry *entry;
+
+	if (!make_key(doom, row, pairing->start.stage.context))
+		return true;
+	entry = map_find(&pairing->doomed, doom->hash, doom->key);
+	if (!entry)
+		entry = map_add(&pairing->doomed, doom->hash, doom->key);
+	if (!entry)
+		return false;
+	start->doomed = (struct doomed *)entry;
+	DL_APPEND2(start->doomed->starts, start, doomed_prev, doomed_next);
+	return true;
+}
+
+static inline bool keep(const struct pairing *pairing, struct kept_row *kept,
+			const struct value *row)
+{
+	if (!kept_row_set(kept, row, pairing->start_width, pairing->start.stage.node->width))
+		return false;
+	for (size_t i = 0; i < pairing->start_width; i++)
+		cut_text(&kept->values[i]);
+	return true;
+}
+
+static void yield_unpaired(struct pairing *pairing, struct value *row, unsigned cpu, bool replaced)
+{
+	struct context *context = pairing->start.stage.context;
+	struct value *end = row + pairing->start_width;
+	unsigned current = context->cpu;
+
+	for (size_t i = 0; i < pairing->end_width; i++)
+		end[i] = VALUE_NULL;
+	end[pairing->end_width] = value_integer(TYPE_SIGNED, replaced);
+	context->cpu = cpu;
+	stage_yield(&pairing->start.stage, row);
+	context->cpu = current;
+}
+
+static void replace(struct pairing *pairing, struct start *start)
+{
+	if (pairing->pair->replacing_loses)
+		pairing->start.stage.context->diag->lost[LOSS_NESTED_CALL]++;
+	if (pairing->pair->keeps_unpaired)
+		yield_unpaired(pairing, start->row.values, start->cpu, true);
+	forget(pairing, start);
+}
+
+/* Nothing can pair with it or replace it, so to make it wait would only use memory. */
+static bool pass_keyless(struct pairing *pairing, const struct value *row)
+{
+	if (!keep(pairing, &pairing->keyless, row))
+		return false;
+	yield_unpaired(pairing, pairing->keyless.values, pairing->start.stage.context->cpu, false);
+	return true;
+}
+
+static inline bool begin(struct pairing *pairing, const struct value *row)
+{
+	const struct context *context = pairing->start.stage.context;
+	struct lookup *lookup = &pairing->start.lookup;
+	struct start *start;
+
+	if (!make_key(lookup, row, context))
+		return !pairing->pair->keeps_unpaired || pass_keyless(pairing, row);
+	start = (struct start *)map_find(&pairing->waiting, lookup->hash, lookup->key);
+	if (start)
+		replace(pairing, start);
+	start = (struct start *)map_add(&pairing->waiting, lookup->hash, lookup->key);
+	if (!start)
+		return false;
+	if (!keep(pairing, &start->row, row)) {
+		map_remove(&pairing->waiting, &start->entry);
+		return false;
+	}
+	if (pairing->pair->keeps_unpaired) {
+		start->cpu = context->cpu;
+		DL_APPEND2(pairing->oldest, start, older, newer);
+	}
+	return !pairing->doom || join_doomed(pairing, start, row);
+}
+
+static void push_start(struct stage *stage, const struct value *row)
+{
+	struct pairing *pairing = (struct pairing *)stage;
+
+	if (formula_holds(pairing->start.condition, row) && !begin(pairing, row))
+		context_no_memory(stage->context);
+}
+
+static void push_end(struct stage *stage, const struct value *row)
+{
+	struct pairing *pairing = ((struct input *)stage)->pairing;
+	struct start *start = (struct start *)find(&pairing->end, &pairing->waiting, row);
+	size_t width = pairing->end_width;
+	struct value *end;
+
+	if (!start)
+		return;
+	end = start->row.values + pairing->start_width;
+	for (size_t i = 0; i < width; i++) {
+		end[i] = row[i];
+		cut_text(&end[i]);
+	}
+	end[width].type = TYPE_SIGNED;
+	end[width].bits = 0;
+	forget(pairing, start);
+	stage_yield(&pairing->start.stage, start->row.values);
+}
+
+static void push_unless(struct stage *stage, const struct value *row)
+{
+	struct pairing *pairing = ((struct input *)stage)->pairing;
+	struct map_entry *entry =
+		find(&pairing->unless, pairing->doom ? &pairing->doomed : &pairing->waiting, row);
+
+	if (entry && !pairing->doom)
+		forget(pairing, (struct start *)entry);
+	else
+		while (entry && ((struct doomed *)entry)->starts)
+			forget(pairing, ((struct doomed *)entry)->starts);
+}
+
+static void pairing_flush(struct stage *stage, bool last)
+{
+	struct pairing *pairing = (struct pairing *)stage;
+
+	while (last && pairing->oldest) {
+		yield_unpaired(pairing, pairing->oldest->row.values, pairing->oldest->cpu, false);
+		forget(pairing, pairing->oldest);
+	}
+}
+
+static void pairing_clear(struct stage *stage)
+{
+	struct pairing *pairing = (struct pairing *)stage;
+
+	map_clear(&pairing->waiting);
+	map_clear(&pairing->doomed);
+	kept_row_free(&pairing->keyless);
+	pairing->oldest = NULL;
+}
+
+static void start_release(struct map_entry *entry)
+{
+	kept_row_free(&((struct start *)entry)->row);
+}
+
+/* `others` are what `keys` must equal. */
+static struct lookup lookup_new(struct context *context, struct exprs keys, struct exprs others)
+{
+	struct lookup lookup = { .keys = formulas_new(context, keys) };
+	bool *is_task = NEW_ARRAY(&context->arena, bool, keys.count);
+
+	for (size_t i = 0; i < keys.count; i++) {
+		is_task[i] = keys.items[i]->is_task || others.items[i]->is_task;
+		if (is_task[i])
+			lookup.is_task = is_task;
+	}
+	lookup.key = NEW_ARRAY(&context->arena, struct value, keys.count + 1);
+	lookup.key[keys.count].type = TYPE_UNSIGNED;
+	return lookup;
+}
+
+static struct input input_new(struct context *context, struct pairing *pairing,
+			      const struct side *side, struct exprs others)
+{
+	return (struct input){ .stage.context = context,
+			       .pairing = pairing,
+			       .condition = formula_new(context, side->condition),
+			       .lookup = lookup_new(context, side->keys, others) };
+}
+
+static size_t key_width(const struct lookup *lookup)
+{
+	return lookup->keys.count + (lookup->is_task != NULL);
+}
+
+static bool unless_shares_key(const struct pair *pair)
+{
+	if (pair->unless_keys.count != pair->start.keys.count)
+		return false;
+	for (size_t i = 0; i < pair->unless_keys.count; i++) {
+		const struct expr *key = pair->start.keys.items[i];
+
+		if (!expr_equal(key, pair->unless_keys.items[i]) ||
+		    (key->is_task || pair->end.keys.items[i]->is_task) !=
+			    (pair->unless_keys.items[i]->is_task ||
+			     pair->unless.keys.items[i]->is_task))
+			return false;
+	}
+	return true;
+}
+
+struct stage *pairing_new(struct context *context, const struct node *node,
+			  struct pairing_inputs *inputs)
+{
+	struct pairing *pairing = NEW(&context->arena, struct pairing);
+	const struct pair *pair = &node->pair;
+
+	pairing->pair = pair;
+	pairing->start_width = pair->start.input->width;
+	pairing->end_width = pair->end.input->width;
+	pairing->start = input_new(context, pairing, &pair->start, pair->end.keys);
+	pairing->start.stage = (struct stage){ .push = push_start,
+					       .flush = pairing_flush,
+					       .clear = pairing_clear };
+	pairing->end = input_new(context, pairing, &pair->end, pair->start.keys);
+	pairing->end.stage.push = push_end;
+	pairing->waiting = (struct map){ .key_width = key_width(&pairing->start.lookup),
+					 .entry_size = sizeof(struct start),
+					 .release = start_release };
+	*inputs = (struct pairing_inputs){ &pairing->end.stage, &pairing->unless.stage };
+	if (!pair->unless.input)
+		return &pairing->start.stage;
+	pairing->unless = input_new(context, pairing, &pair->unless, pair->unless_keys);
+	pairing->unless.stage.push = push_unless;
+	if (!unless_shares_key(pair)) {
+		pairing->doom = NEW(&context->arena, struct lookup);
+		*pairing->doom = lookup_new(context, pair->unless_keys, pair->unless.keys);
+		pairing->doomed = (struct map){ .key_width = key_width(pairing->doom),
+						.entry_size = sizeof(struct doomed) };
+	}
+	return &pairing->start.stage;
+}

@@ -1,0 +1,242 @@
+#include "executor/tally.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "executor/map.h"
+#include "planner/scalar.h"
+
+#define SIGN_BIT ((uint64_t)1 << 63)
+
+enum {
+	FIRST_SLOT_BITS = 3,
+	/* A fraction is taken in so many parts, so that 7% of 100 is rank 7 and not a hair more. */
+	FRACTION_PARTS = 1000000000,
+};
+
+struct slot {
+	uint64_t bits;	/* of the value that stands for the bucket */
+	uint64_t count; /* 0 if the slot is free */
+};
+
+struct tally {
+	enum type type;
+	unsigned slot_bits;
+	size_t used;
+	struct slot slots[];
+};
+
+static uint64_t percentile_bucket(const struct value *value)
+{
+	uint64_t magnitude, half;
+
+	if (value->type == TYPE_REAL) {
+		half = (uint64_t)1 << (DBL_MANT_DIG - 2 - PERCENTILE_BITS);
+		return isnormal(value->real) ? (value->bits & -(2 * half)) | half : value->bits;
+	}
+	magnitude = scalar_magnitude(value);
+	if (magnitude >> (PERCENTILE_BITS + 1) == 0)
+		return value->bits;
+	half = (uint64_t)1 << (scalar_log2(magnitude) - PERCENTILE_BITS - 1);
+	magnitude = (magnitude & -(2 * half)) | half;
+	if (!value_is_negative(value))
+		return magnitude;
+	return magnitude > SIGN_BIT ? SIGN_BIT : -magnitude;
+}
+
+/* How far `value` lies above the multiple of `width` at or below it. */
+static uint64_t floor_remainder(const struct value *value, uint64_t width)
+{
+	uint64_t rest = scalar_magnitude(value) % width;
+
+	return rest && value_is_negative(value) ? width - rest : rest;
+}
+
+/* Integers in their order, as unsigned numbers; and back. */
+static uint64_t ordinal(enum type type, uint64_t bits)
+{
+	return type == TYPE_SIGNED ? bits ^ SIGN_BIT : bits;
+}
+
+/* Buckets end where the type does. */
+static uint64_t histogram_low(const struct value *value, uint64_t width)
+{
+	uint64_t rest;
+
+	if (!width) {
+		if (value_is_negative(value))
+			return SIGN_BIT;
+		return value->bits ? (uint64_t)1 << scalar_log2(value->bits) : 0;
+	}
+	rest = floor_remainder(value, width);
+	return rest > ordinal(value->type, value->bits) ? SIGN_BIT : value->bits - rest;
+}
+
+static uint64_t histogram_last(const struct value *low, uint64_t width)
+{
+	uint64_t last;
+
+	if (!width) {
+		if (value_is_negative(low))
+			return UINT64_MAX;
+		return low->bits ? 2 * low->bits - 1 : 0;
+	}
+	if (__builtin_add_overflow(ordinal(low->type, low->bits),
+				   width - 1 - floor_remainder(low, width), &last))
+		last = UINT64_MAX;
+	return ordinal(low->type, last);
+}
+
+static struct value rounded_down(double real)
+{
+	if (real >= 0x1p63)
+		return value_integer(TYPE_SIGNED, INT64_MAX);
+	return value_integer(TYPE_SIGNED,
+			     real <= -0x1p63 ? SIGN_BIT : (uint64_t)(int64_t)floor(real));
+}
+
+static size_t slot_count(const struct tally *tally)
+{
+	return tally ? (size_t)1 << tally->slot_bits : 0;
+}
+
+static struct slot *find_slot(struct tally *tally, uint64_t bits)
+{
+	size_t at = (size_t)(hash_mix(0, bits ^ bits >> 32) >> (64 - tally->slot_bits));
+
+	while (tally->slots[at].count && tally->slots[at].bits != bits)
+		at = (at + 1) & (slot_count(tally) - 1);
+	return &tally->slots[at];
+}
+
+static bool add_bucket(struct tally **tally, enum type type, struct slot bucket)
+{
+	struct tally *old = *tally;
+
+	if (!old || 2 * old->used >= slot_count(old)) {
+		unsigned bits = old ? old->slot_bits + 1 : FIRST_SLOT_BITS;
+		struct tally *grown = calloc(1, sizeof(*grown) + (sizeof(struct slot) << bits));
+
+		if (!grown)
+			return false;
+		grown->type = type;
+		grown->slot_bits = bits;
+		grown->used = old ? old->used : 0;
+		for (size_t i = 0; i < slot_count(old); i++)
+			if (old->slots[i].count)
+				*find_slot(grown, old->slots[i].bits) = old->slots[i];
+		free(old);
+		*tally = grown;
+	}
+	*find_slot(*tally, bucket.bits) = bucket;
+	(*tally)->used++;
+	return true;
+}
+
+bool tally_add(struct tally **tally, const struct aggregate *aggregate, const struct value *value,
+	       uint64_t times)
+{
+	struct value number = *value;
+	struct slot *slot;
+	uint64_t bits;
+
+	if (aggregate->aggregator == AGG_HISTOGRAM) {
+		if (number.type == TYPE_REAL)
+			number = rounded_down(number.real);
+		bits = histogram_low(&number, aggregate->width);
+	} else {
+		bits = percentile_bucket(&number);
+	}
+	slot = *tally ? find_slot(*tally, bits) : NULL;
+	if (!slot || !slot->count)
+		return add_bucket(tally, number.type, (struct slot){ bits, times });
+	slot->count += times;
+	return true;
+}
+
+static int compare_buckets(const void *a, const void *b, void *type)
+{
+	struct value x = { .type = *(enum type *)type, .bits = ((const struct bucket *)a)->low };
+	struct value y = { .type = *(enum type *)type, .bits = ((const struct bucket *)b)->low };
+
+	return value_compare(&x, &y);
+}
+
+/* `rank` counts from 1. */
+static struct value at_rank(const struct bucket *bucket, enum type type, uint64_t rank)
+{
+	for (; rank > bucket->count; bucket++)
+		rank -= bucket->count;
+	return (struct value){ .type = type, .bits = bucket->low };
+}
+
+/* The whole part of `fraction` times `count`; the rest goes to `parts`. */
+static uint64_t share(uint64_t count, double fraction, uint64_t *parts)
+{
+	uint64_t taken = (uint64_t)(fraction * FRACTION_PARTS + 0.5);
+	uint64_t small = count % FRACTION_PARTS * taken;
+
+	*parts = small % FRACTION_PARTS;
+	return count / FRACTION_PARTS * taken + small / FRACTION_PARTS;
+}
+
+static struct value percentile(const struct histogram *sorted, enum type type,
+			       const struct aggregate *aggregate)
+{
+	uint64_t total = 0, rank, parts;
+	struct value below, above;
+	double step;
+
+	for (size_t i = 0; i < sorted->count; i++)
+		total += sorted->buckets[i].count;
+	if (aggregate->aggregator == AGG_PERCENTILE) {
+		rank = share(total, aggregate->fraction, &parts);
+		return at_rank(sorted->buckets, type, rank + (parts || !rank));
+	}
+	rank = share(total - 1, aggregate->fraction, &parts) + 1;
+	below = at_rank(sorted->buckets, type, rank);
+	above = at_rank(sorted->buckets, type, rank + (parts != 0));
+	if (below.bits == above.bits)
+		return below;
+	if (aggregate->type != TYPE_REAL)
+		return value_integer(type,
+				     below.bits + share(above.bits - below.bits,
+							(double)parts / FRACTION_PARTS, &rank));
+	step = (value_as_real(&above) - value_as_real(&below)) * ((double)parts / FRACTION_PARTS);
+	step += value_as_real(&below);
+	return isnan(step) ? VALUE_NULL : (struct value){ .type = TYPE_REAL, .real = step };
+}
+
+struct listing {
+	struct histogram histogram;
+	struct bucket buckets[];
+};
+
+bool tally_result(const struct tally *tally, const struct aggregate *aggregate,
+		  struct buffer *scratch, struct value *result)
+{
+	enum type type = tally->type;
+	struct listing *listing;
+	size_t count = 0;
+
+	if (!buffer_reserve(scratch, sizeof(*listing) + tally->used * sizeof(struct bucket)))
+		return false;
+	listing = (void *)scratch->bytes;
+	for (size_t i = 0; i < slot_count(tally); i++) {
+		struct value low = value_integer(type, tally->slots[i].bits);
+
+		if (tally->slots[i].count)
+			listing->buckets[count++] =
+				(struct bucket){ low.bits, histogram_last(&low, aggregate->width),
+						 tally->slots[i].count };
+	}
+	qsort_r(listing->buckets, count, sizeof(struct bucket), compare_buckets, &type);
+	listing->histogram = (struct histogram){ listing->buckets, count, type == TYPE_SIGNED };
+	if (aggregate->aggregator == AGG_HISTOGRAM)
+		*result =
+			(struct value){ .type = TYPE_HISTOGRAM, .histogram = &listing->histogram };
+	else
+		*result = percentile(&listing->histogram, type, aggregate);
+	return true;
+}
