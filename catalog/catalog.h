@@ -26,7 +26,18 @@ struct event_names {
 	size_t count;
 };
 
+/* The system calls of some machine, by number. Either name may be NULL. */
+struct syscall_table {
+	const char **names, **events;
+	size_t count;
+};
+
+enum {
+	SYSCALL_NUMBERS = 8192
+};
+
 struct catalog;
+struct probe_ops;
 
 /*
  * What a lookup returns lives as long as the catalog, and asking again gives the same pointer.
@@ -45,6 +56,9 @@ struct catalog_ops {
 
 struct catalog {
 	const struct catalog_ops *ops;
+	const struct probe_ops *probe_ops; /* NULL where nothing can be probed */
+	/* NULL for those that histql was built with. Empty where the numbers are not known. */
+	const struct syscall_table *syscalls;
 	struct features features;
 	unsigned cpus; /* possible ones, online or not */
 	bool is_recording;
@@ -56,6 +70,9 @@ int64_t catalog_syscall_id(const struct catalog *catalog, struct text name);
 
 /* What follows sys_enter_ in the name of the call's own event: 'newstat' for stat. Or NULL. */
 const char *catalog_syscall_event(const struct catalog *catalog, int64_t id);
+
+/* Whether histql was built with the system calls of `machine`, as `uname -m` names it. */
+bool machine_is_native(const char *machine);
 
 /* 'EBADF' for 9 or -9, or NULL. */
 const char *errno_name(int64_t number);

@@ -54,6 +54,18 @@ struct probe_request {
 	const char *functions;	/* a name or a glob; in the kernel also MODULE:GLOB */
 };
 
+/* What stands behind the three functions below. */
+struct probe_ops {
+	const struct probe *(*find)(struct catalog *catalog, const struct probe_request *request,
+				    struct diag *diag);
+	const struct probe_column *(*member)(struct catalog *catalog,
+					     const struct probe_column *column, const char *member,
+					     struct diag *diag);
+	const struct probe_column *(*text)(struct catalog *catalog,
+					   const struct probe_column *column, bool from_user,
+					   struct diag *diag);
+};
+
 /*
  * Results live as long as the catalog, and asking again gives the same pointer. A failure returns
  * NULL and fills `diag`, with no span. What a glob skips becomes a note. The entry and the return

@@ -1,0 +1,19 @@
+/* source/format.h - turns an event format that libtraceevent has parsed into a catalog's event. */
+#ifndef SOURCE_FORMAT_H
+#define SOURCE_FORMAT_H
+
+#include <event-parse.h>
+
+#include "catalog/event.h"
+
+/* `arena` jumps when it is exhausted. NULL if the format lacks what every event has. */
+const struct event *format_convert(struct arena *arena, const struct tep_event *format,
+				   unsigned long_size);
+
+/* Gives `field` the kind, the pointee and the symbols that the print format shows it to have. */
+void print_format_apply(struct arena *arena, const struct tep_event *format, struct field *field);
+
+/* Whether a `char *` argument of this name is a string, and not a buffer. */
+bool argument_names_text(const char *name);
+
+#endif

@@ -1,0 +1,99 @@
+#include "source/kallsyms.h"
+
+#include <stdlib.h>
+
+#include "source/file.h"
+
+enum {
+	/* Symbols have no size here. An address further than this from one is in a gap. */
+	LARGEST_SYMBOL = 1 << 20
+};
+
+static int compare_symbols(const void *a, const void *b)
+{
+	const struct kernel_symbol *first = a, *second = b;
+
+	if (first->address != second->address)
+		return first->address < second->address ? -1 : 1;
+	return (first->name > second->name) - (first->name < second->name);
+}
+
+/* ADDRESS TYPE NAME, and for a module a tab and [MODULE]. */
+static bool parse_line(char *line, struct kernel_symbol *symbol)
+{
+	char *rest, *tab;
+
+	symbol->address = strtoull(line, &rest, 16);
+	/* Absolute symbols are offsets into each CPU's data, and no addresses. */
+	if (rest[0] != ' ' || !rest[1] || rest[2] != ' ' || rest[1] == 'A' || rest[1] == 'a')
+		return false;
+	symbol->is_code = strchr("tTwW", rest[1]);
+	symbol->name = rest + 3;
+	symbol->module = "";
+	tab = strchr(rest + 3, '\t');
+	if (tab && tab[1] == '[') {
+		*tab = '\0';
+		*strchrnul(tab + 2, ']') = '\0';
+		symbol->module = tab + 2;
+	}
+	/* Arm marks its stretches of code and data with $x and $d. */
+	return symbol->name[0] != '$';
+}
+
+bool kallsyms_parse(struct kallsyms *kallsyms)
+{
+	char *rest = kallsyms->text.length ? kallsyms->text.bytes : NULL, *line;
+	size_t lines = 1, sorted = 0;
+
+	for (const char *at = rest; at && (at = strchr(at, '\n')); at++)
+		lines++;
+	free(kallsyms->items);
+	kallsyms->count = 0;
+	kallsyms->items = calloc(lines, sizeof(*kallsyms->items));
+	if (!kallsyms->items)
+		return false;
+	while ((line = next_line(&rest)))
+		kallsyms->count += parse_line(line, &kallsyms->items[kallsyms->count]);
+	if (!kallsyms->count)
+		return true;
+
+	/* The kernel's own come sorted, and the few of modules mostly lie above them. */
+	while (sorted + 1 < kallsyms->count && !kallsyms->items[sorted + 1].module[0] &&
+	       kallsyms->items[sorted].address <= kallsyms->items[sorted + 1].address)
+		sorted++;
+	for (size_t i = sorted; i < kallsyms->count; i++)
+		if (kallsyms->items[i].address < kallsyms->items[sorted].address)
+			sorted = 0;
+	qsort(kallsyms->items + sorted, kallsyms->count - sorted, sizeof(*kallsyms->items),
+	      compare_symbols);
+	kallsyms->is_hidden = !kallsyms->items[kallsyms->count - 1].address;
+	return true;
+}
+
+void kallsyms_free(struct kallsyms *kallsyms)
+{
+	buffer_free(&kallsyms->text);
+	free(kallsyms->items);
+	*kallsyms = (struct kallsyms){ 0 };
+}
+
+const struct kernel_symbol *kallsyms_find(const struct kallsyms *kallsyms, uint64_t address)
+{
+	size_t low = 0, high = kallsyms->count;
+	const struct kernel_symbol *found;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (kallsyms->items[middle].address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (!low || kallsyms->is_hidden)
+		return NULL;
+	found = &kallsyms->items[low - 1];
+	while (found > kallsyms->items && found[-1].address == found->address)
+		found--;
+	return address - found->address < LARGEST_SYMBOL ? found : NULL;
+}
