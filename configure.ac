@@ -33,5 +33,5 @@ HISTQL_OPTIONAL([libbpf], [BPF], [libbpf], [named and typed arguments of probes]
 HISTQL_OPTIONAL([libelf], [ELF], [libelf], [probes in programs])
 HISTQL_OPTIONAL([libedit], [EDIT], [libedit], [line editing in the shell])
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile api/histql.pc])
 AC_OUTPUT

@@ -162,8 +162,9 @@ enum histql_kind {
 };
 
 enum histql_column_flag {
-	HISTQL_IS_KEY = 1 << 0,	    /* depends on the GROUP BY keys alone */
-	HISTQL_ONLY_GROWS = 1 << 1, /* a plain count or sum, or a histogram */
+	HISTQL_IS_KEY = 1 << 0,		  /* depends on the GROUP BY keys alone */
+	HISTQL_ONLY_GROWS = 1 << 1,	  /* a plain count or sum, or a histogram */
+	HISTQL_HAS_LOG2_BUCKETS = 1 << 2, /* a histogram in powers of two */
 };
 
 /* 0 for a statement with no result, such as CREATE VIEW. */

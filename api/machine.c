@@ -1,0 +1,80 @@
+/* api/machine.c - the calls that are about this machine, and not about a query. */
+#include "api/statement.h"
+#include "base/escape.h"
+#include "runtime/check.h"
+#include "source/source.h"
+
+static void list_finding(struct histql_statement *statement, const struct finding *finding)
+{
+	static const char *const verdicts[] = {
+		[VERDICT_PRESENT] = "yes",
+		[VERDICT_MISSING] = "no",
+		[VERDICT_UNTRIED] = "unknown",
+	};
+	const char *const cells[] = {
+		finding->name,
+		verdicts[finding->verdict],
+		finding->purpose,
+		finding->verdict == VERDICT_MISSING ? finding->remedy : "",
+	};
+	struct value *row = NEW_ARRAY(&statement->arena, struct value, ARRAY_SIZE(cells));
+
+	for (size_t i = 0; i < ARRAY_SIZE(cells); i++)
+		row[i] = (struct value){ .type = TYPE_TEXT, .text = text_of(cells[i]) };
+	LIST_PUSH(&statement->arena, statement->bound.listing.rows, row);
+}
+
+static bool prepare_check(struct histql *session)
+{
+	static const char *const columns[] = { "feature", "available", "needed_for", "remedy" };
+	struct histql_statement *statement = session->statement;
+	const char *tracefs = source_find_tracefs(&statement->epilogue);
+	struct findings findings = { 0 };
+
+	if (!check_kernel(tracefs, &findings, &session->diag))
+		return false;
+	statement_list_columns(statement, columns, ARRAY_SIZE(columns));
+	for (size_t i = 0; i < findings.count; i++) {
+		const struct finding *finding = &findings.items[i];
+
+		list_finding(statement, finding);
+		if (finding->is_essential && finding->verdict == VERDICT_MISSING) {
+			diag_system(&statement->epilogue, "no live query can run without %s",
+				    finding->name);
+			diag_hint(&statement->epilogue, "%s", finding->remedy);
+		}
+	}
+	return true;
+}
+
+enum histql_status histql_prepare_check(struct histql *session, struct histql_statement **statement)
+{
+	*statement = NULL;
+	session_begin(session);
+	if (!session_is_free(session))
+		return session_status(session, false);
+	return statement_new(session, prepare_check, statement);
+}
+
+enum histql_status histql_cleanup(struct histql *session, unsigned *runs)
+{
+	session_begin(session);
+	*runs = 0;
+
+	const char *tracefs = source_find_tracefs(&session->diag);
+
+	return session_status(session, tracefs && run_cleanup(tracefs, runs, &session->diag));
+}
+
+enum histql_status histql_save_schema(struct histql *session, const char *directory)
+{
+	session_begin(session);
+
+	const char *tracefs = source_find_tracefs(&session->diag);
+	struct catalog *live = tracefs ? source_open_live(tracefs, &session->diag) : NULL;
+	bool saved = live && source_save_schema(live, directory, &session->diag);
+
+	if (live)
+		source_close(live);
+	return session_status(session, saved);
+}

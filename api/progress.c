@@ -1,0 +1,98 @@
+/* api/progress.c - how far a statement has come, and what it has lost. */
+#include "api/statement.h"
+#include "source/recording.h"
+
+enum {
+	PERMILLE = 1000
+};
+
+static const struct histql_loss causes[LOSS_CAUSES] = {
+	[LOSS_TABLE_FULL] = {
+		.cause = "table_full",
+		.description = "a kernel table was full",
+		.remedy = "Raise --size (up to 131072), narrow the query, or use --engine user.",
+	},
+	[LOSS_RING_OVERRUN] = {
+		.cause = "ring_overrun",
+		.description = "the ring buffer overran",
+		.remedy = "Raise --buffer, narrow the query, or aggregate in the kernel.",
+	},
+	[LOSS_MISSED_PROBE] = {
+		.cause = "missed_probe",
+		.description = "the kernel missed a probe",
+		.remedy = "Probe fewer or less busy functions, or use a trace event.",
+	},
+	[LOSS_NESTED_CALL] = {
+		.cause = "nested_call",
+		.description = "a call nested in itself could not be paired",
+		.remedy = "Probe a function that does not recurse, or its entry and return apart.",
+	},
+	[LOSS_NESTED_TRIGGERS] = {
+		.cause = "nested_triggers",
+		.description = "the kernel skipped triggers that were nested too deep",
+		.remedy = "Use --engine user.",
+	},
+	[LOSS_AMBIGUOUS_TEXT] = {
+		.cause = "ambiguous_text",
+		.description = "text in a kernel table could be read in more than one way",
+		.remedy = "Use --engine user.",
+	},
+	[LOSS_CUT_TEXT] = {
+		.cause = "cut_text",
+		.description = "the kernel cut text at 255 bytes",
+		.remedy = "Use --engine user.",
+	},
+	[LOSS_LATE_EVENT] = {
+		.cause = "late_event",
+		.description = "events arrived too late to be put in time order",
+		.remedy = "Run the query again, or use --engine kernel.",
+	},
+	[LOSS_INTERFERENCE] = {
+		.cause = "interference",
+		.description = "another tool changed the query's tracing, or a CPU came or went",
+		.remedy = "Run the query again, and keep other tools out of instances/histql_*.",
+	},
+	[LOSS_RECORDING] = {
+		.cause = "recording",
+		.description = "the recording says that events are missing",
+		.remedy = "Record again with a larger buffer (trace-cmd record -b) or fewer events.",
+	},
+};
+
+bool histql_loss(const struct histql_statement *statement, size_t index, struct histql_loss *loss)
+{
+	const uint64_t *lost = statement->session->diag.lost;
+
+	for (size_t cause = 0; cause < LOSS_CAUSES; cause++) {
+		if (lost[cause] && index-- == 0) {
+			*loss = causes[cause];
+			loss->events = lost[cause];
+			return true;
+		}
+	}
+	return false;
+}
+
+uint64_t histql_measure(const struct histql_statement *statement, enum histql_measure measure)
+{
+	const struct histql *session = statement->session;
+	uint64_t lost = 0;
+
+	switch (measure) {
+	case HISTQL_ELAPSED:
+		return collect_elapsed(statement);
+	case HISTQL_EVENTS:
+		return statement->events;
+	case HISTQL_PERMILLE:
+		if (!statement->replay)
+			return 0;
+		return (uint64_t)(recording_progress(session->recording) * PERMILLE);
+	case HISTQL_INTERVAL_END:
+		return statement->flags & HISTQL_HAS_INTERVALS ? statement->schedule.shown_end : 0;
+	case HISTQL_LOST:
+		for (size_t cause = 0; cause < LOSS_CAUSES; cause++)
+			lost += session->diag.lost[cause];
+		return lost;
+	}
+	return 0;
+}

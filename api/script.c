@@ -1,0 +1,194 @@
+/* api/script.c - takes in a whole script: checks it before any of it runs, or emits it. */
+#include <string.h>
+
+#include "api/translate.h"
+
+enum {
+	SHORTEST_LIVE_INTERVAL = 1000000
+};
+
+static bool check_view_has_kernel(struct histql *session, const struct statement *statement)
+{
+	if (session->tracefs || (statement->explain && !session->recording))
+		return true;
+	return diag_query(&session->diag, statement->name_span,
+			  "a materialized view needs the running kernel, and not a %s",
+			  session->recording ? "recording" : "copy of its formats");
+}
+
+/* The lists of `translator` live in the script's arena, and follow each CREATE and DROP. */
+static void follow_views(struct translator *translator, const struct statement *statement,
+			 const struct bound *bound)
+{
+	struct arena *arena = &translator->session->script.arena;
+
+	if (statement->explain)
+		return;
+	if (statement->kind == STATEMENT_CREATE_VIEW)
+		view_list_add(arena,
+			      statement->materialized ? &translator->materialized
+						      : &translator->views,
+			      &bound->view);
+	if (statement->kind == STATEMENT_DROP_VIEW && bound->view.name &&
+	    !view_list_remove(&translator->views, bound->view.name))
+		view_list_remove(&translator->materialized, bound->view.name);
+}
+
+static bool check_statements(struct histql *session)
+{
+	struct script *script = &session->script;
+	struct translator translator;
+
+	if (!translator_init(&translator, session, &script->arena))
+		return false;
+	translator.arena = &script->scratch;
+	LIST_EACH(statement, script->statements) {
+		bool is_view = statement->kind == STATEMENT_CREATE_VIEW && statement->materialized;
+		struct bound bound;
+
+		if ((is_view && !check_view_has_kernel(session, statement)) ||
+		    !translate_bind(&translator, statement, &bound))
+			return false;
+		if ((is_view || statement->kind == STATEMENT_SELECT) &&
+		    !translate_compile(&translator, statement, &bound, PURPOSE_REVIEW, 0))
+			return false;
+		/* What follows may read an event that does not exist yet. */
+		if (is_view && !bound.aggregates && !statement->explain)
+			break;
+		follow_views(&translator, statement, &bound);
+		script->checked++;
+		arena_free(&script->scratch);
+	}
+	return true;
+}
+
+static bool check_interval(struct histql *session)
+{
+	uint64_t interval = session->settings.interval;
+
+	return !interval || interval >= SHORTEST_LIVE_INTERVAL || session->settings.recording ||
+	       diag_query(&session->diag, NO_SPAN, "a live interval must be 1ms or longer");
+}
+
+static bool parse_and_check(struct histql *session)
+{
+	struct script *script = &session->script;
+	struct text text;
+
+	if (script->name)
+		script->name = arena_text(&script->arena, script->name, strlen(script->name));
+	if (!sql_normalise(&script->arena, script->text, &text, &session->diag))
+		return false;
+	script->text = text;
+	if (!sql_parse(&script->arena, text, &script->statements, &session->diag))
+		return false;
+	return !script->statements.count ||
+	       (check_interval(session) && session_open_catalog(session) &&
+		session_guard(session, &script->scratch, check_statements));
+}
+
+static void forget_script(struct script *script)
+{
+	arena_free(&script->arena);
+	arena_free(&script->scratch);
+	*script = (struct script){ 0 };
+}
+
+enum histql_status histql_load(struct histql *session, const char *sql, size_t length,
+			       const char *name)
+{
+	struct script *script = &session->script;
+
+	session_begin(session);
+	if (!session_is_free(session))
+		return session_status(session, false);
+	session_forget_stop(session);
+	session_forget_events(session);
+	forget_script(script);
+	script->name = name;
+	script->text = (struct text){ sql ? sql : "", sql ? length : 0 };
+
+	enum histql_status status =
+		session_status(session, session_guard(session, &script->arena, parse_and_check));
+
+	if (status)
+		forget_script(script);
+	return status;
+}
+
+static bool can_be_emitted(const struct statement *statement)
+{
+	bool is_view =
+		statement->kind == STATEMENT_CREATE_VIEW || statement->kind == STATEMENT_DROP_VIEW;
+
+	return !statement->explain && !statement->materialized &&
+	       (statement->kind == STATEMENT_SELECT || is_view);
+}
+
+static bool emit_statements(struct histql *session)
+{
+	struct script *script = &session->script;
+	struct arena *arena = &script->scratch;
+	struct buffer out = { .arena = arena };
+	LIST(struct emitted) queries = { 0 };
+	struct translator translator;
+
+	if (!translator_init(&translator, session, arena))
+		return false;
+	LIST_EACH(statement, script->statements) {
+		struct bound bound;
+
+		if (!can_be_emitted(statement))
+			return diag_query(&session->diag, statement->span,
+					  "only SELECT, with any CREATE VIEW that it needs, can be "
+					  "emitted");
+		if (!translate_bind(&translator, statement, &bound))
+			return false;
+		follow_views(&translator, statement, &bound);
+		if (statement->kind != STATEMENT_SELECT)
+			continue;
+
+		const struct plan *plan = translate_compile(&translator, statement, &bound,
+							    PURPOSE_EMIT, queries.count);
+
+		if (!plan)
+			return false;
+		if (!plan->program.install.count)
+			return diag_query(&session->diag, statement->span,
+					  "this query installs nothing, so it cannot be emitted");
+		LIST_PUSH(arena, queries,
+			  (struct emitted){ statement_text(statement), &plan->program });
+	}
+	if (!queries.count)
+		return diag_query(&session->diag, NO_SPAN, "there is no query to emit");
+	if (script->form == HISTQL_EMIT_JSON)
+		emit_json(arena, queries.items, queries.count, &out);
+	else
+		emit_script(arena, queries.items, queries.count, &out);
+	script->emitted = buffer_text(&out);
+	return true;
+}
+
+static bool emit_under_guard(struct histql *session)
+{
+	return session_guard(session, &session->script.scratch, emit_statements);
+}
+
+enum histql_status histql_emit(struct histql *session, enum histql_emit_form form,
+			       const char **text)
+{
+	struct script *script = &session->script;
+	size_t notes = session->diag.notes.length;
+
+	session_begin(session);
+	script->form = form;
+	script->emitted = NULL;
+	if (form != HISTQL_EMIT_SCRIPT && form != HISTQL_EMIT_JSON)
+		diag_query(&session->diag, NO_SPAN, "there is no form %d to emit", (int)form);
+	else if (session_is_free(session) &&
+		 (!script->statements.count || session_open_catalog(session)))
+		session_guard(session, &script->arena, emit_under_guard);
+	session->diag.notes.length = notes; /* loading gave them already */
+	*text = script->emitted;
+	return session_status(session, script->emitted);
+}

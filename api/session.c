@@ -1,0 +1,287 @@
+#include "api/session.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "api/error.h"
+#include "base/escape.h"
+#include "runtime/views.h"
+#include "source/recording.h"
+#include "source/source.h"
+
+enum {
+	FEWEST_ENTRIES = 128, /* the kernel's own bounds */
+	MOST_ENTRIES = 131072,
+	KIB = 1024,
+	SMALLEST_BUFFER_KIB = 4,
+	LARGEST_BUFFER_KIB = 64 * KIB * KIB,
+};
+
+const char *histql_version(void)
+{
+	return PACKAGE_VERSION;
+}
+
+struct histql *histql_open(void)
+{
+	struct histql *session = calloc(1, sizeof(*session));
+
+	/* Without it, a stop is only noticed a moment later. */
+	if (session)
+		session->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	return session;
+}
+
+void histql_close(struct histql *session)
+{
+	if (!session)
+		return;
+	histql_finalize(session->statement);
+	if (session->recording)
+		recording_close(session->recording);
+	else if (session->catalog)
+		source_close(session->catalog);
+	if (session->wake_fd >= 0)
+		close(session->wake_fd);
+	free(session->settings.recording);
+	free(session->settings.schema);
+	free(session->settings.capture);
+	views_free(session->stored_views);
+	arena_free(&session->view_arena);
+	arena_free(&session->script.arena);
+	arena_free(&session->script.scratch);
+	arena_free(&session->suggestions.arena);
+	buffer_free(&session->error);
+	buffer_free(&session->note);
+	diag_free(&session->diag);
+	free(session);
+}
+
+void session_begin(struct histql *session)
+{
+	diag_clear(&session->diag);
+}
+
+enum histql_status session_status(struct histql *session, bool succeeded)
+{
+	if (succeeded)
+		return HISTQL_OK;
+	if (!session->diag.failure)
+		diag_system(&session->diag, "internal error: a failure with no message");
+	buffer_free(&session->error);
+	session->error = (struct buffer){ 0 };
+	error_render(&session->diag, session->script.name, session->script.text, &session->error);
+	buffer_text(&session->error);
+	return session->diag.failure == FAILURE_QUERY ? HISTQL_QUERY_ERROR : HISTQL_SYSTEM_ERROR;
+}
+
+const char *histql_error(const struct histql *session)
+{
+	if (!session || session->error.failed)
+		return "error: out of memory";
+	return session->error.length ? session->error.bytes : "";
+}
+
+const char *histql_next_note(struct histql *session)
+{
+	struct buffer *notes = &session->diag.notes;
+
+	if (session->notes_read < notes->length) {
+		struct text note = text_of(notes->bytes + session->notes_read);
+
+		session->notes_read += note.length + 1;
+		session->note.length = 0;
+		session->note.failed = false;
+		escape_terminal(&session->note, note);
+		notes->failed |= session->note.failed;
+		if (!session->note.failed)
+			return buffer_text(&session->note);
+	}
+
+	bool some_are_missing = notes->failed;
+
+	notes->length = session->notes_read = 0;
+	notes->failed = false;
+	return some_are_missing ? "out of memory: some notes are missing" : NULL;
+}
+
+bool session_guard(struct histql *session, struct arena *arena, bool (*work)(struct histql *))
+{
+	jmp_buf exhausted;
+	jmp_buf *outer = arena->exhausted;
+
+	if (setjmp(exhausted)) {
+		arena->exhausted = outer;
+		return diag_no_memory(&session->diag);
+	}
+	arena->exhausted = &exhausted;
+
+	bool succeeded = work(session);
+
+	arena->exhausted = outer;
+	return succeeded;
+}
+
+bool session_is_free(struct histql *session)
+{
+	return !session->statement ||
+	       diag_query(&session->diag, NO_SPAN, "the last statement is not finalized");
+}
+
+static bool in_range(struct diag *diag, const char *what, uint64_t value, uint64_t least,
+		     uint64_t most)
+{
+	return !value || (value >= least && value <= most) ||
+	       diag_query(diag, NO_SPAN, "%s must be from %" PRIu64 " to %" PRIu64 ", not %" PRIu64,
+			  what, least, most, value);
+}
+
+static bool set_number(struct settings *settings, enum histql_number_option option, uint64_t value,
+		       struct diag *diag)
+{
+	static const enum engine engines[] = {
+		[HISTQL_ENGINE_AUTO] = ENGINE_AUTO,
+		[HISTQL_ENGINE_KERNEL] = ENGINE_KERNEL,
+		[HISTQL_ENGINE_USER] = ENGINE_USER,
+	};
+	uint64_t kib = value / KIB + (value % KIB != 0);
+
+	switch (option) {
+	case HISTQL_ENGINE:
+		if (value >= ARRAY_SIZE(engines))
+			return diag_query(diag, NO_SPAN, "there is no engine %" PRIu64, value);
+		settings->engine = engines[value];
+		return true;
+	case HISTQL_DURATION:
+		settings->duration = value;
+		return in_range(diag, "a duration in ns", value, 1, INT64_MAX);
+	case HISTQL_INTERVAL:
+		settings->interval = value;
+		return in_range(diag, "an interval in ns", value, 1, INT64_MAX);
+	case HISTQL_RUNNING_TOTALS:
+		settings->running_totals = value;
+		return true;
+	case HISTQL_TABLE_SIZE:
+		settings->table_size = (uint32_t)value;
+		return in_range(diag, "a table's size", value, FEWEST_ENTRIES, MOST_ENTRIES);
+	case HISTQL_BUFFER_SIZE:
+		settings->buffer_kib = (uint32_t)kib;
+		return in_range(diag, "a buffer's size in KiB", kib, SMALLEST_BUFFER_KIB,
+				LARGEST_BUFFER_KIB) ||
+		       diag_hint(diag, "Give a unit, as in 512K or 16M.");
+	case HISTQL_TARGET:
+		settings->target = (pid_t)value;
+		return in_range(diag, "a process id", value, 1, INT_MAX);
+	case HISTQL_ONLY_TARGET:
+		settings->only_target = value;
+		return true;
+	}
+	return diag_query(diag, NO_SPAN, "there is no option %d", (int)option);
+}
+
+enum histql_status histql_set_number(struct histql *session, enum histql_number_option option,
+				     uint64_t value)
+{
+	struct settings changed = session->settings;
+
+	session_begin(session);
+	if (!session_is_free(session) || !set_number(&changed, option, value, &session->diag))
+		return session_status(session, false);
+	session->settings = changed;
+	return HISTQL_OK;
+}
+
+static bool set_path(struct histql *session, enum histql_path_option option, const char *path)
+{
+	struct settings *settings = &session->settings;
+	char **const places[] = {
+		[HISTQL_RECORDING] = &settings->recording,
+		[HISTQL_SCHEMA] = &settings->schema,
+		[HISTQL_CAPTURE] = &settings->capture,
+	};
+
+	if ((size_t)option >= ARRAY_SIZE(places))
+		return diag_query(&session->diag, NO_SPAN, "there is no option %d", (int)option);
+	if (option != HISTQL_CAPTURE && session->catalog)
+		return diag_query(&session->diag, NO_SPAN,
+				  "a session cannot change its recording or schema");
+
+	char *copy = path ? strdup(path) : NULL;
+
+	if (path && !copy)
+		return diag_no_memory(&session->diag);
+	free(*places[option]);
+	*places[option] = copy;
+	return true;
+}
+
+enum histql_status histql_set_path(struct histql *session, enum histql_path_option option,
+				   const char *path)
+{
+	session_begin(session);
+	return session_status(session, session_is_free(session) && set_path(session, option, path));
+}
+
+void histql_stop(struct histql *session)
+{
+	int saved_errno = errno;
+
+	session->stop_requested = true;
+	(void)eventfd_write(session->wake_fd, 1);
+	errno = saved_errno;
+}
+
+void session_forget_stop(struct histql *session)
+{
+	eventfd_t ignored;
+
+	/* In this order, a stop that comes in between is not left half recorded. */
+	session->stop_requested = false;
+	(void)eventfd_read(session->wake_fd, &ignored);
+}
+
+bool session_open_catalog(struct histql *session)
+{
+	const struct settings *settings = &session->settings;
+	struct diag *diag = &session->diag;
+
+	if (session->catalog)
+		return true;
+	if (settings->recording && settings->schema)
+		return diag_query(diag, NO_SPAN, "a session has a recording or a schema, not both");
+	if (settings->recording) {
+		session->recording = recording_open(settings->recording, diag);
+		if (session->recording)
+			session->catalog = recording_catalog(session->recording);
+	} else if (settings->schema) {
+		session->catalog = source_open_schema(settings->schema, diag);
+	} else {
+		const char *tracefs = source_find_tracefs(diag);
+
+		session->catalog = tracefs ? source_open_live(tracefs, diag) : NULL;
+		session->tracefs = session->catalog ? tracefs : NULL;
+	}
+	return session->catalog;
+}
+
+bool session_read_stored_views(struct histql *session)
+{
+	views_free(session->stored_views);
+	session->stored_views = NULL;
+	return !session->tracefs ||
+	       views_list(session->tracefs, &session->stored_views, &session->diag);
+}
+
+void session_forget_events(struct histql *session)
+{
+	if (!session->tracefs)
+		return;
+	source_close(session->catalog);
+	session->catalog = NULL;
+	session->tracefs = NULL;
+}

@@ -1,0 +1,90 @@
+/* api/session.h - what stands behind `struct histql`. */
+#ifndef API_SESSION_H
+#define API_SESSION_H
+
+#include <stdatomic.h>
+#include <sys/types.h>
+
+#include "api/histql.h"
+#include "codegen/compile.h"
+#include "planner/bind.h"
+
+struct settings {
+	enum engine engine;
+	uint64_t duration, interval;
+	bool running_totals;
+	uint32_t table_size, buffer_kib;
+	pid_t target;
+	bool only_target;
+	char *recording, *schema, *capture;
+};
+
+/* The views that a statement can see. */
+struct view_list {
+	struct view *items;
+	size_t count, capacity;
+};
+
+struct script {
+	struct arena arena;
+	const char *name;
+	struct text text;
+	struct statements statements;
+	size_t next;
+	size_t checked;	      /* so many statements have given their notes */
+	struct arena scratch; /* for checking one statement, or emitting all */
+	enum histql_emit_form form;
+	const char *emitted;
+};
+
+struct suggestions {
+	struct arena arena;
+	struct text sql;
+	size_t start, cursor;
+	LIST(const char *) words;
+};
+
+struct histql {
+	struct diag diag;
+	struct settings settings;
+
+	const char *tracefs; /* NULL unless the catalog is this machine's */
+	struct catalog *catalog;
+	struct recording *recording;
+
+	struct arena view_arena;
+	struct view_list views;
+	struct stored_view *stored_views; /* as last read */
+
+	struct script script;
+	struct histql_statement *statement;
+	struct suggestions suggestions;
+
+	atomic_bool stop_requested;
+	int wake_fd;
+
+	struct buffer error, note;
+	size_t notes_read; /* bytes */
+};
+
+/* Each call of the interface that can fail begins with the first, and returns the second. */
+void session_begin(struct histql *session);
+enum histql_status session_status(struct histql *session, bool succeeded);
+
+/* Runs `work` with `arena` set to jump out of it when memory runs out. */
+bool session_guard(struct histql *session, struct arena *arena, bool (*work)(struct histql *));
+
+/* Refuses a call that needs the last statement to be finalized. */
+bool session_is_free(struct histql *session);
+
+bool session_open_catalog(struct histql *session);
+
+/* Reads `stored_views` anew. Only this machine's catalog has any. */
+bool session_read_stored_views(struct histql *session);
+
+/* This machine's events may have changed, so read them anew. */
+void session_forget_events(struct histql *session);
+
+void session_forget_stop(struct histql *session);
+
+#endif

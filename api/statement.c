@@ -1,0 +1,298 @@
+/* api/statement.c - a statement's life: prepared, started, stepped and finalized. */
+#include "api/statement.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "runtime/replay.h"
+
+enum histql_status statement_new(struct histql *session, bool (*prepare)(struct histql *),
+				 struct histql_statement **statement)
+{
+	struct histql_statement *fresh = calloc(1, sizeof(*fresh));
+
+	if (!fresh)
+		return session_status(session, diag_no_memory(&session->diag));
+	fresh->session = session;
+	session->statement = fresh;
+	memset(session->diag.lost, 0, sizeof(session->diag.lost));
+
+	enum histql_status status =
+		session_status(session, session_guard(session, &fresh->arena, prepare));
+
+	if (status)
+		histql_finalize(fresh);
+	else
+		*statement = fresh;
+	return status;
+}
+
+void statement_list_columns(struct histql_statement *statement, const char *const *names,
+			    size_t count)
+{
+	struct result_column *columns = NEW_ARRAY(&statement->arena, struct result_column, count);
+
+	for (size_t i = 0; i < count; i++)
+		columns[i] = (struct result_column){
+			.name = names[i],
+			.type = TYPE_TEXT,
+			.kind = KIND_TEXT,
+		};
+	statement->columns = columns;
+	statement->column_count = count;
+}
+
+static void list_explanation(struct histql_statement *statement)
+{
+	static const char *const column = "plan";
+	struct arena *arena = &statement->arena;
+	struct buffer lines = { .arena = arena };
+
+	plan_explain(arena, statement->plan, &lines);
+	for (const char *line = buffer_text(&lines); *line;) {
+		size_t length = strcspn(line, "\n");
+		struct value *row = NEW(arena, struct value);
+
+		*row = value_text(line, length);
+		LIST_PUSH(arena, statement->bound.listing.rows, row);
+		line += length + (line[length] == '\n');
+	}
+	statement_list_columns(statement, &column, 1);
+	statement->flags = HISTQL_IS_EXPLAIN;
+}
+
+static bool streams(const struct node *node)
+{
+	if (!node)
+		return true;
+	if (node->kind == NODE_PAIR)
+		return streams(node->pair.start.input) && streams(node->pair.end.input);
+	return node->kind != NODE_AGGREGATE && node->kind != NODE_SORT &&
+	       node->kind != NODE_STORED && streams(node->input);
+}
+
+/* Events know a process by its id in the initial PID namespace. */
+static bool learn_target(struct histql_statement *statement)
+{
+	struct histql *session = statement->session;
+	struct translator *translator = &statement->translator;
+	pid_t local = session->settings.target;
+
+	if (!session->tracefs || !(statement->bound.uses_target || session->settings.only_target))
+		return true;
+	if (!run_tracer_pid(session->tracefs, local, &translator->target, &session->diag))
+		return false;
+	return translator->target == (uint64_t)local ||
+	       translate_bind(translator, statement->syntax, &statement->bound);
+}
+
+static bool prepare_select(struct histql_statement *statement)
+{
+	const struct histql *session = statement->session;
+
+	if (session->settings.schema) {
+		diag_query(&statement->session->diag, NO_SPAN,
+			   "a query cannot run on a copy of a machine's event formats");
+		return diag_hint(&statement->session->diag,
+				 "Use --emit or EXPLAIN, or leave out --tracefs.");
+	}
+	if (!learn_target(statement))
+		return false;
+	statement->plan = translate_compile(&statement->translator, statement->syntax,
+					    &statement->bound, PURPOSE_RUN, 0);
+	if (!statement->plan)
+		return false;
+
+	const struct query *query = statement->plan->query;
+	bool is_live = statement->plan->program.install.count;
+
+	statement->columns = query->columns.items;
+	statement->column_count = query->columns.count;
+	if (is_live)
+		statement->flags |= HISTQL_IS_LIVE;
+	if (streams(query->root))
+		statement->flags |= HISTQL_IS_STREAM;
+	if (session->settings.interval && (is_live || session->recording))
+		statement->flags |= HISTQL_HAS_INTERVALS;
+	return true;
+}
+
+static bool prepare_bound(struct histql_statement *statement)
+{
+	const struct statement *syntax = statement->syntax;
+	struct bound *bound = &statement->bound;
+
+	if (syntax->explain && !bound->query)
+		return diag_query(&statement->session->diag, syntax->span,
+				  "only a query can be explained");
+	if (syntax->explain) {
+		statement->plan =
+			translate_compile(&statement->translator, syntax, bound, PURPOSE_REVIEW, 0);
+		if (statement->plan)
+			list_explanation(statement);
+		return statement->plan;
+	}
+	if (syntax->kind == STATEMENT_SELECT)
+		return prepare_select(statement);
+	statement->columns = bound->listing.columns.items;
+	statement->column_count = bound->listing.columns.count;
+	return true;
+}
+
+static bool prepare_next(struct histql *session)
+{
+	struct histql_statement *statement = session->statement;
+	struct script *script = &session->script;
+	bool was_checked = script->next < script->checked;
+	size_t notes = session->diag.notes.length;
+
+	statement->syntax = &script->statements.items[script->next++];
+	if (!session_open_catalog(session) ||
+	    !translator_init(&statement->translator, session, &statement->arena) ||
+	    !translate_bind(&statement->translator, statement->syntax, &statement->bound) ||
+	    !prepare_bound(statement))
+		return false;
+	if (was_checked)
+		session->diag.notes.length = notes;
+	return true;
+}
+
+enum histql_status histql_prepare(struct histql *session, struct histql_statement **statement)
+{
+	*statement = NULL;
+	session_begin(session);
+	if (!session_is_free(session))
+		return session_status(session, false);
+	if (session->script.next == session->script.statements.count)
+		return HISTQL_OK;
+	return statement_new(session, prepare_next, statement);
+}
+
+unsigned histql_statement_flags(const struct histql_statement *statement)
+{
+	return statement->flags;
+}
+
+/* Takes all out of the kernel now, in case the caller is slow to finalize. */
+static enum histql_status fail(struct histql_statement *statement)
+{
+	statement->phase = PHASE_FAILED;
+	statement->row = NULL;
+	run_remove(statement->run);
+	statement->run = NULL;
+	return session_status(statement->session, false);
+}
+
+static bool start(struct histql_statement *statement)
+{
+	const struct statement *syntax = statement->syntax;
+	struct histql *session = statement->session;
+
+	statement->phase = statement->column_count ? PHASE_LAST_ROWS : PHASE_DONE;
+	if (!syntax || syntax->explain)
+		return true;
+	if (syntax->kind == STATEMENT_CREATE_VIEW)
+		return session_guard(session, &statement->arena, view_statement_create);
+	if (syntax->kind == STATEMENT_DROP_VIEW)
+		return view_statement_drop(session);
+	return syntax->kind != STATEMENT_SELECT || collect_start(statement);
+}
+
+enum histql_status histql_start(struct histql_statement *statement)
+{
+	session_begin(statement->session);
+	if (statement->phase == PHASE_FAILED)
+		diag_query(&statement->session->diag, NO_SPAN, "the statement has already failed");
+	else if (statement->phase != PHASE_PREPARED || start(statement))
+		return HISTQL_OK;
+	return fail(statement);
+}
+
+static const struct value *next_row(struct histql_statement *statement)
+{
+	const struct listing *listing = &statement->bound.listing;
+
+	if (statement->executor)
+		return executor_next_row(statement->executor);
+	if (statement->next_listed < listing->rows.count)
+		return listing->rows.items[statement->next_listed++];
+	return NULL;
+}
+
+static enum histql_status conclude(struct histql_statement *statement)
+{
+	struct diag *diag = &statement->session->diag;
+
+	if (!statement->epilogue.failure)
+		return HISTQL_DONE;
+	diag_system(diag, "%s", statement->epilogue.message);
+	diag_hint(diag, "%s", statement->epilogue.hint);
+	return fail(statement);
+}
+
+/* Does whatever is due when no row is waiting. HISTQL_OK means that rows may have come. */
+static enum histql_status advance(struct histql_statement *statement)
+{
+	if (statement->phase == PHASE_PREPARED || statement->phase == PHASE_FAILED)
+		return histql_start(statement);
+	session_begin(statement->session);
+	switch (statement->phase) {
+	case PHASE_COLLECTING:
+		if (statement->owes_idle) {
+			statement->owes_idle = false;
+			return HISTQL_IDLE;
+		}
+		statement->owes_idle = true;
+		return collect_more(statement) ? HISTQL_OK : fail(statement);
+	case PHASE_INTERVAL_ROWS:
+		collect_next_interval(statement);
+		return HISTQL_RESULT_END;
+	case PHASE_LAST_ROWS:
+		statement->phase = PHASE_DONE;
+		return HISTQL_RESULT_END;
+	default:
+		return conclude(statement);
+	}
+}
+
+enum histql_status histql_step(struct histql_statement *statement)
+{
+	enum histql_status status = HISTQL_OK;
+
+	while (status == HISTQL_OK) {
+		bool has_rows = statement->phase > PHASE_PREPARED && statement->phase < PHASE_DONE;
+
+		statement->row = has_rows ? next_row(statement) : NULL;
+		status = statement->row ? HISTQL_ROW : advance(statement);
+	}
+	return status;
+}
+
+enum histql_status histql_finalize(struct histql_statement *statement)
+{
+	if (!statement)
+		return HISTQL_OK;
+
+	struct histql *session = statement->session;
+	const struct statement *syntax = statement->syntax;
+
+	session_begin(session);
+
+	bool removed = run_remove(statement->run);
+
+	if (statement->replay)
+		replay_free(statement->replay);
+	if (statement->executor) {
+		executor_free(statement->executor);
+		session_forget_stop(session);
+	}
+	if (syntax && !syntax->explain &&
+	    (syntax->materialized || syntax->kind == STATEMENT_DROP_VIEW))
+		session_forget_events(session);
+	buffer_free(&statement->value_name);
+	diag_free(&statement->epilogue);
+	arena_free(&statement->arena);
+	free(statement);
+	session->statement = NULL;
+	return session_status(session, removed);
+}

@@ -1,0 +1,70 @@
+/* api/statement.h - what stands behind `struct histql_statement`. */
+#ifndef API_STATEMENT_H
+#define API_STATEMENT_H
+
+#include "api/translate.h"
+
+enum phase {
+	PHASE_PREPARED,
+	PHASE_COLLECTING,
+	PHASE_INTERVAL_ROWS, /* an interval's rows are waiting, and collecting goes on after them */
+	PHASE_LAST_ROWS,
+	PHASE_DONE,
+	PHASE_FAILED,
+};
+
+/* On the clock of the events. A time that will never come is UINT64_MAX. */
+struct schedule {
+	uint64_t started, deadline, stopped;
+	uint64_t boundary; /* where the current interval ends, unless the run does first */
+	uint64_t shown_end;
+};
+
+struct histql_statement {
+	struct histql *session;
+	struct arena arena;
+	enum phase phase;
+	unsigned flags;
+
+	const struct statement *syntax; /* NULL for a check */
+	struct translator translator;
+	struct bound bound;
+	const struct plan *plan;
+
+	const struct result_column *columns;
+	size_t column_count;
+	const struct value *row; /* the current one, or NULL */
+	size_t next_listed;
+	struct buffer value_name;
+
+	struct executor *executor; /* NULL where the rows are those of `bound.listing` */
+	struct run_options run_options;
+	struct run *run;
+	struct replay *replay;
+	struct schedule schedule;
+	uint64_t events; /* as last known */
+	bool owes_idle;
+
+	struct diag epilogue; /* an error to give once all the rows are out */
+};
+
+/* Gives the session a statement that `prepare` fills in, under guard. */
+enum histql_status statement_new(struct histql *session, bool (*prepare)(struct histql *),
+				 struct histql_statement **statement);
+
+/* Sets the columns of a listing, all of them text. */
+void statement_list_columns(struct histql_statement *statement, const char *const *names,
+			    size_t count);
+
+/* api/collect.c: brings events to the executor, and moves `phase` on when rows are due. */
+bool collect_start(struct histql_statement *statement);
+bool collect_more(struct histql_statement *statement);
+void collect_next_interval(struct histql_statement *statement);
+uint64_t collect_elapsed(const struct histql_statement *statement);
+
+/* api/view.c: these run under guard for the statement's arena. */
+bool view_statement_create(struct histql *session);
+bool view_statement_drop(struct histql *session);
+bool view_push_stored_rows(struct histql *session);
+
+#endif

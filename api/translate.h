@@ -1,0 +1,43 @@
+/* api/translate.h - binds and compiles statements as the session's settings say. */
+#ifndef API_TRANSLATE_H
+#define API_TRANSLATE_H
+
+#include "api/session.h"
+#include "runtime/views.h"
+
+/* All of this runs under session_guard() for `arena`, and with the catalog open. */
+struct translator {
+	struct histql *session;
+	struct arena *arena;
+	struct view_list views, materialized;
+	uint64_t target; /* the value of $target */
+};
+
+/* Sees the session's views and the machine's, in lists of its own. */
+bool translator_init(struct translator *translator, struct histql *session, struct arena *arena);
+
+bool translate_bind(const struct translator *translator, const struct statement *statement,
+		    struct bound *bound);
+
+enum purpose {
+	PURPOSE_REVIEW, /* to check or explain: the same bytes every time, and nothing is touched */
+	PURPOSE_EMIT,
+	PURPOSE_RUN,
+};
+
+/* For SELECT and CREATE MATERIALIZED VIEW. `ordinal` tells equal queries of one script apart. */
+struct plan *translate_compile(const struct translator *translator,
+			       const struct statement *statement, const struct bound *bound,
+			       enum purpose purpose, size_t ordinal);
+
+/* The plan of a materialized aggregate, the same whenever it is made. */
+struct plan *translate_stored(const struct translator *translator,
+			      const struct view_definition *definition);
+
+/* Makes later statements see what a CREATE or DROP does. `view` is copied into `arena`. */
+void view_list_add(struct arena *arena, struct view_list *list, const struct view *view);
+bool view_list_remove(struct view_list *list, const char *name);
+
+struct text statement_text(const struct statement *statement);
+
+#endif

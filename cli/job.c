@@ -1,0 +1,271 @@
+#include "cli/job.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "cli/signals.h"
+
+enum {
+	MILLISECOND = 1000000,
+	STATUS_PERIOD_MS = 250,
+};
+
+/* One statement on its way to the destination. */
+struct printing {
+	struct job *job;
+	struct histql_statement *statement;
+	struct output *output;
+	unsigned flags;
+	bool has_rows;	      /* since the last whole result */
+	uint64_t next_status; /* ms */
+};
+
+static uint64_t now_ms(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return (uint64_t)time.tv_sec * 1000 + (uint64_t)time.tv_nsec / MILLISECOND;
+}
+
+/* It must not land among rows, or in what COMMAND or the reader of a pipe writes. */
+static bool has_room_for_status(const struct printing *printing)
+{
+	const struct job *job = printing->job;
+
+	if (job->target.is_released)
+		return false;
+	if (job->destination.is_regular || !printing->has_rows)
+		return true;
+	return !(printing->flags & HISTQL_IS_STREAM) && isatty(fileno(job->destination.stream));
+}
+
+static void show_status(struct printing *printing)
+{
+	uint64_t time = now_ms();
+
+	if (time < printing->next_status)
+		return;
+	printing->next_status = time + STATUS_PERIOD_MS;
+	if (!has_room_for_status(printing))
+		return;
+
+	const struct histql_statement *statement = printing->statement;
+	uint64_t seconds = histql_measure(statement, HISTQL_ELAPSED) / MILLISECOND / 1000;
+	uint64_t events = histql_measure(statement, HISTQL_EVENTS);
+	char progress[48], line[128];
+
+	if (printing->flags & HISTQL_IS_LIVE)
+		(void)snprintf(progress, sizeof(progress), "Collecting: %" PRIu64 ":%02" PRIu64,
+			       seconds / 60, seconds % 60);
+	else
+		(void)snprintf(progress, sizeof(progress), "Reading: %" PRIu64 "%%",
+			       histql_measure(statement, HISTQL_PERMILLE) / 10);
+	(void)snprintf(line, sizeof(line), "%s, %" PRIu64 " event%s. Ctrl-C stops.", progress,
+		       events, events == 1 ? "" : "s");
+	status_line_show(line);
+}
+
+static enum outcome pass_time(struct printing *printing)
+{
+	struct job *job = printing->job;
+
+	if (!output_flush(printing->output))
+		return destination_failed(&job->destination, errno);
+	if (destination_is_abandoned(&job->destination))
+		return destination_failed(&job->destination, EPIPE);
+	if (target_has_ended(&job->target))
+		histql_stop(job->session);
+	say_notes(job->session);
+	show_status(printing);
+	return OUTCOME_COMPLETE;
+}
+
+static enum outcome end_result(struct printing *printing)
+{
+	struct destination *destination = &printing->job->destination;
+
+	status_line_clear();
+	printing->has_rows = true;
+	if (!output_end_result(printing->output))
+		return destination_failed(destination, errno);
+	return destination_publish(destination);
+}
+
+static enum outcome print_rows(struct printing *printing)
+{
+	struct job *job = printing->job;
+	enum outcome outcome = OUTCOME_COMPLETE;
+
+	while (!outcome) {
+		enum histql_status status = histql_step(printing->statement);
+
+		if (status == HISTQL_ROW && !job->destination.is_regular)
+			status_line_clear();
+		for (; status == HISTQL_ROW; status = histql_step(printing->statement)) {
+			printing->has_rows = true;
+			if (!output_row(printing->output))
+				return destination_failed(&job->destination, errno);
+		}
+		if (status == HISTQL_IDLE)
+			outcome = pass_time(printing);
+		else if (status == HISTQL_RESULT_END)
+			outcome = end_result(printing);
+		else
+			return say_status(job->session, status);
+	}
+	return outcome;
+}
+
+static struct output_options choose_looks(const struct printing *printing)
+{
+	const char *no_colour = getenv("NO_COLOR");
+	int fd = fileno(printing->job->destination.stream);
+	struct output_options looks = { .format = printing->job->options->format };
+
+	terminal_size(fd, &looks.width, &looks.height);
+	if (terminal_is_capable(fd)) {
+		looks.colour = !no_colour || !*no_colour;
+		looks.redraw = (printing->flags & (HISTQL_HAS_INTERVALS | HISTQL_IS_STREAM)) ==
+			       HISTQL_HAS_INTERVALS;
+	}
+	return looks;
+}
+
+static enum outcome check_format(const struct job *job, const struct histql_statement *statement)
+{
+	const char *objection = output_objection(statement, job->options->format);
+
+	if (objection)
+		return say(OUTCOME_WRONG, "error: %s", objection);
+	if (job->has_printed && job->destination.final_path && !job->is_interactive)
+		return say(OUTCOME_WRONG, "error: a Prometheus file holds the result of one query");
+	return OUTCOME_COMPLETE;
+}
+
+static enum outcome open_output(struct printing *printing)
+{
+	struct job *job = printing->job;
+	enum outcome outcome = check_format(job, printing->statement);
+
+	if (outcome || (outcome = destination_open(&job->destination)))
+		return outcome;
+
+	struct output_options looks = choose_looks(printing);
+	bool is_for_people = looks.format == OUTPUT_TABLE || looks.format == OUTPUT_MARKDOWN;
+
+	if (job->has_printed && is_for_people && !job->is_interactive)
+		(void)fputc('\n', job->destination.stream);
+	job->has_printed = true;
+	printing->output = output_open(printing->statement, job->destination.stream, &looks);
+	return printing->output ? OUTCOME_COMPLETE : destination_failed(&job->destination, errno);
+}
+
+static enum outcome start_and_print(struct printing *printing)
+{
+	struct job *job = printing->job;
+	enum outcome outcome = OUTCOME_COMPLETE;
+
+	if (histql_column_count(printing->statement))
+		outcome = open_output(printing);
+	if (!outcome)
+		outcome = say_status(job->session, histql_start(printing->statement));
+	if (outcome || !printing->output)
+		return outcome;
+	if ((printing->flags & HISTQL_IS_LIVE) && !signals_interrupted())
+		outcome = target_release(&job->target);
+	printing->next_status = now_ms() + STATUS_PERIOD_MS;
+	return outcome ? outcome : print_rows(printing);
+}
+
+/* A failure outweighs a loss. */
+static enum outcome worse(enum outcome first, enum outcome second)
+{
+	return !first || (first == OUTCOME_LOSSY && second) ? second : first;
+}
+
+enum outcome job_run_statement(struct job *job, struct histql_statement *statement)
+{
+	struct printing printing = {
+		.job = job,
+		.statement = statement,
+		.flags = histql_statement_flags(statement),
+	};
+	enum outcome outcome = start_and_print(&printing);
+
+	status_line_clear();
+	output_close(printing.output);
+	outcome = worse(outcome, say_losses(statement));
+	signals_watch_child(0);
+	outcome = worse(outcome, say_status(job->session, histql_finalize(statement)));
+	target_finish(&job->target);
+	return outcome;
+}
+
+/* Ctrl-C is how a live query ends, so the next statement runs. Any other signal is for all. */
+static enum outcome run_loaded(struct job *job)
+{
+	enum outcome outcome = OUTCOME_COMPLETE;
+
+	for (bool is_first = true; !outcome || outcome == OUTCOME_LOSSY; is_first = false) {
+		struct histql_statement *statement = NULL;
+		enum outcome step = target_hold(&job->target, job->session);
+
+		if (!step)
+			step = say_status(job->session, histql_prepare(job->session, &statement));
+		if (!statement)
+			return worse(outcome, step);
+
+		bool is_live = histql_statement_flags(statement) & HISTQL_IS_LIVE;
+
+		if (signals_interrupted() && !(is_first && is_live)) {
+			histql_finalize(statement);
+			return say(OUTCOME_FAILED, "error: stopped before all statements had run");
+		}
+		outcome = worse(outcome, job_run_statement(job, statement));
+		if (is_live && !job->is_interactive)
+			signals_forget_interrupt();
+	}
+	return outcome;
+}
+
+static enum outcome load(struct job *job, struct text sql, const char *name)
+{
+	enum outcome outcome = target_hold(&job->target, job->session);
+
+	if (!outcome)
+		outcome = say_status(job->session,
+				     histql_load(job->session, sql.bytes, sql.length, name));
+	/* Loading forgets a stop. */
+	if (signals_interrupted())
+		histql_stop(job->session);
+	return outcome;
+}
+
+enum outcome job_run(struct job *job, struct text sql, const char *name)
+{
+	enum outcome outcome = load(job, sql, name);
+
+	return outcome ? outcome : run_loaded(job);
+}
+
+enum outcome job_emit(struct job *job, struct text sql, const char *name)
+{
+	enum histql_emit_form form =
+		job->options->format == OUTPUT_JSON ? HISTQL_EMIT_JSON : HISTQL_EMIT_SCRIPT;
+	enum outcome outcome = load(job, sql, name);
+	const char *text = NULL;
+
+	if (!outcome)
+		outcome = say_status(job->session, histql_emit(job->session, form, &text));
+	if (!outcome)
+		outcome = destination_open(&job->destination);
+	if (outcome)
+		return outcome;
+	if (fputs(text, job->destination.stream) < 0)
+		return destination_failed(&job->destination, errno);
+	return destination_publish(&job->destination);
+}

@@ -1,0 +1,409 @@
+#include "cli/options.h"
+
+#include <getopt.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "base/nearest.h"
+
+const char options_help[] =
+	"Usage: histql [OPTION]... [SQL] [-- COMMAND [ARG]...]\n"
+	"       histql sqlhist [OPTION]... SQL\n"
+	"Answer SQL questions about the running kernel, with hist triggers.\n"
+	"With no SQL, a terminal gets a shell and a pipe is read.\n"
+	"\n"
+	"  histql -d 5s \"SELECT comm, count(*), max(latency) FROM wakeups GROUP BY comm\"\n"
+	"\n"
+	"What to run:\n"
+	"  -f, --file FILE        read statements from FILE (- is standard input)\n"
+	"  -d, --duration TIME    stop after TIME (5s, 200ms, 10m)\n"
+	"  -I, --interval TIME    print a result for each interval\n"
+	"      --only             keep only what COMMAND and its children do\n"
+	"  -p, --pid PID          the same for a running process; stop when it ends\n"
+	"  -i, --input FILE       run on a trace-cmd recording\n"
+	"\n"
+	"Results:\n"
+	"  -F, --format NAME      table, csv, tsv, json, markdown, folded or prometheus\n"
+	"  -o, --output FILE      write the result to FILE\n"
+	"      --capture FILE     where CAPTURE writes (histql.trace)\n"
+	"\n"
+	"How to run it:\n"
+	"      --engine NAME      auto, kernel or user\n"
+	"      --size N           entries per kernel table (128 to 131072)\n"
+	"      --buffer SIZE      ring buffer per CPU (512K, 16M)\n"
+	"\n"
+	"Instead of running:\n"
+	"  -n, --emit             print a script that installs the triggers\n"
+	"  -t, --tracefs DIR      compile against a copy of a machine's event formats\n"
+	"      --save-schema DIR  make such a copy\n"
+	"      --cleanup          remove what killed runs left\n"
+	"      --check            say what this kernel supports\n"
+	"  -h, --help             print this help\n"
+	"  -V, --version          print the version\n"
+	"\n"
+	"Exit status: 0 complete, 1 the system failed, 2 wrong query or options,\n"
+	"3 events were lost. See histql(1), and histql(7) for the language.";
+
+enum {
+	OPERAND = 1,
+	OPTION_ONLY = UCHAR_MAX + 1,
+	OPTION_SAVE_SCHEMA,
+	OPTION_ENGINE,
+	OPTION_SIZE,
+	OPTION_BUFFER,
+	OPTION_CAPTURE,
+	OPTION_CLEANUP,
+	OPTION_CHECK,
+};
+
+static const struct option long_options[] = {
+	{ "file", required_argument, NULL, 'f' },
+	{ "duration", required_argument, NULL, 'd' },
+	{ "interval", required_argument, NULL, 'I' },
+	{ "only", no_argument, NULL, OPTION_ONLY },
+	{ "pid", required_argument, NULL, 'p' },
+	{ "input", required_argument, NULL, 'i' },
+	{ "emit", no_argument, NULL, 'n' },
+	{ "tracefs", required_argument, NULL, 't' },
+	{ "save-schema", required_argument, NULL, OPTION_SAVE_SCHEMA },
+	{ "format", required_argument, NULL, 'F' },
+	{ "output", required_argument, NULL, 'o' },
+	{ "engine", required_argument, NULL, OPTION_ENGINE },
+	{ "size", required_argument, NULL, OPTION_SIZE },
+	{ "buffer", required_argument, NULL, OPTION_BUFFER },
+	{ "capture", required_argument, NULL, OPTION_CAPTURE },
+	{ "cleanup", no_argument, NULL, OPTION_CLEANUP },
+	{ "check", no_argument, NULL, OPTION_CHECK },
+	{ "help", no_argument, NULL, 'h' },
+	{ "version", no_argument, NULL, 'V' },
+	{ NULL, 0, NULL, 0 },
+};
+
+#define SECOND UINT64_C(1000000000)
+
+struct unit {
+	const char *suffix;
+	uint64_t factor;
+};
+
+struct quantity {
+	const char *expected;
+	const struct unit *units; /* the last has no suffix */
+	bool has_fractions;
+	uint64_t most;
+};
+
+static const struct unit time_units[] = {
+	{ "", SECOND },		 { "ns", 1 },
+	{ "us", 1000 },		 { "ms", 1000000 },
+	{ "s", SECOND },	 { "m", 60 * SECOND },
+	{ "min", 60 * SECOND },	 { "h", 3600 * SECOND },
+	{ "d", 86400 * SECOND }, { NULL, 0 },
+};
+static const struct unit byte_units[] = {
+	{ "", 1 },	   { "K", 1 << 10 },   { "KB", 1 << 10 },  { "KiB", 1 << 10 },
+	{ "M", 1 << 20 },  { "MB", 1 << 20 },  { "MiB", 1 << 20 }, { "G", 1 << 30 },
+	{ "GB", 1 << 30 }, { "GiB", 1 << 30 }, { NULL, 0 },
+};
+static const struct unit no_units[] = { { "", 1 }, { NULL, 0 } };
+
+static const struct quantity a_time = { "a time above 0, such as 5s, 200ms or 10m", time_units,
+					true, INT64_MAX };
+static const struct quantity a_size = { "a size above 0, such as 512K or 16M", byte_units, true,
+					INT64_MAX };
+static const struct quantity a_count = { "a number of entries above 0", no_units, false,
+					 INT64_MAX };
+static const struct quantity a_pid = { "a process id", no_units, false, INT_MAX };
+
+/* Returns 0 for whatever is not such a quantity. Integers only, so that 0.1s is exact. */
+static uint64_t read_quantity(const char *text, const struct quantity *quantity)
+{
+	static const char digits[] = "0123456789";
+	size_t whole_digits = strspn(text, digits);
+	bool has_point = quantity->has_fractions && text[whole_digits] == '.';
+	const char *fraction = text + whole_digits + has_point;
+	size_t fraction_digits = strspn(fraction, digits);
+	const struct unit *unit = quantity->units;
+	uint64_t value = 0, part = 0;
+
+	while (unit->suffix && strcasecmp(unit->suffix, fraction + fraction_digits) != 0)
+		unit++;
+	for (size_t i = 0; i < whole_digits; i++)
+		if (__builtin_mul_overflow(value, 10, &value) ||
+		    __builtin_add_overflow(value, text[i] - '0', &value))
+			return 0;
+	for (size_t i = fraction_digits; i-- > 0;)
+		part = (part + (uint64_t)(fraction[i] - '0') * unit->factor) / 10;
+	if (__builtin_mul_overflow(value, unit->factor, &value) ||
+	    __builtin_add_overflow(value, part, &value) || value > quantity->most)
+		return 0;
+	return value;
+}
+
+static const char *long_name(int code)
+{
+	const struct option *option = long_options;
+
+	while (option->name && option->val != code)
+		option++;
+	return option->name;
+}
+
+static enum outcome take_quantity(int code, const struct quantity *quantity, uint64_t *value)
+{
+	*value = read_quantity(optarg, quantity);
+	if (!*value)
+		return say(OUTCOME_WRONG, "error: --%s takes %s, not \"%s\"", long_name(code),
+			   quantity->expected, optarg);
+	return OUTCOME_COMPLETE;
+}
+
+static enum outcome take_path(int code, const char **path)
+{
+	if (!*optarg)
+		return say(OUTCOME_WRONG, "error: the path after --%s is empty", long_name(code));
+	if (*path)
+		return say(OUTCOME_WRONG, "error: --%s is given twice", long_name(code));
+	*path = optarg;
+	return OUTCOME_COMPLETE;
+}
+
+static enum outcome take_engine(struct options *options)
+{
+	static const char *const names[] = {
+		[HISTQL_ENGINE_AUTO] = "auto",
+		[HISTQL_ENGINE_KERNEL] = "kernel",
+		[HISTQL_ENGINE_USER] = "user",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (strcasecmp(optarg, names[i]) == 0) {
+			options->engine = (enum histql_engine)i;
+			return OUTCOME_COMPLETE;
+		}
+	}
+	return say(OUTCOME_WRONG, "error: --engine takes auto, kernel or user, not \"%s\"", optarg);
+}
+
+static enum outcome take_action(struct options *options, enum action action)
+{
+	if (options->action != ACTION_RUN && options->action != action)
+		return say(OUTCOME_WRONG,
+			   "error: give only one of --emit, --save-schema, --cleanup and --check");
+	options->action = action;
+	return OUTCOME_COMPLETE;
+}
+
+static enum outcome take_sql(struct options *options, const char *sql)
+{
+	if (options->sql)
+		return say(OUTCOME_WRONG,
+			   "error: unexpected argument \"%.60s\": put the SQL in quotes, and -- "
+			   "before a command",
+			   sql);
+	options->sql = sql;
+	return OUTCOME_COMPLETE;
+}
+
+static enum outcome refuse_option(const char *word)
+{
+	char name[NEAREST_BYTES];
+	struct nearest nearest = { .wanted = name };
+
+	if (strncmp(word, "--", 2) != 0)
+		return say(OUTCOME_WRONG, "error: unknown option -%c", optopt);
+	if (optopt)
+		return say(OUTCOME_WRONG, "error: --%s takes no value", long_name(optopt));
+	(void)snprintf(name, sizeof(name), "%.*s", (int)strcspn(word + 2, "="), word + 2);
+	for (const struct option *option = long_options; option->name; option++)
+		nearest_offer(&nearest, option->name);
+	if (nearest.count)
+		return say(OUTCOME_WRONG, "error: unknown option --%s; did you mean --%s?", name,
+			   nearest.names[0]);
+	return say(OUTCOME_WRONG, "error: unknown option --%s", name);
+}
+
+static enum outcome take_option(int code, const char *word, struct options *options)
+{
+	enum outcome outcome;
+	uint64_t pid;
+
+	switch (code) {
+	case OPERAND:
+		return take_sql(options, optarg);
+	case 'f':
+		return take_path(code, &options->sql_path);
+	case 'd':
+		return take_quantity(code, &a_time, &options->duration);
+	case 'I':
+		return take_quantity(code, &a_time, &options->interval);
+	case OPTION_ONLY:
+		options->only = true;
+		return OUTCOME_COMPLETE;
+	case 'p':
+		if (options->pid)
+			return say(OUTCOME_WRONG, "error: --pid is given twice");
+		outcome = take_quantity(code, &a_pid, &pid);
+		options->pid = (pid_t)pid;
+		return outcome;
+	case 'i':
+		return take_path(code, &options->recording);
+	case 'n':
+		return take_action(options, ACTION_EMIT);
+	case 't':
+		return take_path(code, &options->schema);
+	case OPTION_SAVE_SCHEMA:
+		outcome = take_path(code, &options->saved_schema);
+		return outcome ? outcome : take_action(options, ACTION_SAVE_SCHEMA);
+	case 'F':
+		if (output_format_by_name(optarg, &options->format))
+			return OUTCOME_COMPLETE;
+		return say(OUTCOME_WRONG,
+			   "error: --format takes table, csv, tsv, json, markdown, folded or "
+			   "prometheus, not \"%s\"",
+			   optarg);
+	case 'o':
+		return take_path(code, &options->output);
+	case OPTION_ENGINE:
+		return take_engine(options);
+	case OPTION_SIZE:
+		return take_quantity(code, &a_count, &options->table_size);
+	case OPTION_BUFFER:
+		return take_quantity(code, &a_size, &options->buffer_size);
+	case OPTION_CAPTURE:
+		return take_path(code, &options->capture);
+	case OPTION_CLEANUP:
+		return take_action(options, ACTION_CLEANUP);
+	case OPTION_CHECK:
+		return take_action(options, ACTION_CHECK);
+	case ':':
+		return say(OUTCOME_WRONG, "error: --%s needs a value", long_name(optopt));
+	default:
+		return refuse_option(word);
+	}
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+	struct stat first, second;
+
+	return a && b && stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
+	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+static const char *find_conflict(const struct options *o)
+{
+	bool emits = o->action == ACTION_EMIT;
+	bool is_chore = o->action != ACTION_RUN && !emits;
+	bool has_process = o->command || o->pid;
+	const struct {
+		bool holds;
+		const char *message;
+	} conflicts[] = {
+		{ o->sql && o->sql_path, "give SQL or --file, not both" },
+		{ o->command && !*o->command, "a command must follow --" },
+		{ o->command && o->pid, "give --pid or a command, not both" },
+		{ o->only && !has_process, "--only needs a command after --" },
+		{ o->recording && o->schema, "give --input or --tracefs, not both" },
+		{ o->recording && has_process, "a recording has no command or --pid to watch" },
+		{ o->recording && emits, "--emit needs a kernel's events, not a recording" },
+		{ emits && o->command, "--emit runs no command" },
+		{ emits && o->interval, "an emitted script has no intervals" },
+		{ emits && o->format != OUTPUT_TABLE && o->format != OUTPUT_JSON,
+		  "--emit prints a shell script, or JSON with -F json" },
+		{ is_chore && (o->sql || o->sql_path || has_process),
+		  "--save-schema, --cleanup and --check take no SQL, command or --pid" },
+		{ is_chore && (o->recording || o->schema),
+		  "--save-schema, --cleanup and --check work on this machine, not on --input or "
+		  "--tracefs" },
+		{ is_same_file(o->output, o->recording) || is_same_file(o->output, o->sql_path),
+		  "--output would overwrite a file that is being read" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(conflicts); i++)
+		if (conflicts[i].holds)
+			return conflicts[i].message;
+	return NULL;
+}
+
+/* SQL may open with a comment, and no option has a blank in its name or more than one line. */
+static bool is_commented_sql(const char *word)
+{
+	return strncmp(word, "--", 2) == 0 &&
+	       (strchr(word, '\n') || word[strcspn(word, " \t=")] == ' ');
+}
+
+static enum outcome read_arguments(int argc, char **argv, struct options *options)
+{
+	enum outcome outcome = OUTCOME_COMPLETE;
+
+	opterr = 0;
+	while (!outcome && optind < argc) {
+		const char *word = argv[optind];
+
+		if (strcmp(word, "--") == 0) {
+			options->command = &argv[optind + 1];
+			break;
+		}
+		if (is_commented_sql(word)) {
+			outcome = take_sql(options, word);
+			optind++;
+			continue;
+		}
+
+		int code = getopt_long(argc, argv, "-:f:d:I:p:i:nt:F:o:hV", long_options, NULL);
+
+		if (code == 'h' || code == 'V') {
+			*options = (struct options){ .action = code == 'h' ? ACTION_HELP
+									   : ACTION_VERSION };
+			break;
+		}
+		outcome = take_option(code, word, options);
+	}
+	return outcome;
+}
+
+enum outcome options_parse(int argc, char **argv, struct options *options)
+{
+	*options = (struct options){ .format = OUTPUT_TABLE };
+
+	enum outcome outcome = read_arguments(argc, argv, options);
+	const char *conflict = outcome ? NULL : find_conflict(options);
+
+	if (conflict)
+		outcome = say(OUTCOME_WRONG, "error: %s", conflict);
+	if (outcome)
+		(void)fputs("Try 'histql --help'.\n", stderr);
+	if (options->output && strcmp(options->output, "-") == 0)
+		options->output = NULL;
+	return outcome;
+}
+
+enum outcome options_apply(const struct options *options, struct histql *session)
+{
+	const uint64_t numbers[] = {
+		[HISTQL_ENGINE] = options->engine,
+		[HISTQL_DURATION] = options->duration,
+		[HISTQL_INTERVAL] = options->interval,
+		[HISTQL_RUNNING_TOTALS] = options->format == OUTPUT_PROMETHEUS,
+		[HISTQL_TABLE_SIZE] = options->table_size,
+		[HISTQL_BUFFER_SIZE] = options->buffer_size,
+		[HISTQL_TARGET] = (uint64_t)options->pid,
+		[HISTQL_ONLY_TARGET] = options->only || options->pid,
+	};
+	const char *const paths[] = {
+		[HISTQL_RECORDING] = options->recording,
+		[HISTQL_SCHEMA] = options->schema,
+		[HISTQL_CAPTURE] = options->capture,
+	};
+	enum histql_status status = HISTQL_OK;
+
+	for (size_t i = 0; !status && i < ARRAY_SIZE(numbers); i++)
+		status = histql_set_number(session, (enum histql_number_option)i, numbers[i]);
+	for (size_t i = 0; !status && i < ARRAY_SIZE(paths); i++)
+		status = histql_set_path(session, (enum histql_path_option)i, paths[i]);
+	return say_status(session, status);
+}

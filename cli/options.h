@@ -1,0 +1,40 @@
+/* cli/options.h - the command line, read and checked. */
+#ifndef CLI_OPTIONS_H
+#define CLI_OPTIONS_H
+
+#include <sys/types.h>
+
+#include "cli/message.h"
+#include "output/output.h"
+
+enum action {
+	ACTION_RUN,
+	ACTION_EMIT,
+	ACTION_SAVE_SCHEMA,
+	ACTION_CLEANUP,
+	ACTION_CHECK,
+	ACTION_HELP,
+	ACTION_VERSION,
+};
+
+/* What was not given is 0 or NULL. */
+struct options {
+	enum action action;
+	const char *sql, *sql_path;
+	char **command;
+	pid_t pid;
+	bool only;
+	uint64_t duration, interval, table_size, buffer_size;
+	enum histql_engine engine;
+	enum output_format format;
+	const char *output, *recording, *schema, *saved_schema, *capture;
+};
+
+/* Says what is wrong, if anything is. */
+enum outcome options_parse(int argc, char **argv, struct options *options);
+
+enum outcome options_apply(const struct options *options, struct histql *session);
+
+extern const char options_help[];
+
+#endif
