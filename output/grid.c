@@ -1,0 +1,106 @@
+#include "output/grid.h"
+
+#include "output/number.h"
+
+enum {
+	GAP = 2,
+	NARROWEST_TEXT = 8,
+};
+
+void grid_end_cell(struct grid *grid)
+{
+	struct grid_column *column = &grid->columns[grid->cell_count++ % grid->column_count];
+	struct text rest = { buffer_text(&grid->cells) + grid->cell_start,
+			     grid->cells.length - grid->cell_start };
+
+	while (rest.length) {
+		size_t width = screen_width(grid->screen, take_line(&rest));
+
+		if (width > column->needed)
+			column->needed = width;
+	}
+	put_byte(&grid->cells, '\0');
+	grid->cell_start = grid->cells.length;
+}
+
+/* Gives no text column more than `most`, and returns the width of a whole row. */
+static size_t limit_text(struct grid *grid, size_t most)
+{
+	size_t total = GAP * (grid->column_count - 1);
+
+	for (size_t i = 0; i < grid->column_count; i++) {
+		struct grid_column *column = &grid->columns[i];
+
+		column->width = !column->on_right && column->needed > most ? most : column->needed;
+		total += column->width;
+	}
+	return total;
+}
+
+/* Where even the narrowest text would not fit, the terminal may as well wrap whole rows. */
+static void fit(struct grid *grid)
+{
+	size_t room = grid->screen->options.width;
+
+	for (size_t most = room; most >= NARROWEST_TEXT; most--)
+		if (limit_text(grid, most) <= room)
+			return;
+	limit_text(grid, SIZE_MAX);
+}
+
+/* Draws the next line of each cell of the row, and says whether there are more. */
+static bool draw_line(struct grid *grid, enum style style)
+{
+	struct screen *screen = grid->screen;
+	bool more = false;
+
+	for (size_t i = 0; i < grid->column_count; i++) {
+		struct grid_column *column = &grid->columns[i];
+		size_t used = column->width;
+		struct text line = screen_wrap(screen, &column->rest, &used);
+		size_t spare = column->width - used;
+
+		screen->blanks += column->on_right ? spare : 0;
+		screen_put(screen, line, style);
+		screen->blanks += GAP + (column->on_right ? 0 : spare);
+		more |= column->rest.length != 0;
+	}
+	screen_end_line(screen);
+	return more;
+}
+
+static void draw_rule(struct grid *grid)
+{
+	for (size_t i = 0; i < grid->column_count; i++) {
+		screen_repeat(grid->screen, "\u2500", "-", grid->columns[i].width, STYLE_FAINT);
+		grid->screen->blanks += GAP;
+	}
+	screen_end_line(grid->screen);
+}
+
+void grid_draw(struct grid *grid, bool has_heading)
+{
+	const char *cell = buffer_text(&grid->cells);
+	size_t rows = grid->cells.failed ? 0 : grid->cell_count / grid->column_count;
+
+	grid->screen->out->failed |= grid->cells.failed;
+	fit(grid);
+	for (size_t row = 0; row < rows; row++) {
+		bool is_heading = has_heading && !row;
+
+		for (size_t i = 0; i < grid->column_count; i++) {
+			grid->columns[i].rest = text_of(cell);
+			cell += grid->columns[i].rest.length + 1;
+		}
+		while (draw_line(grid, is_heading ? STYLE_HEADING : STYLE_NONE))
+			;
+		if (is_heading)
+			draw_rule(grid);
+	}
+	grid_forget(grid);
+}
+
+void grid_forget(struct grid *grid)
+{
+	grid->cells.length = grid->cell_count = grid->cell_start = 0;
+}

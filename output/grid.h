@@ -1,0 +1,30 @@
+/* output/grid.h - rows of cells, drawn in columns that fit the terminal. */
+#ifndef OUTPUT_GRID_H
+#define OUTPUT_GRID_H
+
+#include "output/screen.h"
+
+struct grid_column {
+	bool on_right;	  /* amounts are, and they are never wrapped */
+	size_t needed;	  /* by the widest cell so far */
+	size_t width;	  /* what it gets */
+	struct text rest; /* of the cell that is being drawn */
+};
+
+/* Set the first three members and zero the rest. */
+struct grid {
+	struct screen *screen;
+	struct grid_column *columns;
+	size_t column_count;
+	struct buffer cells; /* each ends with a NUL */
+	size_t cell_count, cell_start;
+};
+
+/* Ends the cell whose text, safe for a terminal, was just added to `cells`. */
+void grid_end_cell(struct grid *grid);
+
+/* Draws the cells and forgets them, but not their widths. A heading is the first row. */
+void grid_draw(struct grid *grid, bool has_heading);
+void grid_forget(struct grid *grid);
+
+#endif

@@ -1,0 +1,147 @@
+/* The format for people: aligned columns, or charts where there is a histogram. */
+#include "output/chart.h"
+#include "output/grid.h"
+#include "output/readable.h"
+
+/* A stream's columns can only grow once they are drawn, so they start wide enough for most. */
+enum {
+	STREAM_BATCH_BYTES = 16 * 1024,
+	STREAM_AMOUNT_WIDTH = 7,
+	STREAM_TEXT_WIDTH = 15,
+};
+
+struct table {
+	struct screen screen;
+	struct grid grid;
+	bool has_charts;
+	bool in_result, heading_waits;
+	size_t results, charts;
+};
+
+static bool is_stream(const struct output *output)
+{
+	return output->flags & HISTQL_IS_STREAM;
+}
+
+static void table_begin(struct output *output)
+{
+	struct table *table = output_allocate(output, 1, sizeof(*table));
+	struct grid_column *columns =
+		output_allocate(output, output->columns.count, sizeof(*columns));
+
+	if (!table || !columns)
+		return;
+	output->table = table;
+	screen_open(&table->screen, &output->pending, &output->options);
+	table->grid = (struct grid){ .screen = &table->screen,
+				     .columns = columns,
+				     .column_count = output->columns.count };
+	LIST_EACH(column, output->columns) {
+		bool is_amount = readable_is_amount(column);
+
+		columns[column->index].on_right = is_amount;
+		if (is_stream(output) && (is_amount || column->index + 1 < output->columns.count))
+			columns[column->index].needed =
+				is_amount ? STREAM_AMOUNT_WIDTH : STREAM_TEXT_WIDTH;
+		table->has_charts |= column->type == HISTQL_HISTOGRAM;
+	}
+}
+
+static void announce_interval(struct output *output)
+{
+	struct screen *screen = &output->table->screen;
+	struct buffer *line = fresh_scratch(output);
+
+	if (output->options.redraw)
+		screen_begin_page(screen, !output->table->results);
+	else if (output->table->results)
+		screen_end_line(screen);
+	buffer_puts(line, "interval ending at ");
+	readable_time(line, histql_measure(output->statement, HISTQL_INTERVAL_END));
+	screen_put(screen, text_of_buffer(line), STYLE_FAINT);
+	screen_end_line(screen);
+}
+
+static void begin_result(struct output *output)
+{
+	struct table *table = output->table;
+
+	if (table->in_result)
+		return;
+	table->in_result = true;
+	table->charts = 0;
+	if (has_intervals(output) && !is_stream(output))
+		announce_interval(output);
+	LIST_EACH(column, output->columns) {
+		escape_terminal(&table->grid.cells, text_of(column->name));
+		grid_end_cell(&table->grid);
+	}
+	table->heading_waits = true;
+}
+
+static void draw_grid(struct table *table)
+{
+	grid_draw(&table->grid, table->heading_waits);
+	table->heading_waits = false;
+}
+
+static void table_row(struct output *output)
+{
+	struct table *table = output->table;
+
+	if (output->flags & HISTQL_IS_EXPLAIN) {
+		readable_value(output, output->columns.items, &output->pending);
+		buffer_putc(&output->pending, '\n');
+		return;
+	}
+	begin_result(output);
+	if (table->has_charts) {
+		grid_forget(&table->grid); /* the heading is for a result with no rows */
+		if (table->charts++)
+			screen_end_line(&table->screen);
+		chart_draw_row(output, &table->screen);
+		return;
+	}
+	LIST_EACH(column, output->columns) {
+		readable_value(output, column, &table->grid.cells);
+		grid_end_cell(&table->grid);
+	}
+	if (is_stream(output) && table->grid.cells.length >= STREAM_BATCH_BYTES)
+		draw_grid(table);
+}
+
+static void table_idle(struct output *output)
+{
+	if (is_stream(output))
+		draw_grid(output->table);
+}
+
+static void table_end(struct output *output)
+{
+	struct table *table = output->table;
+
+	if (output->flags & HISTQL_IS_EXPLAIN)
+		return;
+	begin_result(output);
+	draw_grid(table);
+	if (table->screen.is_page)
+		screen_end_page(&table->screen);
+	/* A stream runs on from one interval into the next. */
+	table->in_result = is_stream(output);
+	table->results++;
+}
+
+static void table_release(struct output *output)
+{
+	if (!output->table)
+		return;
+	buffer_free(&output->table->grid.cells);
+	screen_close(&output->table->screen);
+}
+
+const struct writer table_writer = { .name = "table",
+				     .begin = table_begin,
+				     .row = table_row,
+				     .idle = table_idle,
+				     .end = table_end,
+				     .release = table_release };

@@ -1,0 +1,100 @@
+/* output/writer.h - what each format implements, and the state that all of them share. */
+#ifndef OUTPUT_WRITER_H
+#define OUTPUT_WRITER_H
+
+#include "base/escape.h"
+#include "output/output.h"
+
+#define INTERVAL_COLUMN "interval"
+
+struct column {
+	size_t index;
+	const char *name;
+	enum histql_type type;
+	enum histql_kind kind;
+	unsigned flags;
+	bool is_plain_integer; /* machine formats show it in decimal */
+	struct text prefix;    /* what a format puts before each of its values */
+};
+
+/* Each function adds to the output's `pending`, and may be NULL. */
+struct writer {
+	const char *name;
+	const char *(*objection)(const struct histql_statement *statement);
+	void (*begin)(struct output *output); /* before the first row, or the first end */
+	void (*row)(struct output *output);
+	void (*idle)(struct output *output);
+	void (*end)(struct output *output);
+	void (*release)(struct output *output);
+};
+
+extern const struct writer table_writer, csv_writer, tsv_writer, json_writer, markdown_writer,
+	folded_writer, prometheus_writer;
+
+struct output {
+	struct histql_statement *statement;
+	const struct writer *writer;
+	FILE *stream;
+	struct output_options options;
+	struct {
+		struct column *items;
+		size_t count;
+	} columns;
+	unsigned flags; /* the statement's */
+	bool begun;
+	struct arena arena;    /* lasts as long as the output; returns NULL when exhausted */
+	struct buffer pending; /* not yet written. Its `failed` stands for any lack of memory */
+	struct buffer scratch;
+	union {
+		struct table *table;
+		struct counter *stacks;
+		struct exposition *exposition;
+	};
+};
+
+static inline bool has_intervals(const struct output *output)
+{
+	return output->flags & HISTQL_HAS_INTERVALS;
+}
+
+static inline bool is_null(const struct output *output, const struct column *column)
+{
+	return histql_value_type(output->statement, column->index) == HISTQL_NULL;
+}
+
+static inline bool is_number(enum histql_type type)
+{
+	return type == HISTQL_SIGNED || type == HISTQL_UNSIGNED || type == HISTQL_REAL;
+}
+
+static inline struct text text_in(const struct output *output, const struct column *column)
+{
+	struct text text = { 0 };
+
+	text.bytes = histql_value_text(output->statement, column->index, &text.length);
+	return text;
+}
+
+/* Empties the scratch buffer for a new use, and passes on the failure of the last. */
+static inline struct buffer *fresh_scratch(struct output *output)
+{
+	output->pending.failed |= output->scratch.failed;
+	output->scratch.length = 0;
+	return &output->scratch;
+}
+
+static inline struct text text_of_buffer(struct buffer *buffer)
+{
+	return (struct text){ buffer_text(buffer), buffer->length };
+}
+
+/* Takes what comes before the next '\n' off the front of `rest`. */
+struct text take_line(struct text *rest);
+
+/* Memory from the arena, or NULL with the failure noted. */
+void *output_allocate(struct output *output, size_t count, size_t size);
+
+/* Moves the scratch buffer's contents into the arena, with a NUL after them. */
+struct text output_keep_scratch(struct output *output);
+
+#endif
