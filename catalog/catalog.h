@@ -52,6 +52,9 @@ struct catalog_ops {
 	/* The name of the function at `address`, or NULL. Fills `diag` only if the system fails. */
 	const char *(*find_symbol)(struct catalog *catalog, uint64_t address, uint64_t *offset,
 				   struct diag *diag);
+	/* Adds a stack frame as the kernel writes it: name+0x5d/0xd0 [module], or the address. */
+	void (*add_frame)(struct catalog *catalog, uint64_t address, struct buffer *out,
+			  struct diag *diag);
 };
 
 struct catalog {

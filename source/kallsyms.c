@@ -1,13 +1,9 @@
 #include "source/kallsyms.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "source/file.h"
-
-enum {
-	/* Symbols have no size here. An address further than this from one is in a gap. */
-	LARGEST_SYMBOL = 1 << 20
-};
 
 static int compare_symbols(const void *a, const void *b)
 {
@@ -96,4 +92,26 @@ const struct kernel_symbol *kallsyms_find(const struct kallsyms *kallsyms, uint6
 	while (found > kallsyms->items && found[-1].address == found->address)
 		found--;
 	return address - found->address < LARGEST_SYMBOL ? found : NULL;
+}
+
+uint64_t kallsyms_size(const struct kallsyms *kallsyms, const struct kernel_symbol *symbol)
+{
+	for (const struct kernel_symbol *next = symbol; next < kallsyms->items + kallsyms->count;
+	     next++)
+		if (next->address > symbol->address)
+			return next->address - symbol->address;
+	return 0;
+}
+
+void kallsyms_add_frame(const struct kernel_symbol *symbol, uint64_t size, uint64_t address,
+			struct buffer *out)
+{
+	if (!symbol) {
+		buffer_printf(out, "0x%" PRIx64, address);
+		return;
+	}
+	buffer_printf(out, "%s+0x%" PRIx64 "/0x%" PRIx64, symbol->name, address - symbol->address,
+		      size);
+	if (symbol->module[0])
+		buffer_printf(out, " [%s]", symbol->module);
 }

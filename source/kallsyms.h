@@ -6,6 +6,11 @@
 
 #include <stdint.h>
 
+enum {
+	/* Symbols have no size here. An address further than this from one is in a gap. */
+	LARGEST_SYMBOL = 1 << 20
+};
+
 struct kernel_symbol {
 	uint64_t address;
 	const char *name;
@@ -27,5 +32,12 @@ void kallsyms_free(struct kallsyms *kallsyms);
 
 /* The symbol that holds `address`, or NULL. */
 const struct kernel_symbol *kallsyms_find(const struct kallsyms *kallsyms, uint64_t address);
+
+/* The distance to the next symbol. */
+uint64_t kallsyms_size(const struct kallsyms *kallsyms, const struct kernel_symbol *symbol);
+
+/* As add_frame of a catalog. `symbol` may be NULL. */
+void kallsyms_add_frame(const struct kernel_symbol *symbol, uint64_t size, uint64_t address,
+			struct buffer *out);
 
 #endif

@@ -65,14 +65,13 @@ bool machine_unreadable(const struct machine *machine, const char *path, int err
 	return false;
 }
 
-bool machine_load_kallsyms(struct machine *machine, bool anew, struct diag *diag)
+bool machine_load_kallsyms(struct machine *machine, struct diag *diag)
 {
 	const char *path = machine->is_live ? "/proc/kallsyms" : SCHEMA_SYMBOLS;
 	int error;
 
-	if (machine->has_kallsyms && !anew)
+	if (machine->has_kallsyms)
 		return true;
-	machine->has_kallsyms = false;
 	error = file_read(machine->directory, path, &machine->kallsyms.text);
 	if (error && error != ENOENT)
 		return machine_unreadable(machine, path, error, diag);
@@ -82,20 +81,25 @@ bool machine_load_kallsyms(struct machine *machine, bool anew, struct diag *diag
 	return true;
 }
 
-static const char *find_symbol(struct catalog *catalog, uint64_t address, uint64_t *offset,
-			       struct diag *diag)
+static const struct kernel_symbol *symbol_at(struct machine *machine, uint64_t address,
+					     struct diag *diag)
 {
-	struct machine *machine = machine_of(catalog);
 	bool is_first = !machine->has_kallsyms;
-	const struct kernel_symbol *symbol;
 
 	/* A schema's addresses are not those of any running kernel. */
-	if (!machine->is_live || !machine_load_kallsyms(machine, false, diag))
+	if (!machine->is_live || !machine_load_kallsyms(machine, diag))
 		return NULL;
 	if (is_first && machine->kallsyms.is_hidden)
 		diag_note(diag, "addresses have no names, because /proc/kallsyms hides them "
 				"(see the sysctl kernel.kptr_restrict)");
-	symbol = kallsyms_find(&machine->kallsyms, address);
+	return kallsyms_find(&machine->kallsyms, address);
+}
+
+static const char *find_symbol(struct catalog *catalog, uint64_t address, uint64_t *offset,
+			       struct diag *diag)
+{
+	const struct kernel_symbol *symbol = symbol_at(machine_of(catalog), address, diag);
+
 	if (!symbol)
 		return NULL;
 	if (offset)
@@ -103,10 +107,21 @@ static const char *find_symbol(struct catalog *catalog, uint64_t address, uint64
 	return symbol->name;
 }
 
+static void add_frame(struct catalog *catalog, uint64_t address, struct buffer *out,
+		      struct diag *diag)
+{
+	struct machine *machine = machine_of(catalog);
+	const struct kernel_symbol *symbol = symbol_at(machine, address, diag);
+
+	kallsyms_add_frame(symbol, symbol ? kallsyms_size(&machine->kallsyms, symbol) : 0, address,
+			   out);
+}
+
 static const struct catalog_ops machine_ops = {
 	.find_event = machine_find_event,
 	.list_events = machine_list_events,
 	.find_symbol = find_symbol,
+	.add_frame = add_frame,
 };
 
 /* Its text, or NULL if it cannot be read. */

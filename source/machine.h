@@ -58,8 +58,8 @@ void *machine_exhausted(struct diag *diag);
 bool machine_unreadable(const struct machine *machine, const char *path, int error,
 			struct diag *diag);
 
-/* Reads them once, or with `anew` once more. A schema may have none. */
-bool machine_load_kallsyms(struct machine *machine, bool anew, struct diag *diag);
+/* Reads them once. A schema may have none. */
+bool machine_load_kallsyms(struct machine *machine, struct diag *diag);
 
 /* source/events.c */
 const struct event *machine_find_event(struct catalog *catalog, const char *system,

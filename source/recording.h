@@ -50,7 +50,7 @@ enum recording_step recording_next(struct recording *recording, struct recorded 
 /* The task's last name, which is all that a recording knows; or NULL. */
 struct value recording_comm(struct recording *recording, int64_t pid);
 
-/* The times of the first record and of the latest one passed, of any event; 0 if there is none. */
+/* In a pass: the times of the first record and of the latest one, of any event; 0 for none. */
 uint64_t recording_first_time(const struct recording *recording);
 uint64_t recording_time(const struct recording *recording);
 

@@ -183,7 +183,7 @@ static bool save_symbols(const struct saving *saving)
 	const struct kernel_symbol *last = NULL;
 	uint64_t address = 0;
 
-	if (!machine_load_kallsyms(machine, false, saving->diag))
+	if (!machine_load_kallsyms(machine, saving->diag))
 		return false;
 	machine->text.length = 0;
 	for (size_t i = 0; i < machine->kallsyms.count; i++) {

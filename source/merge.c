@@ -1,0 +1,348 @@
+/* source/merge.c - one pass over a recording, which merges its streams by time. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "source/stream.h"
+
+enum {
+	RECORDS_PER_PAUSE = 1 << 16,
+	FLAGS_AT = 2,
+	PID_AT = 4,
+	CONTEXT_FLAGS = 0x08 | 0x10 | 0x40, /* in a hard interrupt, a soft one, an NMI */
+};
+
+/* What to do with the records of an event id. A wish's number is added to the last. */
+enum use {
+	USE_UNKNOWN,
+	USE_SKIP,
+	USE_WISH,
+};
+
+struct wish {
+	struct recording_wish asked;
+	const struct instance_data *seen_in;
+	bool is_in_several, lacked_stack;
+};
+
+struct pass {
+	struct stream *streams;
+	size_t stream_count;
+	struct stream **heap; /* of those that have not ended; the earliest is first */
+	size_t heap_count;
+
+	struct wish *wishes;
+	size_t wish_count;
+	uint32_t uses[UINT16_MAX + 1];
+
+	int stack_id; /* or -1 */
+	struct field frames;
+	struct buffer stack;
+
+	struct tep_record *delivered;
+	uint64_t first_time, time, missed, unknown;
+	unsigned cpu;
+	bool has_ended, has_failed;
+	char idle_name[sizeof("swapper/4294967295")];
+};
+
+void pass_free(struct pass *pass)
+{
+	if (!pass)
+		return;
+	for (size_t i = 0; i < pass->stream_count; i++)
+		tracecmd_free_record(pass->streams[i].next);
+	tracecmd_free_record(pass->delivered);
+	buffer_free(&pass->stack);
+	free(pass->streams);
+	free(pass->heap);
+	free(pass->wishes);
+	free(pass);
+}
+
+/* Ties go to the stream that comes first in the file, which is the lower CPU. */
+static inline bool is_earlier(const struct stream *a, const struct stream *b)
+{
+	return a->next->ts < b->next->ts || (a->next->ts == b->next->ts && a < b);
+}
+
+static inline void sift_down(struct pass *pass, size_t place)
+{
+	struct stream **heap = pass->heap, *moved = heap[place];
+
+	for (size_t child; (child = 2 * place + 1) < pass->heap_count; place = child) {
+		if (child + 1 < pass->heap_count && is_earlier(heap[child + 1], heap[child]))
+			child++;
+		if (!is_earlier(heap[child], moved))
+			break;
+		heap[place] = heap[child];
+	}
+	heap[place] = moved;
+}
+
+static bool start_streams(struct recording *recording, struct pass *pass, struct diag *diag)
+{
+	const struct contents *contents = &recording->contents;
+	size_t count = 1;
+
+	LIST_EACH(instance, contents->instances)
+		count += instance->cpus.count;
+	pass->streams = calloc(count, sizeof(*pass->streams));
+	pass->heap = calloc(count, sizeof(struct stream *));
+	if (!pass->streams || !pass->heap)
+		return diag_no_memory(diag);
+	LIST_EACH(instance, contents->instances)
+		LIST_EACH(data, instance->cpus)
+			pass->streams[pass->stream_count++] = (struct stream){
+				.recording = recording,
+				.instance = instance,
+				.data = data,
+				.input = recording->inputs[instance - contents->instances.items],
+			};
+	for (size_t i = pass->stream_count; i--;) {
+		if (!stream_start(&pass->streams[i], diag))
+			return false;
+		if (pass->streams[i].next)
+			pass->heap[pass->heap_count++] = &pass->streams[i];
+	}
+	for (size_t i = pass->heap_count / 2; i--;)
+		sift_down(pass, i);
+	if (pass->heap_count)
+		pass->first_time = pass->time = pass->heap[0]->next->ts;
+	return true;
+}
+
+static void learn_formats(const struct recording *recording, struct pass *pass)
+{
+	struct tep_event *stack = tep_find_event_by_name(recording->tep, "ftrace", "kernel_stack");
+	const struct tep_format_field *callers = stack ? tep_find_field(stack, "caller") : NULL;
+
+	for (size_t i = 0; i < recording->names.count; i++)
+		pass->uses[(uint16_t)recording->formats[i]->id] = USE_SKIP;
+	pass->stack_id = callers ? stack->id : -1;
+	/* The format's size is a fiction: the frames fill the rest of the record. */
+	pass->frames = (struct field){ .layout = LAYOUT_ARRAY,
+				       .offset = callers ? (unsigned)callers->offset : 0,
+				       .element_size = recording->long_size };
+}
+
+bool recording_start(struct recording *recording, const struct recording_wish *wishes, size_t count,
+		     struct diag *diag)
+{
+	struct pass *pass;
+
+	pass_free(recording->pass);
+	pass = recording->pass = calloc(1, sizeof(*pass));
+	if (!pass)
+		return diag_no_memory(diag);
+	pass->has_failed = true;
+	pass->wishes = calloc(count + 1, sizeof(*pass->wishes));
+	if (!pass->wishes)
+		return diag_no_memory(diag);
+	learn_formats(recording, pass);
+	for (size_t i = 0; i < count; i++) {
+		uint32_t *use = &pass->uses[wishes[i].event->id];
+
+		if (*use < USE_WISH) {
+			*use = USE_WISH + (uint32_t)i;
+			pass->wishes[i].asked.event = wishes[i].event;
+		}
+		pass->wishes[*use - USE_WISH].asked.wants_stack |= wishes[i].wants_stack;
+	}
+	pass->wish_count = count;
+	pass->has_failed = !start_streams(recording, pass, diag);
+	return !pass->has_failed;
+}
+
+static inline uint16_t event_id(const struct recording *recording, const struct tep_record *record)
+{
+	uint16_t id;
+
+	memcpy(&id, record->data, sizeof(id));
+	return recording->contents.swapped ? __builtin_bswap16(id) : id;
+}
+
+static inline struct record view(const struct recording *recording, const struct tep_record *record)
+{
+	return (struct record){ record->data, (size_t)record->size, recording->contents.swapped };
+}
+
+/* A stack follows its event at once, unless an interrupt's events come between. */
+static bool is_stack_of(const struct recording *recording, const struct tep_record *stack,
+			const struct tep_record *event)
+{
+	const unsigned char *own = event->data, *other;
+
+	if (!stack || stack->missed_events ||
+	    event_id(recording, stack) != recording->pass->stack_id)
+		return false;
+	other = stack->data;
+	return !((own[FLAGS_AT] ^ other[FLAGS_AT]) & CONTEXT_FLAGS) &&
+	       !memcmp(own + PID_AT, other + PID_AT, COMMON_BYTES - PID_AT);
+}
+
+static bool name_frames(struct recording *recording, const struct tep_record *from,
+			struct value *stack, struct diag *diag)
+{
+	const struct record record = view(recording, from);
+	uint64_t end_mark = bits_narrow(UINT64_MAX, recording->long_size, false);
+	struct pass *pass = recording->pass;
+	struct value frame;
+
+	pass->stack.length = 0;
+	for (size_t i = 0; record_element(&record, &pass->frames, i, &frame); i++) {
+		if (frame.type == TYPE_NULL || !frame.bits || frame.bits == end_mark)
+			break;
+		if (i)
+			buffer_putc(&pass->stack, '\n');
+		recording->catalog.ops->add_frame(&recording->catalog, frame.bits, &pass->stack,
+						  diag);
+	}
+	*stack = (struct value){ .type = TYPE_STACK,
+				 .text = { buffer_text(&pass->stack), pass->stack.length } };
+	return !pass->stack.failed || diag_no_memory(diag);
+}
+
+static inline bool deliver(struct recording *recording, const struct stream *stream, size_t number,
+			   struct recorded *recorded, struct diag *diag)
+{
+	struct pass *pass = recording->pass;
+	struct wish *wish = &pass->wishes[number];
+
+	if (wish->seen_in != stream->instance) {
+		wish->is_in_several = wish->seen_in;
+		wish->seen_in = stream->instance;
+	}
+	pass->cpu = stream->data->cpu;
+	recorded->wish = number;
+	recorded->record = view(recording, pass->delivered);
+	recorded->time = pass->time;
+	recorded->cpu = pass->cpu;
+	recorded->stack.type = TYPE_NULL;
+	if (!wish->asked.wants_stack)
+		return true;
+	if (is_stack_of(recording, stream->next, pass->delivered))
+		return name_frames(recording, stream->next, &recorded->stack, diag);
+	wish->lacked_stack = true;
+	return true;
+}
+
+static void note_wish(const struct recording *recording, const struct wish *wish, struct diag *diag)
+{
+	const struct event *event = wish->asked.event;
+
+	if (event && !wish->seen_in)
+		diag_note(diag,
+			  "%s knows the event %s.%s, but it was not recorded, or never happened",
+			  recording->path, event->system, event->name);
+	if (wish->is_in_several)
+		diag_note(diag, "%s.%s was recorded in several instances, and each copy counts",
+			  event->system, event->name);
+	if (wish->lacked_stack)
+		diag_note(diag,
+			  "the stack is NULL where %s.%s was recorded without one (see "
+			  "trace-cmd record -T)",
+			  event->system, event->name);
+}
+
+/* The pages tell of most losses as they come. The statistics also know those at the very end. */
+static void finish(const struct recording *recording, struct pass *pass, struct diag *diag)
+{
+	const struct contents *contents = &recording->contents;
+
+	pass->has_ended = true;
+	if (contents->overwritten > pass->missed)
+		diag->lost[LOSS_RECORDING] += contents->overwritten - pass->missed;
+	diag->lost[LOSS_RECORDING] += contents->refused;
+	if (pass->unknown)
+		diag_note(diag, "%" PRIu64 " records in %s are of events that it does not describe",
+			  pass->unknown, recording->path);
+	for (size_t i = 0; i < pass->wish_count; i++)
+		note_wish(recording, &pass->wishes[i], diag);
+}
+
+/* Moves the earliest record to `delivered`. */
+static inline bool take_earliest(struct pass *pass, struct diag *diag)
+{
+	struct stream *stream = pass->heap[0];
+	long long missed = stream->next->missed_events;
+
+	tracecmd_free_record(pass->delivered);
+	pass->delivered = stream->next;
+	pass->time = pass->delivered->ts;
+	if (missed) {
+		uint64_t count = missed > 0 ? (uint64_t)missed : 1;
+
+		pass->missed += count;
+		diag->lost[LOSS_RECORDING] += count;
+	}
+	if (!stream_advance(stream, diag))
+		return false;
+	if (!stream->next)
+		pass->heap[0] = pass->heap[--pass->heap_count];
+	sift_down(pass, 0);
+	return true;
+}
+
+enum recording_step recording_next(struct recording *recording, struct recorded *recorded,
+				   struct diag *diag)
+{
+	struct pass *pass = recording->pass;
+
+	for (unsigned passed = 0; !pass->has_failed && pass->heap_count; passed++) {
+		const struct stream *stream = pass->heap[0];
+		uint32_t use = pass->uses[event_id(recording, stream->next)];
+
+		if (passed == RECORDS_PER_PAUSE)
+			return RECORDING_PAUSE;
+		if (!take_earliest(pass, diag) ||
+		    (use >= USE_WISH &&
+		     !deliver(recording, stream, use - USE_WISH, recorded, diag)))
+			pass->has_failed = true;
+		else if (use >= USE_WISH)
+			return RECORDING_RECORD;
+		pass->unknown += use == USE_UNKNOWN;
+	}
+	if (pass->has_failed)
+		return RECORDING_FAILED;
+	if (!pass->has_ended)
+		finish(recording, pass, diag);
+	return RECORDING_END;
+}
+
+struct value recording_comm(struct recording *recording, int64_t pid)
+{
+	struct pass *pass = recording->pass;
+	const char *name;
+
+	if (!pid && pass) {
+		(void)snprintf(pass->idle_name, sizeof(pass->idle_name), "swapper/%u", pass->cpu);
+		name = pass->idle_name;
+	} else {
+		name = tep_data_comm_from_pid(recording->tep, (int)pid);
+	}
+	return name && strcmp(name, "<...>") != 0 ? value_text(name, strlen(name)) : VALUE_NULL;
+}
+
+uint64_t recording_first_time(const struct recording *recording)
+{
+	return recording->pass ? recording->pass->first_time : 0;
+}
+
+uint64_t recording_time(const struct recording *recording)
+{
+	return recording->pass ? recording->pass->time : 0;
+}
+
+double recording_progress(const struct recording *recording)
+{
+	const struct pass *pass = recording->pass;
+	uint64_t done = 0, all = 0;
+
+	for (size_t i = 0; pass && i < pass->stream_count; i++) {
+		done += stream_progress(&pass->streams[i]);
+		all += pass->streams[i].data->bytes;
+	}
+	return all ? (double)done / (double)all : 0;
+}

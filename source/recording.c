@@ -1,0 +1,314 @@
+/* source/recording.c - opens a recording with libtracecmd, and is its catalog. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "source/file.h"
+#include "source/format.h"
+#include "source/kallsyms.h"
+#include "source/lookup.h"
+#include "source/trace_file.h"
+
+enum {
+	TRIAL_CPU_SECONDS = 20
+};
+
+static struct recording *recording_of(struct catalog *catalog)
+{
+	return (struct recording *)catalog;
+}
+
+static const struct event *convert(struct recording *recording, size_t index, struct diag *diag)
+{
+	const struct event *event;
+
+	if (setjmp(recording->exhausted)) {
+		diag_no_memory(diag);
+		return NULL;
+	}
+	event = format_convert(&recording->arena, recording->formats[index], recording->long_size);
+	if (!event || event->id < 0 || event->id > UINT16_MAX) {
+		contents_damaged(recording->path, "the event's format cannot be read", diag);
+		return NULL;
+	}
+	if (recording->catalog.syscalls && !strcmp(event->system, "raw_syscalls"))
+		diag_note(diag,
+			  "system calls have no names here: %s is not known to come from "
+			  "this kind of machine",
+			  recording->path);
+	return event;
+}
+
+static const struct event *find_event(struct catalog *catalog, const char *system, const char *name,
+				      struct diag *diag)
+{
+	struct recording *recording = recording_of(catalog);
+	const struct event_name *meant = lookup_event(&recording->names, system, name, diag);
+	size_t index;
+
+	if (!meant)
+		return NULL;
+	index = (size_t)(meant - recording->names.items);
+	if (!recording->events[index])
+		recording->events[index] = convert(recording, index, diag);
+	return recording->events[index];
+}
+
+static bool list_events(struct catalog *catalog, struct event_names *names, struct diag *diag)
+{
+	(void)diag;
+	*names = recording_of(catalog)->names;
+	return true;
+}
+
+static bool symbol_at(struct catalog *catalog, uint64_t address, struct kernel_symbol *symbol,
+		      unsigned long *size)
+{
+	unsigned long long start = 0;
+
+	*symbol = (struct kernel_symbol){ .module = "" };
+	if (!tep_find_function_info(recording_of(catalog)->tep, address, &symbol->name, &start,
+				    size))
+		return false;
+	symbol->address = start;
+	return start && address - start < LARGEST_SYMBOL;
+}
+
+static const char *find_symbol(struct catalog *catalog, uint64_t address, uint64_t *offset,
+			       struct diag *diag)
+{
+	struct kernel_symbol symbol;
+	unsigned long size;
+
+	(void)diag;
+	if (!symbol_at(catalog, address, &symbol, &size))
+		return NULL;
+	if (offset)
+		*offset = address - symbol.address;
+	return symbol.name;
+}
+
+static void add_frame(struct catalog *catalog, uint64_t address, struct buffer *out,
+		      struct diag *diag)
+{
+	struct kernel_symbol symbol;
+	unsigned long size = 0;
+	bool is_known = symbol_at(catalog, address, &symbol, &size);
+
+	(void)diag;
+	kallsyms_add_frame(is_known ? &symbol : NULL, size, address, out);
+}
+
+static const struct catalog_ops recording_ops = {
+	.find_event = find_event,
+	.list_events = list_events,
+	.find_symbol = find_symbol,
+	.add_frame = add_frame,
+};
+
+static _Noreturn void run_trial(const char *path, int verdict)
+{
+	static const int faults[] = { SIGSEGV, SIGBUS, SIGFPE, SIGABRT };
+	const struct rlimit time = { TRIAL_CPU_SECONDS, TRIAL_CPU_SECONDS }, no_core = { 0, 0 };
+	int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+
+	for (size_t i = 0; i < ARRAY_SIZE(faults); i++)
+		(void)signal(faults[i], SIG_DFL);
+	setrlimit(RLIMIT_CPU, &time);
+	setrlimit(RLIMIT_CORE, &no_core);
+	dup2(nowhere, STDOUT_FILENO);
+	dup2(nowhere, STDERR_FILENO);
+	_exit(!tracecmd_open_head(path, TRACECMD_FL_LOAD_NO_PLUGINS) || write(verdict, "", 1) != 1);
+}
+
+/*
+ * The libraries can crash, loop or print on damaged headers, so a child reads them first. It
+ * answers through a pipe, since our caller may reap children or ignore them.
+ */
+static bool headers_are_safe(const char *path, struct diag *diag)
+{
+	int verdict[2];
+	ssize_t got;
+	pid_t child;
+	char byte;
+
+	if (pipe2(verdict, O_CLOEXEC))
+		return diag_system(diag, "cannot make a pipe: %s", strerror(errno));
+	child = fork();
+	if (!child)
+		run_trial(path, verdict[1]);
+	if (child < 0)
+		diag_system(diag, "cannot start a process: %s", strerror(errno));
+	close(verdict[1]);
+	got = TEMP_FAILURE_RETRY(read(verdict[0], &byte, 1));
+	close(verdict[0]);
+	if (child < 0)
+		return false;
+	TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+	return got == 1 || contents_damaged(path, "its headers cannot be read", diag);
+}
+
+static bool unreadable_data(const struct recording *recording, struct diag *diag)
+{
+	diag_system(diag, "cannot read the events in %s", recording->path);
+	return diag_hint(diag, "The file is damaged, or /tmp has no room to uncompress it.");
+}
+
+static struct tracecmd_input *open_instance(struct recording *recording, const char *name)
+{
+	if (!name[0])
+		return tracecmd_init_data(recording->top) < 0 ? NULL : recording->top;
+	for (int i = 0; i < tracecmd_buffer_instances(recording->top); i++) {
+		const char *own = tracecmd_buffer_instance_name(recording->top, i);
+
+		if (own && !strcmp(own, name))
+			return tracecmd_buffer_instance_handle(recording->top, i);
+	}
+	return NULL;
+}
+
+static bool open_instances(struct recording *recording, struct diag *diag)
+{
+	const struct contents *contents = &recording->contents;
+
+	recording->inputs =
+		NEW_ARRAY(&recording->arena, struct tracecmd_input *, contents->instances.count);
+	for (size_t i = 0; i < contents->instances.count; i++) {
+		const struct instance_data *instance = &contents->instances.items[i];
+
+		if (!instance->cpus.count)
+			continue;
+		for (size_t j = 0; j < i; j++)
+			if (recording->inputs[j] &&
+			    !strcmp(contents->instances.items[j].name, instance->name))
+				return contents_damaged(recording->path,
+							"it lists an instance twice", diag);
+		recording->inputs[i] = open_instance(recording, instance->name);
+		if (!recording->inputs[i])
+			return unreadable_data(recording, diag);
+		LIST_EACH(data, instance->cpus)
+			if (data->cpu >= recording->catalog.cpus)
+				recording->catalog.cpus = data->cpu + 1;
+	}
+	return true;
+}
+
+static int compare_formats(const void *a, const void *b)
+{
+	const struct tep_event *first = *(struct tep_event *const *)a;
+	const struct tep_event *second = *(struct tep_event *const *)b;
+	int order = strcmp(first->system, second->system);
+
+	return order ? order : strcmp(first->name, second->name);
+}
+
+static void name_events(struct recording *recording)
+{
+	size_t most = (size_t)tep_get_events_count(recording->tep), count = 0;
+	struct event_name *names = NEW_ARRAY(&recording->arena, struct event_name, most);
+
+	recording->formats = NEW_ARRAY(&recording->arena, struct tep_event *, most);
+	recording->events = NEW_ARRAY(&recording->arena, const struct event *, most);
+	for (size_t i = 0; i < most; i++) {
+		struct tep_event *format = tep_get_event(recording->tep, (int)i);
+
+		if (format && format->system && format->name)
+			recording->formats[count++] = format;
+	}
+	qsort(recording->formats, count, sizeof(struct tep_event *), compare_formats);
+	most = count;
+	count = 0;
+	/* An event that was recorded in several instances may be described once for each. */
+	for (size_t i = 0; i < most; i++) {
+		struct tep_event *format = recording->formats[i];
+
+		if (count && !compare_formats(&format, &recording->formats[count - 1]) &&
+		    format->id == recording->formats[count - 1]->id)
+			continue;
+		recording->formats[count] = format;
+		names[count++] = (struct event_name){ format->system, format->name };
+	}
+	recording->names = (struct event_names){ names, count };
+}
+
+static void note_clock(const struct recording *recording, struct diag *diag)
+{
+	static const char *const counters[] = { "counter", "uptime", "x86-tsc", "ppc-tb" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(counters); i++)
+		if (!strcmp(recording->contents.clock, counters[i]) &&
+		    !recording->contents.converts_clock)
+			diag_note(diag,
+				  "times in %s are ticks of the clock \"%s\", not nanoseconds",
+				  recording->path, counters[i]);
+}
+
+static bool load(struct recording *recording, const char *path, struct diag *diag)
+{
+	if (setjmp(recording->exhausted))
+		return diag_no_memory(diag);
+	recording->path = arena_printf(&recording->arena, "%s", path);
+	recording->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (recording->fd < 0)
+		return diag_system(diag, "cannot open %s: %s", path, strerror(errno));
+	tracecmd_set_loglevel(TEP_LOG_NONE);
+	tep_set_loglevel(TEP_LOG_NONE);
+	if (!contents_read(&recording->arena, recording->fd, path, &recording->contents, diag) ||
+	    !headers_are_safe(path, diag))
+		return false;
+	recording->top = tracecmd_open_head(path, TRACECMD_FL_LOAD_NO_PLUGINS);
+	if (!recording->top)
+		return unreadable_data(recording, diag);
+	recording->tep = tracecmd_get_tep(recording->top);
+	recording->long_size = (unsigned)tep_get_header_page_size(recording->tep);
+	if (recording->long_size != sizeof(uint32_t) && recording->long_size != sizeof(uint64_t))
+		return contents_damaged(path, "the layout of its pages is impossible", diag);
+	if (!machine_is_native(recording->contents.architecture))
+		recording->catalog.syscalls = &recording->no_syscalls;
+	name_events(recording);
+	note_clock(recording, diag);
+	return open_instances(recording, diag);
+}
+
+struct recording *recording_open(const char *path, struct diag *diag)
+{
+	struct recording *recording = calloc(1, sizeof(*recording));
+
+	if (!recording) {
+		diag_no_memory(diag);
+		return NULL;
+	}
+	recording->catalog =
+		(struct catalog){ .ops = &recording_ops, .cpus = 1, .is_recording = true };
+	recording->fd = -1;
+	recording->arena.exhausted = &recording->exhausted;
+	if (load(recording, path, diag))
+		return recording;
+	recording_close(recording);
+	return NULL;
+}
+
+void recording_close(struct recording *recording)
+{
+	if (!recording)
+		return;
+	pass_free(recording->pass);
+	for (size_t i = 0; recording->inputs && i < recording->contents.instances.count; i++)
+		if (recording->inputs[i] && recording->inputs[i] != recording->top)
+			tracecmd_close(recording->inputs[i]);
+	if (recording->top)
+		tracecmd_close(recording->top);
+	if (recording->fd >= 0)
+		close(recording->fd);
+	arena_free(&recording->arena);
+	free(recording);
+}
+
+struct catalog *recording_catalog(struct recording *recording)
+{
+	return &recording->catalog;
+}
