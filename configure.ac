@@ -12,7 +12,19 @@ AC_PROG_AWK
 AC_PROG_LEX([noyywrap])
 AC_PROG_YACC
 AM_PROG_AR
-LT_INIT
+
+AC_ARG_ENABLE([static-program],
+	[AS_HELP_STRING([--enable-static-program],
+		[link histql statically, without libtracecmd and the shared library])])
+AM_CONDITIONAL([STATIC_PROGRAM], [test "$enable_static_program" = yes])
+PKG_PROG_PKG_CONFIG
+AS_IF([test "$enable_static_program" = yes], [
+	PKG_CONFIG="$PKG_CONFIG --static"
+	enable_shared=no
+	dnl Distributions ship no archive of it.
+	: "${with_libtracecmd=no}"
+])
+LT_INIT([disable-static])
 
 PKG_CHECK_MODULES([TRACEFS], [libtracefs >= 1.6 libtraceevent >= 1.7])
 AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash.h is missing (Debian: uthash-dev)])])
@@ -32,6 +44,12 @@ HISTQL_OPTIONAL([libtracecmd], [TRACECMD], [libtracecmd], [reading recordings])
 HISTQL_OPTIONAL([libbpf], [BPF], [libbpf], [named and typed arguments of probes])
 HISTQL_OPTIONAL([libelf], [ELF], [libelf], [probes in programs])
 HISTQL_OPTIONAL([libedit], [EDIT], [libedit], [line editing in the shell])
+
+AC_ARG_WITH([bash-completion-dir],
+	[AS_HELP_STRING([--with-bash-completion-dir=DIR],
+		[where the completion goes @<:@DATADIR/bash-completion/completions@:>@])],
+	[], [with_bash_completion_dir='${datadir}/bash-completion/completions'])
+AC_SUBST([completiondir], [$with_bash_completion_dir])
 
 AC_CONFIG_FILES([Makefile api/histql.pc])
 AC_OUTPUT
