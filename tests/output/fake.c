@@ -1,0 +1,113 @@
+#include "tests/output/fake.h"
+
+static const struct value *cell(const struct histql_statement *statement, size_t column)
+{
+	return &statement->rows[statement->row][column];
+}
+
+unsigned histql_statement_flags(const struct histql_statement *statement)
+{
+	return statement->flags;
+}
+
+size_t histql_column_count(const struct histql_statement *statement)
+{
+	size_t count = 0;
+
+	while (statement->columns[count].name)
+		count++;
+	return count;
+}
+
+const char *histql_column_name(const struct histql_statement *statement, size_t column)
+{
+	return statement->columns[column].name;
+}
+
+enum histql_type histql_column_type(const struct histql_statement *statement, size_t column)
+{
+	return statement->columns[column].type;
+}
+
+enum histql_kind histql_column_kind(const struct histql_statement *statement, size_t column)
+{
+	return statement->columns[column].kind;
+}
+
+unsigned histql_column_flags(const struct histql_statement *statement, size_t column)
+{
+	return statement->columns[column].flags;
+}
+
+enum histql_type histql_value_type(const struct histql_statement *statement, size_t column)
+{
+	return cell(statement, column)->type == TYPE_NULL ? HISTQL_NULL
+							  : statement->columns[column].type;
+}
+
+uint64_t histql_value_unsigned(const struct histql_statement *statement, size_t column)
+{
+	return type_is_integer(cell(statement, column)->type) ? cell(statement, column)->bits : 0;
+}
+
+double histql_value_real(const struct histql_statement *statement, size_t column)
+{
+	const struct value *value = cell(statement, column);
+
+	return type_is_integer(value->type) || value->type == TYPE_REAL ? value_as_real(value) : 0;
+}
+
+const char *histql_value_text(const struct histql_statement *statement, size_t column,
+			      size_t *length)
+{
+	const struct value *value = cell(statement, column);
+
+	*length = value->type == TYPE_TEXT ? value->text.length : 0;
+	return value->type == TYPE_TEXT ? value->text.bytes : NULL;
+}
+
+const char *histql_value_name(struct histql_statement *statement, size_t column)
+{
+	enum histql_kind kind = statement->columns[column].kind;
+	uint64_t bits = histql_value_unsigned(statement, column);
+
+	if (kind == HISTQL_KIND_SYSCALL && bits == 8)
+		return "lseek";
+	if (kind == HISTQL_KIND_KERNEL_ADDRESS && bits == 0xffffffff81000000)
+		return "_text";
+	return kind == HISTQL_KIND_IP_ADDRESS && bits == 0x100007f ? "127.0.0.1" : NULL;
+}
+
+bool histql_value_bucket(const struct histql_statement *statement, size_t column, size_t index,
+			 struct histql_bucket *bucket)
+{
+	const struct value *value = cell(statement, column);
+	const struct bucket *found;
+
+	if (value->type != TYPE_HISTOGRAM || index >= value->histogram->count)
+		return false;
+	found = &value->histogram->buckets[index];
+	*bucket = (struct histql_bucket){ found->low, found->last, found->count,
+					  value->histogram->is_signed };
+	return true;
+}
+
+uint64_t histql_measure(const struct histql_statement *statement, enum histql_measure measure)
+{
+	return measure == HISTQL_LOST ? statement->lost : (statement->result + 1) * FAKE_INTERVAL;
+}
+
+bool fake_write(struct histql_statement statement, FILE *stream, struct output_options options)
+{
+	struct output *output = output_open(&statement, stream, &options);
+	size_t results = statement.flags & HISTQL_HAS_INTERVALS ? 2 : 1;
+	bool ok = output != NULL;
+
+	for (; ok && statement.result < results; statement.result++) {
+		for (statement.row = 0; ok && statement.row < statement.row_count; statement.row++)
+			ok = output_row(output) && output_flush(output);
+		ok = ok && output_end_result(output);
+	}
+	output_close(output);
+	return ok;
+}
