@@ -1,0 +1,80 @@
+"""One query to check, and the comparison of histql's rows with the reference's."""
+import json
+import math
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Optional
+
+from reference import Reference
+
+HERE = Path(__file__).resolve().parent
+SOURCE = HERE.parent.parent
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    sql: str
+    engine: str = "auto"
+    rules: bool = True
+    seed: int = 0  # of the workload
+    needs_rows: bool = False
+    command: str = ""
+
+    def environment(self) -> dict[str, str]:
+        return {"HISTQL_DISABLE_RULES": "" if self.rules else "all"}
+
+
+@dataclass
+class Outcome:
+    case: Case
+    where: str
+    problem: Optional[str]
+    in_triggers: bool = False
+    lost: bool = False  # histql said so, with status 3
+
+
+def same(got: Any, wanted: Any) -> bool:
+    if isinstance(wanted, list):
+        return isinstance(got, list) and wanted == [
+            [[bucket["low"], bucket["high"]], bucket["count"]] for bucket in got if bucket["count"]]
+    if isinstance(wanted, float):
+        return isinstance(got, (int, float)) and math.isclose(got, wanted, rel_tol=1e-12)
+    if isinstance(wanted, str):
+        return bool(got == wanted.encode("latin-1").decode(errors="replace"))
+    if isinstance(wanted, int) and isinstance(got, str):
+        return got.startswith("0x") and int(got, 16) == wanted
+    return type(got) is type(wanted) and got == wanted
+
+
+def compare(case: Case, status: int, output: bytes, errors: bytes,
+            reference: Reference) -> Optional[str]:
+    """What is wrong with histql's answer, if anything."""
+    if status:
+        return f"status {status}: {errors.decode(errors='replace').strip()[:1500]}"
+    try:
+        got = [json.loads(line, object_pairs_hook=list_or_bucket) for line in output.splitlines()]
+    except ValueError as error:
+        return f"bad JSON: {error}"
+    wanted = reference.answer(case.sql)
+    if case.needs_rows and not any(any(row) for row in wanted):
+        return "the workload gives this query no answer to check"
+    for n in range(max(len(got), len(wanted))):
+        ours, theirs = (rows[n] if n < len(rows) else [] for rows in (got, wanted))
+        if len(ours) != len(theirs) or not all(map(same, ours, theirs)):
+            return (f"row {n + 1} differs; histql has {len(got)} rows and SQLite {len(wanted)}\n"
+                    f"histql: {ours!r:.600}\nSQLite: {theirs!r:.600}")
+    return None
+
+
+def list_or_bucket(pairs: list[tuple[str, Any]]) -> Any:
+    is_bucket = [name for name, _ in pairs] == ["low", "high", "count"]
+    return dict(pairs) if is_bucket else [value for _, value in pairs]
+
+
+def on_recording(histql: Path, case: Case, path: Path, reference: Reference) -> Outcome:
+    run = subprocess.run([histql, "-F", "json", "-i", path, case.sql], capture_output=True,
+                         env=case.environment(), timeout=300)
+    return Outcome(case, "a recording",
+                   compare(case, run.returncode, run.stdout, run.stderr, reference))

@@ -1,0 +1,212 @@
+"""Runs cases in a guest, and works out what each histql process should have answered."""
+import bisect
+import itertools
+import re
+import shlex
+import subprocess
+import tarfile
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Iterator
+
+import recording
+import workload
+from case import HERE, SOURCE, Case, Outcome, compare, on_recording
+from events import Event, Format, Names, Overrun, decode
+from reference import VIEWS, Reference
+from syntax import Select, Table, parse
+
+TASK_EVENTS = ["task:task_newtask", "task:task_rename"]
+SYSTEMS = {r"alpha|beta|gamma": workload.SYSTEM, r"sys_(enter|exit)": "raw_syscalls",
+           r"sys_\w+": "syscalls", r"sched_\w+": "sched", r"kmalloc|kfree": "kmem",
+           r"(soft)?irq_\w+": "irq", r"hrtimer_\w+": "timer", r"task_\w+": "task"}
+# Queries on the kernel's own events see the other queries at work, so fewer of them run at once.
+BATCH, BUSY_BATCH = 24, 4
+
+
+def tables(select: Select, named: dict[str, Select]) -> Iterator[str]:
+    named = named | select.named
+    used: list[Table] = [select.table] + [join.table for join in select.joins] + [
+        join.unless[0] for join in select.joins if join.unless]
+    for table in used:
+        source = named.get(table.source, table.source) if isinstance(
+            table.source, str) else table.source
+        yield from [source] if isinstance(source, str) else tables(source, named)
+
+
+def events_of(case: Case) -> list[str]:
+    return sorted({next(f"{system}:{name}" for pattern, system in SYSTEMS.items()
+                        if re.fullmatch(pattern, name)) for name in tables(parse(case.sql), VIEWS)})
+
+
+def is_busy(case: Case) -> bool:
+    return not all(event.startswith(workload.SYSTEM) for event in events_of(case))
+
+
+def batched(cases: list[Case]) -> list[list[Case]]:
+    def kind(case: Case) -> tuple[int, str, int]:
+        if case.command:
+            return 1, "", case.seed
+        if is_busy(case):
+            return BUSY_BATCH, events_of(case)[0], case.seed
+        return BATCH, "", case.seed
+
+    batches = []
+    for (size, _, _), alike in itertools.groupby(sorted(cases, key=kind), kind):
+        group = list(alike)
+        batches += [group[n:n + size] for n in range(0, len(group), size)]
+    return batches
+
+
+def write_batch(folder: Path, cases: list[Case]) -> None:
+    folder.mkdir()
+    lines = []
+    for n, case in enumerate(cases):
+        (folder / f"{n}.sql").write_text(case.sql)
+        path = f"{folder.name}/{n}"
+        arguments = ["query", path, " ".join(events_of(case)), "--engine", case.engine, "--size",
+                     "2048" if is_busy(case) else "512", "--buffer",
+                     "2M" if is_busy(case) else "512K", "-f", path + ".sql"]
+        if case.command:
+            arguments += ["--", case.command]
+            (folder / f"{n}.ends").touch()
+        lines += [f"export {name}={value}" for name, value in case.environment().items()]
+        lines.append(shlex.join(arguments))
+    (folder / "queries").write_text("\n".join(lines) + "\n")
+    (folder / "events").write_text("\n".join(set(TASK_EVENTS).union(*map(events_of, cases))) + "\n")
+    (folder / "steps").write_bytes(b"".join(
+        step.packed() for step in workload.script(cases[0].seed, is_busy(cases[0]))))
+    if is_busy(cases[0]):
+        (folder / "tasks").touch()
+
+
+def boot(build: Path, kernel: str, batches: list[list[Case]], work: Path) -> None:
+    given = work / "in"
+    given.mkdir()
+    for source, flags in {"workload": [], "shim.so": ["-shared", "-fPIC"]}.items():
+        subprocess.run(["cc", "-O1", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror", *flags, "-o",
+                        given / source, (HERE / source).with_suffix(".c")], check=True)
+    (given / "fetch").write_text(workload.fetch_arguments())
+    events = set(TASK_EVENTS).union(*(events_of(case) for cases in batches for case in cases))
+    (given / "events").write_text("".join(event.replace(":", "/") + "\n" for event in events))
+    for n, cases in enumerate(batches):
+        write_batch(given / f"batch{n:04}", cases)
+    with tarfile.open(work / "in.tar", "w") as tar:
+        tar.add(given, ".")
+    subprocess.run([SOURCE / "tests/guest/boot", "-k", kernel, "-m", "3072", "-w", work, "-t",
+                    str(300 + 20 * sum(map(len, batches))), "env", f"HISTQL_SOURCE={SOURCE}",
+                    f"HISTQL_BUILD={build}", HERE / "batches.sh", work], check=True)
+    subprocess.run(["tar", "xmf", "out.tar"], cwd=work, check=True)
+
+
+def rings(stem: Path) -> list[bytes]:
+    return [stem.with_suffix(f".cpu{cpu}").read_bytes() for cpu in (0, 1)]
+
+
+def first_names(path: Path) -> dict[int, str]:
+    """/proc adds to a kworker's name what it is working on."""
+    lines = re.findall(r"/proc/(\d+)/comm:(.*)", path.read_text() if path.exists() else "")
+    return {int(pid): re.sub(r"^(kworker/[\du][^-+]*).*", r"\1", name)[:15] for pid, name in lines}
+
+
+def with_specific_calls(events: list[Event], specific: list[Format]) -> list[Event]:
+    """Gives a raw system call event the time of the call's own event, if histql used that."""
+    last: dict[tuple[int, str], Event] = {}
+    result = []
+    # The shim enables the raw events after the bystander has, so these fire first.
+    for event in events:
+        key = event["common_pid"], "_".join(event.format.name.split("_")[:2])
+        if event.format in specific:
+            if raw := last.pop(key, None):
+                raw.time = event.time
+        else:
+            last[key] = event
+            result.append(event)
+    return sorted(result, key=lambda event: event.time)
+
+
+def missed(own: list[Event], everything: list[Event]) -> list[Event]:
+    """The bystander's events that histql's instance lacks, as its filters kept them out.
+
+    They do not change the answer if those filters are right.
+    """
+    times = defaultdict(list)
+    for event in everything:
+        times[event.format.id, event.cpu, event.values].append(event.time)
+    for event in own:
+        if alike := times[event.format.id, event.cpu, event.values]:
+            after = bisect.bisect(alike, event.time)
+            alike.remove(min(alike[max(0, after - 1):after + 1],
+                             key=lambda time: abs(time - event.time)))
+    return [event for event in everything
+            if event.time in times[event.format.id, event.cpu, event.values]]
+
+
+class Batch:
+    """What the guest sent back of one batch."""
+
+    def __init__(self, folder: Path, formats: list[Format]):
+        self.folder, self.formats = folder, formats
+        self.events = decode(formats, rings(folder / "all"))
+        self.names = Names(first_names(folder / "tasks"), self.events)
+        self.began, self.ended = map(int, (folder / "window").read_text().split())
+
+    def reference(self, case: Case, stem: Path) -> Reference:
+        log: dict[str, list[str]] = defaultdict(list)
+        for entry in ("\n" + stem.with_suffix(".log").read_text()).split("\n@")[1:]:
+            log[entry.split()[0]].append(entry.partition(" ")[2])
+        if log["started"] and not log["drained"]:
+            raise RuntimeError("the shim did not see histql stop and remove its instance")
+        wanted = events_of(case)
+        formats = [f for f in self.formats if f"{f.system}:{f.name}" in wanted]
+        specific = [Format("syscalls", text) for text in log["format"]]
+        own = with_specific_calls(decode(formats + specific, rings(stem)), specific)
+        ended = min([self.ended, *map(int, log["stopping"] if is_busy(case) else [])])
+        everything = [event for event in self.events if event.format in formats]
+        events = own + [event for event in missed(own, everything)
+                        if self.began < event.time < ended]
+        return Reference(formats, [
+            replace(event, comm=self.names.at(event))
+            for event in sorted(events, key=lambda event: event.time)
+            if "syscalls" not in event.format.system or event["common_pid"] != int(log["pid"][0])])
+
+    def judge(self, n: int, case: Case, kernel: str) -> Outcome:
+        stem = self.folder / str(n)
+        status, output, errors = (
+            path.read_bytes() if (path := stem.with_suffix(end)).exists() else b""
+            for end in (".status", ".out", ".err"))
+        reference: Any = None if int(status) else self.reference(case, stem)
+        problem = compare(case, int(status), output, errors, reference)
+        if (self.folder / "left").exists():
+            problem = f"its batch left this in tracefs:\n{(self.folder / 'left').read_text()}"
+        return Outcome(case, kernel, problem, lost=int(status) == 3)
+
+
+def fits_triggers(histql: Path, case: Case, schema: Path) -> bool:
+    """Whether the plan that ran is the one of --engine kernel."""
+    plans = [subprocess.run([histql, "-t", schema, "--engine", engine, "EXPLAIN " + case.sql],
+                            capture_output=True, env=case.environment())
+             for engine in ("kernel", "auto")]
+    return not plans[0].returncode and plans[0].stdout == plans[1].stdout
+
+
+def run(build: Path, kernel: str, cases: list[Case], work: Path) -> Iterator[Outcome]:
+    """A case for the user engine on the kernel's events also runs on a recording of its batch."""
+    batches = batched(cases)
+    boot(build, kernel, batches, work)
+    formats = [Format(path.parent.parent.name, path.read_text())
+               for path in work.glob("schema/events/*/*/format")]
+    for folder, members in zip(sorted(work.glob("batch*")), batches):
+        batch, path = Batch(folder, formats), folder / "trace.dat"
+        recorded = recording.write(path, formats, rings(folder / "all"), batch.names.last())
+        for n, case in enumerate(members):
+            try:
+                outcome = batch.judge(n, case, kernel)
+            except Overrun:
+                outcome = Outcome(case, kernel, "the shim's recording lost events", lost=True)
+            outcome.in_triggers = case.engine == "kernel" or (
+                case.engine == "auto" and fits_triggers(build / "histql", case, work / "schema"))
+            yield outcome
+            if case.engine == "user" and is_busy(case) and not outcome.lost:
+                yield on_recording(build / "histql", case, path, recorded)
