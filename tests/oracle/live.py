@@ -84,9 +84,9 @@ def write_batch(folder: Path, cases: list[Case]) -> None:
 def boot(build: Path, kernel: str, batches: list[list[Case]], work: Path) -> None:
     given = work / "in"
     given.mkdir()
-    for source, flags in {"workload": [], "shim.so": ["-shared", "-fPIC"]}.items():
-        subprocess.run(["cc", "-O1", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror", *flags, "-o",
-                        given / source, (HERE / source).with_suffix(".c")], check=True)
+    for name, kind in ("workload", "-pie"), ("shim.so", "-shared"):
+        subprocess.run(["cc", "-O1", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror", "-fPIC", kind,
+                        "-o", given / name, (HERE / name).with_suffix(".c")], check=True)
     (given / "fetch").write_text(workload.fetch_arguments())
     events = set(TASK_EVENTS).union(*(events_of(case) for cases in batches for case in cases))
     (given / "events").write_text("".join(event.replace(":", "/") + "\n" for event in events))
