@@ -45,6 +45,10 @@ bool sql_normalise(struct arena *arena, struct text raw, struct text *text, stru
 bool sql_parse(struct arena *arena, struct text text, struct statements *statements,
 	       struct diag *diag);
 
+/* The one statement of the sqlhist dialect; NULL, with `diag` filled, if it is wrong. */
+const struct syntax_select *sql_parse_sqlhist(struct arena *arena, struct text text,
+					      struct diag *diag);
+
 /* For a shell: whether the text is blank, or ends with a semicolon outside strings and comments. */
 bool sql_is_complete(struct arena *arena, struct text text);
 

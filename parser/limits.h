@@ -1,0 +1,15 @@
+/* parser/limits.h - how large a query may be. The manual states each of these. */
+#ifndef PARSER_LIMITS_H
+#define PARSER_LIMITS_H
+
+/* All but the first count with aliases, WITH names and views written out. */
+enum {
+	MOST_TEXT_BYTES = 1 << 20,
+	MOST_EXPRESSION_DEPTH = 500,
+	MOST_TERMS = 100000, /* operators and operands in one statement */
+	MOST_SELECT_DEPTH = 32,
+	MOST_TABLES = 64,
+	MOST_COLUMNS = 1000, /* also keys, aggregates, lags and WITH names of one SELECT */
+};
+
+#endif

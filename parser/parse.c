@@ -1,0 +1,81 @@
+/* parser/parse.c - the ways into the parser. */
+#include <string.h>
+
+#include "parser/parser.h"
+
+#include "parser/grammar.h"
+
+enum {
+	WIDEST_CHARACTER = 4 /* bytes that an ASCII character takes, in UTF-32 */
+};
+
+static bool too_long(struct diag *diag)
+{
+	return diag_query(diag, NO_SPAN, "the SQL text is longer than %d MiB",
+			  MOST_TEXT_BYTES >> 20);
+}
+
+bool sql_normalise(struct arena *arena, struct text raw, struct text *text, struct diag *diag)
+{
+	if (raw.length > (size_t)WIDEST_CHARACTER * MOST_TEXT_BYTES)
+		return too_long(diag);
+	*text = text_normalise(arena, raw);
+	return text->length <= MOST_TEXT_BYTES || too_long(diag);
+}
+
+static bool parse(struct arena *arena, struct text text, enum dialect dialect,
+		  struct statements *statements, struct diag *diag)
+{
+	struct parser parser = {
+		.arena = arena,
+		.diag = diag,
+		.lexer = { .arena = arena, .diag = diag, .text = text, .dialect = dialect },
+		.statements = statements,
+	};
+	size_t before_nul;
+
+	if (text.length > MOST_TEXT_BYTES)
+		return too_long(diag);
+	before_nul = text.length ? strnlen(text.bytes, text.length) : 0;
+	if (before_nul < text.length)
+		return diag_query(diag,
+				  (struct span){ (uint32_t)before_nul, (uint32_t)before_nul + 1 },
+				  "SQL text cannot hold a NUL byte");
+	lexer_start(&parser.lexer);
+	return !sql_yyparse(&parser) && !diag->failure;
+}
+
+bool sql_parse(struct arena *arena, struct text text, struct statements *statements,
+	       struct diag *diag)
+{
+	return parse(arena, text, DIALECT_HISTQL, statements, diag);
+}
+
+const struct syntax_select *sql_parse_sqlhist(struct arena *arena, struct text text,
+					      struct diag *diag)
+{
+	struct statements statements = { 0 };
+
+	if (!parse(arena, text, DIALECT_SQLHIST, &statements, diag) || !statements.count)
+		return NULL;
+	return statements.items[0].select;
+}
+
+bool sql_is_complete(struct arena *arena, struct text text)
+{
+	struct diag diag = { 0 };
+	struct lexer lexer = { .arena = arena, .diag = &diag, .text = text };
+	bool complete = true;
+
+	/* More lines would not mend an error, so let the parser report it now. */
+	if (text.length > MOST_TEXT_BYTES)
+		return true;
+	lexer_start(&lexer);
+	for (struct token token = lexer_next(&lexer); token.kind != TOKEN_END;
+	     token = lexer_next(&lexer)) {
+		if (token.kind == TOKEN_ERROR)
+			return !lexer.ended_early;
+		complete = token.kind == TOKEN_SYMBOL && *token.text == ';';
+	}
+	return complete;
+}

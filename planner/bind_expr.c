@@ -1,0 +1,259 @@
+/* planner/bind_expr.c - each form of expression, as a term. */
+#include <strings.h>
+
+#include "planner/binder.h"
+
+static const enum op operators[] = {
+	[SYNTAX_OR] = OP_OR,
+	[SYNTAX_AND] = OP_AND,
+	[SYNTAX_NOT] = OP_NOT,
+	[SYNTAX_LIKE] = OP_LIKE,
+	[SYNTAX_GLOB] = OP_GLOB,
+	[SYNTAX_EQUAL] = OP_EQUAL,
+	[SYNTAX_NOT_EQUAL] = OP_NOT_EQUAL,
+	[SYNTAX_LESS] = OP_LESS,
+	[SYNTAX_LESS_EQUAL] = OP_LESS_EQUAL,
+	[SYNTAX_GREATER] = OP_GREATER,
+	[SYNTAX_GREATER_EQUAL] = OP_GREATER_EQUAL,
+	[SYNTAX_BIT_AND] = OP_BIT_AND,
+	[SYNTAX_BIT_OR] = OP_BIT_OR,
+	[SYNTAX_SHIFT_LEFT] = OP_SHIFT_LEFT,
+	[SYNTAX_SHIFT_RIGHT] = OP_SHIFT_RIGHT,
+	[SYNTAX_ADD] = OP_ADD,
+	[SYNTAX_SUBTRACT] = OP_SUBTRACT,
+	[SYNTAX_MULTIPLY] = OP_MULTIPLY,
+	[SYNTAX_DIVIDE] = OP_DIVIDE,
+	[SYNTAX_REMAINDER] = OP_REMAINDER,
+};
+
+void term_need_row(struct binder *b, const struct term *term, const char *place)
+{
+	unsigned traits = term ? term->traits & (TRAIT_AGGREGATE | TRAIT_LAG) : 0;
+
+	if (!traits)
+		return;
+	for (size_t i = 0; !term->name && i < term->expr.args.count; i++)
+		term_need_row(b, term_arg(term, i), place);
+	if (traits & TRAIT_AGGREGATE)
+		bind_fail(b, term->expr.span,
+			  strcasecmp(place, "WHERE") ? NULL : "HAVING tests aggregates.",
+			  "an aggregate cannot be used in %s", place);
+	bind_fail(b, term->expr.span, "Give it a name in a subquery, and use that name outside.",
+		  "lag() cannot be used in %s", place);
+}
+
+static const struct term *literal(struct binder *b, const struct syntax *node)
+{
+	struct term *term = term_constant(b, node->span, node->literal);
+
+	if (node->has_unit) {
+		term->unit = UNIT_LITERAL;
+		term->expr.kind = KIND_DURATION;
+	}
+	return term;
+}
+
+static const struct term *negation(struct binder *b, struct span span, const struct term *operand)
+{
+	struct term *term =
+		term_new(b, span, OP_NEGATE,
+			 operand->expr.type == TYPE_REAL ? TYPE_REAL : TYPE_SIGNED, operand, NULL);
+	struct value value;
+
+	term_need_number(b, operand, "arithmetic");
+	if (operand->expr.op == OP_CONSTANT && term_evaluate(b, term, &value)) {
+		term = term_constant(b, span, value);
+		term->neutral = false;
+		term->scans = operand->scans;
+	}
+	term->unit = operand->unit;
+	if (operand->expr.kind == KIND_DURATION)
+		term->expr.kind = KIND_DURATION;
+	return term;
+}
+
+static const struct term *logic(struct binder *b, struct selection *s, const struct syntax *node)
+{
+	struct term *term = term_new(b, node->span, operators[node->kind], TYPE_SIGNED, NULL, NULL);
+
+	LIST_EACH(arg, node->args) {
+		const struct term *condition = bind_expr(b, s, *arg);
+
+		term_need_condition(b, condition);
+		term_add(b, term, condition);
+	}
+	return term;
+}
+
+static const struct term *among(struct binder *b, struct selection *s, const struct syntax *node)
+{
+	const struct term *subject = bind_expr(b, s, node->args.items[0]);
+	struct term *term = term_new(b, node->span, OP_IN, TYPE_SIGNED, subject, NULL);
+
+	if (node->args.count == 1) {
+		term = term_integer(b, node->span, 0);
+		term->neutral = false;
+		term->scans = subject->scans;
+	}
+	for (size_t i = 1; i < node->args.count; i++)
+		term_add(b, term,
+			 term_comparable(b, bind_expr(b, s, node->args.items[i]), subject));
+	return term;
+}
+
+static const struct term *between(struct binder *b, struct selection *s, const struct syntax *node)
+{
+	const struct term *subject = bind_expr(b, s, node->args.items[0]);
+	const struct term *above = term_compare(b, node->span, OP_GREATER_EQUAL, subject,
+						bind_expr(b, s, node->args.items[1]));
+	const struct term *below = term_compare(b, node->span, OP_LESS_EQUAL, subject,
+						bind_expr(b, s, node->args.items[2]));
+
+	return term_new(b, node->span, OP_AND, TYPE_SIGNED, above, below);
+}
+
+static const struct term *matched_text(struct binder *b, const struct term *term)
+{
+	enum type type = term->expr.type;
+
+	if (type != TYPE_TEXT && type != TYPE_STACK && type != TYPE_NULL)
+		bind_fail(b, term->expr.span,
+			  term->expr.kind == KIND_SYSCALL ? "syscall_name(x) gives the name."
+							  : "CAST(x AS text) makes text.",
+			  "matching a pattern needs text, and this is %s", type_phrase(type));
+	return term;
+}
+
+static const struct term *choice(struct binder *b, struct selection *s, const struct syntax *node)
+{
+	const struct term *subject = node->subject ? bind_expr(b, s, node->subject) : NULL;
+	struct term *term = term_new(b, node->span, OP_CASE, TYPE_NULL, NULL, NULL);
+	struct terms results = { 0 };
+
+	for (size_t i = 0; i < node->args.count; i++) {
+		const struct term *part = bind_expr(b, s, node->args.items[i]);
+
+		if (i % 2 || i + 1 == node->args.count)
+			LIST_PUSH(b->arena, results, part);
+		else if (subject)
+			part = term_compare(b, part->expr.span, OP_EQUAL, subject, part);
+		else
+			term_need_condition(b, part);
+		term_add(b, term, part);
+	}
+	if (node->args.count % 2 == 0)
+		term_add(b, term, term_constant(b, node->span, VALUE_NULL));
+	term_take_type_of(b, term, results);
+	return term;
+}
+
+static const struct term *cast(struct binder *b, const struct term *operand,
+			       const struct syntax *node)
+{
+	static const struct {
+		const char *name;
+		enum type type;
+		unsigned size;
+	} types[] = {
+		{ "s8", TYPE_SIGNED, 1 },    { "s16", TYPE_SIGNED, 2 },
+		{ "s32", TYPE_SIGNED, 4 },   { "s64", TYPE_SIGNED, 8 },
+		{ "u8", TYPE_UNSIGNED, 1 },  { "u16", TYPE_UNSIGNED, 2 },
+		{ "u32", TYPE_UNSIGNED, 4 }, { "u64", TYPE_UNSIGNED, 8 },
+		{ "int", TYPE_SIGNED, 4 },   { "long", TYPE_SIGNED, 8 },
+		{ "real", TYPE_REAL, 0 },    { "text", TYPE_TEXT, 0 },
+	};
+
+	term_need_key(b, operand, "CAST");
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+		struct term *term;
+
+		if (strcasecmp(types[i].name, node->name) != 0)
+			continue;
+		term = term_new(b, node->span, OP_CAST, types[i].type, operand, NULL);
+		term->expr.size = types[i].size;
+		term->unit = types[i].type == TYPE_TEXT ? UNIT_UNKNOWN : operand->unit;
+		return term;
+	}
+	bind_fail(b, node->span, "The types are s8 to s64, u8 to u64, int, long, real and text.",
+		  "unknown type %s", bind_shown(b, node->name));
+}
+
+static const struct term *element(struct binder *b, struct span span, const struct term *array,
+				  const struct term *index)
+{
+	const struct scan_column *source = term_source(b, array);
+	const struct field *field;
+	struct value place;
+
+	if (!source || source->reading != READ_ARRAY)
+		bind_fail(b, array->expr.span, NULL, "this is not an array field");
+	field = source->field;
+	if (!term_evaluate(b, index, &place) || !type_is_integer(place.type) ||
+	    place.bits > UINT16_MAX)
+		bind_fail(b, index->expr.span, NULL, "an index must be a constant from 0 to %d",
+			  UINT16_MAX);
+	if (field->layout == LAYOUT_ARRAY && field->size &&
+	    (place.bits + 1) * field->element_size > field->size)
+		bind_fail(b, index->expr.span, "They count from 0.", "%s has only %u elements",
+			  bind_shown(b, field->name), field->size / field->element_size);
+	return term_reread(b, span, array,
+			   (struct scan_column){
+				   .reading = READ_ELEMENT,
+				   .field = field,
+				   .index = place.bits,
+				   .type = field->is_signed ? TYPE_SIGNED : TYPE_UNSIGNED,
+			   });
+}
+
+/* The forms that have one operand or two, and bind each in the ordinary way. */
+static const struct term *operation(struct binder *b, struct selection *s,
+				    const struct syntax *node)
+{
+	const struct term *x = bind_expr(b, s, node->args.items[0]), *y;
+
+	if (node->kind == SYNTAX_MEMBER)
+		return bind_member(b, x, node);
+	if (node->kind == SYNTAX_CAST)
+		return cast(b, x, node);
+	if (node->kind == SYNTAX_NEGATE)
+		return negation(b, node->span, x);
+	if (node->kind == SYNTAX_IS_NULL)
+		return term_new(b, node->span, OP_IS_NULL, TYPE_SIGNED, x, NULL);
+	y = bind_expr(b, s, node->args.items[1]);
+	if (node->kind == SYNTAX_ELEMENT)
+		return element(b, node->span, x, y);
+	if (node->kind == SYNTAX_LIKE || node->kind == SYNTAX_GLOB) {
+		x = matched_text(b, x);
+		return term_new(b, node->span, operators[node->kind], TYPE_SIGNED, x,
+				matched_text(b, y));
+	}
+	if (node->kind >= SYNTAX_EQUAL && node->kind <= SYNTAX_GREATER_EQUAL)
+		return term_compare(b, node->span, operators[node->kind], x, y);
+	return term_arithmetic(b, node->span, operators[node->kind], x, y);
+}
+
+const struct term *bind_expr(struct binder *b, struct selection *s, const struct syntax *node)
+{
+	switch (node->kind) {
+	case SYNTAX_LITERAL:
+		return literal(b, node);
+	case SYNTAX_NAME:
+		return bind_name(b, s, node);
+	case SYNTAX_STAR:
+		bind_fail(b, node->span, NULL, "only count takes *");
+	case SYNTAX_CALL:
+		return bind_call(b, s, node);
+	case SYNTAX_CASE:
+		return choice(b, s, node);
+	case SYNTAX_OR:
+	case SYNTAX_AND:
+	case SYNTAX_NOT:
+		return logic(b, s, node);
+	case SYNTAX_IN:
+		return among(b, s, node);
+	case SYNTAX_BETWEEN:
+		return between(b, s, node);
+	default:
+		return operation(b, s, node);
+	}
+}

@@ -1,0 +1,283 @@
+/* planner/bind_joins.c - FROM: who pairs with whom. */
+#include "planner/binder.h"
+
+/* An ON clause, as the keys and the conditions of the waiting starts and of the table after them.
+ */
+struct meeting {
+	struct exprs start_keys, other_keys;
+	struct terms start_conditions, other_conditions;
+};
+
+static bool within(const struct term *term, uint64_t scans)
+{
+	return term->scans && !(term->scans & ~scans);
+}
+
+static void add_key(struct binder *b, struct meeting *meeting, const struct term *start,
+		    const struct term *other)
+{
+	const struct term *both[] = { start, other };
+
+	for (size_t i = 0; i < ARRAY_SIZE(both); i++)
+		if (both[i]->expr.type == TYPE_STACK || both[i]->expr.type == TYPE_REAL)
+			bind_fail(b, both[i]->expr.span, NULL, "%s cannot be the key of a join",
+				  type_phrase(both[i]->expr.type));
+	LIST_PUSH(b->arena, meeting->start_keys, &start->expr);
+	LIST_PUSH(b->arena, meeting->other_keys, &other->expr);
+	bind_limit_count(b, other->expr.span, meeting->other_keys.count, "keys");
+}
+
+static bool take_key(struct binder *b, struct meeting *meeting, const struct term *term,
+		     uint64_t starts, uint64_t others)
+{
+	for (size_t i = 0; term->expr.op == OP_EQUAL && i < 2; i++) {
+		if (within(term_arg(term, i), starts) && within(term_arg(term, 1 - i), others)) {
+			add_key(b, meeting, term_arg(term, i), term_arg(term, 1 - i));
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool on_one_table(const struct selection *s, const struct term *term)
+{
+	LIST_EACH(table, s->tables)
+		if (within(term, (*table)->draft->scans))
+			return true;
+	return false;
+}
+
+/* The other table is the last of `s`. */
+static struct meeting bind_on(struct binder *b, struct selection *s, const struct syntax *on,
+			      uint64_t starts)
+{
+	uint64_t others = s->tables.items[s->tables.count - 1]->draft->scans;
+	const struct term *whole = bind_expr(b, s, on);
+	struct meeting meeting = { 0 };
+	struct terms terms = { 0 };
+
+	term_need_condition(b, whole);
+	term_need_row(b, whole, "ON");
+	term_split(b, whole, &terms);
+	LIST_EACH(each, terms) {
+		const struct term *term = *each;
+
+		if (!(term->scans & starts))
+			LIST_PUSH(b->arena, meeting.other_conditions, term);
+		else if (on_one_table(s, term))
+			LIST_PUSH(b->arena, meeting.start_conditions, term);
+		else if (!take_key(b, &meeting, term, starts, others))
+			bind_fail(b, term->expr.span,
+				  "Move this term to WHERE, which tests the pairs.",
+				  "ON takes only equalities between the two sides, and conditions "
+				  "on one table");
+	}
+	if (!meeting.start_keys.count)
+		bind_fail(b, on->span,
+			  "The equalities are the key, as in a.common_pid = b.common_pid.",
+			  "ON needs an equality between the two sides");
+	return meeting;
+}
+
+/* `table` is not yet among those of `s`. */
+static struct meeting bind_using(struct binder *b, struct selection *s, struct syntaxes names,
+				 struct relation *table)
+{
+	struct meeting meeting = { 0 };
+
+	LIST_EACH(each, names) {
+		const struct syntax *name = *each;
+		const struct term *start = bind_name(b, s, name);
+		const struct term *other = bind_column_of(b, table, name);
+
+		if (!start->scans)
+			bind_fail(b, name->span, NULL, "USING needs a column of an earlier table");
+		add_key(b, &meeting, start, term_comparable(b, other, start));
+		if (!columns_find(b, &s->using, name->name))
+			LIST_PUSH(b->arena, s->using,
+				  (struct table_column){ .name = start->name, .term = start });
+		LIST_EACH(column, table->columns)
+			column->repeats_using |= term_equal(b, column->term, other);
+	}
+	return meeting;
+}
+
+static void need_events(struct binder *b, const struct relation *table)
+{
+	if (!relation_is_events(table))
+		bind_fail(b, table->span, "Join first, and group or sort the pairs.",
+			  "a join pairs events in time, and these rows are %s",
+			  table->grouped ? "groups" : "sorted");
+}
+
+/* A subquery's expressions would be worked out after the join, and might then not be NULL. */
+static void compute_before_join(struct binder *b, struct relation *table)
+{
+	struct draft *project = draft_new(b, table->span, NODE_PROJECT, table->draft);
+	const struct term *start = table->start;
+
+	LIST_EACH(column, table->columns) {
+		const struct term *source = column->term;
+
+		LIST_PUSH(b->arena, project->node.projections, &source->expr);
+		column->term = draft_column(b, project, source->expr.type, source);
+		if (source == start)
+			table->start = column->term;
+	}
+	table->end = NULL;
+	table->draft = project;
+}
+
+static struct relation *later_table(struct binder *b, const struct syntax_table *node,
+				    bool optional)
+{
+	struct relation *table;
+
+	b->scoping = false;
+	b->optional = optional;
+	table = bind_table(b, node);
+	b->optional = false;
+	need_events(b, table);
+	if (optional && !table->event && !table->probe)
+		compute_before_join(b, table);
+	return table;
+}
+
+static void bind_unless(struct binder *b, struct selection *s, const struct syntax_join *join,
+			struct pair *pair)
+{
+	struct relation **last = &s->tables.items[s->tables.count - 1], *end = *last;
+	struct table_columns using = s->using;
+	struct meeting meeting;
+
+	/* No end has come when a start is discarded, so UNLESS's table takes that one's place. */
+	*last = later_table(b, join->unless, false);
+	s->using = (struct table_columns){ 0 };
+	meeting = bind_on(b, s, join->unless_on, draft_of(pair->start.input)->scans);
+	if (meeting.start_conditions.count)
+		bind_fail(b, meeting.start_conditions.items[0]->expr.span, NULL,
+			  "UNLESS takes only equalities with the start, and conditions on its own "
+			  "table");
+	pair->unless = (struct side){ &(*last)->draft->node,
+				      term_expr(term_all(b, meeting.other_conditions)),
+				      meeting.other_keys };
+	pair->unless_keys = meeting.start_keys;
+	s->using = using;
+	*last = end;
+}
+
+static struct draft *bind_join(struct binder *b, struct selection *s,
+			       const struct syntax_join *join, struct draft *starts)
+{
+	struct relation *table = later_table(b, join->table, join->left);
+	struct draft *draft = draft_new(b, join->span, NODE_PAIR, NULL);
+	struct pair *pair = &draft->node.pair;
+	const struct term *replaced;
+	struct meeting meeting;
+
+	if (!join->on)
+		meeting = bind_using(b, s, join->using, table);
+	LIST_PUSH(b->arena, s->tables, table);
+	if (join->on)
+		meeting = bind_on(b, s, join->on, starts->scans);
+	pair->start =
+		(struct side){ &starts->node, term_expr(term_all(b, meeting.start_conditions)),
+			       meeting.start_keys };
+	pair->end = (struct side){ &table->draft->node,
+				   term_expr(term_all(b, meeting.other_conditions)),
+				   meeting.other_keys };
+	pair->keeps_unpaired = join->left;
+	if (join->unless)
+		bind_unless(b, s, join, pair);
+	draft->scans = starts->scans | table->draft->scans;
+	replaced = draft_column(b, draft, TYPE_SIGNED, NULL);
+	LIST_EACH(earlier, s->tables)
+		if (join->left && *earlier != table && !(*earlier)->replaced)
+			(*earlier)->replaced = replaced;
+	return draft;
+}
+
+struct draft *bind_from(struct binder *b, struct selection *s, const struct syntax_select *select)
+{
+	struct relation *first = bind_table(b, select->from);
+	struct draft *rows = first->draft;
+
+	LIST_PUSH(b->arena, s->tables, first);
+	if (select->joins.count)
+		need_events(b, first);
+	LIST_EACH(join, select->joins)
+		rows = bind_join(b, s, join, rows);
+	return rows;
+}
+
+/* Whether the two terms are the same but for the scans that they read. */
+static bool same_shape(const struct binder *b, const struct term *x, const struct term *y)
+{
+	const struct scan_column *from_x = term_source(b, x), *from_y = term_source(b, y);
+
+	if (from_x && from_y)
+		return from_x->reading == from_y->reading && from_x->field == from_y->field &&
+		       from_x->index == from_y->index;
+	if (!x->expr.args.count || x->expr.op != y->expr.op || x->expr.size != y->expr.size ||
+	    x->expr.args.count != y->expr.args.count)
+		return expr_equal(&x->expr, &y->expr);
+	for (size_t i = 0; i < x->expr.args.count; i++)
+		if (!same_shape(b, term_arg(x, i), term_arg(y, i)))
+			return false;
+	return true;
+}
+
+static bool joins_itself(struct binder *b, const struct pair *pair, const struct relation *start,
+			 const struct relation *end)
+{
+	if (pair->keeps_unpaired || !end->event || start->event != end->event)
+		return false;
+	for (size_t i = 0; i < pair->start.keys.count; i++) {
+		const struct term *key = term_of(pair->start.keys.items[i]);
+
+		bind_spend(b, key->expr.span, key->size);
+		if (!within(key, start->draft->scans) ||
+		    !same_shape(b, key, term_of(pair->end.keys.items[i])))
+			return false;
+	}
+	return true;
+}
+
+static void move_terms(struct binder *b, struct terms *conditions, const struct relation *table,
+		       struct side *side)
+{
+	struct terms kept = { 0 }, moved = { 0 };
+
+	term_split(b, term_of(side->condition), &moved);
+	LIST_EACH(term, *conditions) {
+		if (within(*term, table->draft->scans))
+			LIST_PUSH(b->arena, moved, *term);
+		else
+			LIST_PUSH(b->arena, kept, *term);
+	}
+	side->condition = term_expr(term_all(b, moved));
+	*conditions = kept;
+}
+
+static void move_into_join(struct binder *b, struct selection *s, struct node *node, size_t last,
+			   struct terms *conditions)
+{
+	const struct relation *end = s->tables.items[last];
+
+	if (!last)
+		return;
+	move_into_join(b, s, node->pair.start.input, last - 1, conditions);
+	for (size_t i = 0; i < last; i++) {
+		if (joins_itself(b, &node->pair, s->tables.items[i], end)) {
+			move_terms(b, conditions, s->tables.items[i], &node->pair.start);
+			move_terms(b, conditions, end, &node->pair.end);
+		}
+	}
+}
+
+/* Where an event is joined to itself on the same columns, only conditions tell start from end. */
+void move_self_join_terms(struct binder *b, struct selection *s, struct draft *joined,
+			  struct terms *conditions)
+{
+	move_into_join(b, s, &joined->node, s->tables.count - 1, conditions);
+}

@@ -1,0 +1,289 @@
+/*
+ * planner/binder.h - what the files of the binder share.
+ *
+ * The binder builds a draft of the tree, in which a column is a slot: a number that is the same
+ * all the way up. So a subquery's expressions can stand in the query around it as they are, and a
+ * scan can gain a column at any time. bind_layout.c then drops what nothing uses, and turns slots
+ * into places in rows.
+ *
+ * An error jumps out through bind_fail(); all memory is the arena's.
+ */
+#ifndef PLANNER_BINDER_H
+#define PLANNER_BINDER_H
+
+#include <stdnoreturn.h>
+
+#include "catalog/probe.h"
+#include "parser/limits.h"
+#include "parser/syntax.h"
+#include "planner/bind.h"
+
+/* A term has the traits of all its arguments. */
+enum trait {
+	TRAIT_AGGREGATE = 1, /* holds an aggregate of the SELECT that is being bound */
+	TRAIT_LAG = 2,	     /* the same for lag() */
+	TRAIT_MEASURED = 4,  /* depends on more than GROUP BY keys */
+};
+
+enum time_unit {
+	UNIT_UNKNOWN,
+	UNIT_MICROSECONDS,
+	UNIT_LITERAL, /* nanoseconds, from a literal such as 10us */
+};
+
+struct draft;
+
+/* An expression over slots. Its arguments are terms too. */
+struct term {
+	struct expr expr;
+	size_t size; /* with every shared part written out */
+	unsigned depth, traits;
+	uint64_t hash;
+	uint64_t scans; /* a bit for each that it reads */
+	enum time_unit unit;
+	bool neutral; /* a literal that takes on the sign of the other operand */
+	bool only_grows;
+	const char *name; /* of the column that it was written as, or NULL */
+	/* Where str() and -> go on from. */
+	const struct probe_column *probed;
+	struct draft *probe_scan;
+};
+
+struct terms {
+	const struct term **items;
+	size_t count, capacity;
+};
+
+/* A node whose inputs are drafts and whose expressions are terms. */
+struct draft {
+	struct node node;
+	LIST(size_t) slots; /* of the columns that this node makes */
+	uint64_t scans;
+};
+
+struct slot {
+	struct draft *maker;
+	size_t index; /* among the maker's slots */
+	const struct term *term;
+};
+
+struct table_column {
+	const char *name;
+	const struct term *term;
+	const char *declared;
+	bool in_star;
+	bool is_alias;		/* a result that was named with AS */
+	bool repeats_using;	/* an earlier table has it too, so `*` leaves it out */
+	const char *stands_for; /* the column that this is another name of, or NULL */
+};
+
+struct table_columns {
+	struct table_column *items;
+	size_t count, capacity;
+};
+
+/* Anything that can stand in FROM. */
+struct relation {
+	const char *alias; /* NULL for a subquery that has none */
+	struct span span;
+	struct draft *draft;
+	struct table_columns columns;
+	const struct event *event; /* where it is just one event or probe */
+	const struct probe *probe;
+	bool grouped, sorted;	     /* either way, its rows are no longer events in time */
+	const struct term *start;    /* its `ts`, or NULL */
+	const struct term *end;	     /* the time that its rows are in the order of, or NULL */
+	const struct term *task;     /* what --only and -p have yet to test, or NULL */
+	const struct term *replaced; /* by the first LEFT JOIN after it, or NULL */
+};
+
+struct bound_aggregate {
+	struct aggregate aggregate;
+	const struct term *result;
+};
+
+/* One SELECT while it is bound. */
+struct selection {
+	LIST(struct relation *) tables;
+	struct table_columns using;
+	struct table_columns results;
+	enum {
+		ALIASES_HIDDEN,
+		ALIASES_AFTER_FIELDS,
+		ALIASES_BEFORE_FIELDS
+	} aliases;
+	struct draft *grouping; /* takes its place in the tree only if it is needed */
+	LIST(struct bound_aggregate) aggregates;
+	LIST(struct draft *) lags;
+};
+
+/* The names and the text that a SELECT was written among. */
+struct surroundings {
+	const struct surroundings *outer;
+	const struct syntax_with *withs;
+	size_t with_count;
+	struct text source;
+	const char *view; /* whose text this is; NULL for the statement's own */
+	struct span use;  /* where the statement names that view */
+};
+
+struct parsed_view {
+	const char *sql;
+	const struct syntax_select *select;
+};
+
+struct binder {
+	struct arena *arena;
+	struct diag *diag;
+	const struct bind_options *options;
+	struct catalog *catalog;
+	jmp_buf failed;
+	const struct surroundings *around;
+	bool scoping;	   /* --only or -p applies to the table that is being bound */
+	bool optional;	   /* that table follows LEFT JOIN */
+	bool columns_only; /* a materialized view is bound to learn its columns */
+	bool uses_target, reads_stored;
+	bool *session_views_used;
+	LIST(struct slot) slots;
+	LIST(struct parsed_view) parsed_views;
+	size_t scan_count, select_depth, work, view_bytes;
+};
+
+static inline const struct term *term_of(const struct expr *expr)
+{
+	return (const struct term *)expr;
+}
+
+static inline const struct term *term_arg(const struct term *term, size_t index)
+{
+	return term_of(term->expr.args.items[index]);
+}
+
+static inline const struct expr *term_expr(const struct term *term)
+{
+	return term ? &term->expr : NULL;
+}
+
+static inline struct draft *draft_of(struct node *node)
+{
+	return (struct draft *)node;
+}
+
+static inline bool relation_is_events(const struct relation *relation)
+{
+	return !relation->grouped && !relation->sorted;
+}
+
+/* bind_term.c: errors, limits, terms and drafts. */
+noreturn void bind_fail(struct binder *b, struct span span, const char *hint, const char *format,
+			...) PRINTF_LIKE(4, 5);
+noreturn void bind_give_up(struct binder *b, struct span span); /* `diag` is filled already */
+struct span bind_place(const struct binder *b, struct span span);
+const char *bind_shown(struct binder *b, const char *name); /* in quotes, safe for a terminal */
+noreturn void bind_too_large(struct binder *b, struct span span);
+void bind_spend(struct binder *b, struct span span, size_t work);
+void bind_limit_count(struct binder *b, struct span span, size_t count, const char *what);
+struct term *term_new(struct binder *b, struct span span, enum op op, enum type type,
+		      const struct term *first, const struct term *second);
+void term_add(struct binder *b, struct term *term, const struct term *arg);
+struct term *term_copy(struct binder *b, struct span span, const struct term *term);
+struct term *term_constant(struct binder *b, struct span span, struct value value);
+struct term *term_integer(struct binder *b, struct span span, uint64_t bits);
+bool term_equal(struct binder *b, const struct term *x, const struct term *y);
+bool term_evaluate(struct binder *b, const struct term *term, struct value *value);
+struct draft *draft_new(struct binder *b, struct span span, enum operator_kind kind,
+			struct draft *input);
+struct draft *draft_filter(struct binder *b, struct draft *input, struct terms conditions);
+/* A new column of `draft`. With `source`, it is shown as that is and weighs as much. */
+struct term *draft_column(struct binder *b, struct draft *draft, enum type type,
+			  const struct term *source);
+
+/* bind_types.c: operators on terms, checked and typed. */
+const char *type_phrase(enum type type);
+void term_need_number(struct binder *b, const struct term *term, const char *user);
+void term_need_integer(struct binder *b, const struct term *term, const char *user);
+void term_need_condition(struct binder *b, const struct term *term);
+void term_need_key(struct binder *b, const struct term *term, const char *user);
+enum time_unit common_unit(struct binder *b, const struct term *x, const struct term *y);
+struct term *term_arithmetic(struct binder *b, struct span span, enum op op, const struct term *x,
+			     const struct term *y);
+const struct term *term_comparable(struct binder *b, const struct term *term,
+				   const struct term *with);
+struct term *term_compare(struct binder *b, struct span span, enum op op, const struct term *x,
+			  const struct term *y);
+void term_take_type_of(struct binder *b, struct term *term, struct terms choices);
+const struct term *term_all(struct binder *b, struct terms conditions); /* NULL for none */
+void term_split(struct binder *b, const struct term *condition, struct terms *conditions);
+
+/* bind_expr.c */
+const struct term *bind_expr(struct binder *b, struct selection *s, const struct syntax *node);
+/* For a place that sees one row at a time. */
+void term_need_row(struct binder *b, const struct term *term, const char *place);
+
+/* bind_names.c */
+const struct table_column *columns_find(struct binder *b, const struct table_columns *columns,
+					const char *name);
+const struct term *bind_name(struct binder *b, struct selection *s, const struct syntax *node);
+const struct term *bind_column_of(struct binder *b, const struct relation *table,
+				  const struct syntax *node);
+struct relation *bind_qualifier(struct binder *b, struct selection *s, struct span span,
+				const char *system, const char *name);
+void bind_result(struct binder *b, struct selection *s, const struct syntax_item *item);
+
+/* bind_functions.c and bind_aggregates.c */
+const struct term *bind_call(struct binder *b, struct selection *s, const struct syntax *node);
+void call_need_args(struct binder *b, const struct syntax *node, size_t least, size_t most);
+const char *aggregate_name(size_t index);
+const struct term *bind_aggregate(struct binder *b, struct selection *s, const struct syntax *node,
+				  size_t index);
+const struct term *bind_lag(struct binder *b, struct selection *s, const struct syntax *node);
+
+/* bind_events.c */
+struct relation *bind_event(struct binder *b, struct span span, const struct event *event);
+struct draft *scan_new(struct binder *b, struct span span, const struct event *event);
+struct term *scan_field(struct binder *b, struct draft *scan, const struct field *field);
+struct term *scan_read(struct binder *b, struct draft *scan, struct scan_column column);
+/* The column of a scan that `term` is, or NULL. */
+const struct scan_column *term_source(const struct binder *b, const struct term *term);
+struct term *term_reread(struct binder *b, struct span span, const struct term *term,
+			 struct scan_column column);
+void relation_add(struct binder *b, struct relation *table, struct table_column column);
+/* Puts the columns that every event has around the table's own. */
+void relation_add_common(struct binder *b, struct relation *table, struct draft *scan);
+void relation_add_times(struct binder *b, struct relation *table);
+
+/* bind_probes.c */
+const char *probe_table_name(size_t index);
+struct relation *bind_probe(struct binder *b, const struct syntax_table *node);
+const struct term *bind_member(struct binder *b, const struct term *pointer,
+			       const struct syntax *node);
+const struct term *bind_probed_text(struct binder *b, struct span span, const struct term *pointer,
+				    bool from_user);
+
+/* bind_joins.c: FROM and WHERE are bound apart, as the results come between them. */
+struct draft *bind_from(struct binder *b, struct selection *s, const struct syntax_select *select);
+void move_self_join_terms(struct binder *b, struct selection *s, struct draft *joined,
+			  struct terms *conditions);
+
+/* bind_views.c */
+struct relation *bind_table(struct binder *b, const struct syntax_table *node);
+const struct view *views_find(struct views views, const char *name);
+struct views builtin_views(void);
+
+/* bind_select.c. `capture` is NULL except for the outermost SELECT of a statement. */
+struct relation *bind_select(struct binder *b, const struct syntax_select *select,
+			     struct capture **capture);
+
+/* bind_capture.c */
+struct capture *bind_capture(struct binder *b, struct selection *s,
+			     const struct syntax_capture *node, struct draft *rows);
+
+/* bind_layout.c: a tree of its own, whose rows are `outputs`. */
+struct node *lay_out(struct binder *b, struct draft *draft, struct terms outputs);
+
+/* bind_listings.c */
+void list_tables(struct binder *b, const char *pattern, struct listing *listing);
+void list_views(struct binder *b, struct listing *listing);
+void list_columns(struct binder *b, const struct relation *table, struct listing *listing);
+
+#endif

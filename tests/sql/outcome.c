@@ -1,0 +1,377 @@
+#include "tests/sql/outcome.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/escape.h"
+#include "source/source.h"
+
+struct printer {
+	struct arena arena;
+	struct buffer *out;
+	LIST(struct view) views[2]; /* of the session, and materialized */
+};
+
+/* What to call each column of a row. */
+struct labels {
+	const char **items;
+	size_t count, capacity;
+};
+
+static const char *const type_names[] = {
+	"null", "s64", "u64", "real", "text", "stack", "histogram"
+};
+
+struct catalog *open_test_schema(void)
+{
+	const char *source = getenv("HISTQL_SOURCE");
+	struct diag diag = { 0 };
+	struct catalog *catalog;
+	char path[4096];
+
+	(void)snprintf(path, sizeof(path), "%s/tests/schema/6.12", source ? source : ".");
+	catalog = source_open_schema(path, &diag);
+	if (!catalog) {
+		printf("Bail out! %s\n", diag.message);
+		exit(1);
+	}
+	diag_free(&diag);
+	return catalog;
+}
+
+static const char *constant_text(struct arena *arena, const struct value *value)
+{
+	struct buffer text = { .arena = arena };
+
+	if (value->type == TYPE_SIGNED)
+		return arena_printf(arena, "%" PRId64, value->integer);
+	if (value->type == TYPE_UNSIGNED)
+		return arena_printf(arena, "%" PRIu64 "u", value->bits);
+	if (value->type == TYPE_REAL)
+		return arena_printf(arena, "%gr", value->real);
+	if (value->type == TYPE_NULL)
+		return "NULL";
+	escape_terminal(&text, value->text);
+	return arena_printf(arena, "'%s'", buffer_text(&text));
+}
+
+static void add_expr(struct buffer *out, const struct expr *expr, struct labels row)
+{
+	static const char *const names[] = {
+		[OP_ADD] = "+",
+		[OP_SUBTRACT] = "-",
+		[OP_MULTIPLY] = "*",
+		[OP_DIVIDE] = "/",
+		[OP_REMAINDER] = "%",
+		[OP_NEGATE] = "-",
+		[OP_ABS] = "abs",
+		[OP_BIT_AND] = "&",
+		[OP_BIT_OR] = "|",
+		[OP_SHIFT_LEFT] = "<<",
+		[OP_SHIFT_RIGHT] = ">>",
+		[OP_LOG2] = "log2",
+		[OP_EQUAL] = "=",
+		[OP_NOT_EQUAL] = "!=",
+		[OP_LESS] = "<",
+		[OP_LESS_EQUAL] = "<=",
+		[OP_GREATER] = ">",
+		[OP_GREATER_EQUAL] = ">=",
+		[OP_AND] = "and",
+		[OP_OR] = "or",
+		[OP_NOT] = "not",
+		[OP_IS_NULL] = "null?",
+		[OP_IN] = "in",
+		[OP_LIKE] = "like",
+		[OP_GLOB] = "glob",
+		[OP_CASE] = "case",
+		[OP_COALESCE] = "coalesce",
+		[OP_CAST] = "cast",
+		[OP_PICK] = "pick",
+		[OP_HEX] = "hex",
+		[OP_SYM] = "sym",
+		[OP_SYSCALL_NAME] = "syscall_name",
+		[OP_ERRNO_NAME] = "errno_name",
+		[OP_SYMBOLIC] = "symbolic",
+		[OP_INET] = "inet",
+		[OP_DEV_NAME] = "dev_name",
+		[OP_IN_SCOPE] = "in_scope",
+	};
+
+	if (expr->op == OP_CONSTANT) {
+		buffer_puts(out, constant_text(out->arena, &expr->constant));
+	} else if (expr->op == OP_COLUMN) {
+		if (expr->column >= row.count)
+			abort();
+		buffer_puts(out, row.items[expr->column]);
+	} else {
+		buffer_printf(out, "(%s", names[expr->op]);
+		if (expr->op == OP_CAST)
+			buffer_printf(out, ":%s:%u", type_names[expr->type], expr->size);
+		LIST_EACH(arg, expr->args) {
+			buffer_putc(out, ' ');
+			add_expr(out, *arg, row);
+		}
+		buffer_putc(out, ')');
+	}
+}
+
+/* Nothing for NULL. */
+static const char *clause(struct printer *p, const char *word, const struct expr *expr,
+			  struct labels row)
+{
+	struct buffer text = { .arena = &p->arena };
+
+	if (expr) {
+		buffer_puts(&text, word);
+		add_expr(&text, expr, row);
+	}
+	return buffer_text(&text);
+}
+
+static struct labels labels_of(struct printer *p, struct exprs exprs, struct labels row)
+{
+	struct labels labels = { 0 };
+
+	LIST_EACH(expr, exprs)
+		LIST_PUSH(&p->arena, labels, clause(p, "", *expr, row));
+	return labels;
+}
+
+static const char *joined(struct printer *p, struct labels labels)
+{
+	struct buffer text = { .arena = &p->arena };
+
+	LIST_EACH(label, labels)
+		buffer_printf(&text, "%s%s", text.length ? ", " : "", *label);
+	return buffer_text(&text);
+}
+
+static struct labels print_scan(struct printer *p, const struct scan *scan)
+{
+	static const char *const suffixes[] = {
+		[READ_FIELD] = "",	     [READ_STORED] = ":stored",
+		[READ_ELEMENT] = ":element", [READ_ARRAY] = ":array",
+		[READ_KERNEL_TEXT] = ":str", [READ_USER_TEXT] = ":user_str",
+		[READ_TIME] = "@ts",	     [READ_CPU] = "@cpu",
+		[READ_COMM] = "@comm",	     [READ_STACK] = "@stack",
+	};
+	const char *alias = scan->alias && strlen(scan->alias) < 4 ? scan->alias : "";
+	struct labels row = { 0 };
+
+	LIST_EACH(column, scan->columns)
+		LIST_PUSH(&p->arena, row,
+			  arena_printf(&p->arena, "%s%s%s%s%.0zu", alias, *alias ? "." : "",
+				       column->field ? column->field->name : "",
+				       suffixes[column->reading], column->index));
+	buffer_printf(p->out, "scan %s [%s]\n", scan->event->name, joined(p, row));
+	return row;
+}
+
+static struct labels print_node(struct printer *p, const struct node *node);
+
+static struct labels print_side(struct printer *p, const char *role, const struct side *side)
+{
+	struct labels row = print_node(p, side->input);
+
+	buffer_printf(p->out, "%s by [%s]%s\n", role, joined(p, labels_of(p, side->keys, row)),
+		      clause(p, " if ", side->condition, row));
+	return row;
+}
+
+static struct labels print_pair(struct printer *p, const struct pair *pair)
+{
+	struct labels row = print_side(p, "start", &pair->start);
+	struct labels end = print_side(p, "end", &pair->end);
+
+	if (pair->unless.input)
+		(void)print_side(p,
+				 arena_printf(&p->arena, "discard [%s]",
+					      joined(p, labels_of(p, pair->unless_keys, row))),
+				 &pair->unless);
+	buffer_printf(p->out, "pair%s%s\n", pair->keeps_unpaired ? " left" : "",
+		      pair->replacing_loses ? " calls" : "");
+	LIST_EACH(label, end)
+		LIST_PUSH(&p->arena, row, *label);
+	LIST_PUSH(&p->arena, row, "replaced");
+	return row;
+}
+
+static struct labels print_grouping(struct printer *p, const struct grouping *grouping,
+				    struct labels input)
+{
+	static const char *const names[] = {
+		"count",    "count_distinct", "sum",	 "avg",	       "min",
+		"max",	    "arg_min",	      "arg_max", "percentile", "percentile_cont",
+		"histogram"
+	};
+	struct labels row = labels_of(p, grouping->keys, input);
+
+	LIST_EACH(each, grouping->aggregates)
+		LIST_PUSH(
+			&p->arena, row,
+			arena_printf(
+				&p->arena, "%s%s%.0" PRIu64 "{%s%s%s}", names[each->aggregator],
+				each->fraction ? arena_printf(&p->arena, "%g", each->fraction) : "",
+				each->width, clause(p, "", each->argument, input),
+				clause(p, " by ", each->by, input),
+				clause(p, " if ", each->filter, input)));
+	buffer_printf(p->out, "group %zu of [%s]\n", grouping->keys.count, joined(p, row));
+	return row;
+}
+
+/* Inputs first, so that the lines are in the order in which rows flow. */
+static struct labels print_node(struct printer *p, const struct node *node)
+{
+	struct labels row = node->input ? print_node(p, node->input) : (struct labels){ 0 };
+
+	switch (node->kind) {
+	case NODE_SCAN:
+		row = print_scan(p, &node->scan);
+		break;
+	case NODE_STORED:
+		while (row.count < node->width)
+			LIST_PUSH(&p->arena, row, arena_printf(&p->arena, "#%zu", row.count));
+		buffer_printf(p->out, "stored %s\n", node->view);
+		break;
+	case NODE_FILTER:
+		buffer_printf(p->out, "%s\n", clause(p, "filter ", node->condition, row));
+		break;
+	case NODE_PROJECT:
+		row = labels_of(p, node->projections, row);
+		buffer_printf(p->out, "project [%s]\n", joined(p, row));
+		break;
+	case NODE_PAIR:
+		row = print_pair(p, &node->pair);
+		break;
+	case NODE_LAG:
+		buffer_printf(p->out, "%s over [%s]\n", clause(p, "lag ", node->lag.value, row),
+			      joined(p, labels_of(p, node->lag.partition, row)));
+		LIST_PUSH(&p->arena, row, "lag");
+		break;
+	case NODE_AGGREGATE:
+		row = print_grouping(p, &node->grouping, row);
+		break;
+	case NODE_DISTINCT:
+		buffer_puts(p->out, "distinct\n");
+		break;
+	case NODE_SORT:
+		LIST_EACH(key, node->order)
+			buffer_printf(p->out, "sort %s%s\n", clause(p, "", key->expr, row),
+				      key->descending ? " desc" : "");
+		break;
+	case NODE_LIMIT:
+		buffer_printf(p->out, "limit %" PRIu64 "\n", node->limit);
+		break;
+	}
+	if (row.count != node->width)
+		abort();
+	return row;
+}
+
+static void print_query(struct printer *p, const struct query *query)
+{
+	(void)print_node(p, query->root);
+	buffer_puts(p->out, "as");
+	LIST_EACH(column, query->columns) {
+		bool plain = column->kind == KIND_NUMBER || column->kind >= KIND_TEXT;
+
+		buffer_printf(p->out, " `%s`:%s%s%s%s", column->name, type_names[column->type],
+			      plain ? "" : ":", plain ? "" : kind_name(column->kind),
+			      column->is_key	   ? ":key"
+			      : column->only_grows ? ":grows"
+						   : "");
+	}
+	buffer_putc(p->out, '\n');
+	if (!query->capture)
+		return;
+	buffer_puts(p->out, "capture");
+	LIST_EACH(event, query->capture->events)
+		buffer_printf(p->out, " %s", (*event)->name);
+	LIST_EACH(functions, query->capture->functions)
+		buffer_printf(p->out, " function:%s", *functions);
+	buffer_putc(p->out, '\n');
+	(void)print_node(p, query->capture->rows);
+}
+
+static void print_listing(struct printer *p, const struct listing *listing)
+{
+	LIST_EACH(row, listing->rows) {
+		for (size_t i = 0; i < listing->columns.count; i++)
+			buffer_printf(p->out, "%s%s", i ? " " : "",
+				      constant_text(&p->arena, &(*row)[i]));
+		buffer_putc(p->out, '\n');
+	}
+}
+
+static void change_views(struct printer *p, const struct statement *statement, struct view view)
+{
+	__typeof__(p->views[0]) *views = &p->views[statement->materialized];
+	size_t kept = 0;
+
+	if (statement->kind == STATEMENT_CREATE_VIEW) {
+		buffer_printf(p->out, "view %s: %s\n", view.name, view.sql);
+		LIST_PUSH(&p->arena, *views, view);
+		return;
+	}
+	LIST_EACH(each, *views)
+		if (each->name != view.name)
+			views->items[kept++] = *each;
+	views->count = kept;
+}
+
+static bool print_script(struct printer *p, struct text text, struct bind_options options,
+			 struct diag *diag)
+{
+	struct statements statements = { 0 };
+
+	if (!sql_parse(&p->arena, text, &statements, diag))
+		return false;
+	LIST_EACH(statement, statements) {
+		struct bound bound;
+
+		options.session = (struct views){ p->views[0].items, p->views[0].count };
+		options.materialized = (struct views){ p->views[1].items, p->views[1].count };
+		if (!bind_statement(&p->arena, statement, &options, &bound, diag))
+			return false;
+		if (statement->kind == STATEMENT_SELECT)
+			print_query(p, bound.query);
+		else if (bound.view.name)
+			change_views(p, statement, bound.view);
+		print_listing(p, &bound.listing);
+	}
+	return true;
+}
+
+bool describe_script(struct text raw, struct bind_options options, struct buffer *out)
+{
+	struct printer *p = calloc(1, sizeof(*p));
+	struct diag diag = { 0 };
+	struct text text = { "", 0 };
+	jmp_buf exhausted;
+	bool bound;
+
+	if (!p || setjmp(exhausted))
+		abort();
+	p->arena.exhausted = &exhausted;
+	p->out = out;
+	bound = sql_normalise(&p->arena, raw, &text, &diag) &&
+		print_script(p, text, options, &diag);
+	if (!bound) {
+		size_t length = diag.span.end - diag.span.start;
+
+		if (!diag.failure || diag.span.start > diag.span.end || diag.span.end > text.length)
+			abort();
+		buffer_printf(out, "error %d at [", diag.failure);
+		escape_terminal(out, (struct text){ text.bytes + diag.span.start,
+						    length < 60 ? length : 60 });
+		buffer_printf(out, "]: %s\n", diag.message);
+		if (diag.hint[0])
+			buffer_printf(out, "hint: %s\n", diag.hint);
+	}
+	diag_free(&diag);
+	arena_free(&p->arena);
+	free(p);
+	return bound;
+}
