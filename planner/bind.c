@@ -26,6 +26,7 @@ static struct query *query_of(struct binder *b, const struct relation *result,
 				  .symbols = term->expr.symbols,
 				  .is_key = result->grouped && !(term->traits & TRAIT_MEASURED),
 				  .only_grows = term->only_grows,
+				  .log2_buckets = term->log2_buckets,
 			  });
 	}
 	query->root = lay_out(b, result->draft, outputs);
@@ -83,7 +84,7 @@ static void check_materialized_name(struct binder *b, const char *name, struct s
 			  "or "
 			  "histql_.",
 			  "%s cannot be the name of a materialized view", bind_shown(b, name));
-	if (views_find(builtin_views(), name))
+	if (view_named(builtin_views(), name))
 		bind_fail(b, span, NULL, "%s is a built-in view", bind_shown(b, name));
 	if (is_event(b, name))
 		bind_fail(b, span, NULL, "%s is an event", bind_shown(b, name));
@@ -92,10 +93,10 @@ static void check_materialized_name(struct binder *b, const char *name, struct s
 static void create_view(struct binder *b, const struct statement *statement, struct bound *bound)
 {
 	const char *name = statement->name;
-	bool in_session = views_find(b->options->session, name) != NULL;
+	bool in_session = view_named(b->options->session, name) != NULL;
 	const struct relation *result;
 
-	if (in_session || views_find(b->options->materialized, name))
+	if (in_session || view_named(b->options->materialized, name))
 		bind_fail(b, statement->name_span,
 			  in_session ? "DROP VIEW removes it."
 				     : "DROP MATERIALIZED VIEW removes it.",
@@ -122,18 +123,18 @@ static void drop_view(struct binder *b, const struct statement *statement, struc
 	bool materialized = statement->materialized;
 	const char *name = statement->name, *shown = bind_shown(b, name);
 	const struct view *view =
-		views_find(materialized ? options->materialized : options->session, name);
+		view_named(materialized ? options->materialized : options->session, name);
 
 	if (view)
 		bound->view = *view;
-	else if (views_find(materialized ? options->session : options->materialized, name))
+	else if (view_named(materialized ? options->session : options->materialized, name))
 		bind_fail(b, statement->name_span,
 			  materialized ? "DROP VIEW removes it."
 				       : "DROP MATERIALIZED VIEW removes it.",
 			  "view %s is %smaterialized", shown, materialized ? "not " : "");
 	else if (statement->if_exists)
 		return;
-	else if (views_find(builtin_views(), name))
+	else if (view_named(builtin_views(), name))
 		bind_fail(b, statement->name_span, NULL, "%s is a built-in view", shown);
 	else
 		bind_fail(b, statement->name_span, "SHOW VIEWS lists them.", "there is no view %s",

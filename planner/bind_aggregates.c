@@ -139,15 +139,16 @@ static const struct term *result_of(struct binder *b, struct selection *s,
 	result->expr.is_task = false;
 	result->traits |= TRAIT_AGGREGATE;
 	result->only_grows = counts || aggregator == AGG_SUM || aggregator == AGG_HISTOGRAM;
+	result->log2_buckets = aggregator == AGG_HISTOGRAM && !aggregate->width;
 	return result;
 }
 
 static bool same_aggregate(struct binder *b, const struct aggregate *x, const struct aggregate *y)
 {
 	return x->aggregator == y->aggregator && x->fraction == y->fraction &&
-	       x->width == y->width && term_equal(b, term_of(x->filter), term_of(y->filter)) &&
-	       term_equal(b, term_of(x->by), term_of(y->by)) &&
-	       term_equal(b, term_of(x->argument), term_of(y->argument));
+	       x->width == y->width && term_same(b, term_of(x->filter), term_of(y->filter)) &&
+	       term_same(b, term_of(x->by), term_of(y->by)) &&
+	       term_same(b, term_of(x->argument), term_of(y->argument));
 }
 
 const struct term *bind_aggregate(struct binder *b, struct selection *s, const struct syntax *node,
@@ -194,7 +195,7 @@ static void check_window(struct binder *b, struct selection *s, const struct syn
 	if (!relation_is_events(last))
 		bind_fail(b, node->span, NULL,
 			  "lag() goes by time, and grouped or sorted rows have none");
-	if (order && (order->descending || !term_equal(b, bind_expr(b, s, order), last->end)))
+	if (order && (order->descending || !term_same(b, bind_expr(b, s, order), last->end)))
 		bind_fail(b, order->span, "Leave ORDER BY out.",
 			  "lag() always goes by the time of a row's last event");
 }

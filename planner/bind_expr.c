@@ -44,7 +44,7 @@ void term_need_row(struct binder *b, const struct term *term, const char *place)
 
 static const struct term *literal(struct binder *b, const struct syntax *node)
 {
-	struct term *term = term_constant(b, node->span, node->literal);
+	struct term *term = term_literal(b, node->span, node->literal);
 
 	if (node->has_unit) {
 		term->unit = UNIT_LITERAL;
@@ -62,7 +62,7 @@ static const struct term *negation(struct binder *b, struct span span, const str
 
 	term_need_number(b, operand, "arithmetic");
 	if (operand->expr.op == OP_CONSTANT && term_evaluate(b, term, &value)) {
-		term = term_constant(b, span, value);
+		term = term_literal(b, span, value);
 		term->neutral = false;
 		term->scans = operand->scans;
 	}
@@ -80,7 +80,7 @@ static const struct term *logic(struct binder *b, struct selection *s, const str
 		const struct term *condition = bind_expr(b, s, *arg);
 
 		term_need_condition(b, condition);
-		term_add(b, term, condition);
+		term_append(b, term, condition);
 	}
 	return term;
 }
@@ -96,8 +96,8 @@ static const struct term *among(struct binder *b, struct selection *s, const str
 		term->scans = subject->scans;
 	}
 	for (size_t i = 1; i < node->args.count; i++)
-		term_add(b, term,
-			 term_comparable(b, bind_expr(b, s, node->args.items[i]), subject));
+		term_append(b, term,
+			    term_comparable(b, bind_expr(b, s, node->args.items[i]), subject));
 	return term;
 }
 
@@ -139,10 +139,10 @@ static const struct term *choice(struct binder *b, struct selection *s, const st
 			part = term_compare(b, part->expr.span, OP_EQUAL, subject, part);
 		else
 			term_need_condition(b, part);
-		term_add(b, term, part);
+		term_append(b, term, part);
 	}
 	if (node->args.count % 2 == 0)
-		term_add(b, term, term_constant(b, node->span, VALUE_NULL));
+		term_append(b, term, term_literal(b, node->span, VALUE_NULL));
 	term_take_type_of(b, term, results);
 	return term;
 }

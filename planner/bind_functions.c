@@ -138,7 +138,7 @@ static const struct term *coalesce(struct binder *b, struct selection *s, const 
 	call_need_args(b, node, 2, SIZE_MAX);
 	LIST_EACH(arg, node->args) {
 		LIST_PUSH(b->arena, choices, bind_expr(b, s, *arg));
-		term_add(b, term, choices.items[choices.count - 1]);
+		term_append(b, term, choices.items[choices.count - 1]);
 	}
 	term_take_type_of(b, term, choices);
 	return term;

@@ -97,7 +97,7 @@ static struct meeting bind_using(struct binder *b, struct selection *s, struct s
 			LIST_PUSH(b->arena, s->using,
 				  (struct table_column){ .name = start->name, .term = start });
 		LIST_EACH(column, table->columns)
-			column->repeats_using |= term_equal(b, column->term, other);
+			column->repeats_using |= term_same(b, column->term, other);
 	}
 	return meeting;
 }

@@ -39,7 +39,7 @@ static struct term *only_if(struct binder *b, struct span span, const struct ter
 {
 	struct term *term = term_new(b, span, OP_CASE, value->expr.type, condition, value);
 
-	term_add(b, term, term_constant(b, span, VALUE_NULL));
+	term_append(b, term, term_literal(b, span, VALUE_NULL));
 	return term;
 }
 
@@ -55,7 +55,7 @@ static struct term *probed_value(struct binder *b, struct span span, struct draf
 		value = value ? term_new(b, span, OP_ADD, column->type, value, part) : part;
 	}
 	if (!value)
-		value = term_constant(b, span, VALUE_NULL);
+		value = term_literal(b, span, VALUE_NULL);
 	for (size_t i = 0; i < column->guard_count; i++)
 		term_split(b, is_good_pointer(b, span, scan_field(b, scan, column->guards[i])),
 			   &guards);
@@ -113,12 +113,12 @@ static void add_function(struct binder *b, struct relation *table, struct draft 
 		name = term_new(b, table->span, OP_PICK, TYPE_TEXT,
 				scan_field(b, scan, probe->site), NULL);
 	LIST_EACH(site, probe->event->sites) {
-		struct term *function = term_constant(
+		struct term *function = term_literal(
 			b, table->span,
 			(struct value){ .type = TYPE_TEXT, .text = text_of(site->function) });
 
 		if (probe->site)
-			term_add(b, name, function);
+			term_append(b, name, function);
 		else
 			name = function;
 	}

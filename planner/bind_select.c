@@ -43,7 +43,7 @@ static const struct term *reduce(struct binder *b, const struct reduction *reduc
 		return term;
 	bind_spend(b, term->expr.span, reduction->sources.count / 256);
 	for (size_t i = 0; i < reduction->sources.count; i++)
-		if (term_equal(b, term, reduction->sources.items[i]))
+		if (term_same(b, term, reduction->sources.items[i]))
 			return term_copy(b, term->expr.span, reduction->columns.items[i]);
 	if (!written && term->name && !own_aggregate)
 		written = term;
@@ -55,7 +55,7 @@ static const struct term *reduce(struct binder *b, const struct reduction *reduc
 	copy->expr.size = term->expr.size;
 	copy->unit = term->unit;
 	for (size_t i = 0; i < term->expr.args.count; i++)
-		term_add(b, copy, reduce(b, reduction, term_arg(term, i), written));
+		term_append(b, copy, reduce(b, reduction, term_arg(term, i), written));
 	return copy;
 }
 
@@ -65,7 +65,7 @@ static void add_reduced(struct binder *b, struct reduction *reduction, struct dr
 	struct term *column;
 
 	LIST_EACH(earlier, reduction->sources)
-		if (term_equal(b, *earlier, source))
+		if (term_same(b, *earlier, source))
 			return;
 	column = draft_column(b, draft, source->expr.type, source);
 	column->traits = reduction->is_distinct ? source->traits & TRAIT_MEASURED : 0;

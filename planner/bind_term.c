@@ -94,7 +94,7 @@ static void weigh(struct binder *b, struct term *term, const struct term *part)
 			  MOST_EXPRESSION_DEPTH);
 }
 
-void term_add(struct binder *b, struct term *term, const struct term *arg)
+void term_append(struct binder *b, struct term *term, const struct term *arg)
 {
 	LIST_PUSH(b->arena, term->expr.args, &arg->expr);
 	term->traits |= arg->traits;
@@ -115,9 +115,9 @@ struct term *term_new(struct binder *b, struct span span, enum op op, enum type 
 	term->size = 1;
 	term->hash = mix(1, op);
 	if (first)
-		term_add(b, term, first);
+		term_append(b, term, first);
 	if (second)
-		term_add(b, term, second);
+		term_append(b, term, second);
 	return term;
 }
 
@@ -131,7 +131,7 @@ struct term *term_copy(struct binder *b, struct span span, const struct term *te
 	return copy;
 }
 
-struct term *term_constant(struct binder *b, struct span span, struct value value)
+struct term *term_literal(struct binder *b, struct span span, struct value value)
 {
 	struct term *term = term_new(b, span, OP_CONSTANT, value.type, NULL, NULL);
 
@@ -150,11 +150,11 @@ struct term *term_constant(struct binder *b, struct span span, struct value valu
 
 struct term *term_integer(struct binder *b, struct span span, uint64_t bits)
 {
-	return term_constant(b, span,
-			     value_integer(bits > INT64_MAX ? TYPE_UNSIGNED : TYPE_SIGNED, bits));
+	return term_literal(b, span,
+			    value_integer(bits > INT64_MAX ? TYPE_UNSIGNED : TYPE_SIGNED, bits));
 }
 
-bool term_equal(struct binder *b, const struct term *x, const struct term *y)
+bool term_same(struct binder *b, const struct term *x, const struct term *y)
 {
 	if (!x || !y || x->hash != y->hash)
 		return x == y;

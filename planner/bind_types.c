@@ -252,7 +252,7 @@ const struct term *term_all(struct binder *b, struct terms conditions)
 		return conditions.count ? conditions.items[0] : NULL;
 	all = term_new(b, conditions.items[0]->expr.span, OP_AND, TYPE_SIGNED, NULL, NULL);
 	LIST_EACH(condition, conditions)
-		term_add(b, all, *condition);
+		term_append(b, all, *condition);
 	return all;
 }
 
@@ -279,7 +279,7 @@ static const struct term *by_syscall_number(struct binder *b, const struct term 
 		const struct term *number = is_string(name) ? syscall_number(b, name) : NULL;
 
 		if (number)
-			term_add(b, test, number);
+			term_append(b, test, number);
 		else if (i != subject)
 			return condition;
 	}

@@ -42,7 +42,7 @@ const char *bind_builtin_view_name(size_t index)
 	return index < ARRAY_SIZE(builtins) ? builtins[index].name : NULL;
 }
 
-const struct view *views_find(struct views views, const char *name)
+const struct view *view_named(struct views views, const char *name)
 {
 	const struct view *found = NULL;
 
@@ -162,6 +162,7 @@ static struct relation *bind_stored(struct binder *b, struct span span, const st
 		term = draft_column(b, table->draft, column->term->expr.type, column->term);
 		term->traits = column->term->traits;
 		term->only_grows = column->term->only_grows;
+		term->log2_buckets = column->term->log2_buckets;
 		stored.term = term;
 		relation_add(b, table, stored);
 	}
@@ -245,7 +246,7 @@ static struct relation *bind_bare_name(struct binder *b, struct span span, const
 {
 	const struct bind_options *options = b->options;
 	struct relation *table = bind_with_name(b, name);
-	const struct view *view = b->around->view ? NULL : views_find(options->session, name);
+	const struct view *view = b->around->view ? NULL : view_named(options->session, name);
 	const struct event *event;
 
 	if (table)
@@ -254,10 +255,10 @@ static struct relation *bind_bare_name(struct binder *b, struct span span, const
 		b->session_views_used[view - options->session.items] = true;
 		return bind_view(b, span, view);
 	}
-	view = views_find(builtin_views(), name);
+	view = view_named(builtin_views(), name);
 	if (view)
 		return bind_builtin(b, span, view);
-	view = views_find(options->materialized, name);
+	view = view_named(options->materialized, name);
 	if (view)
 		return bind_materialized(b, span, view);
 	event = b->catalog->ops->find_event(b->catalog, NULL, name, b->diag);

@@ -41,9 +41,9 @@ struct term {
 	uint64_t hash;
 	uint64_t scans; /* a bit for each that it reads */
 	enum time_unit unit;
-	bool neutral; /* a literal that takes on the sign of the other operand */
-	bool only_grows;
-	const char *name; /* of the column that it was written as, or NULL */
+	bool neutral;		       /* a literal that takes on the sign of the other operand */
+	bool only_grows, log2_buckets; /* as a result column's */
+	const char *name;	       /* of the column that it was written as, or NULL */
 	/* Where str() and -> go on from. */
 	const struct probe_column *probed;
 	struct draft *probe_scan;
@@ -185,11 +185,11 @@ void bind_spend(struct binder *b, struct span span, size_t work);
 void bind_limit_count(struct binder *b, struct span span, size_t count, const char *what);
 struct term *term_new(struct binder *b, struct span span, enum op op, enum type type,
 		      const struct term *first, const struct term *second);
-void term_add(struct binder *b, struct term *term, const struct term *arg);
+void term_append(struct binder *b, struct term *term, const struct term *arg);
 struct term *term_copy(struct binder *b, struct span span, const struct term *term);
-struct term *term_constant(struct binder *b, struct span span, struct value value);
+struct term *term_literal(struct binder *b, struct span span, struct value value);
 struct term *term_integer(struct binder *b, struct span span, uint64_t bits);
-bool term_equal(struct binder *b, const struct term *x, const struct term *y);
+bool term_same(struct binder *b, const struct term *x, const struct term *y);
 bool term_evaluate(struct binder *b, const struct term *term, struct value *value);
 struct draft *draft_new(struct binder *b, struct span span, enum operator_kind kind,
 			struct draft *input);
@@ -267,7 +267,7 @@ void move_self_join_terms(struct binder *b, struct selection *s, struct draft *j
 
 /* bind_views.c */
 struct relation *bind_table(struct binder *b, const struct syntax_table *node);
-const struct view *views_find(struct views views, const char *name);
+const struct view *view_named(struct views views, const char *name);
 struct views builtin_views(void);
 
 /* bind_select.c. `capture` is NULL except for the outermost SELECT of a statement. */

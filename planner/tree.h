@@ -160,8 +160,9 @@ struct result_column {
 	enum type type;
 	enum kind kind; /* for a histogram, that of its bounds */
 	const struct symbols *symbols;
-	bool is_key;	 /* depends on GROUP BY keys alone */
-	bool only_grows; /* a plain count or sum, or a histogram */
+	bool is_key;	   /* depends on GROUP BY keys alone */
+	bool only_grows;   /* a plain count or sum, or a histogram */
+	bool log2_buckets; /* a histogram in powers of two */
 };
 
 /* A flight recorder: what it keeps, and the rows that freeze it. */
