@@ -8,11 +8,11 @@ enum {
 };
 
 /* The integer types of system-call arguments and of arrays, whose formats give no size. */
-static const struct c_type {
+static const struct integer_type {
 	unsigned size;
 	bool is_signed;
 	const char *names; /* each between commas */
-} c_types[] = {
+} integer_types[] = {
 	{ 1, false, ",u8,uint8_t,char,unsigned char,bool," },
 	{ 1, true, ",s8,int8_t,signed char," },
 	{ 2, false, ",u16,uint16_t,be16,le16,unsigned short,umode_t,old_uid_t,old_gid_t," },
@@ -61,7 +61,7 @@ static const char *bare_type(const char *declared)
 	return declared;
 }
 
-static const struct c_type *find_c_type(const char *declared)
+static const struct integer_type *find_integer_type(const char *declared)
 {
 	const char *type = bare_type(declared);
 	size_t length = strcspn(type, "[");
@@ -70,9 +70,9 @@ static const struct c_type *find_c_type(const char *declared)
 		type = "unsigned";
 		length = strlen(type);
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(c_types); i++)
-		if (listed(c_types[i].names, type, length))
-			return &c_types[i];
+	for (size_t i = 0; i < ARRAY_SIZE(integer_types); i++)
+		if (listed(integer_types[i].names, type, length))
+			return &integer_types[i];
 	return NULL;
 }
 
@@ -92,7 +92,7 @@ bool argument_names_text(const char *name)
 static void lay_out_array(const struct tep_format_field *from, unsigned long_size,
 			  struct field *field)
 {
-	const struct c_type *type = find_c_type(field->declared);
+	const struct integer_type *type = find_integer_type(field->declared);
 	bool dynamic = from->flags & TEP_FIELD_IS_DYNAMIC;
 	unsigned size = 1;
 
@@ -132,7 +132,7 @@ static void lay_out(const struct tep_format_field *from, unsigned long_size, str
 /* Every argument is stored as an unsigned long, whatever it is. */
 static void declare_argument(const struct event *event, struct field *field)
 {
-	const struct c_type *type = find_c_type(field->declared);
+	const struct integer_type *type = find_integer_type(field->declared);
 
 	if (type) {
 		if (type->size != AS_LONG && type->size < field->size)

@@ -12,6 +12,7 @@
 
 #include "source/file.h"
 #include "source/source.h"
+#include "source/types.h"
 
 #define USUAL_TRACEFS "/sys/kernel/tracing"
 #define ROOT_HINT "Run histql as root, or use a recording (-i) or a saved schema (-t)."
@@ -134,6 +135,29 @@ static const char *read_if_present(struct machine *machine, const char *path)
 	return error ? NULL : machine->text.bytes;
 }
 
+bool machine_modules_changed(struct machine *machine)
+{
+	struct buffer names = { .arena = &machine->scratch };
+	const char *line;
+	char *rest;
+
+	if (!machine->is_live || !read_if_present(machine, "/proc/modules"))
+		return false;
+	/* The name and the address; what lies between changes with the module's use. */
+	for (rest = machine->text.bytes; (line = next_line(&rest));)
+		buffer_printf(&names, "%.*s%s\n", (int)strcspn(line, " "), line,
+			      strstr(line, " 0x") ? strstr(line, " 0x") : "");
+	if (machine->modules && !strcmp(machine->modules, buffer_text(&names)))
+		return false;
+	if (machine->has_kallsyms) {
+		LIST_PUSH(&machine->arena, machine->old_kallsyms, machine->kallsyms);
+		machine->kallsyms = (struct kallsyms){ 0 };
+		machine->has_kallsyms = false;
+	}
+	machine->modules = arena_printf(&machine->arena, "%s", buffer_text(&names));
+	return true;
+}
+
 /* The kernel's README describes just what the kernel was built with. */
 static void detect_features(struct machine *machine)
 {
@@ -230,6 +254,7 @@ static struct catalog *open_machine(const char *path, bool is_live, struct diag 
 	if (!machine)
 		return machine_exhausted(diag);
 	machine->catalog.ops = &machine_ops;
+	machine->catalog.probe_ops = &machine_probe_ops;
 	machine->is_live = is_live;
 	machine->directory = -1;
 	machine->arena.exhausted = machine->scratch.exhausted = &machine->exhausted;
@@ -259,6 +284,9 @@ void source_close(struct catalog *catalog)
 		close(machine->directory);
 	if (machine->parser)
 		tep_free(machine->parser);
+	types_free(machine);
+	LIST_EACH(old, machine->old_kallsyms)
+		kallsyms_free(old);
 	kallsyms_free(&machine->kallsyms);
 	buffer_free(&machine->text);
 	buffer_free(&machine->systems);

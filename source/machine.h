@@ -17,8 +17,9 @@
 #define TRACEABLE_FUNCTIONS "available_filter_functions"
 
 struct known_event;
-struct prober;
+struct target;
 struct tep_handle;
+struct type_file;
 
 /*
  * Both arenas jump to `exhausted`, which each entry point sets. All else that a call holds while
@@ -43,7 +44,10 @@ struct machine {
 	struct event_names names;
 	struct kallsyms kallsyms;
 	bool has_kallsyms;
-	struct prober *prober;
+	LIST(struct kallsyms) old_kallsyms; /* names that were handed out point into them */
+	const char *modules;		    /* those that were loaded when last looked at */
+	struct target *targets;
+	struct type_file *type_files;
 };
 
 static inline struct machine *machine_of(struct catalog *catalog)
@@ -60,6 +64,12 @@ bool machine_unreadable(const struct machine *machine, const char *path, int err
 
 /* Reads them once. A schema may have none. */
 bool machine_load_kallsyms(struct machine *machine, struct diag *diag);
+
+/* Whether a module came or went since the last call. The symbols are then read anew. */
+bool machine_modules_changed(struct machine *machine);
+
+/* source/probes.c */
+extern const struct probe_ops machine_probe_ops;
 
 /* source/events.c */
 const struct event *machine_find_event(struct catalog *catalog, const char *system,

@@ -13,6 +13,14 @@
 #include "source/lookup.h"
 #include "source/trace_file.h"
 
+/* libtracecmd 1.3 loses a few bytes when it opens a file of version 6. */
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#define EXCUSING_LEAKS(statement) (__lsan_disable(), (statement), __lsan_enable())
+#else
+#define EXCUSING_LEAKS(statement) (statement)
+#endif
+
 enum {
 	TRIAL_CPU_SECONDS = 20
 };
@@ -260,7 +268,7 @@ static bool load(struct recording *recording, const char *path, struct diag *dia
 	if (!contents_read(&recording->arena, recording->fd, path, &recording->contents, diag) ||
 	    !headers_are_safe(path, diag))
 		return false;
-	recording->top = tracecmd_open_head(path, TRACECMD_FL_LOAD_NO_PLUGINS);
+	EXCUSING_LEAKS(recording->top = tracecmd_open_head(path, TRACECMD_FL_LOAD_NO_PLUGINS));
 	if (!recording->top)
 		return unreadable_data(recording, diag);
 	recording->tep = tracecmd_get_tep(recording->top);
