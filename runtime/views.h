@@ -18,23 +18,24 @@ struct view_definition {
 	bool yields_rows; /* it is the event synthetic/NAME, and has no table to read */
 };
 
-struct view {
+struct stored_view {
 	struct view_definition definition;
 	struct program program; /* only the prefix, the instances and the steps */
-	struct view *next;
+	struct stored_view *next;
 	struct arena arena;
 };
 
 /* Every call that returns false has filled `diag`. */
 
 /* Sorted by name. There are none for a user other than root. */
-bool views_list(const char *tracefs, struct view **first, struct diag *diag);
+bool views_list(const char *tracefs, struct stored_view **first, struct diag *diag);
 
 /* `found` is NULL if there is no such view. */
-bool views_find(const char *tracefs, const char *name, struct view **found, struct diag *diag);
+bool views_find(const char *tracefs, const char *name, struct stored_view **found,
+		struct diag *diag);
 
 /* Frees `first`, which may be NULL, and those that follow it. */
-void views_free(struct view *first);
+void views_free(struct stored_view *first);
 
 /* Installs and starts `program` and stores its definition, or does nothing. */
 bool view_create(const char *tracefs, const struct view_definition *definition,
@@ -44,10 +45,10 @@ bool view_create(const char *tracefs, const struct view_definition *definition,
  * Merges all that the view has counted into `executor`, and its losses into `diag`. `program` is
  * the view's definition compiled again; it is refused unless its steps are the stored ones.
  */
-bool view_read(const char *tracefs, const struct view *view, const struct program *program,
+bool view_read(const char *tracefs, const struct stored_view *view, const struct program *program,
 	       struct executor *executor, struct diag *diag);
 
 /* Removes the view, or says who still uses it and leaves it whole. Needs only the name. */
-bool view_drop(const char *tracefs, const struct view *view, struct diag *diag);
+bool view_drop(const char *tracefs, const struct stored_view *view, struct diag *diag);
 
 #endif

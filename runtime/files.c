@@ -1,0 +1,128 @@
+#include "runtime/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+int file_read_rest(int fd, struct buffer *out)
+{
+	out->length = 0;
+	out->failed = false;
+	for (;;) {
+		ssize_t got;
+
+		if (!buffer_reserve(out, 4096))
+			return ENOMEM;
+		got = read(fd, out->bytes + out->length, out->capacity - out->length - 1);
+		if (got > 0) {
+			out->length += (size_t)got;
+		} else if (!got || errno != EINTR) {
+			out->bytes[out->length] = '\0';
+			return got ? errno : 0;
+		}
+	}
+}
+
+int file_read(int directory, const char *path, struct buffer *out)
+{
+	int fd = openat(directory, path, O_RDONLY | O_CLOEXEC);
+	int error;
+
+	out->length = 0;
+	if (fd < 0)
+		return errno;
+	error = file_read_rest(fd, out);
+	file_close(&fd);
+	return error;
+}
+
+int file_write_all(int fd, const char *bytes, size_t length)
+{
+	while (length) {
+		ssize_t done = write(fd, bytes, length);
+
+		if (done < 0 && errno == EINTR)
+			continue;
+		if (done <= 0)
+			return done ? errno : EIO;
+		bytes += done;
+		length -= (size_t)done;
+	}
+	return 0;
+}
+
+void file_close(int *fd)
+{
+	if (*fd >= 0)
+		(void)close(*fd);
+	*fd = -1;
+}
+
+static void advance(struct text *rest, size_t length)
+{
+	rest->bytes += length;
+	rest->length -= length;
+}
+
+bool text_next_line(struct text *rest, struct text *line)
+{
+	const char *end;
+
+	if (!rest->length)
+		return false;
+	end = memchr(rest->bytes, '\n', rest->length);
+	*line = (struct text){ rest->bytes, end ? (size_t)(end - rest->bytes) : rest->length };
+	advance(rest, line->length + (end != NULL));
+	return true;
+}
+
+bool text_skip(struct text *rest, const char *literal)
+{
+	size_t length = strlen(literal);
+
+	if (rest->length < length || memcmp(rest->bytes, literal, length) != 0)
+		return false;
+	advance(rest, length);
+	return true;
+}
+
+bool text_take_number(struct text *rest, uint64_t *number)
+{
+	size_t start = 0, end;
+
+	while (start < rest->length && rest->bytes[start] == ' ')
+		start++;
+	*number = 0;
+	for (end = start; end < rest->length; end++) {
+		unsigned digit = (unsigned char)rest->bytes[end] - (unsigned)'0';
+
+		if (digit > 9)
+			break;
+		if (__builtin_mul_overflow(*number, 10, number) ||
+		    __builtin_add_overflow(*number, digit, number))
+			return false;
+	}
+	advance(rest, end);
+	return end > start;
+}
+
+bool text_skip_past(struct text *rest, const char *literal)
+{
+	size_t length = strlen(literal);
+	const char *found = memmem(rest->bytes, rest->length, literal, length);
+
+	if (found)
+		advance(rest, (size_t)(found - rest->bytes) + length);
+	return found != NULL;
+}
+
+bool text_contains(struct text text, const char *literal)
+{
+	return text_skip_past(&text, literal);
+}
+
+bool text_number_after(struct text text, const char *label, uint64_t *number)
+{
+	return text_skip_past(&text, label) && text_take_number(&text, number);
+}

@@ -1,0 +1,150 @@
+#include "runtime/replay.h"
+
+#include <stdlib.h>
+
+#include "runtime/rows.h"
+#include "source/recording.h"
+
+enum {
+	BATCH = 4096
+};
+
+struct listener {
+	struct row_reader reader;
+	const struct field *pid;
+	struct listener *next; /* for the same event, in the executor's order */
+};
+
+struct replay {
+	struct recording *recording;
+	struct diag *diag;
+	struct listener *listeners; /* one for each scan, as are the wishes */
+	size_t count;
+	struct recorded recorded;
+	bool is_holding; /* `recorded` was read, and lies past the last `until` */
+	bool is_done;
+	uint64_t events;
+};
+
+static bool add_listener(struct replay *replay, struct inlet *inlet, struct recording_wish *wishes)
+{
+	const struct event *event = inlet_node(inlet)->scan.event;
+	size_t index = replay->count++;
+	struct listener *listener = &replay->listeners[index];
+
+	if (!row_reader_init(&listener->reader, inlet, replay->diag))
+		return false;
+	row_reader_prepare(&listener->reader);
+	listener->pid = event_field(event, "common_pid");
+	wishes[index] = (struct recording_wish){ event, listener->reader.wants_stack };
+	for (size_t i = 0; i < index; i++) {
+		if (wishes[i].event != event)
+			continue;
+		wishes[i].wants_stack |= listener->reader.wants_stack;
+		if (!replay->listeners[i].next)
+			replay->listeners[i].next = listener;
+	}
+	return true;
+}
+
+struct replay *replay_new(struct recording *recording, struct executor *executor, struct diag *diag)
+{
+	size_t inlets = executor_inlet_count(executor);
+	struct recording_wish *wishes = calloc(inlets + 1, sizeof(*wishes));
+	struct replay *replay = calloc(1, sizeof(*replay));
+	bool ok = wishes && replay;
+
+	if (ok) {
+		*replay = (struct replay){ .recording = recording, .diag = diag };
+		replay->listeners = calloc(inlets + 1, sizeof(*replay->listeners));
+		ok = replay->listeners != NULL;
+	}
+	for (size_t i = 0; ok && i < inlets; i++) {
+		struct inlet *inlet = executor_inlet(executor, i);
+
+		ok = inlet_node(inlet)->kind != NODE_SCAN || add_listener(replay, inlet, wishes);
+	}
+	ok = ok && recording_start(recording, wishes, replay->count, diag);
+	free(wishes);
+	if (ok)
+		return replay;
+	diag_no_memory(diag);
+	replay_free(replay);
+	return NULL;
+}
+
+void replay_free(struct replay *replay)
+{
+	if (!replay)
+		return;
+	for (size_t i = 0; i < replay->count; i++)
+		row_reader_free(&replay->listeners[i].reader);
+	free(replay->listeners);
+	free(replay);
+}
+
+static bool deliver(struct replay *replay)
+{
+	const struct recorded *recorded = &replay->recorded;
+	struct occurrence occurrence = { .record = recorded->record,
+					 .time = recorded->time,
+					 .cpu = recorded->cpu,
+					 .stack = recorded->stack };
+
+	replay->events++;
+	for (struct listener *listener = &replay->listeners[recorded->wish]; listener;
+	     listener = listener->next) {
+		uint64_t pid;
+
+		if (listener->reader.wants_comm && listener->pid &&
+		    record_integer(&recorded->record, listener->pid, false, &pid))
+			occurrence.comm = recording_comm(replay->recording, (int64_t)pid);
+		if (!row_reader_push(&listener->reader, &occurrence))
+			return false;
+	}
+	return true;
+}
+
+bool replay_collect(struct replay *replay, uint64_t until, bool *reached)
+{
+	*reached = replay->is_done;
+	for (unsigned i = 0; i < BATCH && !*reached; i++) {
+		enum recording_step step =
+			replay->is_holding ? RECORDING_RECORD
+					   : recording_next(replay->recording, &replay->recorded,
+							    replay->diag);
+
+		if (step == RECORDING_FAILED)
+			return false;
+		if (step == RECORDING_PAUSE) {
+			*reached = recording_time(replay->recording) >= until;
+			break;
+		}
+		replay->is_done = step == RECORDING_END;
+		replay->is_holding =
+			!replay->is_done && replay->recorded.time >= until && until != UINT64_MAX;
+		*reached = replay->is_done || replay->is_holding;
+		if (!*reached && !deliver(replay))
+			return false;
+	}
+	return true;
+}
+
+bool replay_is_done(const struct replay *replay)
+{
+	return replay->is_done;
+}
+
+void replay_finish(struct replay *replay)
+{
+	uint64_t unreadable = 0;
+
+	for (size_t i = 0; i < replay->count; i++)
+		unreadable += replay->listeners[i].reader.unreadable;
+	rows_note_unreadable(unreadable, replay->diag);
+}
+
+uint64_t replay_event_count(const struct replay *replay)
+{
+	return replay->events;
+}

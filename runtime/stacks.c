@@ -1,0 +1,176 @@
+#include "runtime/stacks.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <uthash.h>
+
+#include "base/escape.h"
+#include "runtime/files.h"
+
+enum {
+	TABLE_FRAMES = 16,
+	CACHE_BYTES = 8 << 20,
+};
+
+struct cached_stack {
+	UT_hash_handle hh;
+	size_t length;
+	char bytes[]; /* the addresses, which are the key, and then `length` bytes of text */
+};
+
+/* How the names start of the functions between a traced place and the taking of its stack. */
+static const char *const tracing_frames[] = {
+	"0x", /* a trampoline, which has no name */
+	"__eprobe_trace_func",
+	"__ftrace_trace_stack",
+	"__trace_stack",
+	"__traceiter_",
+	"action_trace",
+	"aggr_pre_handler",
+	"arch_rethook_trampoline",
+	"do_trace_event_raw_event_",
+	"eprobe_trigger_func",
+	"event_hist_trigger",
+	"event_triggers_",
+	"ftrace_regs_call",
+	"ftrace_syscall_",
+	"ftrace_trampoline",
+	"hist_field_",
+	"hist_fn_call",
+	"hist_trigger_",
+	"kprobe_dispatcher",
+	"kprobe_ftrace_handler",
+	"kprobe_trace_func",
+	"kretprobe_dispatcher",
+	"kretprobe_rethook_handler",
+	"kretprobe_trace_func",
+	"opt_pre_handler",
+	"optimized_callback",
+	"rethook_trampoline_handler",
+	"stacktrace_count_trigger",
+	"stacktrace_trigger",
+	"trace_buffer_unlock_commit",
+	"trace_event_buffer_commit",
+	"trace_event_raw_event_",
+};
+
+static bool is_tracing_frame(struct text frame)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(tracing_frames); i++)
+		if (text_skip(&frame, tracing_frames[i]))
+			return true;
+	return false;
+}
+
+/* The stack began at `start` of `out`. */
+static void add_frame(struct buffer *out, size_t start, struct text frame)
+{
+	if (out->length > start)
+		buffer_putc(out, '\n');
+	else if (is_tracing_frame(frame))
+		return;
+	buffer_add(out, frame.bytes, frame.length);
+}
+
+void stack_from_table(struct text lines, struct buffer *out)
+{
+	size_t start = out->length, frames = 0;
+	struct text frame;
+
+	for (; text_next_line(&lines, &frame); frames++) {
+		size_t length = 0;
+
+		while (text_skip(&frame, " "))
+			;
+		/* The function's size and its module follow, which addresses alone do not give. */
+		while (length < frame.length && frame.bytes[length] != '/' &&
+		       frame.bytes[length] != ' ')
+			length++;
+		add_frame(out, start, (struct text){ frame.bytes, length });
+	}
+	if (frames >= TABLE_FRAMES)
+		add_frame(out, start, text_of("..."));
+}
+
+static bool spell(struct catalog *catalog, struct text addresses, unsigned width,
+		  struct buffer *out, struct diag *diag)
+{
+	for (size_t at = 0; at + width <= addresses.length; at += width) {
+		uint64_t address, offset = 0;
+		uint32_t narrow;
+		const char *name;
+		char frame[600];
+
+		if (width == sizeof(narrow)) {
+			memcpy(&narrow, addresses.bytes + at, sizeof(narrow));
+			address = narrow;
+		} else {
+			memcpy(&address, addresses.bytes + at, sizeof(address));
+		}
+		if (!address || address == bits_narrow(UINT64_MAX, width, false))
+			break;
+		name = catalog->ops->find_symbol(catalog, address, &offset, diag);
+		if (!name && diag->failure)
+			return false;
+		(void)snprintf(frame, sizeof(frame), "%s%s0x%" PRIx64, name ? name : "",
+			       name ? "+" : "", name ? offset : address);
+		add_frame(out, 0, text_of(frame));
+	}
+	return !out->failed || diag_no_memory(diag);
+}
+
+static struct cached_stack *remember(struct stack_cache *cache, struct text addresses,
+				     struct text spelled)
+{
+	size_t size = sizeof(struct cached_stack) + addresses.length + spelled.length;
+	struct cached_stack *cached = malloc(size);
+
+	if (!cached)
+		return NULL;
+	if (cache->bytes > CACHE_BYTES)
+		stack_cache_clear(cache);
+	cached->length = spelled.length;
+	memcpy(cached->bytes, addresses.bytes, addresses.length);
+	memcpy(cached->bytes + addresses.length, spelled.bytes, spelled.length);
+	HASH_ADD_KEYPTR(hh, cache->stacks, cached->bytes, addresses.length, cached);
+	if (!cached->hh.tbl) {
+		free(cached);
+		return NULL;
+	}
+	cache->bytes += size;
+	return cached;
+}
+
+bool stack_from_addresses(struct stack_cache *cache, struct text addresses, unsigned width,
+			  struct value *stack, struct diag *diag)
+{
+	struct cached_stack *cached;
+
+	HASH_FIND(hh, cache->stacks, addresses.bytes, addresses.length, cached);
+	if (!cached) {
+		struct buffer spelled = { 0 };
+
+		if (spell(cache->catalog, addresses, width, &spelled, diag))
+			cached = remember(cache, addresses, buffer_contents(&spelled));
+		buffer_free(&spelled);
+		if (!cached)
+			return diag_no_memory(diag);
+	}
+	*stack = (struct value){ .type = TYPE_STACK,
+				 .text = { cached->bytes + addresses.length, cached->length } };
+	return true;
+}
+
+void stack_cache_clear(struct stack_cache *cache)
+{
+	struct cached_stack *cached = cache->stacks, *next;
+
+	HASH_CLEAR(hh, cache->stacks);
+	for (; cached; cached = next) {
+		next = cached->hh.next;
+		free(cached);
+	}
+	cache->bytes = 0;
+}

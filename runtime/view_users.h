@@ -1,0 +1,12 @@
+/* runtime/view_users.h - finds out who would be in the way of removing a materialized view. */
+#ifndef RUNTIME_VIEW_USERS_H
+#define RUNTIME_VIEW_USERS_H
+
+#include "runtime/control.h"
+#include "runtime/views.h"
+
+/* False, naming the user, if there is one. perf is a user that cannot be seen. */
+bool view_check_unused(const struct control *control, const struct stored_view *view,
+		       struct diag *diag);
+
+#endif
