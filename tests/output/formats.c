@@ -32,8 +32,8 @@ static const struct {
 	const char *name;
 	struct histql_statement statement;
 } samples[] = {
-	{ "numbers", { { OF("s", SIGNED, NUMBER), OF("u", UNSIGNED, NUMBER), OF("r", REAL, NUMBER),
-			 OF("d", SIGNED, DURATION), OF("mean", REAL, DURATION) }, .row_count = 6, .rows = {
+	{ "numbers", { { OF("i", SIGNED, NUMBER), OF("u", UNSIGNED, NUMBER), OF("r", REAL, NUMBER),
+			 OF("t", SIGNED, DURATION), OF("mean", REAL, DURATION) }, .row_count = 6, .rows = {
 		{ S(0), U(9), R(1), S(999), R(0.5) },
 		{ S(-1), U(10), R(0.1), S(1000), R(999.6) },
 		{ S(INT64_MIN), U(UINT64_MAX), R(1.0 / 3), S(-15049), R(1234567.8) },
@@ -59,7 +59,7 @@ static const struct {
 				     HISTQL_ONLY_GROWS | HISTQL_HAS_LOG2_BUCKETS },
 			{ "latency_sum", HISTQL_SIGNED, HISTQL_KIND_DURATION, HISTQL_ONLY_GROWS } },
 		      .row_count = 1, .rows = { { T("dd"), H(powers, true), S(1500000001) } } } },
-	{ "even", { { KEY("k"), OF("d", HISTOGRAM, DURATION), OF("n", HISTOGRAM, NUMBER) },
+	{ "even", { { KEY("k"), OF("t", HISTOGRAM, DURATION), OF("n", HISTOGRAM, NUMBER) },
 		    .row_count = 2, .rows = { { T("a"), H(even, false), H(tens, true) },
 					      { T("b"), NONE, H(top, false) } } } },
 	{ "intervals", { { KEY("interval"), COUNT("n") }, .row_count = 3, .flags = HISTQL_HAS_INTERVALS,

@@ -1,0 +1,3 @@
+-- Each disk request, as it completes.
+SELECT ts, comm, dev, rwbs, sector, bytes, latency
+FROM block_io;

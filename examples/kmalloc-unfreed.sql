@@ -1,0 +1,6 @@
+-- Kernel allocations that were still not freed when the run ended: where to look for a leak.
+SELECT sym(a.call_site) AS function, count(*) AS blocks, sum(a.bytes_alloc) AS bytes
+FROM kmalloc a LEFT JOIN kfree f ON a.ptr = f.ptr
+WHERE f.ptr IS NULL
+  AND NOT replaced(a) -- an address that was given out again had been freed some other way
+GROUP BY function ORDER BY bytes DESC LIMIT 20;
