@@ -122,7 +122,7 @@ static void errors(void)
 {
 	MUST(mkdir("full", 0700));
 	MUST(mkdir("full/entry", 0700));
-	if (argument) {
+	if (*argument) {
 		mark("not yet\n");
 		MUST(symlink("target", "full/link"));
 		mark(argument);
@@ -207,7 +207,7 @@ static void locks(void)
 		_exit(splice(ends[0], NULL, sockets[0], NULL, 1, 0) < 0);
 	}
 	await_block(holder, "sock_alloc_send");
-	if (argument) {
+	if (*argument) {
 		MUST(dprintf(MUST(creat(argument, 0600)), "%d\n", holder));
 		return;
 	}
@@ -287,7 +287,7 @@ int main(int argc, char **argv)
 		{ "starves", starves },
 	};
 
-	argument = argc > 2 ? argv[2] : NULL;
+	argument = argc > 2 ? argv[2] : "";
 	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(workloads); i++) {
 		if (strcmp(argv[1], workloads[i].name) == 0) {
 			workloads[i].run();
