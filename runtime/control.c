@@ -1,6 +1,5 @@
 #include "runtime/control.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -149,21 +148,7 @@ bool control_has(const struct control *control, const struct path *path)
 
 int control_list_instances(const struct control *control, struct buffer *names)
 {
-	int fd = openat(control->directory, "instances", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	DIR *directory = fd < 0 ? NULL : fdopendir(fd);
-	const struct dirent *entry;
-	int error = errno;
-
-	names->length = 0;
-	if (!directory) {
-		file_close(&fd);
-		return error;
-	}
-	while ((entry = readdir(directory)))
-		if (entry->d_name[0] != '.' && !strchr(entry->d_name, '\n'))
-			buffer_printf(names, "%s\n", entry->d_name);
-	(void)closedir(directory);
-	return names->failed ? ENOMEM : 0;
+	return file_list(control->directory, "instances", true, names);
 }
 
 bool control_failed(const struct control *control, const char *verb, const struct path *path,

@@ -1,7 +1,6 @@
 #include "runtime/files.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -22,19 +21,6 @@ int file_read_rest(int fd, struct buffer *out)
 			return got ? errno : 0;
 		}
 	}
-}
-
-int file_read(int directory, const char *path, struct buffer *out)
-{
-	int fd = openat(directory, path, O_RDONLY | O_CLOEXEC);
-	int error;
-
-	out->length = 0;
-	if (fd < 0)
-		return errno;
-	error = file_read_rest(fd, out);
-	file_close(&fd);
-	return error;
 }
 
 int file_write_all(int fd, const char *bytes, size_t length)

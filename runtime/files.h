@@ -1,15 +1,14 @@
-/* runtime/files.h - reads and writes whole files whose size is not known beforehand. */
+/* runtime/files.h - reads and writes open files, and takes their text apart. */
 #ifndef RUNTIME_FILES_H
 #define RUNTIME_FILES_H
 
-#include "base/buffer.h"
 #include "base/value.h"
+#include "source/file.h"
 
 /* Each returns 0 or an errno. */
 
 /* Replaces the contents of `out` with what is left to read, and a NUL. */
 int file_read_rest(int fd, struct buffer *out);
-int file_read(int directory, const char *path, struct buffer *out);
 int file_write_all(int fd, const char *bytes, size_t length);
 
 /* Closes `*fd` unless it is -1, and makes it so. */

@@ -2,7 +2,9 @@
 
 #include <stdlib.h>
 
+#include "runtime/files.h"
 #include "runtime/rows.h"
+#include "runtime/stacks.h"
 #include "source/recording.h"
 
 enum {
@@ -24,6 +26,7 @@ struct replay {
 	bool is_holding; /* `recorded` was read, and lies past the last `until` */
 	bool is_done;
 	uint64_t events;
+	struct buffer stack;
 };
 
 static bool add_listener(struct replay *replay, struct inlet *inlet, struct recording_wish *wishes)
@@ -80,6 +83,7 @@ void replay_free(struct replay *replay)
 	for (size_t i = 0; i < replay->count; i++)
 		row_reader_free(&replay->listeners[i].reader);
 	free(replay->listeners);
+	buffer_free(&replay->stack);
 	free(replay);
 }
 
@@ -91,6 +95,13 @@ static bool deliver(struct replay *replay)
 					 .cpu = recorded->cpu,
 					 .stack = recorded->stack };
 
+	if (recorded->stack.type == TYPE_STACK) {
+		replay->stack.length = 0;
+		(void)stack_from_lines(recorded->stack.text, &replay->stack);
+		if (replay->stack.failed)
+			return diag_no_memory(replay->diag);
+		occurrence.stack.text = buffer_contents(&replay->stack);
+	}
 	replay->events++;
 	for (struct listener *listener = &replay->listeners[recorded->wish]; listener;
 	     listener = listener->next) {

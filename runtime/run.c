@@ -6,9 +6,9 @@
 
 #include "runtime/capture.h"
 #include "runtime/clock.h"
+#include "runtime/collector.h"
 #include "runtime/gate.h"
 #include "runtime/pids.h"
-#include "runtime/stream.h"
 #include "runtime/tables.h"
 #include "runtime/tasks.h"
 #include "runtime/watch.h"
@@ -41,7 +41,7 @@ struct run {
 	struct executor *executor;
 	const char *ring_instances[RING_PLACES];
 	struct routes routes;
-	struct stream *stream; /* NULL without feeds */
+	struct collector *collector; /* NULL without feeds */
 	struct tables *tables;
 	struct watch watch;
 	uint64_t next_watch, counted_misses;
@@ -141,7 +141,7 @@ static bool read_long_size(struct run *run)
 		      diag_system(run->diag, "the kernel's ring buffer has an unknown layout"));
 }
 
-static bool open_stream(struct run *run)
+static bool open_collector(struct run *run)
 {
 	for (size_t i = 0; i < PLACES; i++)
 		run->ring_instances[i] = run->program->instances[i];
@@ -151,8 +151,8 @@ static bool open_stream(struct run *run)
 				       .diag = run->diag };
 	if (!read_long_size(run) || !routes_build(&run->routes, run->program, run->executor))
 		return false;
-	run->stream = stream_open(&run->control, run->ring_instances, &run->routes);
-	return run->stream != NULL;
+	run->collector = collector_open(&run->control, run->ring_instances, &run->routes);
+	return run->collector != NULL;
 }
 
 bool run_start(struct run *run, struct executor *executor, uint64_t *started)
@@ -163,7 +163,7 @@ bool run_start(struct run *run, struct executor *executor, uint64_t *started)
 
 	run->executor = executor;
 	run->tables = tables_open(&run->control, program, diag);
-	if (!run->tables || (program->feeds.count && !open_stream(run)) ||
+	if (!run->tables || (program->feeds.count && !open_collector(run)) ||
 	    (program->follows_names && !tasks_seed_names(run->tasks, diag)) ||
 	    (program->follows_scope && !tasks_seed_scope(run->tasks, &run->control, scope, diag)))
 		return false;
@@ -179,7 +179,7 @@ static bool look_for_losses(struct run *run)
 	run->next_watch = clock_now() + WATCH_PERIOD;
 	return watch_compare(&run->watch, &run->control, run->diag) && tables_watch(run->tables) &&
 	       watch_probes(&run->control, run->program, &run->counted_misses, run->diag) &&
-	       (!run->stream || stream_watch(run->stream));
+	       (!run->collector || collector_watch(run->collector));
 }
 
 bool run_collect(struct run *run, uint64_t until, int wait_ms, int wake_fd, bool *reached)
@@ -191,8 +191,8 @@ bool run_collect(struct run *run, uint64_t until, int wait_ms, int wake_fd, bool
 	/* An event that had passed the gate as it closed may bear a later time. */
 	if (run->stopped && until >= run->stopped)
 		until = UINT64_MAX;
-	if (run->stream)
-		return stream_collect(run->stream, until, wait_ms, wake_fd, reached);
+	if (run->collector)
+		return collector_collect(run->collector, until, wait_ms, wake_fd, reached);
 	if (!run->stopped)
 		(void)poll(&wake, 1,
 			   clock_timeout(until < run->next_watch ? until : run->next_watch,
@@ -208,8 +208,8 @@ bool run_stop(struct run *run, uint64_t *stopped)
 		    !gate_close(&run->installation, run->diag))
 			return false;
 		run->stopped = clock_now();
-		if (run->stream)
-			stream_end(run->stream);
+		if (run->collector)
+			collector_end(run->collector);
 	}
 	*stopped = run->stopped;
 	return true;
@@ -226,7 +226,7 @@ bool run_finish(struct run *run)
 	const char *capture = run->program->instances[PLACE_CAPTURE];
 
 	rows_note_unreadable(routes_unreadable(&run->routes), run->diag);
-	return tables_audit(run->tables) && (!run->stream || stream_watch(run->stream)) &&
+	return tables_audit(run->tables) && (!run->collector || collector_watch(run->collector)) &&
 	       watch_probes(&run->control, run->program, &run->counted_misses, run->diag) &&
 	       (!capture ||
 		capture_save(&run->control, capture, run->options.capture_path, run->diag));
@@ -234,8 +234,8 @@ bool run_finish(struct run *run)
 
 uint64_t run_event_count(const struct run *run)
 {
-	if (run->stream)
-		return stream_event_count(run->stream);
+	if (run->collector)
+		return collector_event_count(run->collector);
 	return run->tables ? tables_hits(run->tables) : 0;
 }
 
@@ -247,7 +247,7 @@ bool run_remove(struct run *run)
 	if (!run)
 		return true;
 	/* An open file pins its instance. */
-	stream_close(run->stream);
+	collector_close(run->collector);
 	tables_close(run->tables);
 	routes_free(&run->routes);
 	watch_free(&run->watch);

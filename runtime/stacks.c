@@ -1,7 +1,5 @@
 #include "runtime/stacks.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <uthash.h>
@@ -74,34 +72,36 @@ static void add_frame(struct buffer *out, size_t start, struct text frame)
 	buffer_add(out, frame.bytes, frame.length);
 }
 
-void stack_from_table(struct text lines, struct buffer *out)
+size_t stack_from_lines(struct text lines, struct buffer *out)
 {
 	size_t start = out->length, frames = 0;
 	struct text frame;
 
 	for (; text_next_line(&lines, &frame); frames++) {
-		size_t length = 0;
-
 		while (text_skip(&frame, " "))
 			;
-		/* The function's size and its module follow, which addresses alone do not give. */
-		while (length < frame.length && frame.bytes[length] != '/' &&
-		       frame.bytes[length] != ' ')
-			length++;
-		add_frame(out, start, (struct text){ frame.bytes, length });
+		add_frame(out, start, frame);
 	}
-	if (frames >= TABLE_FRAMES)
+	return frames;
+}
+
+void stack_from_table(struct text lines, struct buffer *out)
+{
+	size_t start = out->length;
+
+	if (stack_from_lines(lines, out) >= TABLE_FRAMES)
 		add_frame(out, start, text_of("..."));
 }
 
 static bool spell(struct catalog *catalog, struct text addresses, unsigned width,
 		  struct buffer *out, struct diag *diag)
 {
-	for (size_t at = 0; at + width <= addresses.length; at += width) {
-		uint64_t address, offset = 0;
+	struct buffer frame = { 0 };
+	bool ok = true;
+
+	for (size_t at = 0; ok && at + width <= addresses.length; at += width) {
+		uint64_t address;
 		uint32_t narrow;
-		const char *name;
-		char frame[600];
 
 		if (width == sizeof(narrow)) {
 			memcpy(&narrow, addresses.bytes + at, sizeof(narrow));
@@ -111,14 +111,12 @@ static bool spell(struct catalog *catalog, struct text addresses, unsigned width
 		}
 		if (!address || address == bits_narrow(UINT64_MAX, width, false))
 			break;
-		name = catalog->ops->find_symbol(catalog, address, &offset, diag);
-		if (!name && diag->failure)
-			return false;
-		(void)snprintf(frame, sizeof(frame), "%s%s0x%" PRIx64, name ? name : "",
-			       name ? "+" : "", name ? offset : address);
-		add_frame(out, 0, text_of(frame));
+		frame.length = 0;
+		ok = catalog->ops->add_frame(catalog, address, &frame, diag) && !frame.failed;
+		add_frame(out, 0, buffer_contents(&frame));
 	}
-	return !out->failed || diag_no_memory(diag);
+	buffer_free(&frame);
+	return ok && !out->failed;
 }
 
 static struct cached_stack *remember(struct stack_cache *cache, struct text addresses,

@@ -4,9 +4,12 @@
 
 #include "catalog/catalog.h"
 
-/* A frame is NAME+0xOFFSET, or 0xADDRESS. Tracing's own frames are left out. */
+/* A frame is NAME+0xOFFSET/0xSIZE [MODULE], or 0xADDRESS. Tracing's own frames are left out. */
 
-/* Adds the stack that a hist file shows as `lines`; at most four bytes more than those. */
+/* Adds the stack whose frames `lines` has as the kernel prints them. Gives their number. */
+size_t stack_from_lines(struct text lines, struct buffer *out);
+
+/* The same for a table's stack, which may be cut short; at most four bytes more than `lines`. */
 void stack_from_table(struct text lines, struct buffer *out);
 
 /* Set `catalog`, and zero the rest. */

@@ -106,19 +106,6 @@ bool views_list(const char *tracefs, struct stored_view **first, struct diag *di
 	return ok;
 }
 
-bool views_find(const char *tracefs, const char *name, struct stored_view **found,
-		struct diag *diag)
-{
-	struct keeper keeper;
-	bool ok;
-
-	*found = NULL;
-	ok = keeper_open(&keeper, tracefs, false, diag) &&
-	     (keeper.store < 0 || add_if_alive(&keeper, store_name_of(name).text, found));
-	keeper_close(&keeper);
-	return ok;
-}
-
 /* A row view's event has no prefix, so only its file can say that it is ours to remove. */
 static bool remove_shared_objects(const struct keeper *keeper, const struct stored_view *view)
 {

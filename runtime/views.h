@@ -30,10 +30,6 @@ struct stored_view {
 /* Sorted by name. There are none for a user other than root. */
 bool views_list(const char *tracefs, struct stored_view **first, struct diag *diag);
 
-/* `found` is NULL if there is no such view. */
-bool views_find(const char *tracefs, const char *name, struct stored_view **found,
-		struct diag *diag);
-
 /* Frees `first`, which may be NULL, and those that follow it. */
 void views_free(struct stored_view *first);
 
