@@ -112,7 +112,8 @@ static bool spell(struct catalog *catalog, struct text addresses, unsigned width
 		if (!address || address == bits_narrow(UINT64_MAX, width, false))
 			break;
 		frame.length = 0;
-		ok = catalog->ops->add_frame(catalog, address, &frame, diag) && !frame.failed;
+		catalog->ops->add_frame(catalog, address, &frame, diag);
+		ok = !diag->failure && !frame.failed;
 		add_frame(out, 0, buffer_contents(&frame));
 	}
 	buffer_free(&frame);
