@@ -69,6 +69,19 @@ static FILE *open_replacement(struct destination *destination)
 	return open_memstream(&destination->pending, &destination->pending_size);
 }
 
+/* Opening a named pipe waits for its reader. */
+static FILE *open_in_place(const char *path)
+{
+	signals_break_reads(true);
+
+	FILE *stream = fopen(path, "we");
+	int error = errno;
+
+	signals_break_reads(false);
+	errno = error;
+	return stream;
+}
+
 enum outcome destination_open(struct destination *destination)
 {
 	struct stat status;
@@ -82,7 +95,7 @@ enum outcome destination_open(struct destination *destination)
 	else if (destination->replaces && can_replace(destination->path))
 		destination->stream = open_replacement(destination);
 	else
-		destination->stream = fopen(destination->path, "we");
+		destination->stream = open_in_place(destination->path);
 	if (!destination->stream)
 		return destination_failed(destination, errno);
 	destination->is_regular =

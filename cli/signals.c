@@ -98,7 +98,7 @@ void signals_break_reads(bool breaks)
 	};
 
 	/* nohup means it. A script's & ignores SIGINT too, but `kill -INT` should work. */
-	for (size_t i = 0; i < ARRAY_SIZE(caught); i++)
+	for (size_t i = 0; watched_session && i < ARRAY_SIZE(caught); i++)
 		if (caught[i] != SIGHUP || inherited[i].sa_handler != SIG_IGN)
 			sigaction(caught[i], &action, NULL);
 }

@@ -1,0 +1,109 @@
+#!/bin/sh
+# Options, errors and exit statuses, on a saved schema.
+# shellcheck source=tests/cli/expect.sh
+. "$HISTQL_SOURCE/tests/cli/expect.sh"
+
+schema=$HISTQL_SOURCE/tests/schema/6.12
+query='SELECT next_pid, count(*) FROM sched_switch GROUP BY 1'
+
+# wrong MESSAGE ARGUMENT...
+wrong() {
+	message=$1
+	shift
+	expect "refuses $*" 2 '' "histql: error: *$message*" "$@"
+}
+
+expect 'help' 0 'Usage: histql *histql(1)*' '' --help
+expect 'version' 0 'histql [0-9]*' '' -V
+wrong 'did you mean --duration?' --duraton 5
+wrong 'unknown option -Z' -nZ
+wrong '--duration needs a value' -d
+wrong '--only takes no value' --only=1
+for time in 0 0s -1 '' . 5x 1e3 '5 s' 0.0000000001 99999999999999999999 300000d; do
+	wrong '--duration takes a time' -d "$time"
+done
+wrong '--interval takes a time' -I soon
+wrong 'must be 1ms or longer' -t "$schema" -I 10us "$query"
+wrong '--pid takes a process id' -p 1.5
+wrong '--pid takes a process id' -p 4294967297
+wrong 'from 128 to 131072' --size 127
+wrong 'from 128 to 131072' --size 4294967424
+wrong 'Give a unit' --buffer 64
+wrong '--engine takes' --engine bpf
+wrong '--format takes' -F xml
+wrong 'put the SQL in quotes' SELECT pid
+wrong 'not both' -f a.sql "$query"
+wrong 'given twice' -f a.sql -f b.sql
+wrong 'is empty' -o '' "$query"
+wrong 'a command must follow' "$query" --
+wrong '--only needs a command' --only "$query"
+wrong 'not both' -p 1 "$query" -- true
+wrong 'no command or --pid' -i a.dat "$query" -- true
+wrong 'only one of' --check --cleanup
+wrong 'take no SQL' --cleanup "$query"
+wrong 'shell script, or JSON' -n -F csv "$query"
+wrong 'cannot run on a copy' -t "$schema" "$query"
+wrong 'no query to emit' -t "$schema" -n ';'
+expect 'an escape code in an option is shown as text' 2 '' '*\\x1b\[2J*' -F "$(printf '\033[2J')"
+
+echo "$query" >same.sql
+wrong 'would overwrite' -f same.sql -o ./same.sql
+expect 'a missing file' 1 '' '*cannot read none.sql: No such file*' -f none.sql
+expect 'a missing recording' 1 '' '*none.dat*' -i none.dat "$query"
+expect 'an endless file' 2 '' '*too large*' -f /dev/zero
+expect 'a missing command' 1 '' '*cannot run "no-such-command": No such*' \
+	-t "$schema" "$query" -- no-such-command
+expect 'a command that is not executable' 1 '' '*Permission denied' \
+	-t "$schema" "$query" -- ./same.sql
+expect 'a command with no live query' 0 '*next_pid*' '*touch was not run*' \
+	-t "$schema" 'DESCRIBE sched_switch' -- touch ran
+tap_ok 'and it did not run' test ! -e ran
+
+printf 'DESCRIBE sched_switch;\r\n\tSELECT /* \033 */ next_pdi FROM sched_switch\r\n' >late.sql
+echo kept >result
+"$histql" -t "$schema" -f late.sql -o result 2>err
+tap_is 'a late error stops the script before its output is touched' "$? $(cat result)" '2 kept'
+tap_like 'an error has its file, line and column' "$(head -n 1 err)" 'late.sql:2:17: error: *'
+tap_is 'and an underline, which allows for escapes' "$(sed -n 2,3p err)" \
+	'   SELECT /* \x1b */ next_pdi FROM sched_switch
+                     ^~~~~~~~'
+tap_like 'and a hint' "$(sed -n 4p err)" 'hint: *next_pid*'
+
+ones=$(yes 1, | head -n 500 | tr -d '\n')
+"$histql" -t "$schema" "SELECT $ones nope, $ones 1 FROM sched_switch" 2>err
+tap_like 'a long line is clipped on both sides' "$(sed -n 2p err)" '  ...*1, nope, 1,*...'
+tap_is 'and still underlined' "$(sed -n 2p err | cut -c 56-59)$(sed -n 3p err | cut -c 56-)" \
+	'nope^~~~'
+
+"$histql" -t "$schema" -n "$query" >first
+expect 'SQL may open with a comment' 0 '#!/bin/sh*hist:keys=*' '' -t "$schema" -n "-- count
+$query"
+expect 'options may follow the SQL' 0 '{*"install"*"remove"*' '' "$query" -t "$schema" -nF json
+tap_is 'a pipe gives the same script, byte for byte' \
+	"$(printf %s "$query" | "$histql" -t "$schema" -n)" "$(cat first)"
+tap_ok 'dash can parse it' dash -n first
+
+prefixes() {
+	"$histql" -t "$schema" "$@" | grep -o 'histql_s[0-9a-f]\{8\}' | sort -u
+}
+tap_is 'EXPLAIN shows the names of the script' "$(prefixes "EXPLAIN $query")" \
+	"$(prefixes -n "$query")"
+tap_is 'each query of a script has names of its own' "$(prefixes -n "$query; $query" | wc -l)" 2
+tap_is 'so has one text over different views' "$(for table in sched_switch sched_waking; do
+	prefixes -n "CREATE VIEW v AS SELECT cpu FROM $table; SELECT count(*) FROM v"
+done | sort -u | wc -l)" 2
+expect '--size reaches the triggers' 0 '*size=256*' '' -t "$schema" -n --size 256 "$query"
+expect 'only queries are emitted' 2 '' '*only SELECT*' -t "$schema" -n "$query; SHOW TABLES"
+
+view='CREATE VIEW v AS SELECT next_pid AS who FROM sched_switch'
+expect 'a view lasts for later statements' 0 '*who*' '' -t "$schema" "$view; DESCRIBE v"
+expect 'until it is dropped' 2 '' '<query>:1:*' -t "$schema" "$view; DROP VIEW v; DESCRIBE v"
+expect 'an empty script' 0 '' '' -t "$schema" ' ; '
+
+expect 'a full disk' 1 '' '*cannot write to /dev/full: No space*' \
+	-t "$schema" -o /dev/full 'SHOW TABLES'
+expect 'a full disk for a script' 1 '' '*No space*' -t "$schema" -o /dev/full -n "$query"
+expect 'a missing directory' 1 '' '*cannot write to a/b*' -t "$schema" -o a/b 'SHOW TABLES'
+"$histql" --help >&- 2>err
+tap_like 'a closed standard output' "$? $(cat err)" '1 *cannot write to standard output*'
+tap_done
