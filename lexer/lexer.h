@@ -7,7 +7,7 @@
 
 enum dialect {
 	DIALECT_HISTQL,
-	DIALECT_SQLHIST, /* a leading 0 makes a number octal, and a string has no escapes */
+	DIALECT_SQLHIST, /* numbers are whole, and octal after a leading 0 */
 };
 
 enum token_kind {

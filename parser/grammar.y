@@ -79,7 +79,7 @@ static void sql_yyerror(const struct span *span, struct parser *parser, const ch
 %type <node> where having limit sort_key filter within window_order
 %type <node> sqlhist_value sqlhist_sum sqlhist_field sqlhist_cast sqlhist_keys sqlhist_key
 %type <node> sqlhist_where sqlhist_pieces sqlhist_piece sqlhist_group sqlhist_terms sqlhist_test
-%type <node> sqlhist_leading sqlhist_literal
+%type <node> sqlhist_literal
 %type <nodes> exprs maybe_exprs names strings group order sort_keys partition
 %type <call> window
 %type <item> item sqlhist_item
@@ -518,25 +518,18 @@ sqlhist_key
 	: sqlhist_field '=' sqlhist_field { $$ = NODE(EQUAL, @$, $1, $3); }
 	;
 
-/*
- * The clause is cut into pieces at each && or comma that comes before the first bare ||. What
- * follows that || is one piece, and in it, as in brackets, && binds tighter.
- */
+/* Outside brackets, the clause is first cut into pieces at each && or comma. */
 sqlhist_where	: %empty { $$ = NULL; } | WHERE sqlhist_pieces { $$ = $2; } ;
 sqlhist_and	: AND | ',' ;
 
 sqlhist_pieces
-	: sqlhist_leading sqlhist_piece	{ $$ = syntax_add(parser, $1, $2); $$->span = @$; }
-	;
-
-sqlhist_leading
-	: %empty			{ $$ = NODE(AND, @$, NULL, NULL); }
-	| sqlhist_leading sqlhist_test sqlhist_and { $$ = syntax_add(parser, $1, $2); }
+	: sqlhist_piece			{ $$ = NODE(AND, @$, $1, NULL); }
+	| sqlhist_pieces sqlhist_and sqlhist_piece { $$ = syntax_add(parser, $1, $3); $$->span = @$; }
 	;
 
 sqlhist_piece
 	: sqlhist_test
-	| sqlhist_test OR sqlhist_group	{ $$ = NODE(OR, @$, $1, $3); }
+	| sqlhist_piece OR sqlhist_test	{ $$ = syntax_chain(parser, SYNTAX_OR, @$, $1, $3); }
 	;
 
 sqlhist_group

@@ -56,9 +56,10 @@ static const char *known_habit(struct parser *parser, struct expected expected)
 		return "Put ; between statements.";
 	if (is_one_of(parser, token, " FROM ") && is_one_of(parser, previous, " , "))
 		return "Remove the comma before FROM.";
+	if (is_one_of(parser, token, " , ") && expects(expected, "AND") && expects(expected, "';'"))
+		return "Put AND between conditions.";
 	if (is_one_of(parser, token, " , ") && expects(expected, "JOIN"))
-		return expects(expected, "AND") ? "Put AND between conditions."
-						: "Tables are joined with JOIN ... ON.";
+		return "Tables are joined with JOIN ... ON.";
 	if (previous->kind == TOKEN_NUMBER && is_one_of(parser, token, " ns us ms s m h "))
 		return "A unit follows its number with no space, as in 10ms.";
 	if (is_one_of(parser, token, " / - ") && expects(expected, "JOIN"))
@@ -90,6 +91,8 @@ static void list_expected(struct parser *parser, struct expected expected)
 
 	if (expects(expected, "a number") && expects(expected, "a name")) {
 		buffer_puts(&list, "a value");
+	} else if (expects(expected, "ON") && !expects(expected, "FROM")) {
+		buffer_puts(&list, "ON");
 	} else if (expects(expected, "a name") && !expects(expected, "';'") &&
 		   !expects(expected, "FROM")) {
 		buffer_puts(&list, "a name");

@@ -43,10 +43,9 @@ struct syntax *syntax_new(struct parser *parser, enum syntax_kind kind, struct s
 struct syntax *syntax_chain(struct parser *parser, enum syntax_kind kind, struct span span,
 			    struct syntax *a, struct syntax *b)
 {
-	if (a->kind != kind)
+	if (a->kind != kind || a->bracketed)
 		return syntax_new(parser, kind, span, a, b);
 	a->span = span;
-	a->bracketed = false;
 	return syntax_add(parser, a, b);
 }
 

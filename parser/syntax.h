@@ -67,7 +67,7 @@ struct syntax {
 	struct value literal;
 	bool has_unit;	 /* the literal is a duration */
 	bool descending; /* in ORDER BY */
-	bool bracketed;
+	bool bracketed;	 /* known only in the sqlhist dialect */
 	const struct syntax *subject;
 	struct syntax_call *call;
 };

@@ -108,7 +108,7 @@ static enum likeness likeness(const struct relation *table, const char *system, 
 struct relation *bind_qualifier(struct binder *b, struct selection *s, struct span span,
 				const char *system, const char *name)
 {
-	struct nearest nearest = { .wanted = name };
+	struct buffer choices = { .arena = b->arena };
 	struct relation *found = NULL;
 	enum likeness best = UNLIKE;
 	bool tied = false;
@@ -133,9 +133,11 @@ struct relation *bind_qualifier(struct binder *b, struct selection *s, struct sp
 			bind_fail(b, span, "-> follows a pointer.", "%s is a column, not a table",
 				  bind_shown(b, name));
 		if ((*table)->alias)
-			nearest_offer(&nearest, (*table)->alias);
+			buffer_printf(&choices, "%s%s", choices.length ? ", " : "There is only ",
+				      bind_shown(b, (*table)->alias));
 	}
-	bind_fail(b, span, suggestion(b, &nearest, NULL), "no table here is called %s",
+	buffer_puts(&choices, choices.length ? "." : "Give the subquery an alias.");
+	bind_fail(b, span, buffer_text(&choices), "no table here is called %s",
 		  bind_shown(b, system ? arena_printf(b->arena, "%s.%s", system, name) : name));
 }
 
@@ -256,29 +258,10 @@ const struct term *bind_name(struct binder *b, struct selection *s, const struct
 	return term;
 }
 
-static bool is_taken(const struct selection *s, const char *name)
-{
-	LIST_EACH(result, s->results)
-		if (!strcmp(result->name, name))
-			return true;
-	return false;
-}
-
 static void add_result(struct binder *b, struct selection *s, struct span span,
 		       struct table_column result)
 {
-	const char *wanted = result.name;
-	size_t repeat = 1;
-
 	bind_limit_count(b, span, s->results.count + 1, "columns");
-	LIST_EACH(earlier, s->results)
-		repeat += earlier->stands_for && !strcmp(earlier->stands_for, wanted);
-	while (is_taken(s, result.name)) {
-		bind_spend(b, span, 1 + s->results.count / COMPARISONS_PER_TERM);
-		result.name = arena_printf(b->arena, "%s_%zu", wanted, ++repeat);
-		result.stands_for = wanted;
-	}
-	result.in_star = true;
 	LIST_PUSH(b->arena, s->results, result);
 }
 
@@ -333,4 +316,28 @@ void bind_result(struct binder *b, struct selection *s, const struct syntax_item
 		result.name = syntax_spelling(b->arena, b->around->source, item->span);
 	}
 	add_result(b, s, item->span, result);
+}
+
+static bool is_taken(struct binder *b, const struct table_columns *columns, const char *name)
+{
+	const struct table_column *column = columns_find(b, columns, name);
+
+	bind_spend(b, NO_SPAN, 1);
+	return column && !strcmp(column->name, name);
+}
+
+/* From the last to the first, so that the earlier ones still have the names that they asked for. */
+void number_repeated_names(struct binder *b, struct table_columns *columns)
+{
+	for (size_t i = columns->count; i-- > 1;) {
+		const char *wanted = columns->items[i].name, *name = wanted;
+		size_t repeat = 1;
+
+		for (size_t j = 0; j < i; j++)
+			repeat += !strcmp(columns->items[j].name, wanted);
+		bind_spend(b, NO_SPAN, i / COMPARISONS_PER_TERM);
+		for (; repeat > 1 && is_taken(b, columns, name); repeat++)
+			name = arena_printf(b->arena, "%s_%zu", wanted, repeat);
+		columns->items[i].name = name;
+	}
 }

@@ -265,6 +265,7 @@ static void export_results(struct binder *b, const struct selection *s, struct r
 						    .declared = column->declared,
 						    .in_star = true });
 	}
+	number_repeated_names(b, &result->columns);
 }
 
 static const struct surroundings *enter(struct binder *b, const struct syntax_select *select)

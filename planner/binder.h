@@ -229,6 +229,7 @@ const struct term *bind_column_of(struct binder *b, const struct relation *table
 struct relation *bind_qualifier(struct binder *b, struct selection *s, struct span span,
 				const char *system, const char *name);
 void bind_result(struct binder *b, struct selection *s, const struct syntax_item *item);
+void number_repeated_names(struct binder *b, struct table_columns *columns);
 
 /* bind_functions.c and bind_aggregates.c */
 const struct term *bind_call(struct binder *b, struct selection *s, const struct syntax *node);
