@@ -1,0 +1,296 @@
+#include "codegen/compile.h"
+
+#include <string.h>
+
+#include "codegen/output_rows.h"
+#include "codegen/sheet.h"
+#include "planner/cut.h"
+
+/* The places for the cut, highest first. */
+enum way {
+	WAY_COUNT_DIRECTLY,
+	WAY_COUNT_SYNTHETIC,
+	WAY_PUBLISH,
+	WAY_FILTER_EXACTLY, /* the event itself is the row */
+	WAY_STREAM,
+	WAY_PROCESS,
+};
+
+struct compiler {
+	struct arena *arena;
+	struct catalog *catalog;
+	const struct compile_options *options;
+	const struct query *query;
+	struct node *tree, *capture; /* with the rules applied; each attempt takes a copy */
+	struct cut cut;
+	struct rules rules;
+	struct detours *detours, *capture_detours;
+	bool insists;
+
+	struct builder builder;
+	struct node *root;
+	const char *left_over; /* why some conditions are tested in the process */
+};
+
+static size_t count_nodes(const struct node *node, enum operator_kind kind)
+{
+	struct node *inputs[3];
+	size_t count = node->kind == kind;
+
+	for (size_t i = node_inputs(node, inputs); i > 0; i--)
+		count += count_nodes(inputs[i - 1], kind);
+	return count;
+}
+
+static bool build_rows(struct rows *rows, const struct node *body)
+{
+	struct builder *builder = rows->builder;
+	struct pipeline *pipeline = pipeline_flatten(
+		builder->arena, body, builder->rules.allowed & 1U << RULE_SHARED_KEY);
+
+	builder->lowering.pipeline = pipeline;
+	builder->cursor = builder->chains.count;
+	if (pipeline->obstacle)
+		refuse(&builder->lowering, pipeline->obstacle_span, "%s", pipeline->obstacle);
+	if (pipeline->shares_columns)
+		rule_apply(&builder->rules, RULE_SHARED_KEY);
+	if (!builder->lowering.refusal)
+		rows_build(rows);
+	return !builder->lowering.refusal;
+}
+
+static void refuse_left_over(struct rows *rows)
+{
+	if (rows->left_over.count)
+		refuse(&rows->builder->lowering, rows->left_over_span, "%s", rows->why_left_over);
+}
+
+static void build_triggers(struct compiler *compiler, enum way way)
+{
+	struct builder *builder = &compiler->builder;
+	struct cut cut = cut_find(compiler->arena, &compiler->root);
+	struct rows rows = { .builder = builder, .detours = compiler->detours };
+
+	/* An emitted script has no process that could list the tasks. */
+	rows.may_scope = !compiler->options->unattended;
+	if (!build_rows(&rows, *cut.body))
+		return;
+	if (way <= WAY_COUNT_SYNTHETIC) {
+		count_rows(&rows, cut.aggregate, way == WAY_COUNT_DIRECTLY);
+		cut.aggregate->input = NULL;
+	} else if (way == WAY_PUBLISH) {
+		refuse_left_over(&rows);
+		publish_rows(&rows, compiler->query);
+	} else {
+		/* With no join, a synthetic event is worth its cost only if it does all the work.
+		 */
+		if (compiler->insists || !builder->lowering.pipeline->links.count)
+			refuse_left_over(&rows);
+		compiler->left_over = rows.why_left_over;
+		*cut.body = stream_rows(&rows, cut.needed);
+	}
+	rows_close(&rows);
+}
+
+/* The kernel must freeze the ring itself: by the time the process saw the row, it would be late. */
+static void build_capture(struct compiler *compiler, const struct node *body)
+{
+	struct builder *builder = &compiler->builder;
+	struct rows rows = { .builder = builder,
+			     .detours = compiler->capture_detours,
+			     .may_scope = builder->program.gate == GATE_SCOPE };
+
+	builder->insists = builder->lowering.trusts_order = true;
+	if (build_rows(&rows, body)) {
+		refuse_left_over(&rows);
+		capture_rows(&rows, compiler->query->capture);
+		rows_close(&rows);
+	}
+	if (builder->lowering.refusal)
+		builder->lowering.refusal = arena_printf(
+			compiler->arena, "CAPTURE needs its rows in the kernel, but %s",
+			builder->lowering.refusal);
+}
+
+static void build(struct compiler *compiler, enum way way)
+{
+	struct arena *arena = compiler->arena;
+	struct builder *builder = &compiler->builder;
+	struct node *capture = tree_copy(arena, compiler->capture);
+	uint64_t pid = 0;
+
+	*builder = (struct builder){
+		.arena = arena,
+		.options = compiler->options,
+		.catalog = compiler->catalog,
+		.lowering = { .arena = arena,
+			      .cpus = compiler->catalog->cpus,
+			      .trusts_order = way == WAY_PUBLISH },
+		.rules = compiler->rules,
+		.insists = compiler->insists,
+	};
+	compiler->left_over = NULL;
+	compiler->root = tree_copy(arena, compiler->tree);
+	if (tree_fixes_pid(arena, compiler->root, &pid) &&
+	    (!capture || tree_fixes_pid(arena, capture, &pid)) && pid < HIGHEST_PID)
+		builder->fixed_pid = pid;
+	relay_markers(builder, compiler->root, capture);
+	if (builder->lowering.refusal)
+		return;
+	if (way == WAY_PROCESS)
+		feed_scans(builder, compiler->root, !compiler->options->can_follow_names);
+	else if (way != WAY_FILTER_EXACTLY)
+		build_triggers(compiler, way);
+	else if (!feed_scans(builder, compiler->root, true))
+		refuse(&builder->lowering, NO_SPAN,
+		       "the event's own filter cannot test all of WHERE");
+	if (capture && !builder->lowering.refusal)
+		build_capture(compiler, capture);
+	if (!builder->lowering.refusal)
+		builder_finish(builder);
+}
+
+static bool attempt(struct compiler *compiler, enum way way)
+{
+	size_t tables = count_nodes(compiler->tree, NODE_SCAN);
+
+	compiler->detours = NEW_ARRAY(compiler->arena, struct detours, tables);
+	tables = compiler->capture ? count_nodes(compiler->capture, NODE_SCAN) : 0;
+	compiler->capture_detours = NEW_ARRAY(compiler->arena, struct detours, tables);
+	do
+		build(compiler, way);
+	while (compiler->builder.restart);
+	return !compiler->builder.lowering.refusal;
+}
+
+static struct plan *refused(const struct compiler *compiler, struct diag *diag, struct span span,
+			    const char *why)
+{
+	const struct compile_options *options = compiler->options;
+
+	if (compiler->builder.lacks_feature) {
+		diag_system(diag, "%s", why);
+		diag_hint(diag,
+			  "histql --check says what this kernel has and how to get the rest.");
+		return NULL;
+	}
+	diag_query(diag, span, "%s%s", compiler->insists ? "this cannot run in triggers: " : "",
+		   why);
+	if (compiler->insists && !options->unattended)
+		diag_hint(diag, "Without --engine kernel, histql does that part in the process.");
+	return NULL;
+}
+
+static struct plan *refused_by_builder(const struct compiler *compiler, struct diag *diag)
+{
+	const struct lowering *lowering = &compiler->builder.lowering;
+
+	return refused(compiler, diag, lowering->refusal_span, lowering->refusal);
+}
+
+static struct plan *finished(struct compiler *compiler, struct plan *plan, enum way way)
+{
+	if (compiler->left_over && !plan->reason)
+		plan->reason = compiler->left_over;
+	plan->root = compiler->root;
+	plan->program = compiler->builder.program;
+	plan->cut = way <= WAY_COUNT_SYNTHETIC ? compiler->cut.aggregate : *compiler->cut.body;
+	plan->engine = plan->reason ? "kernel and user" : "kernel";
+	if (way == WAY_PROCESS || (way == WAY_FILTER_EXACTLY && plan->reason)) {
+		plan->cut = NULL;
+		plan->engine = "user";
+	}
+	for (unsigned rule = 0; rule < RULES; rule++)
+		if (compiler->builder.rules.used & 1U << rule)
+			LIST_PUSH(compiler->arena, plan->rules, rule_name(rule));
+	return plan;
+}
+
+static void add_reason(struct compiler *compiler, struct plan *plan)
+{
+	const char *why = compiler->builder.lowering.refusal;
+
+	if (plan->reason && strcmp(plan->reason, why) != 0)
+		why = arena_printf(compiler->arena, "%s; and %s", plan->reason, why);
+	plan->reason = why;
+}
+
+/* Tries each place for the cut, from the highest down. */
+static struct plan *place_cut(struct compiler *compiler, struct plan *plan, struct diag *diag)
+{
+	const struct cut *cut = &compiler->cut;
+
+	if (cut->aggregate) {
+		for (enum way way = WAY_COUNT_DIRECTLY; way <= WAY_COUNT_SYNTHETIC; way++)
+			if (attempt(compiler, way))
+				return finished(compiler, plan, way);
+		if (compiler->insists)
+			return refused_by_builder(compiler, diag);
+		add_reason(compiler, plan);
+	} else if (cut->left_over) {
+		if (compiler->insists)
+			return refused(compiler, diag, cut->left_over_span, cut->left_over);
+		plan->reason = cut->left_over;
+	}
+	if (!count_nodes(*cut->body, NODE_PAIR) && attempt(compiler, WAY_FILTER_EXACTLY)) {
+		/* All the work is the process's now, and it has a cheaper way to comm. */
+		if (!plan->reason || !attempt(compiler, WAY_PROCESS))
+			attempt(compiler, WAY_FILTER_EXACTLY);
+		return finished(compiler, plan, WAY_FILTER_EXACTLY);
+	}
+	if (attempt(compiler, WAY_STREAM))
+		return finished(compiler, plan, WAY_STREAM);
+	if (compiler->insists)
+		return refused_by_builder(compiler, diag);
+	add_reason(compiler, plan);
+	return attempt(compiler, WAY_PROCESS) ? finished(compiler, plan, WAY_PROCESS)
+					      : refused_by_builder(compiler, diag);
+}
+
+static struct plan *compile_live(struct compiler *compiler, struct plan *plan, struct diag *diag)
+{
+	const struct compile_options *options = compiler->options;
+	enum way way = WAY_PROCESS;
+
+	compiler->insists = options->engine == ENGINE_KERNEL || options->unattended;
+	compiler->cut = cut_find(compiler->arena, &compiler->tree);
+	if (options->row_event && !compiler->cut.aggregate) {
+		if (*compiler->cut.body != compiler->tree)
+			return refused(compiler, diag, compiler->tree->span,
+				       "an event has no ORDER BY, LIMIT, DISTINCT or lag");
+		way = WAY_PUBLISH;
+	} else if (options->engine != ENGINE_USER || options->unattended) {
+		return place_cut(compiler, plan, diag);
+	} else {
+		plan->reason = "--engine user";
+	}
+	return attempt(compiler, way) ? finished(compiler, plan, way)
+				      : refused_by_builder(compiler, diag);
+}
+
+struct plan *compile(struct arena *arena, struct catalog *catalog, const struct query *query,
+		     const struct compile_options *options, struct diag *diag)
+{
+	struct compiler *compiler = NEW(arena, struct compiler);
+	struct plan *plan = NEW(arena, struct plan);
+
+	*compiler = (struct compiler){
+		.arena = arena, .catalog = catalog, .options = options, .query = query
+	};
+	*plan = (struct plan){ .root = query->root, .whole = query->root, .query = query };
+	if (!rules_init(&compiler->rules, options->disabled_rules, diag))
+		return NULL;
+	if (catalog->is_recording || !count_nodes(query->root, NODE_SCAN)) {
+		plan->engine = catalog->is_recording ? "recording" : "stored";
+		if (query->capture)
+			diag_query(diag, query->capture->span, "CAPTURE needs live events");
+		return query->capture ? NULL : plan;
+	}
+	compiler->tree =
+		rules_rewrite(arena, catalog, &compiler->rules, tree_copy(arena, query->root));
+	if (query->capture)
+		compiler->capture = rules_rewrite(arena, catalog, &compiler->rules,
+						  tree_copy(arena, query->capture->rows));
+	plan->whole = compiler->tree;
+	return compile_live(compiler, plan, diag);
+}

@@ -1,0 +1,275 @@
+#include "codegen/join_key.h"
+
+#include <string.h>
+
+enum {
+	FEW_VALUES = 4096
+};
+
+/* One equality of the join, on each side. */
+struct key {
+	const struct expr *exprs[SIDES];
+	const struct term *terms[SIDES];
+	size_t sides;
+};
+
+static bool is_small_by_nature(const struct field *field)
+{
+	static const char *const names[] = { "irq", "vec", "fd", "cpu", "cpu_id", "prio", "sig" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (!strcmp(field->name, names[i]))
+			return true;
+	return field->kind == KIND_SYSCALL || field->kind == KIND_ENUM ||
+	       field->kind == KIND_DEVICE;
+}
+
+bool term_is_bounded(const struct builder *builder, const struct term *term)
+{
+	const struct leaf *leaf = term_as_leaf(term);
+	/* Over days, tasks come and go without end. */
+	bool is_brief = !builder->options->intervals;
+
+	if (!term_is_number(term))
+		return is_brief && leaf->type == TYPE_TEXT &&
+		       term_longest_text(term) < TEXT_KEY_BYTES;
+	if (term_span(term) <= FEW_VALUES)
+		return true;
+	if (!leaf)
+		return term_is_bounded(builder, term->left) &&
+		       (!term->right || term->right->op == TERM_CONSTANT);
+	if (leaf->is_task)
+		return is_brief;
+	return leaf->reading == READ_CPU || (leaf->field && is_small_by_nature(leaf->field));
+}
+
+static size_t table_of(const struct join_keys *keys, size_t side)
+{
+	if (side == SIDE_START)
+		return keys->start_table;
+	return side == SIDE_END ? keys->link->end : keys->link->unless;
+}
+
+static void require(struct join_keys *keys, size_t side, const struct test *test)
+{
+	keys->sides[side].tests = test_and(keys->builder->arena, keys->sides[side].tests, test);
+}
+
+static bool is_narrowing(const struct expr *expr, const struct expr *like)
+{
+	return expr->op == OP_CAST && expr->size && expr->size < 8 && expr->size == like->size &&
+	       expr->type == like->type && type_is_integer(expr->args.items[0]->type);
+}
+
+/* A NULL key pairs with nothing, so such rows are hidden. */
+static const struct term *lower_key(struct join_keys *keys, size_t side, const struct expr *expr)
+{
+	struct lowering *lowering = &keys->builder->lowering;
+	struct variants variants = lower_value(lowering, expr);
+	const struct term *term = NULL;
+
+	LIST_EACH(variant, variants) {
+		if (variant_is_null(variant))
+			continue;
+		if (term || !variant->term || expr->type == TYPE_STACK)
+			refuse(lowering, expr->span,
+			       "a join's key in the kernel must be a field or plain arithmetic");
+		term = variant->term;
+	}
+	require(keys, side, variants_defined(lowering->arena, variants));
+	return term ? term : term_constant(lowering->arena, 0);
+}
+
+static void lower_sides(struct join_keys *keys, struct key *key)
+{
+	struct arena *arena = keys->builder->arena;
+	bool all_narrow = true, some_huge = false;
+
+	for (size_t side = 0; side < key->sides; side++)
+		all_narrow &= is_narrowing(key->exprs[side], key->exprs[0]);
+	for (size_t side = 0; side < key->sides; side++) {
+		const struct expr *expr = key->exprs[side];
+
+		/* One shift makes equal what widening again would take three operators for. */
+		if (all_narrow)
+			key->terms[side] =
+				term_shift_left(arena, lower_key(keys, side, expr->args.items[0]),
+						64 - 8 * expr->size);
+		else
+			key->terms[side] = lower_key(keys, side, expr);
+		some_huge |=
+			!all_narrow && expr->type == TYPE_UNSIGNED && key->terms[side]->low < 0;
+	}
+	/* -1 and 2^64 - 1 have the same bits. */
+	for (size_t side = 1; side < key->sides; side++)
+		if (key->exprs[side]->type != key->exprs[0]->type && some_huge &&
+		    key->terms[0]->low < 0)
+			require(keys, side, test_not(arena, test_top_bit(arena, key->terms[side])));
+}
+
+static size_t text_key_bytes(const struct join_keys *keys, const struct term *term)
+{
+	const struct leaf *leaf = term->leaf;
+
+	if (leaf->reading != READ_FIELD || leaf->field->layout != LAYOUT_CHARS ||
+	    keys->detours[leaf->table].probed)
+		return TEXT_KEY_BYTES + 1;
+	return (leaf->field->size + 7) & ~7U;
+}
+
+/* Keys are compared as bytes, padding and all. An event probe pads every string alike. */
+static void match_text_sizes(struct join_keys *keys, const struct key *key)
+{
+	struct builder *builder = keys->builder;
+	bool alike = true;
+
+	for (size_t side = 0; side < key->sides; side++)
+		if (term_is_number(key->terms[side]))
+			return;
+	for (size_t side = 1; side < key->sides; side++)
+		alike &= text_key_bytes(keys, key->terms[side]) ==
+			 text_key_bytes(keys, key->terms[0]);
+	for (size_t side = 0; side < key->sides && !alike; side++) {
+		bool *probed = &keys->detours[key->terms[side]->leaf->table].probed;
+
+		if (text_key_bytes(keys, key->terms[side]) <= TEXT_KEY_BYTES)
+			*probed = builder->restart = true;
+	}
+	if (!alike)
+		refuse(&builder->lowering, key->exprs[0]->span, "the text keys differ in size");
+}
+
+static bool hides_zero(const struct test *test, const struct term *term)
+{
+	bool inside = test->kind != TEST_NOT;
+
+	if (test->kind == TEST_ALL) {
+		LIST_EACH(part, test->parts)
+			if (hides_zero(*part, term))
+				return true;
+		return false;
+	}
+	test = inside ? test : test->parts.items[0];
+	return test->kind == TEST_BETWEEN && term_equal(test->term, term) &&
+	       (-test->low <= test->high - test->low) != inside;
+}
+
+static bool is_task(const struct term *term)
+{
+	return term->leaf && term->leaf->is_task;
+}
+
+static bool may_be_idle(const struct join_keys *keys, const struct key *key, size_t side)
+{
+	const struct term *term = key->terms[side];
+
+	return term->low <= 0 && term->high >= 0 && !(is_task(term) && term->leaf->never_idle) &&
+	       !hides_zero(keys->sides[side].tests, term);
+}
+
+static bool is_cpu(const struct join_keys *keys, const struct key *key, size_t side)
+{
+	const struct leaf *leaf = key->terms[side]->leaf;
+
+	return leaf && leaf->reading == READ_CPU && leaf->table == table_of(keys, side);
+}
+
+static void add_key(struct join_keys *keys, const struct key *key)
+{
+	for (size_t side = 0; side < key->sides; side++)
+		LIST_PUSH(keys->builder->arena, keys->sides[side].terms, key->terms[side]);
+}
+
+/*
+ * All idle tasks have pid 0. The kernel makes 0/0 all ones, so 0/pid*cpu is minus the CPU for an
+ * idle task and 0 for any other.
+ *
+ * no-idle: this is left out if pid 0 cannot be the start's key or cannot be the end's, or if the
+ * CPU is a key already.
+ */
+static void part_idle_tasks(struct join_keys *keys, struct key *key, bool has_cpu)
+{
+	struct builder *builder = keys->builder;
+	struct arena *arena = builder->arena;
+	struct key cpus = *key;
+	bool all_tasks = true, needless;
+
+	if (!is_task(key->terms[SIDE_START]) && !is_task(key->terms[SIDE_END]))
+		return;
+	for (size_t side = 0; side < key->sides; side++)
+		all_tasks &= is_task(key->terms[side]);
+	needless =
+		has_cpu || !may_be_idle(keys, key, SIDE_START) || !may_be_idle(keys, key, SIDE_END);
+	if (needless && (!all_tasks || rule_apply(&builder->rules, RULE_NO_IDLE)))
+		return;
+	for (size_t side = 0; side < key->sides; side++) {
+		const struct term *cpu =
+			lower_common(&builder->lowering, table_of(keys, side), READ_CPU, NULL);
+		const struct term *idle =
+			term_node(arena, TERM_DIVIDE, term_constant(arena, 0), key->terms[side], 0);
+
+		cpus.terms[side] = term_node(arena, TERM_MULTIPLY, idle, cpu, 0);
+		/* No task has a negative id, so one key can hold both. */
+		if (all_tasks)
+			key->terms[side] =
+				term_node(arena, TERM_ADD, cpus.terms[side], key->terms[side], 0);
+	}
+	if (!all_tasks)
+		add_key(keys, &cpus);
+}
+
+static bool is_private(const struct join_keys *keys, const struct key *key)
+{
+	const struct leaf *leaf = key->terms[SIDE_END]->leaf;
+
+	if (is_cpu(keys, key, SIDE_END) || leaf_is_common(leaf, "common_pid"))
+		return true;
+	return (leaf_is_common(leaf, "next_pid") || leaf_is_common(leaf, "prev_pid")) &&
+	       !strcmp(leaf->event->name, "sched_switch");
+}
+
+static void check_bounded(struct join_keys *keys, const struct key *key)
+{
+	struct builder *builder = keys->builder;
+	const struct term *start = key->terms[SIDE_START];
+
+	if (!builder->insists && !term_is_bounded(builder, start))
+		refuse(&builder->lowering, key->exprs[SIDE_START]->span,
+		       "the join's key%s%s could fill a kernel table, whose entries are never "
+		       "freed",
+		       start->leaf ? " " : "", start->leaf ? term_hint(start) : "");
+}
+
+void join_keys_lower(struct join_keys *keys)
+{
+	const struct link *link = keys->link;
+	const struct pipeline_table *tables = keys->builder->lowering.pipeline->tables.items;
+	struct key *all = NEW_ARRAY(keys->builder->arena, struct key, link->start_keys.count);
+	bool has_cpu = false;
+
+	for (size_t i = 0; i < link->start_keys.count; i++) {
+		struct key *key = &all[i];
+
+		key->sides = link->unless ? SIDES : SIDE_UNLESS;
+		key->exprs[SIDE_START] = link->start_keys.items[i];
+		for (size_t side = SIDE_END; side < key->sides; side++)
+			key->exprs[side] = tables[table_of(keys, side)].keys.items[i];
+		lower_sides(keys, key);
+		check_bounded(keys, key);
+		match_text_sizes(keys, key);
+		has_cpu |= is_cpu(keys, key, SIDE_START) && is_cpu(keys, key, SIDE_END) &&
+			   (!link->unless || is_cpu(keys, key, SIDE_UNLESS));
+		keys->are_private |= is_private(keys, key);
+	}
+	/* Text comes last, as a table is read back most surely that way. */
+	for (int numbers = 1; numbers >= 0; numbers--) {
+		for (size_t i = 0; i < link->start_keys.count; i++) {
+			struct key key = all[i];
+
+			if (term_is_number(key.terms[SIDE_START]) != numbers)
+				continue;
+			part_idle_tasks(keys, &key, has_cpu);
+			add_key(keys, &key);
+		}
+	}
+}

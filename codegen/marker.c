@@ -1,0 +1,232 @@
+/*
+ * codegen/marker.c - brings the top-level trace_marker into a private instance.
+ *
+ * No trigger can copy a marker's text; a filter can only test it. So each test that the query
+ * makes gets a bit, one relay trigger stands for each outcome, and the text becomes those bits.
+ */
+#include "codegen/output_rows.h"
+#include "planner/cut.h"
+
+enum {
+	MOST_TESTS = 4
+};
+
+struct marker {
+	struct builder *builder;
+	struct arena *arena;
+	const struct event *original;
+	struct event *relayed;
+	const struct field *text, *outcome;
+	struct exprs tests; /* of column 0, the text */
+};
+
+static void refuse_use(struct marker *marker, struct span span)
+{
+	refuse(&marker->builder->lowering, span,
+	       "the kernel lets a live query test a marker's text, with =, IN, LIKE or GLOB and a "
+	       "constant, but not read it");
+}
+
+static void define_relayed(struct marker *marker, const struct event *original)
+{
+	static const struct field outcome = {
+		.name = "outcome", .declared = "u64", .size = 8, .value_size = 8
+	};
+	struct synthetic *synthetic = builder_synthetic(marker->builder, "marker");
+
+	marker->original = original;
+	marker->outcome = &outcome;
+	marker->relayed = NEW(marker->arena, struct event);
+	*marker->relayed = (struct event){ .system = "synthetic",
+					   .name = synthetic->name,
+					   .class = EVENT_MARKER };
+	LIST_EACH(field, original->fields) {
+		if ((*field)->layout == LAYOUT_INTEGER)
+			LIST_PUSH(marker->arena, marker->relayed->fields, *field);
+		else
+			marker->text = *field;
+	}
+	LIST_PUSH(marker->arena, synthetic->fields, marker->outcome);
+	LIST_PUSH(marker->arena, synthetic->fields, event_field(original, "ip"));
+}
+
+static bool is_text(const struct expr *expr, const bool *texts)
+{
+	return expr->op == OP_COLUMN && texts[expr->column];
+}
+
+static const struct expr *as_bit(struct marker *marker, const struct expr *test, size_t place)
+{
+	struct arena *arena = marker->arena;
+	size_t column = test->args.items[place]->column, bit = 0;
+	struct expr *general = arena_copy(arena, test, sizeof(*general));
+
+	general->args = (struct exprs){ 0 };
+	for (size_t i = 0; i < test->args.count; i++) {
+		if (i != place && test->args.items[i]->op != OP_CONSTANT)
+			refuse_use(marker, test->span);
+		LIST_PUSH(arena, general->args,
+			  i == place ? expr_column(arena, 0, TYPE_TEXT) : test->args.items[i]);
+	}
+	while (bit < marker->tests.count && !expr_equal(marker->tests.items[bit], general))
+		bit++;
+	if (bit == MOST_TESTS)
+		refuse(&marker->builder->lowering, test->span,
+		       "a live query can make %d different tests of a marker's text", MOST_TESTS);
+	else if (bit == marker->tests.count)
+		LIST_PUSH(arena, marker->tests, general);
+	return expr_new(arena, OP_NOT_EQUAL, TYPE_SIGNED,
+			expr_new(arena, OP_BIT_AND, TYPE_UNSIGNED,
+				 expr_column(arena, column, TYPE_UNSIGNED),
+				 expr_constant(arena, value_integer(TYPE_SIGNED, 1U << bit))),
+			expr_constant(arena, value_integer(TYPE_SIGNED, 0)));
+}
+
+static const struct expr *rewrite_expr(struct marker *marker, const struct expr *expr,
+				       const bool *texts)
+{
+	struct expr *copy;
+
+	if (is_text(expr, texts))
+		refuse_use(marker, expr->span);
+	if (!expr->args.count)
+		return expr;
+	copy = arena_copy(marker->arena, expr, sizeof(*copy));
+	copy->args = (struct exprs){ 0 };
+	for (size_t i = 0; i < expr->args.count; i++) {
+		const struct expr *arg = expr->args.items[i];
+
+		if (is_text(arg, texts) && expr->op == OP_IS_NULL)
+			arg = expr_column(marker->arena, arg->column, TYPE_UNSIGNED);
+		else if (is_text(arg, texts) && op_is_condition(expr->op))
+			return as_bit(marker, expr, i);
+		else
+			arg = rewrite_expr(marker, arg, texts);
+		LIST_PUSH(marker->arena, copy->args, arg);
+	}
+	return copy;
+}
+
+static void rewrite_scan(struct marker *marker, struct scan *scan, bool *texts)
+{
+	if (!marker->relayed)
+		define_relayed(marker, scan->event);
+	scan->event = marker->relayed;
+	for (size_t i = 0; i < scan->columns.count; i++) {
+		struct scan_column *column = &scan->columns.items[i];
+
+		texts[i] = column->field && column->field == marker->text;
+		if (texts[i])
+			*column = (struct scan_column){ READ_FIELD, marker->outcome, 0,
+							TYPE_UNSIGNED, column->span };
+	}
+}
+
+/* Returns which of the node's columns are a marker's text. */
+static const bool *rewrite(struct marker *marker, struct node *node)
+{
+	bool *texts = NEW_ARRAY(marker->arena, bool, node->width + 1);
+	struct node *inputs[3];
+	size_t count = node_inputs(node, inputs), filled = 0;
+
+	if (node->kind == NODE_SCAN && node->scan.event->class == EVENT_MARKER)
+		rewrite_scan(marker, &node->scan, texts);
+	for (size_t i = 0; i < count; i++) {
+		const bool *below = rewrite(marker, inputs[i]);
+		struct expr_slots slots = node_exprs(marker->arena, node, i);
+
+		for (size_t slot = 0; marker->relayed && slot < slots.count; slot++) {
+			const struct expr *expr = *slots.items[slot];
+			bool passes = node->kind == NODE_PROJECT && is_text(expr, below);
+
+			*slots.items[slot] =
+				passes ? expr_column(marker->arena, expr->column, TYPE_UNSIGNED)
+				       : rewrite_expr(marker, expr, below);
+			if (passes)
+				texts[slot] = true;
+		}
+		if (node->kind == NODE_PROJECT || node->kind == NODE_AGGREGATE || i == 2)
+			continue;
+		for (size_t column = 0; column < inputs[i]->width; column++) {
+			texts[filled++] = below[column];
+			if (below[column] && node->kind == NODE_DISTINCT)
+				refuse_use(marker, node->span);
+		}
+	}
+	return texts;
+}
+
+static void rewrite_tree(struct marker *marker, struct node *root)
+{
+	const bool *texts = rewrite(marker, root);
+
+	for (size_t i = 0; i < root->width; i++)
+		if (texts[i])
+			refuse_use(marker, root->span);
+}
+
+/* The variables lie in the top instance, where other runs have theirs. */
+static void add_relay(struct marker *marker, const struct filter *filter, unsigned outcome)
+{
+	struct builder *builder = marker->builder;
+	struct operand values[] = { { .constant = outcome },
+				    { .kind = OPERAND_FIELD, .name = "ip" } };
+	struct action action = { .subject = "ftrace.print", .synthetic = marker->relayed->name };
+	struct trigger trigger = { .filter = filter, .size = TRIGGER_SMALLEST };
+	struct buffer text = { .arena = marker->arena };
+
+	while (trigger.size < builder->catalog->cpus)
+		trigger.size *= 2;
+	LIST_PUSH(marker->arena, trigger.keys,
+		  formula_of((struct operand){ .kind = OPERAND_FIELD, .name = "common_cpu" }));
+	for (size_t i = 0; i < ARRAY_SIZE(values); i++) {
+		const char *name = arena_printf(marker->arena, "%s_%s", builder->options->prefix,
+						builder_name(builder, i ? "ip" : "outcome"));
+
+		LIST_PUSH(marker->arena, trigger.variables,
+			  (struct variable){ name, formula_of(values[i]) });
+		LIST_PUSH(marker->arena, action.parameters,
+			  (struct operand){ .kind = OPERAND_VARIABLE, .name = name });
+	}
+	LIST_PUSH(marker->arena, trigger.actions, &action);
+	trigger_write(&trigger, &text);
+	builder_trigger_step(builder, &builder->after, PLACE_TOP, "ftrace", "print",
+			     buffer_text(&text));
+}
+
+static void add_relays(struct marker *marker)
+{
+	struct builder *builder = marker->builder;
+	struct node scan = { .kind = NODE_SCAN, .width = 1, .scan = { .event = marker->original } };
+	const struct test *tests[MOST_TESTS];
+
+	builder_require(builder, builder->catalog->features.hist_triggers,
+			"hist triggers (CONFIG_HIST_TRIGGERS)");
+	LIST_PUSH(marker->arena, scan.scan.columns,
+		  (struct scan_column){ .field = marker->text, .type = TYPE_TEXT });
+	builder->lowering.pipeline = pipeline_flatten(marker->arena, &scan, false);
+	for (size_t i = 0; i < marker->tests.count; i++)
+		tests[i] = lower_condition(&builder->lowering, marker->tests.items[i], true);
+	for (unsigned outcome = 0; outcome < 1U << marker->tests.count; outcome++) {
+		const struct test *when = &test_true;
+
+		for (size_t i = 0; i < marker->tests.count; i++)
+			when = test_and(marker->arena, when,
+					outcome >> i & 1 ? tests[i]
+							 : test_not(marker->arena, tests[i]));
+		if (when->kind != TEST_FALSE)
+			add_relay(marker, chain_filter(chain_new(builder, 0, false), when),
+				  outcome);
+	}
+}
+
+void relay_markers(struct builder *builder, struct node *root, struct node *capture)
+{
+	struct marker marker = { .builder = builder, .arena = builder->arena };
+
+	rewrite_tree(&marker, root);
+	if (capture)
+		rewrite_tree(&marker, capture);
+	if (marker.relayed && !builder->lowering.refusal)
+		add_relays(&marker);
+}

@@ -1,0 +1,177 @@
+#include "codegen/script.h"
+
+#include <string.h>
+
+#include "base/escape.h"
+#include "codegen/compile.h"
+
+#define TRACEFS "/sys/kernel/tracing"
+
+static void add_path(struct buffer *line, const struct program *program, const char *root,
+		     const struct step *step)
+{
+	static const char plain[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./";
+	struct buffer path = { .arena = line->arena };
+
+	buffer_puts(&path, root);
+	if (step->place != PLACE_TOP)
+		buffer_printf(&path, "instances/%s%s", program->instances[step->place],
+			      step->file ? "/" : "");
+	buffer_puts(&path, step->file ? step->file : "");
+	if (strspn(buffer_text(&path), plain) == path.length)
+		buffer_add(line, path.bytes, path.length);
+	else
+		escape_shell(line, buffer_text(&path));
+}
+
+static const char *command_of(struct arena *arena, const struct program *program, const char *root,
+			      const struct step *step, bool undo)
+{
+	const char *text = undo ? step->undo : step->text;
+	struct buffer line = { .arena = arena };
+
+	if (step->kind == STEP_INSTANCE) {
+		buffer_puts(&line, undo ? "rmdir " : "mkdir ");
+	} else if (!*text) {
+		buffer_puts(&line, "true > ");
+	} else {
+		/* Some shells' echo would act on a backslash. */
+		buffer_puts(&line,
+			    strchr(text, '\\') || *text == '-' ? "printf '%s\\n' " : "echo ");
+		escape_shell(&line, text);
+		buffer_puts(&line, step->kind == STEP_APPEND ? " >> " : " > ");
+	}
+	add_path(&line, program, root, step);
+	return buffer_text(&line);
+}
+
+void script_install(struct arena *arena, const struct program *program, const char *root,
+		    struct commands *commands)
+{
+	LIST_EACH(step, program->install)
+		LIST_PUSH(arena, *commands, command_of(arena, program, root, step, false));
+	LIST_EACH(step, program->open)
+		LIST_PUSH(arena, *commands, command_of(arena, program, root, step, false));
+}
+
+struct script {
+	struct commands install, remove;
+};
+
+static struct script script_of(struct arena *arena, const struct emitted *queries, size_t count,
+			       const char *root)
+{
+	struct script script = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		const struct program *last = queries[count - 1 - i].program;
+
+		script_install(arena, queries[i].program, root, &script.install);
+		for (size_t j = last->install.count; j-- > 0;) {
+			const struct step *step = &last->install.items[j];
+
+			if (step->kind == STEP_INSTANCE || step->undo)
+				LIST_PUSH(arena, script.remove,
+					  command_of(arena, last, root, step, true));
+		}
+	}
+	return script;
+}
+
+static void add_comment(struct buffer *out, struct text sql)
+{
+	while (sql.length) {
+		const char *end = memchr(sql.bytes, '\n', sql.length);
+		struct text line = { sql.bytes, end ? (size_t)(end - sql.bytes) : sql.length };
+
+		sql.bytes += line.length + (end != NULL);
+		sql.length -= line.length + (end != NULL);
+		line.length -= line.length && line.bytes[line.length - 1] == '\r';
+		buffer_puts(out, "#     ");
+		escape_terminal(out, line);
+		buffer_putc(out, '\n');
+	}
+}
+
+static void add_result_files(struct buffer *out, const struct program *program)
+{
+	const char *shown = "";
+
+	LIST_EACH(table, program->tables) {
+		if (!table->partial || !strcmp(table->event, shown))
+			continue;
+		shown = table->event;
+		buffer_printf(out, "# Its counts are in instances/%s/events/%s/hist\n",
+			      program->instances[table->place], table->event);
+	}
+	if (program->feeds.count)
+		buffer_printf(out, "# Its rows come from instances/%s/trace_pipe\n",
+			      program->instances[program->feeds.items[0].place]);
+}
+
+void emit_script(struct arena *arena, const struct emitted *queries, size_t count,
+		 struct buffer *out)
+{
+	struct script script = script_of(arena, queries, count, "");
+	const char *first = count ? queries[0].program->prefix : "";
+
+	buffer_puts(out, "#!/bin/sh\n# Run this as root to install histql's triggers, and with "
+			 "\"remove\" to take them away.\n");
+	for (size_t i = 0; i < count; i++) {
+		buffer_puts(out, "#\n");
+		add_comment(out, queries[i].sql);
+		buffer_puts(out, "#\n");
+		add_result_files(out, queries[i].program);
+	}
+	buffer_puts(out, "\ninstall_all() {\n");
+	LIST_EACH(command, script.install)
+		buffer_printf(out, "\t%s || return\n", *command);
+	buffer_puts(out, "\treturn 0\n}\n\nremove_all() {\n\tstatus=0\n");
+	LIST_EACH(command, script.remove)
+		buffer_printf(out, "\t%s || status=1\n", *command);
+	buffer_printf(out,
+		      "\treturn $status\n"
+		      "}\n\n"
+		      "cd " TRACEFS " || exit 1\n"
+		      "case ${1:-install} in\n"
+		      "install)\n"
+		      "\tif [ -d instances/%s ]; then\n"
+		      "\t\techo \"$0: already installed\" >&2\n"
+		      "\t\texit 1\n"
+		      "\tfi\n"
+		      "\tinstall_all && exit 0\n"
+		      "\tremove_all 2>/dev/null\n"
+		      "\texit 1\n"
+		      "\t;;\n"
+		      "remove)\n"
+		      "\t[ ! -d instances/%s ] || remove_all\n"
+		      "\t;;\n"
+		      "*)\n"
+		      "\techo \"usage: $0 [remove]\" >&2\n"
+		      "\texit 2\n"
+		      "\t;;\n"
+		      "esac\n",
+		      first, first);
+}
+
+static void add_json_list(struct buffer *out, const char *name, struct commands commands)
+{
+	buffer_printf(out, "  \"%s\": [", name);
+	LIST_EACH(command, commands) {
+		buffer_puts(out, command == commands.items ? "\n    " : ",\n    ");
+		escape_json(out, text_of(*command));
+	}
+	buffer_puts(out, "\n  ]");
+}
+
+void emit_json(struct arena *arena, const struct emitted *queries, size_t count, struct buffer *out)
+{
+	struct script script = script_of(arena, queries, count, TRACEFS "/");
+
+	buffer_puts(out, "{\n");
+	add_json_list(out, "install", script.install);
+	buffer_puts(out, ",\n");
+	add_json_list(out, "remove", script.remove);
+	buffer_puts(out, "\n}\n");
+}

@@ -1,0 +1,331 @@
+#include "planner/pipeline.h"
+
+#include <string.h>
+
+#include "planner/scalar.h"
+
+struct flattener {
+	struct pipeline *pipeline;
+	struct arena *arena;
+	bool share_columns;
+};
+
+static bool named(const struct event *event, const char *system, const char *start)
+{
+	return event->system && !strcmp(event->system, system) &&
+	       !strncmp(event->name, start, strlen(start));
+}
+
+static bool comes_from_user_code(const struct event *event)
+{
+	return event->class == EVENT_SYSCALL || event->class == EVENT_UPROBE ||
+	       event->class == EVENT_URETPROBE || event->class == EVENT_MARKER;
+}
+
+bool event_is_task_only(const struct event *event)
+{
+	return comes_from_user_code(event) || named(event, "sched", "sched_switch") ||
+	       named(event, "sched", "sched_process_exec") ||
+	       named(event, "sched", "sched_process_fork");
+}
+
+bool leaf_is_common(const struct leaf *leaf, const char *name)
+{
+	return leaf && leaf->reading == READ_FIELD && !strcmp(leaf->field->name, name);
+}
+
+static void describe_task(struct leaf *leaf)
+{
+	bool current = leaf_is_common(leaf, "common_pid");
+
+	leaf->is_task = current || (leaf->reading == READ_FIELD && leaf->field->is_task);
+	if (current)
+		leaf->never_idle = comes_from_user_code(leaf->event);
+	else
+		leaf->never_idle = named(leaf->event, "sched", "sched_waking") ||
+				   named(leaf->event, "sched", "sched_wakeup") ||
+				   named(leaf->event, "sched", "sched_process_");
+}
+
+static enum type stored_type(enum reading reading, const struct field *field)
+{
+	if (reading == READ_TIME || reading == READ_CPU || reading == READ_ELEMENT)
+		return TYPE_UNSIGNED;
+	if (reading == READ_STACK)
+		return TYPE_STACK;
+	if (reading != READ_FIELD || field->layout != LAYOUT_INTEGER)
+		return TYPE_TEXT;
+	return field->stored_signed ? TYPE_SIGNED : TYPE_UNSIGNED;
+}
+
+const struct expr *pipeline_column(struct pipeline *pipeline, size_t table, enum reading reading,
+				   const struct field *field)
+{
+	struct leaf *leaf;
+
+	for (size_t i = 0; i < pipeline->leaves.count; i++) {
+		leaf = pipeline->leaves.items[i];
+		if (leaf->table == table && leaf->reading == reading && leaf->field == field)
+			return expr_column(pipeline->arena, i, leaf->type);
+	}
+	leaf = NEW(pipeline->arena, struct leaf);
+	*leaf = (struct leaf){ .table = table,
+			       .event = pipeline->tables.items[table].event,
+			       .reading = reading,
+			       .field = field,
+			       .type = stored_type(reading, field) };
+	describe_task(leaf);
+	LIST_PUSH(pipeline->arena, pipeline->leaves, leaf);
+	return expr_column(pipeline->arena, pipeline->leaves.count - 1, leaf->type);
+}
+
+const struct leaf *pipeline_leaf(const struct pipeline *pipeline, const struct expr *expr)
+{
+	return expr->op == OP_COLUMN ? pipeline->leaves.items[expr->column] : NULL;
+}
+
+struct exprs *pipeline_where(struct pipeline *pipeline)
+{
+	if (pipeline->links.count)
+		return &pipeline->links.items[pipeline->links.count - 1].where;
+	return &pipeline->tables.items[0].conditions;
+}
+
+static const struct expr *fold(struct arena *arena, const struct expr *expr)
+{
+	struct value *values, result;
+	struct expr *copy;
+	bool constant = true;
+
+	if (!expr || !expr->args.count)
+		return expr;
+	copy = arena_copy(arena, expr, sizeof(*copy));
+	copy->args = (struct exprs){ 0 };
+	values = NEW_ARRAY(arena, struct value, expr->args.count);
+	for (size_t i = 0; i < expr->args.count; i++) {
+		const struct expr *arg = fold(arena, expr->args.items[i]);
+
+		LIST_PUSH(arena, copy->args, arg);
+		constant &= arg->op == OP_CONSTANT;
+		values[i] = arg->constant;
+	}
+	if (constant && scalar_apply(copy, values, &result)) {
+		copy->op = OP_CONSTANT;
+		copy->args = (struct exprs){ 0 };
+		copy->constant = result;
+	}
+	return copy;
+}
+
+static const struct expr *rewrite(struct arena *arena, const struct expr *expr,
+				  const struct expr *const *row)
+{
+	return fold(arena, expr_substitute(arena, expr, row));
+}
+
+const struct expr *pipeline_expr(const struct pipeline *pipeline, const struct expr *expr)
+{
+	return rewrite(pipeline->arena, expr, pipeline->row);
+}
+
+static struct exprs rewrite_all(struct arena *arena, struct exprs exprs,
+				const struct expr *const *row)
+{
+	struct exprs rewritten = { 0 };
+
+	LIST_EACH(expr, exprs)
+		LIST_PUSH(arena, rewritten, rewrite(arena, *expr, row));
+	return rewritten;
+}
+
+static const struct expr **obstruct(struct pipeline *pipeline, struct span span, const char *why)
+{
+	if (!pipeline->obstacle) {
+		pipeline->obstacle = why;
+		pipeline->obstacle_span = span;
+	}
+	return NULL;
+}
+
+/* A system call's argument is stored wider than it is, so its value is a cast of its leaf. */
+static const struct expr *column_value(struct pipeline *pipeline, size_t table,
+				       const struct scan_column *column)
+{
+	bool as_stored = column->reading == READ_STORED;
+	const struct expr *stored = pipeline_column(
+		pipeline, table, as_stored ? READ_FIELD : column->reading, column->field);
+	unsigned size = 8;
+	struct expr *cast;
+
+	if (!type_is_integer(stored->type) || !column->field)
+		return stored;
+	if (column->reading == READ_FIELD)
+		size = column->field->value_size;
+	if (stored->type == column->type && size >= column->field->size)
+		return stored;
+	cast = expr_new(pipeline->arena, OP_CAST, column->type, stored, NULL);
+	cast->size = size;
+	return cast;
+}
+
+static const struct expr **flatten_scan(struct flattener *flat, const struct node *node)
+{
+	struct pipeline *pipeline = flat->pipeline;
+	const struct expr **row = NEW_ARRAY(flat->arena, const struct expr *, node->width + 1);
+	struct pipeline_table table = { .event = node->scan.event, .alias = node->scan.alias };
+
+	LIST_PUSH(flat->arena, pipeline->tables, table);
+	for (size_t i = 0; i < node->scan.columns.count; i++)
+		row[i] = column_value(pipeline, pipeline->tables.count - 1,
+				      &node->scan.columns.items[i]);
+	return row;
+}
+
+static const struct expr **flatten(struct flattener *flat, const struct node *node,
+				   struct exprs *conditions, bool may_pair);
+
+/* An end, or what UNLESS names: one table with its conditions and keys. */
+static const struct expr **flatten_side(struct flattener *flat, const struct side *side)
+{
+	struct exprs conditions = { 0 };
+	const struct expr **row = flatten(flat, side->input, &conditions, false);
+	struct pipeline_table *table;
+
+	if (!row)
+		return NULL;
+	table = &flat->pipeline->tables.items[flat->pipeline->tables.count - 1];
+	expr_split(flat->arena, rewrite(flat->arena, side->condition, row), &conditions);
+	table->conditions = conditions;
+	table->keys = rewrite_all(flat->arena, side->keys, row);
+	return row;
+}
+
+/* The waiting start is found by its whole key, so UNLESS must name just that key. */
+static bool flatten_unless(struct flattener *flat, const struct node *node,
+			   const struct expr **start, const struct expr **end, struct link *link)
+{
+	struct pipeline *pipeline = flat->pipeline;
+	struct exprs named_keys = rewrite_all(flat->arena, node->pair.unless_keys, start);
+	struct exprs ordered = { 0 };
+	struct pipeline_table *table;
+
+	if (!end || !flatten_side(flat, &node->pair.unless))
+		return false;
+	link->unless = pipeline->tables.count - 1;
+	table = &pipeline->tables.items[link->unless];
+	LIST_EACH(key, link->start_keys)
+		for (size_t i = 0; i < named_keys.count; i++)
+			if (expr_equal(*key, named_keys.items[i]))
+				LIST_PUSH(flat->arena, ordered, table->keys.items[i]);
+	if (ordered.count != link->start_keys.count || ordered.count != named_keys.count) {
+		obstruct(
+			pipeline, node->span,
+			"UNLESS has other keys than its join, and the kernel finds a waiting start "
+			"only by the join's");
+		return false;
+	}
+	table->keys = ordered;
+	return true;
+}
+
+/* What the start's key is, the end's is too, and there it costs no variable. */
+static void share_keys(struct flattener *flat, const struct link *link, const struct expr **start,
+		       size_t width)
+{
+	struct pipeline *pipeline = flat->pipeline;
+	const struct expr **leaves =
+		NEW_ARRAY(flat->arena, const struct expr *, pipeline->leaves.count);
+
+	for (size_t i = 0; i < pipeline->leaves.count; i++)
+		leaves[i] = expr_column(flat->arena, i, pipeline->leaves.items[i]->type);
+	for (size_t i = 0; i < link->start_keys.count; i++) {
+		const struct expr *key = link->start_keys.items[i];
+		const struct expr *twin = pipeline->tables.items[link->end].keys.items[i];
+		const struct leaf *a = pipeline_leaf(pipeline, key);
+		const struct leaf *b = pipeline_leaf(pipeline, twin);
+
+		if (!a || !b || a->type != b->type || !type_is_integer(a->type) ||
+		    a->is_task != b->is_task)
+			continue;
+		leaves[key->column] = twin;
+		pipeline->shares_columns = true;
+	}
+	for (size_t i = 0; i < width; i++)
+		start[i] = expr_substitute(flat->arena, start[i], leaves);
+}
+
+static const struct expr **flatten_pair(struct flattener *flat, const struct node *node)
+{
+	const struct pair *pair = &node->pair;
+	struct pipeline *pipeline = flat->pipeline;
+	struct link link = { .replacing_loses = pair->replacing_loses, .span = node->span };
+	size_t start_width = pair->start.input->width, end_width = pair->end.input->width;
+	struct exprs conditions = { 0 };
+	const struct expr **start, **end, **row;
+
+	if (pair->keeps_unpaired)
+		return obstruct(pipeline, node->span,
+				"the kernel cannot list the unpaired starts that LEFT JOIN yields");
+	start = flatten(flat, pair->start.input, &conditions, true);
+	if (!start)
+		return NULL;
+	expr_split(flat->arena, rewrite(flat->arena, pair->start.condition, start), &conditions);
+	*pipeline_where(pipeline) = conditions;
+	link.start_keys = rewrite_all(flat->arena, pair->start.keys, start);
+	end = flatten_side(flat, &pair->end);
+	link.end = pipeline->last = pipeline->tables.count - 1;
+	if (!end || (pair->unless.input && !flatten_unless(flat, node, start, end, &link)))
+		return NULL;
+	if (flat->share_columns)
+		share_keys(flat, &link, start, start_width);
+	LIST_PUSH(flat->arena, pipeline->links, link);
+
+	row = NEW_ARRAY(flat->arena, const struct expr *, start_width + end_width + 1);
+	for (size_t i = 0; i < start_width + end_width; i++)
+		row[i] = i < start_width ? start[i] : end[i - start_width];
+	row[start_width + end_width] = expr_constant(flat->arena, value_integer(TYPE_SIGNED, 0));
+	return row;
+}
+
+/* Returns the node's row, and adds what its filters ask of that row to `conditions`. */
+static const struct expr **flatten(struct flattener *flat, const struct node *node,
+				   struct exprs *conditions, bool may_pair)
+{
+	const struct expr **row;
+
+	if (node->kind == NODE_SCAN)
+		return flatten_scan(flat, node);
+	if (node->kind == NODE_PAIR && may_pair)
+		return flatten_pair(flat, node);
+	if (node->kind == NODE_PAIR)
+		return obstruct(
+			flat->pipeline, node->span,
+			"in the kernel, a join's later tables must be events and not joins");
+	if (node->kind != NODE_FILTER && node->kind != NODE_PROJECT)
+		return obstruct(flat->pipeline, node->span,
+				"the kernel joins events, and not the results of lag, DISTINCT, "
+				"LIMIT or an aggregate");
+	row = flatten(flat, node->input, conditions, may_pair);
+	if (!row)
+		return NULL;
+	if (node->kind == NODE_FILTER) {
+		expr_split(flat->arena, rewrite(flat->arena, node->condition, row), conditions);
+		return row;
+	}
+	return node->projections.count ? rewrite_all(flat->arena, node->projections, row).items
+				       : row;
+}
+
+struct pipeline *pipeline_flatten(struct arena *arena, const struct node *body, bool share_columns)
+{
+	struct pipeline *pipeline = NEW(arena, struct pipeline);
+	struct flattener flat = { pipeline, arena, share_columns };
+	struct exprs conditions = { 0 };
+
+	pipeline->arena = arena;
+	pipeline->width = body->width;
+	pipeline->row = flatten(&flat, body, &conditions, true);
+	if (pipeline->row)
+		*pipeline_where(pipeline) = conditions;
+	return pipeline;
+}
