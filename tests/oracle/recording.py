@@ -18,6 +18,7 @@ LAYOUT = [("unsigned short", "common_type", 2, 0), ("unsigned char", "common_fla
     for name, type_ in workload.NUMBERS.items()] + [
     ("__data_loc char[]", name, 4, 1) for name in workload.STRINGS]
 FIRST_ID, FIRST_PID = 1000, 300
+OPTION_UNAME = 5
 
 
 def sized(text: str, code: str = "Q") -> bytes:
@@ -35,7 +36,8 @@ def write(path: Path, formats: list[Format], rings: list[bytes],
         texts = [sized(format_.text) for format_ in formats if format_.system == system]
         head += system.encode() + b"\0" + struct.pack("<I", len(texts)) + b"".join(texts)
     head += sized("", "I") * 2 + sized("".join(f"{pid} {name}\n" for pid, name in names.items()))
-    head += struct.pack("<I", len(rings)) + b"flyrecord\0"
+    head += struct.pack("<I", len(rings)) + b"options  \0" + struct.pack("<H", OPTION_UNAME)
+    head += sized("Linux guest 6 x86_64\0", "I") + b"\0\0flyrecord\0"
     start = offset = (len(head) + 16 * len(rings)) // PAGE * PAGE + PAGE
     for ring in rings:
         head += struct.pack("<QQ", offset, len(ring))

@@ -71,7 +71,7 @@ class Relation:
         """The aliases of the tables that `expr` reads."""
         if expr.op == "name":
             source = self.owner(expr)
-            return {source.alias} if source else {source.alias for source in self.sources}
+            return {source.alias} if source else {"", *(source.alias for source in self.sources)}
         return set().union(*map(self.mentions, expr.args))
 
 
@@ -107,10 +107,10 @@ def sides(before: Relation, after: Relation, condition: list[Expr]) -> tuple[Sid
         if side := side_of(term):
             side.tests.append(translate(term, both.resolve).truth())
             continue
+        if term.op != "=" or not all(map(side_of, term.args)):
+            raise Invalid("ON takes keys, and conditions on one side")
         for arg in term.args:
-            if term.op != "=" or not (side := side_of(arg)):
-                raise Invalid("ON takes keys, and conditions on one side")
-            side.keys.append(translate(arg, both.resolve))
+            (end if side_of(arg) is end else start).keys.append(translate(arg, both.resolve))
         comparable([start.keys[-1], end.keys[-1]])
     if not start.keys:
         raise Invalid("a join needs a key")

@@ -11,6 +11,7 @@ WITH wakeups AS (
 ), off_cpu AS (
 	SELECT a.ts AS ts, b.ts - a.ts AS latency, a.prev_pid AS pid, a.prev_comm AS comm
 	FROM sched_switch a JOIN sched_switch b ON a.prev_pid = b.next_pid AND a.prev_pid != 0
+	AND a.prev_state & 48 = 0
 ), irqs AS (
 	SELECT e.ts AS ts, x.ts - e.ts AS latency, e.cpu AS cpu, e.irq AS irq, e.name AS name
 	FROM irq_handler_entry e JOIN irq_handler_exit x ON e.cpu = x.cpu AND e.irq = x.irq
