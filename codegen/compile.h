@@ -20,6 +20,7 @@ struct compile_options {
 	bool intervals;	     /* the result is read again and again, for days */
 	bool unattended; /* no process will be there to help: an emitted script, a materialized view
 			  */
+	bool can_follow_names; /* the runtime can tell comm without a probe */
 	const char *row_event; /* a materialized row view: the synthetic event that it becomes */
 	const char *disabled_rules; /* their names between commas, or "all"; may be NULL */
 };
@@ -31,8 +32,8 @@ struct plan {
 	const char *reason;	  /* why the cut is no higher; NULL if all is in the kernel */
 	LIST(const char *) rules; /* the names of those that were used */
 	const struct query *query;
-	const struct node
-		*cut; /* the highest operator of the query's tree in the kernel, or NULL */
+	const struct node *whole; /* the tree before it was cut */
+	const struct node *cut;	  /* the highest operator of `whole` in the kernel, or NULL */
 };
 
 /* Leaves `query` alone. NULL, with `diag` filled, if the engine cannot run it. */
