@@ -167,6 +167,8 @@ struct plan *translate_compile(const struct translator *translator,
 	} else {
 		options = query_options(&session->settings, prefix);
 		options.unattended = purpose == PURPOSE_EMIT;
+		options.can_follow_names =
+			!session->tracefs || run_can_follow_names(session->tracefs);
 		if (is_live &&
 		    !run_tracer_pid(session->tracefs, gettid(), &options.own_pid, &session->diag))
 			return NULL;
