@@ -329,3 +329,6 @@ SELECT DISTINCT j, t FROM alpha
 -- CASE, CAST and names [auto]
 SELECT CASE WHEN x < 0 THEN 'minus' WHEN x > 0 THEN 'plus' END, CAST(u AS s8), hex(w), errno_name(i % 11),
        abs(x), x >> 3, u << 60, dev_name(w) FROM alpha
+
+-- WHERE on a self-join that is the second join [auto]
+SELECT q.n, r.n FROM beta p JOIN beta q ON q.cpu = p.cpu JOIN beta r ON r.j = p.j WHERE r.t != '1st'

@@ -43,6 +43,7 @@ class Relation:
     table: str
     sources: list[Source]
     using: list[str] = field(default_factory=list)
+    in_time_order: bool = True
 
     def owner(self, expr: Expr) -> Optional[Source]:
         alias, name = expr.value
@@ -230,12 +231,13 @@ class Reference:
                 Expr("=", [Expr("name", value=(source.alias, name)) for source in (first, last)])
                 for name in join.using]
             start, end = sides(rows, after, on)
-            if (len(rows.sources) == 1 and first.event and first.event == last.event
-                    and not join.left and same_columns(first, last, start, end)):
-                both = Relation("", [first, last], join.using)
-                on += [term for term in where if len(both.mentions(term)) == 1]
-                where = [term for term in where if len(both.mentions(term)) != 1]
-                start, end = sides(rows, after, on)
+            both = Relation("", rows.sources + [last], join.using)
+            for twin in rows.sources:
+                if not join.left and same_columns(twin, last, start, end):
+                    alone = [{twin.alias}, {last.alias}]
+                    on += [term for term in where if both.mentions(term) in alone]
+                    where = [term for term in where if both.mentions(term) not in alone]
+            start, end = sides(rows, after, on)
             rows = self.pair(start, end, join.left, self.discarded(rows, join, named))
             rows.using = rows.using + join.using
         return rows, where
@@ -268,7 +270,8 @@ class Reference:
                    row_number() OVER (ORDER BY {sort} ord) AS ord,
                    {', '.join(f'v{n} AS {column.sql}' for n, column in enumerate(columns.values()))}
             FROM {table} ORDER BY 3 LIMIT {-1 if select.limit is None else select.limit}""")
-        return Relation(table, [Source("", columns, list(columns))])
+        return Relation(table, [Source("", columns, list(columns))],
+                        in_time_order=rows.in_time_order and not (order or clauses.grouped))
 
 
 class Clauses:
@@ -334,7 +337,7 @@ class Clauses:
                 return self.of_result(self.aliases[part.value])
             if self.grouped:
                 return self.of_group(part)
-            if part.op == "call" and part.value == "lag":
+            if part.op == "call" and part.value == "lag" and self.rows.in_time_order:
                 value, *keys = (translate(e, self.rows.resolve) for e in part.args + part.partition)
                 partition = ", ".join(key.sql for key in keys) or "NULL"
                 return Typed(f"lag({value.sql}) OVER (PARTITION BY {partition} ORDER BY ord)",
@@ -349,4 +352,4 @@ def numbered(values: list[str], prefix: str) -> str:
 
 def same_columns(first: Source, last: Source, start: Side, end: Side) -> bool:
     twins = dict(zip(first.columns.values(), last.columns.values()))
-    return [twins.get(key) for key in start.keys] == end.keys
+    return first.event == last.event != "" and list(map(twins.get, start.keys)) == end.keys
