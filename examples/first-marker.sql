@@ -1,6 +1,6 @@
 -- A flight recorder that a program freezes: echo freeze >/sys/kernel/tracing/trace_marker
 -- What happened before that goes to histql.trace, or to --capture FILE.
-SELECT ts, pid, buf
+SELECT ts, cpu, pid
 FROM ftrace.print
 WHERE buf LIKE 'freeze%'
 LIMIT 1

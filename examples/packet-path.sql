@@ -1,4 +1,5 @@
 -- A packet's time on the loopback device: from queueing to receipt, and on to the reader's copy.
+-- It sees TCP; a small UDP datagram is copied with no event.
 SELECT r.len AS size, count(*) AS packets,
        avg(r.ts - q.ts) AS to_receipt, avg(c.ts - r.ts) AS to_reader, max(c.ts - q.ts) AS worst
 FROM net_dev_queue q

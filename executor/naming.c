@@ -54,7 +54,8 @@ static struct value name_or_null(const char *name)
 struct value naming_apply(const struct expr *expr, const struct value *value,
 			  struct catalog *catalog, struct buffer *scratch, struct diag *diag)
 {
-	const struct symbols *symbols = expr->args.items[0]->symbols;
+	const struct symbols *symbols =
+		expr->symbols ? expr->symbols : expr->args.items[0]->symbols;
 	uint64_t bits = value->bits, offset;
 	const char *name = NULL;
 

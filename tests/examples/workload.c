@@ -221,25 +221,30 @@ static void locks(void)
 		MUST(wait(NULL));
 }
 
-/* On loopback: 50 datagrams of 333 bytes are read, 9 find no reader, and a connection fails. */
+/* On loopback: 9 datagrams find no reader, and 50 messages of 333 bytes go through TCP. */
 static void network(void)
 {
 	struct sockaddr_in to = { .sin_family = AF_INET,
 				  .sin_port = htons(PORT),
 				  .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
 	const struct sockaddr *address = (const struct sockaddr *)&to;
-	int reader = MUST(socket(AF_INET, SOCK_DGRAM, 0));
-	int writer = MUST(socket(AF_INET, SOCK_DGRAM, 0));
+	int datagrams = MUST(socket(AF_INET, SOCK_DGRAM, 0));
+	int listener = MUST(socket(AF_INET, SOCK_STREAM, 0));
+	int writer = MUST(socket(AF_INET, SOCK_STREAM, 0));
+	int reader, on = 1;
 
-	MUST(bind(reader, address, sizeof(to)));
-	for (int i = 0; i < 50; i++) {
-		MUST(sendto(writer, block, 333, 0, address, sizeof(to)));
-		MUST(recv(reader, block, sizeof(block), 0));
-	}
-	close(reader);
+	stay_on_cpu_1();
 	for (int i = 0; i < 9; i++)
-		MUST(sendto(writer, block, 1, 0, address, sizeof(to)));
-	must_fail(connect(MUST(socket(AF_INET, SOCK_STREAM, 0)), address, sizeof(to)));
+		MUST(sendto(datagrams, block, 1, 0, address, sizeof(to)));
+	MUST(setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)));
+	MUST(bind(listener, address, sizeof(to)));
+	MUST(listen(listener, 1));
+	MUST(connect(writer, address, sizeof(to)));
+	reader = MUST(accept(listener, NULL, NULL));
+	for (int i = 0; i < 50; i++) {
+		MUST(send(writer, block, 333, 0));
+		MUST(recv(reader, block, 333, MSG_WAITALL));
+	}
 }
 
 /* 77 blocks of 12345 bytes; and a task called "toucher" touches 300 new pages. */
