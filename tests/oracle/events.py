@@ -4,7 +4,7 @@ import re
 import struct
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any, Iterator
+from typing import Any, Iterator, Optional
 
 from functions import SIGNED, TEXT, UNSIGNED
 
@@ -67,7 +67,7 @@ class Event:
     time: int
     cpu: int
     values: tuple[Any, ...]
-    comm: str = ""
+    comm: Optional[str] = None
 
     def __getitem__(self, name: str) -> Any:
         return self.values[self.format.index[name]]

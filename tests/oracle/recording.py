@@ -45,7 +45,8 @@ def write(path: Path, formats: list[Format], rings: list[bytes],
     path.write_bytes(head.ljust(start, b"\0") + b"".join(rings))
     events = decode(formats, rings)
     for event in events:
-        event.comm = names.get(event["common_pid"], f"swapper/{event.cpu}")
+        pid = event["common_pid"]
+        event.comm = names.get(pid) if pid else f"swapper/{event.cpu}"
     return Reference(formats, events)
 
 

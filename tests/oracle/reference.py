@@ -97,6 +97,8 @@ def terms(condition: Optional[Expr]) -> list[Expr]:
 
 
 def sides(before: Relation, after: Relation, condition: list[Expr]) -> tuple[Side, Side]:
+    if not (before.in_time_order and after.in_time_order):
+        raise Invalid("only events can be joined")
     start, end = Side(before), Side(after)
     both = Relation("", before.sources + after.sources, before.using)
 

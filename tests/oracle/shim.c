@@ -38,7 +38,8 @@ static enum {
 	STARTING,
 	RUNNING,
 	STOPPING,
-	STOPPED
+	STOPPED,
+	DRAINED
 } phase;
 static char instance[PATH_MAX], enabled_here[PAGE];
 static const char *out, *wanted_events;
@@ -175,6 +176,7 @@ static void drain(void)
 		syscall(SYS_close, fd);
 	}
 	log_time("drained");
+	phase = DRAINED;
 }
 
 static void resolve(int directory, const char *name, char path[PATH_MAX])
@@ -225,6 +227,9 @@ static int open_file(int directory, const char *name, int flags, mode_t mode)
 	char path[PATH_MAX];
 
 	resolve(directory, name, path);
+	/* Removing an event empties the ring of each instance that used it. */
+	if (phase == STOPPED && (flags & O_ACCMODE) != O_RDONLY && strstr(path, "/dynamic_events"))
+		drain();
 
 	const char *file = in_instance(path);
 	bool is_gate = file && (flags & O_ACCMODE) != O_RDONLY && strstr(file, "/set_event_") &&
