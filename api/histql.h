@@ -241,6 +241,31 @@ enum histql_status histql_cleanup(struct histql *session, unsigned *runs);
 /* Copies this machine's event formats, for HISTQL_SCHEMA. */
 enum histql_status histql_save_schema(struct histql *session, const char *directory);
 
+/* The dialect of trace-cmd sqlhist */
+
+enum histql_sqlhist_flag {
+	HISTQL_SQLHIST_APPLY = 1 << 0,	   /* -e: install it, for good */
+	HISTQL_SQLHIST_ON_CHANGE = 1 << 1, /* `tracked` is that of -c, and not of -m */
+	HISTQL_SQLHIST_SNAPSHOT = 1 << 2,  /* -s */
+	HISTQL_SQLHIST_TRACE = 1 << 3,	   /* -T: a snapshot, and the event too */
+};
+
+/* Each text may be NULL. */
+struct histql_sqlhist {
+	const char *event;    /* -n */
+	const char *tracked;  /* -m or -c */
+	const char *saved;    /* -S */
+	const char *instance; /* -B */
+	unsigned flags;
+};
+
+/*
+ * Compiles one statement to shell commands, in place of what was loaded. They are valid until the
+ * next load. After a failure they are NULL, and nothing is installed.
+ */
+enum histql_status histql_sqlhist(struct histql *session, const char *sql, size_t length,
+				  const struct histql_sqlhist *options, const char **commands);
+
 /* For shells */
 
 /* Whether the text needs no more lines: it is blank, or its last statement ends with ';'. */

@@ -94,8 +94,8 @@ static void forget_script(struct script *script)
 	*script = (struct script){ 0 };
 }
 
-enum histql_status histql_load(struct histql *session, const char *sql, size_t length,
-			       const char *name)
+enum histql_status session_load(struct histql *session, const char *sql, size_t length,
+				const char *name, bool (*work)(struct histql *))
 {
 	struct script *script = &session->script;
 
@@ -109,11 +109,17 @@ enum histql_status histql_load(struct histql *session, const char *sql, size_t l
 	script->text = (struct text){ sql ? sql : "", sql ? length : 0 };
 
 	enum histql_status status =
-		session_status(session, session_guard(session, &script->arena, parse_and_check));
+		session_status(session, session_guard(session, &script->arena, work));
 
 	if (status)
 		forget_script(script);
 	return status;
+}
+
+enum histql_status histql_load(struct histql *session, const char *sql, size_t length,
+			       const char *name)
+{
+	return session_load(session, sql, length, name, parse_and_check);
 }
 
 static bool can_be_emitted(const struct statement *statement)

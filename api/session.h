@@ -57,6 +57,7 @@ struct histql {
 	struct stored_view *stored_views; /* as last read */
 
 	struct script script;
+	const struct histql_sqlhist *sqlhist; /* during that call */
 	struct histql_statement *statement;
 	struct suggestions suggestions;
 
@@ -76,6 +77,10 @@ bool session_guard(struct histql *session, struct arena *arena, bool (*work)(str
 
 /* Refuses a call that needs the last statement to be finalized. */
 bool session_is_free(struct histql *session);
+
+/* Makes `sql` the script, in place of the last, and runs `work` on it under guard. */
+enum histql_status session_load(struct histql *session, const char *sql, size_t length,
+				const char *name, bool (*work)(struct histql *));
 
 bool session_open_catalog(struct histql *session);
 

@@ -2,12 +2,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <locale.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/escape.h"
 #include "cli/input.h"
 #include "cli/shell.h"
 #include "cli/signals.h"
+#include "cli/sqlhist.h"
 
 /* Else a trigger file could become standard output. Using such a stand-in fails, as it should. */
 static bool fill_standard_descriptors(void)
@@ -128,6 +130,10 @@ int main(int argc, char **argv)
 		return OUTCOME_FAILED;
 	/* For the widths of characters. Numbers and messages never follow the locale. */
 	(void)setlocale(LC_CTYPE, "");
+	if (strcmp(program_invocation_short_name, "sqlhist") == 0)
+		return (int)sqlhist_main(argc, argv);
+	if (argc > 1 && strcmp(argv[1], "sqlhist") == 0)
+		return (int)sqlhist_main(argc - 1, argv + 1);
 
 	enum outcome outcome = options_parse(argc, argv, &options);
 

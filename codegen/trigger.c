@@ -160,6 +160,12 @@ static void write_integer_type(const struct field *field, struct buffer *out)
 	buffer_printf(out, "%c%u", field->stored_signed ? 's' : 'u', 8 * field->size);
 }
 
+static bool has_synthetic_type(const struct field *field)
+{
+	return !strcmp(field->declared, "pid_t") || !strcmp(field->declared, "gfp_t") ||
+	       !strcmp(field->declared, "bool");
+}
+
 void synthetic_write(const struct synthetic *synthetic, struct buffer *out)
 {
 	buffer_printf(out, "s:%s", synthetic->name);
@@ -167,7 +173,11 @@ void synthetic_write(const struct synthetic *synthetic, struct buffer *out)
 		const struct field *field = *each;
 
 		buffer_puts(out, each == synthetic->fields.items ? " " : "; ");
-		if (field->layout == LAYOUT_INTEGER) {
+		if (field->kind == KIND_STACK) {
+			buffer_printf(out, "unsigned long %s[]", field->name);
+		} else if (synthetic->keeps_types && has_synthetic_type(field)) {
+			buffer_printf(out, "%s %s", field->declared, field->name);
+		} else if (field->layout == LAYOUT_INTEGER) {
 			write_integer_type(field, out);
 			buffer_printf(out, " %s", field->name);
 		} else if (field->layout == LAYOUT_CHARS) {

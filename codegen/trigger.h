@@ -103,6 +103,7 @@ struct trigger {
 struct synthetic {
 	const char *name;
 	LIST(const struct field *) fields; /* by name, layout, size and stored_signed */
+	bool keeps_types; /* a field that is declared pid_t, gfp_t or bool stays that */
 };
 
 static inline struct formula formula_of(struct operand operand)

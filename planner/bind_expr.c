@@ -26,6 +26,11 @@ static const enum op operators[] = {
 	[SYNTAX_REMAINDER] = OP_REMAINDER,
 };
 
+enum op bind_operator(enum syntax_kind kind)
+{
+	return operators[kind];
+}
+
 void term_need_row(struct binder *b, const struct term *term, const char *place)
 {
 	unsigned traits = term ? term->traits & (TRAIT_AGGREGATE | TRAIT_LAG) : 0;

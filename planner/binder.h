@@ -216,6 +216,7 @@ const struct term *term_all(struct binder *b, struct terms conditions); /* NULL 
 void term_split(struct binder *b, const struct term *condition, struct terms *conditions);
 
 /* bind_expr.c */
+enum op bind_operator(enum syntax_kind kind); /* for a kind that is just one operator */
 const struct term *bind_expr(struct binder *b, struct selection *s, const struct syntax *node);
 /* For a place that sees one row at a time. */
 void term_need_row(struct binder *b, const struct term *term, const char *place);
