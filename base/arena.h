@@ -45,10 +45,13 @@ void arena_free(struct arena *arena);
 		(list).items[(list).count++] = pushed_item;                                        \
 	} while (0)
 
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 /* `item` points at each element in turn. */
 #define LIST_EACH(item, list)                                                                      \
 	for (__typeof__(&*(list).items) item = (list).items;                                       \
 	     (item) && (item) < (list).items + (list).count; (item)++)
+
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Returns `items`, or a copy of it, with room for one more. */
 void *arena_grow(struct arena *arena, void *items, size_t count, size_t *capacity, size_t size);

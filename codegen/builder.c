@@ -39,6 +39,12 @@ struct synthetic *builder_synthetic(struct builder *builder, const char *name)
 	return synthetic;
 }
 
+/* Somebody else's kprobe or uprobe has one of these fields. */
+static bool event_takes_probe(const struct event *event)
+{
+	return !event_field(event, "__probe_ip") && !event_field(event, "__probe_func");
+}
+
 static void describe_probe(struct builder *builder, struct probe_use *probe)
 {
 	const struct features *features = &builder->catalog->features;
@@ -56,6 +62,9 @@ static void describe_probe(struct builder *builder, struct probe_use *probe)
 
 		LIST_PUSH(builder->arena, event->sites, site);
 		builder_require(builder, features->event_probes, "event probes (Linux 5.15)");
+		if (!event_takes_probe(source))
+			refuse(&builder->lowering, NO_SPAN,
+			       "%s is a probe, and the kernel cannot add comm or a string to one", source->name);
 		role = "fetch";
 	}
 	/* kprobe_profile lists misses by name alone, so the name needs the prefix too. */

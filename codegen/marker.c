@@ -17,6 +17,7 @@ struct marker {
 	const struct event *original;
 	struct event *relayed;
 	const struct field *text, *outcome;
+	struct span first_use; /* of the text */
 	struct exprs tests; /* of column 0, the text */
 };
 
@@ -116,6 +117,8 @@ static void rewrite_scan(struct marker *marker, struct scan *scan, bool *texts)
 		struct scan_column *column = &scan->columns.items[i];
 
 		texts[i] = column->field && column->field == marker->text;
+		if (texts[i] && !marker->first_use.end)
+			marker->first_use = column->span;
 		if (texts[i])
 			*column = (struct scan_column){ READ_FIELD, marker->outcome, 0,
 							TYPE_UNSIGNED, column->span };
@@ -162,7 +165,7 @@ static void rewrite_tree(struct marker *marker, struct node *root)
 
 	for (size_t i = 0; i < root->width; i++)
 		if (texts[i])
-			refuse_use(marker, root->span);
+			refuse_use(marker, marker->first_use);
 }
 
 /* The variables lie in the top instance, where other runs have theirs. */

@@ -250,7 +250,7 @@ static struct shapes shapes_of_arguments(struct shaper *shaper, const struct exp
 
 			named->symbols = arg->symbols;
 			named->kind = arg->kind;
-			shape->value = expr->op >= OP_HEX ? named : shape->value;
+			shape->value = named;
 		}
 	}
 	return shapes_product(shaper, lists, expr->args.count, expr);

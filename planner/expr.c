@@ -73,6 +73,10 @@ const struct expr *expr_substitute(struct arena *arena, const struct expr *expr,
 		copy = arena_copy(arena, columns[expr->column], sizeof(*copy));
 		if (expr->span.end)
 			copy->span = expr->span;
+		if (expr->symbols)
+			copy->symbols = expr->symbols;
+		if (expr->kind != KIND_NUMBER)
+			copy->kind = expr->kind;
 		return copy;
 	}
 	copy = arena_copy(arena, expr, sizeof(*copy));

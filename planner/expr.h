@@ -88,7 +88,7 @@ const struct expr *expr_and(struct arena *arena, const struct expr *a, const str
 /* Adds the AND-terms of `condition`, which may be NULL, to `terms`. */
 void expr_split(struct arena *arena, const struct expr *condition, struct exprs *terms);
 
-/* Replaces each column n by `columns`[n]. */
+/* Replaces each column n by `columns`[n], which takes on its place, kind and symbols. */
 const struct expr *expr_substitute(struct arena *arena, const struct expr *expr,
 				   const struct expr *const *columns);
 
