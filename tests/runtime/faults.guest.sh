@@ -1,0 +1,96 @@
+#!/bin/bash
+# A failure or a signal at any moment leaves nothing, changes nothing of others', and never gives a
+# wrong result with status 0.
+# kernels: 6.1 6.12 6.12-rt
+# shellcheck source=tests/runtime/common.sh
+. "$HISTQL_SOURCE/tests/runtime/common.sh"
+
+# Between them they use every kind of object. Each is a name, the result, and histql's arguments.
+scenario() {
+	command=(-- work seek 3)
+	case $1 in
+	join) wanted=3,6,* arguments=("SELECT count(*), sum(e.offset), histogram(x.ts - e.ts) $pairs") ;;
+	stream) wanted='1,* 2,* 3,*' arguments=("SELECT e.offset, x.ts - e.ts $pairs") ;;
+	names) wanted=work,3 arguments=(--only --engine user "SELECT comm, count(*) $seeks GROUP BY 1") ;;
+	text)
+		wanted=a,1 command=(-- work open a)
+		arguments=(--engine user 'SELECT filename, count(stack) FROM sys_enter_openat
+			WHERE dfd = 777 GROUP BY 1')
+		;;
+	kprobe) wanted=3 arguments=(--only "SELECT count(*) FROM calls('ksys_lseek')") ;;
+	uprobe) wanted=1 arguments=("SELECT count(*) FROM uprobe('$PWD/work', 'main')") ;;
+	marker)
+		wanted=0 command=(-- true)
+		arguments=("SELECT count(*) FROM ftrace.print WHERE buf = 'go'")
+		;;
+	capture)
+		wanted=3
+		arguments=("SELECT count(*) $seeks CAPTURE 'task:*', 'function:ksys_lseek' ON FIRST")
+		;;
+	view)
+		wanted=0 command=()
+		arguments=("CREATE MATERIALIZED VIEW v AS SELECT count(*) AS n $pairs; SELECT n FROM v;
+			DROP MATERIALIZED VIEW v")
+		;;
+	rows)
+		wanted='' command=()
+		arguments=("CREATE MATERIALIZED VIEW v AS SELECT e.offset $pairs; DROP MATERIALIZED VIEW v")
+		;;
+	esac
+}
+
+run_with() {
+	FAULT=$1 FAULT_COUNTS=counts LD_PRELOAD=$PWD/faults.so histql -F csv --size 128 \
+		--buffer 64k "${arguments[@]}" "${command[@]}" >out 2>err
+	outcome $?
+}
+
+survives() {
+	local kind=$1
+	run_with "$kind:$2" 2>/dev/null
+	case $kind:$status in
+	KILL:137) histql --cleanup 2>/dev/null ;;
+	change:0 | allocation:0 | memory:0) expect 0 "$wanted" ;;
+	change:1 | allocation:1 | memory:1) expect 1 '*' '?*' ;;
+	INT:* | TERM:* | HUP:*) [[ $status == @(0|1|129|130|143) ]] ;;
+	*) expect 1 ;;
+	esac || return
+	# A view is made whole or not at all, and a whole one can be dropped.
+	((${#command[@]})) || histql 'DROP MATERIALIZED VIEW IF EXISTS v' || return
+	is_clean
+}
+
+# Tries the moments FIRST, FIRST + STEP and so on, up to LAST.
+sweep() {
+	local kind=$1 moment
+	for ((moment = $2; moment <= $4; moment += $3)); do
+		survives "$kind" "$moment" || { echo "at $kind:$moment, status $status: $err"; return 1; }
+	done
+}
+
+works() {
+	run_with none:0
+	expect 0 "$wanted"
+}
+
+add_bystanders
+# The sample is one moment for each kind and scenario, and another on each kernel.
+read -r turn _ < <(uname -r | cksum)
+signals=(INT TERM HUP)
+for name in ${SCENARIOS:-join stream names text kprobe uprobe marker capture view rows}; do
+	scenario "$name"
+	check "$name: gives its result" works
+	read -r changes allocations <counts
+	kinds=${KINDS:-change KILL ${signals[turn % 3]} allocation memory}
+	for kind in $kinds; do
+		last=$changes
+		[[ $kind != @(allocation|memory) ]] || last=$allocations
+		turn=$(((turn * 31 + 7) % 1000003))
+		if [ -n "${THOROUGH:-}" ]; then
+			check "$name: $kind at each of $last moments" sweep "$kind" 1 1 "$last"
+		else
+			check "$name: $kind" sweep "$kind" $((1 + turn % last)) "$last" "$last"
+		fi
+	done
+done
+tap_done

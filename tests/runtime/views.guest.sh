@@ -1,0 +1,90 @@
+#!/bin/bash
+# Materialized views outlive their maker, and go only when they are dropped.
+# kernels: 6.1 6.12 6.12-rt
+# shellcheck source=tests/runtime/common.sh
+. "$HISTQL_SOURCE/tests/runtime/common.sh"
+
+drop='DROP MATERIALIZED VIEW seeks'
+stored=/run/histql/seeks.view
+
+counts_with_no_process() {
+	histql "CREATE MATERIALIZED VIEW seeks AS SELECT e.whence AS w, count(*) AS n, max(e.offset) AS top
+		$pairs GROUP BY 1" || return
+	work seek 5
+	histql --cleanup
+	run 'SELECT n, top FROM seeks' && expect 0 5,5 || return
+	work seek 7
+	run 'SELECT sum(n) + 1, max(top) FROM Seeks WHERE w = 0' && expect 0 13,7 || return
+	run 'SHOW VIEWS' && expect 0 '*seeks,materialized*' || return
+	run "CREATE MATERIALIZED VIEW seeks AS SELECT count(*) $seeks" && expect 2 || return
+	[ "$(stat -c %u:%a /run/histql $stored | xargs)" = '0:700 0:600' ] || return
+	# Another container's cleanup sees no definition, and must leave the view all the same.
+	unshare -m sh -c 'mount -t tmpfs none /run && histql --cleanup'
+	run 'SELECT n FROM seeks' && expect 0 12 && histql "$drop"
+}
+
+# refuses SED-SCRIPT MESSAGE
+refuses() {
+	sed "$1" original >$stored
+	run 'SELECT * FROM seeks'
+	[[ $status != 0 && $err == $2 ]] || expect 1 '' "$2"
+}
+
+distrusts_its_file() {
+	histql --size 128 "CREATE MATERIALIZED VIEW seeks AS SELECT offset, count(*) $seeks GROUP BY 1" &&
+		cp $stored original || return
+	refuses '1s/1$/2/' '*format 2*' && refuses "\$d" '*damaged*' &&
+		refuses '/^hist:/s/777/778/' '*compiled differently*' || return
+	chmod o+w $stored
+	refuses '' '*others than root*' || return
+	chmod o-w $stored
+	work seek 130
+	run 'SELECT count(*) FROM seeks' && expect 3 128 '* 2 *' && histql "$drop"
+}
+
+rows_become_an_event() {
+	local recorder=$tracefs/instances/recorder perf
+	histql "CREATE MATERIALIZED VIEW seeks AS SELECT e.offset AS at, x.ret AS ret $pairs" || return
+	mkdir $recorder
+	echo 1 >$recorder/events/synthetic/seeks/enable
+	run "$drop" && expect 1 '' '*used by the instance recorder*' || return
+	rmdir $recorder
+	work perf "$(<$tracefs/events/synthetic/seeks/id)" counting &
+	perf=$!
+	await test -e counting || return
+	run "$drop"
+	kill $perf
+	wait $perf
+	expect 1 '' '*perf*' || return
+	run 'SELECT at, ret FROM synthetic.seeks' -- work seek 2
+	expect 0 '1,-9 2,-9' && histql "$drop"
+}
+
+# trace-cmd resets the tracing state that it finds, so it gets an instance of its own.
+trace_cmd_records_rows() {
+	histql "CREATE MATERIALIZED VIEW seeks AS SELECT offset AS at $seeks" &&
+		trace-cmd record -o rows.dat -B recorder -e synthetic:seeks work seek 3 &&
+		histql "$drop" || return
+	run -i rows.dat 'SELECT at FROM seeks'
+	expect 0 '1 2 3'
+}
+
+drop_names_a_process() {
+	histql "CREATE MATERIALIZED VIEW seeks AS SELECT count(*) AS n $seeks" || return
+	work seek 2
+	exec 8<"$(echo $tracefs/instances/histql_????????????)/tracing_on"
+	run "$drop" 8<&-
+	exec 8<&-
+	expect 1 '' "*used by process $BASHPID*" || return
+	run 'SELECT n FROM seeks' && expect 0 2 && histql "$drop"
+}
+
+add_bystanders
+check 'an aggregate counts with no process, and reading never resets it' counts_with_no_process
+check 'a definition that is foreign, damaged or writable is refused' distrusts_its_file
+check 'a row view is an event, and stays whole while it is used' rows_become_an_event
+check 'DROP names a process that holds the view open' drop_names_a_process
+remove_bystanders
+trap - EXIT
+tap_case 'trace-cmd records a row view' trace_cmd_records_rows
+tap_done
