@@ -60,6 +60,7 @@ check() {
 	else
 		tap_fail "$name" "$(tail -n 40 details)"
 		histql --cleanup 2>/dev/null
+		histql "DROP MATERIALIZED VIEW IF EXISTS seeks" 2>/dev/null
 	fi
 	[ -z "${TIMES:-}" ] || tap_note "$SECONDS s"
 }

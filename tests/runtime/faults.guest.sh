@@ -81,6 +81,7 @@ for name in ${SCENARIOS:-join stream names text kprobe uprobe marker capture vie
 	scenario "$name"
 	check "$name: gives its result" works
 	read -r changes allocations <counts
+	tap_note "$name: $changes changes, $allocations allocations"
 	kinds=${KINDS:-change KILL ${signals[turn % 3]} allocation memory}
 	for kind in $kinds; do
 		last=$changes

@@ -34,7 +34,7 @@ distrusts_its_file() {
 	histql --size 128 "CREATE MATERIALIZED VIEW seeks AS SELECT offset, count(*) $seeks GROUP BY 1" &&
 		cp $stored original || return
 	refuses '1s/1$/2/' '*format 2*' && refuses "\$d" '*damaged*' &&
-		refuses '/^hist:/s/777/778/' '*compiled differently*' || return
+		refuses 's/size=128/size=256/' '*compiled differently*' || return
 	chmod o+w $stored
 	refuses '' '*others than root*' || return
 	chmod o-w $stored
