@@ -32,6 +32,7 @@ static const struct {
 } known_kinds[] = {
 	{ "raw_syscalls", ",id,", KIND_SYSCALL },
 	{ "syscalls", ",__syscall_nr,", KIND_SYSCALL },
+	{ "skb", ",location,", KIND_KERNEL_ADDRESS },
 	{ "sched", ",delay,runtime,", KIND_DURATION },
 	{ NULL, ",bytes,bytes_req,bytes_alloc,nr_bytes,", KIND_BYTES },
 	{ NULL, ",call_site,__probe_ip,__probe_func,__probe_ret_ip,", KIND_KERNEL_ADDRESS },
@@ -156,7 +157,7 @@ static enum kind integer_kind(const struct event *event, const struct field *fie
 	for (size_t i = 0; i < ARRAY_SIZE(known_kinds); i++)
 		if ((!known_kinds[i].system || !strcmp(known_kinds[i].system, event->system)) &&
 		    name_listed(known_kinds[i].fields, field->name) &&
-		    !strchr(field->declared, '*'))
+		    (known_kinds[i].system || !strchr(field->declared, '*')))
 			return known_kinds[i].kind;
 	if (strchr(field->declared, '*'))
 		return KIND_POINTER;

@@ -17,12 +17,14 @@
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/lsan_interface.h>
 #define EXCUSING_LEAKS(statement) (__lsan_disable(), (statement), __lsan_enable())
+#define ABANDON(object) __lsan_ignore_object(object)
 #else
 #define EXCUSING_LEAKS(statement) (statement)
+#define ABANDON(object) (void)(object)
 #endif
 
 enum {
-	TRIAL_CPU_SECONDS = 20
+	TRIAL_CPU_SECONDS = 10 /* and one more for each MiB of data */
 };
 
 static struct recording *recording_of(struct catalog *catalog)
@@ -118,10 +120,43 @@ static const struct catalog_ops recording_ops = {
 	.add_frame = add_frame,
 };
 
-static _Noreturn void run_trial(const char *path, int verdict)
+static struct tracecmd_input *named_instance(struct tracecmd_input *top, const char *name)
+{
+	for (int i = 0; i < tracecmd_buffer_instances(top); i++) {
+		const char *own = tracecmd_buffer_instance_name(top, i);
+
+		if (own && !strcmp(own, name))
+			return tracecmd_buffer_instance_handle(top, i);
+	}
+	return NULL;
+}
+
+static bool try_opening(const struct recording *recording)
+{
+	struct tracecmd_input *top =
+		tracecmd_open_head(recording->path, TRACECMD_FL_LOAD_NO_PLUGINS);
+
+	LIST_EACH(instance, recording->contents.instances)
+		if (top && instance->name[0] && instance->cpus.count)
+			tracecmd_close(named_instance(top, instance->name));
+	return top;
+}
+
+static rlim_t trial_seconds(const struct recording *recording)
+{
+	rlim_t seconds = TRIAL_CPU_SECONDS;
+
+	LIST_EACH(instance, recording->contents.instances)
+		LIST_EACH(data, instance->cpus)
+			seconds += data->bytes >> 20;
+	return seconds;
+}
+
+static _Noreturn void run_trial(const struct recording *recording, int verdict)
 {
 	static const int faults[] = { SIGSEGV, SIGBUS, SIGFPE, SIGABRT };
-	const struct rlimit time = { TRIAL_CPU_SECONDS, TRIAL_CPU_SECONDS }, no_core = { 0, 0 };
+	const struct rlimit time = { trial_seconds(recording), trial_seconds(recording) };
+	const struct rlimit no_core = { 0, 0 };
 	int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
 
 	for (size_t i = 0; i < ARRAY_SIZE(faults); i++)
@@ -130,14 +165,14 @@ static _Noreturn void run_trial(const char *path, int verdict)
 	setrlimit(RLIMIT_CORE, &no_core);
 	dup2(nowhere, STDOUT_FILENO);
 	dup2(nowhere, STDERR_FILENO);
-	_exit(!tracecmd_open_head(path, TRACECMD_FL_LOAD_NO_PLUGINS) || write(verdict, "", 1) != 1);
+	_exit(!try_opening(recording) || write(verdict, "", 1) != 1);
 }
 
 /*
  * The libraries can crash, loop or print on damaged headers, so a child reads them first. It
  * answers through a pipe, since our caller may reap children or ignore them.
  */
-static bool headers_are_safe(const char *path, struct diag *diag)
+static bool headers_are_safe(const struct recording *recording, struct diag *diag)
 {
 	int verdict[2];
 	ssize_t got;
@@ -148,7 +183,7 @@ static bool headers_are_safe(const char *path, struct diag *diag)
 		return diag_system(diag, "cannot make a pipe: %s", strerror(errno));
 	child = fork();
 	if (!child)
-		run_trial(path, verdict[1]);
+		run_trial(recording, verdict[1]);
 	if (child < 0)
 		diag_system(diag, "cannot start a process: %s", strerror(errno));
 	close(verdict[1]);
@@ -157,7 +192,7 @@ static bool headers_are_safe(const char *path, struct diag *diag)
 	if (child < 0)
 		return false;
 	TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
-	return got == 1 || contents_damaged(path, "its headers cannot be read", diag);
+	return got == 1 || contents_damaged(recording->path, "its headers cannot be read", diag);
 }
 
 static bool unreadable_data(const struct recording *recording, struct diag *diag)
@@ -168,15 +203,14 @@ static bool unreadable_data(const struct recording *recording, struct diag *diag
 
 static struct tracecmd_input *open_instance(struct recording *recording, const char *name)
 {
-	if (!name[0])
-		return tracecmd_init_data(recording->top) < 0 ? NULL : recording->top;
-	for (int i = 0; i < tracecmd_buffer_instances(recording->top); i++) {
-		const char *own = tracecmd_buffer_instance_name(recording->top, i);
-
-		if (own && !strcmp(own, name))
-			return tracecmd_buffer_instance_handle(recording->top, i);
+	if (name[0])
+		return named_instance(recording->top, name);
+	/* Closing a handle whose data failed to open would crash, so that one is given up. */
+	if (tracecmd_init_data(recording->top) < 0) {
+		ABANDON(recording->top);
+		recording->top = NULL;
 	}
-	return NULL;
+	return recording->top;
 }
 
 static bool open_instances(struct recording *recording, struct diag *diag)
@@ -266,7 +300,7 @@ static bool load(struct recording *recording, const char *path, struct diag *dia
 	tracecmd_set_loglevel(TEP_LOG_NONE);
 	tep_set_loglevel(TEP_LOG_NONE);
 	if (!contents_read(&recording->arena, recording->fd, path, &recording->contents, diag) ||
-	    !headers_are_safe(path, diag))
+	    !headers_are_safe(recording, diag))
 		return false;
 	EXCUSING_LEAKS(recording->top = tracecmd_open_head(path, TRACECMD_FL_LOAD_NO_PLUGINS));
 	if (!recording->top)

@@ -1,0 +1,238 @@
+#!/usr/bin/python3
+"""Recordings of other machines, and damaged ones. DAMAGES=N tries N random damages of each form."""
+import os
+import random
+import shutil
+import struct
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+BUILD = Path(os.environ["HISTQL_BUILD"])
+PAGE = 4096
+TICK, IDLE, STACK = 20, 21, 4
+EVENTS = 1200
+TOTALS = "SELECT count(*), sum(n), min(big), max(name), max(comm) FROM tick"
+WHOLE = f"{EVENTS},{sum(range(EVENTS)) - 5 * EVENTS},{2**63},name9,worker"
+BUFFER, STATISTICS, UNAME = 3, 2, 5
+CODES = {4: "I", 8: "Q"}
+
+
+def event_format(name: str, number: int, fields: list[tuple[str, int, int]]) -> str:
+    text, offset = f"name: {name}\nID: {number}\nformat:\n", 0
+    common = [("unsigned short common_type", 2, 0), ("unsigned char common_flags", 1, 0),
+              ("unsigned char common_preempt_count", 1, 0), ("int common_pid", 4, 1)]
+    for part in common, fields:
+        for declared, size, signed in part:
+            text += f"\tfield:{declared};\toffset:{offset};\tsize:{size};\tsigned:{signed};\n"
+            offset += size
+        text += "\n"
+    return text + 'print fmt: "%d", REC->common_pid\n'
+
+
+@dataclass
+class Recording:
+    """Event n happens at 1000 + n ns, and the CPUs and instances take turns."""
+    order: str = "<"
+    long: int = 8
+    instances: list[str] = field(default_factory=lambda: [""])
+    cpus: list[int] = field(default_factory=lambda: [0, 1])
+    options: list[tuple[int, str]] = field(default_factory=list)
+    missed: int = 0
+    stacks: bool = False
+
+    def pack(self, codes: str, *values: int) -> bytes:
+        return struct.pack(self.order + codes.replace("L", CODES[self.long]), *values)
+
+    def sized(self, text: str, code: str = "Q") -> bytes:
+        return self.pack(code, len(text)) + text.encode()
+
+    def entry(self, delta: int, data: bytes) -> bytes:
+        words = len(data) // 4
+        return self.pack("I", delta << 5 | words if self.order == "<" else words << 27 | delta) + data
+
+    def tick(self, n: int, delta: int) -> bytes:
+        record = self.pack("HBBiL", TICK, 0, 0, 77, (n - 5) % 256**self.long)
+        record += self.pack("QI", 2**63 + n, 8 << 16 | len(record) + 12) + b"name%d\0\0\0" % (n % 10)
+        stack = self.pack("HBBiLLL", STACK, 0, 0, 77, 0, 0x1008, 0x1044)
+        return self.entry(delta, record) + self.entry(0, stack) * (self.stacks and n % 2)
+
+    def pages(self, numbers: range) -> bytes:
+        pages = b""
+        for start in range(0, len(numbers), 40):
+            part = numbers[start:start + 40]
+            data = b"".join(self.tick(n, (n != part[0]) * numbers.step) for n in part)
+            flags = 3 << 30 if self.missed and part[0] == 80 else 0
+            pages += (self.pack("QL", 1000 + part[0], len(data) | flags) + data +
+                      self.pack("L", self.missed)).ljust(PAGE, b"\0")
+        return pages
+
+    def headers(self) -> bytes:
+        long = self.long
+        page = (f"\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
+                f"\tfield: local_t commit;\toffset:8;\tsize:{long};\tsigned:1;\n"
+                f"\tfield: char data;\toffset:{8 + long};\tsize:{PAGE - 8 - long};\tsigned:1;\n")
+        stack = event_format("kernel_stack", STACK, [("long size", long, 1),
+                                                     ("unsigned long caller[8]", 8 * long, 0)])
+        tick = event_format("tick", TICK, [("long n", long, 1), ("u64 big", 8, 0),
+                                           ("__data_loc char[] name", 4, 1)])
+        return b"".join([
+            b"\x17\x08\x44tracing6\0", self.pack("BBI", self.order == ">", long, PAGE),
+            b"header_page\0", self.sized(page), b"header_event\0", self.sized("#\n"),
+            self.pack("I", 1), self.sized(stack),
+            self.pack("I", 1), b"test\0", self.pack("I", 2), self.sized(tick),
+            self.sized(event_format("idle", IDLE, [("int x", 4, 1)])),
+            self.sized("1000 T inner\n1040 T outer\n1100 T last\n", "I"), self.sized("", "I"),
+            self.sized("77 worker\n"), self.pack("I", max(self.cpus) + 1), b"options  \0"])
+
+    def write(self, path: Path) -> Path:
+        """The list of each later instance has a page of its own, and then comes the data."""
+        head = self.headers()
+        options = [(kind, text.encode() + b"\0") for kind, text in self.options] + [
+            (BUFFER, self.pack("Q", PAGE * (n + 1)) + name.encode() + b"\0")
+            for n, name in enumerate(self.instances[1:])]
+        for kind, value in options:
+            head += self.pack("HI", kind, len(value)) + value
+        head += self.pack("H", 0)
+        data, streams = b"", len(self.instances) * len(self.cpus)
+        turns = iter(range(streams))
+        for n in range(len(self.instances)):
+            head += b"flyrecord\0"
+            for cpu in range(max(self.cpus) + 1):
+                pages = self.pages(range(next(turns), EVENTS, streams)) if cpu in self.cpus else b""
+                head += self.pack("QQ", PAGE * len(self.instances) + len(data), len(pages))
+                data += pages
+            head = head.ljust(PAGE * (n + 1), b"\0")
+        path.write_bytes(head + data)
+        return path
+
+
+@dataclass
+class Answer:
+    status: int
+    rows: list[str]
+    messages: str
+
+    def is_refusal(self) -> bool:
+        """Nothing but histql's own words: the libraries stay silent."""
+        lines = self.messages.splitlines()
+        return self.status == 1 and not self.rows and 0 < len(lines) <= 2 and "histql" in lines[0]
+
+
+def ask(path: Path, sql: str = TOTALS) -> Answer:
+    done = subprocess.run([str(BUILD / "histql"), "-F", "csv", "-i", str(path), sql],
+                          capture_output=True, text=True, errors="replace", timeout=120)
+    return Answer(done.returncode, done.stdout.splitlines()[1:], done.stderr)
+
+
+results: list[bool] = []
+
+
+def check(name: str, passed: bool, detail: object) -> None:
+    results.append(passed)
+    print(f"{'ok' if passed else 'not ok'} {len(results)} - {name}")
+    if not passed:
+        print(f"# {detail!r:.2000}")
+
+
+def expect(name: str, answer: Answer, rows: list[str], status: int = 0, words: str = "") -> None:
+    said = words in answer.messages if words else not answer.messages
+    check(name, answer.status == status and answer.rows == rows and said, answer)
+
+
+def forms(recording: Recording, folder: Path) -> dict[str, Path]:
+    paths = {"version 6": recording.write(folder / "6.dat")}
+    for compression in "none", "zstd":
+        path = paths[f"version 7, compression {compression}"] = folder / f"{compression}.dat"
+        subprocess.run(["trace-cmd", "convert", "-i", str(paths["version 6"]), "-o", str(path),
+                        "--file-version", "7", "--compression", compression],
+                       check=True, capture_output=True)
+    return paths
+
+
+def test_machines(folder: Path) -> None:
+    path = folder / "t.dat"
+    for order in "<>":
+        for long in CODES:
+            expect(f"byte order {order}, longs of {long}", ask(Recording(order, long).write(path)),
+                   [WHOLE])
+    for form, file in forms(Recording(instances=["", "a", "b"], cpus=[1, 4]), folder).items():
+        expect(f"instances and CPUs merge by time in {form}", ask(file, "SELECT ts, cpu FROM tick"),
+               [f"{1000 + n},{(1, 4)[n % 2]}" for n in range(EVENTS)], words="several instances")
+    Recording(">", 4, cpus=[0], stacks=True).write(path)
+    answer = ask(path, "SELECT stack IS NULL, count(*) FROM tick GROUP BY stack")
+    expect("a stack belongs to the event before it", answer, ["1,600", "0,600"], words="without one")
+    answer = ask(path, "SELECT DISTINCT stack FROM tick WHERE n = 0")
+    check("frames have names", "outer+0x4/0xc0" in str(answer.rows), answer)
+    expect("an event that was not recorded", ask(path, "SELECT count(*) FROM idle"), ["0"],
+           words="not recorded")
+    answer = ask(path, f"{TOTALS}; {TOTALS}")
+    check("each statement reads it all", answer.rows.count(WHOLE) == 2, answer)
+    name = "SELECT syscall_name(1) IS NULL FROM tick LIMIT 1"
+    for machine, unnamed in (os.uname().machine, "0"), ("vax", "1"):
+        Recording(options=[(UNAME, f"Linux host 6.1 {machine}")]).write(path)
+        expect(f"system calls of a {machine}", ask(path, name), [unnamed])
+
+
+def test_losses(folder: Path) -> None:
+    path = folder / "t.dat"
+    statistics = "CPU: 0\noverrun: {}\ncommit overrun: 0\ndropped events: {}\n"
+    for name, recording, count in [
+            ("a page tells of lost events", Recording(missed=321), 321),
+            ("so do the statistics", Recording(options=[(STATISTICS, statistics.format(9, 70))]), 79),
+            ("a loss that both tell of counts once",
+             Recording(missed=321, options=[(STATISTICS, statistics.format(321, 0))]), 321)]:
+        expect(name, ask(recording.write(path)), [WHOLE], 3, f"{count} ")
+
+
+def test_damage(folder: Path) -> None:
+    path, rng = folder / "t.dat", random.Random(1)
+    paths = forms(Recording(), folder)
+    whole = paths["version 6"].read_bytes()
+    for name, at, junk in [("a page that claims too much", 3 * PAGE + 8, b"\xff\xff"),
+                           ("the same, as the first", PAGE + 8, b"\xff\xff"),
+                           ("the same, as the last", len(whole) - PAGE + 8, b"\xff\xff"),
+                           ("a page of zeros", 3 * PAGE, bytes(PAGE)),
+                           ("a record with no end", 3 * PAGE + 16, bytes(4) + b"\xff\xff\0\0"),
+                           ("a format that divides by zero", whole.index(b'"%d", REC->common_pid'),
+                            b'"",__print_symbolic(1,{1/0,""})'[:21]),
+                           ("not a recording", 0, b"#!")]:
+        path.write_bytes(whole[:at] + junk + whole[at + len(junk):])
+        answer = ask(path)
+        check(name, answer.is_refusal() or ("format" in name and answer.rows == [WHOLE]), answer)
+    for form, original in paths.items():
+        whole, wrong = original.read_bytes(), []
+        for size in [0, 11, 30, len(whole) - 1] + rng.sample(range(len(whole)), 12):
+            path.write_bytes(whole[:size])
+            answer = ask(path)
+            # Version 7 ends with descriptions that nothing needs.
+            if not answer.is_refusal() and answer != Answer(0, [WHOLE], ""):
+                wrong.append((size, answer))
+        check(f"{form}, cut short", not wrong, wrong)
+        used, wrong = [at for at, byte in enumerate(whole) if byte], []
+        for _ in range(int(os.environ.get("DAMAGES", 25))):
+            at, byte = rng.choice(used[:rng.choice([1500, len(used)])]), rng.randrange(256)
+            path.write_bytes(whole[:at] + bytes([byte]) + whole[at + 1:])
+            answer = ask(path, "SELECT count(*) FROM tick")
+            is_silent = answer.status == 0 and not answer.messages
+            if not 0 <= answer.status <= 3 or "Sanitizer" in answer.messages or (
+                    is_silent and answer.rows != [str(EVENTS)]):
+                wrong.append((at, byte, answer))
+        check(f"{form}, with a wrong byte: no crash, and no silent wrong count", not wrong, wrong)
+
+
+def main() -> int:
+    if "define HAVE_TRACECMD " not in (BUILD / "config.h").read_text() or not shutil.which("trace-cmd"):
+        print("1..0 # SKIP needs libtracecmd and trace-cmd")
+        return 0
+    with tempfile.TemporaryDirectory() as folder:
+        for test in test_machines, test_losses, test_damage:
+            test(Path(folder))
+    print(f"1..{len(results)}")
+    return not all(results)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
