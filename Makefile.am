@@ -37,3 +37,4 @@ include tests/runtime/files.am
 include tests/cli/files.am
 include tests/examples/files.am
 include tests/codegen/files.am
+include bench/files.am
