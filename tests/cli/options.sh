@@ -41,6 +41,7 @@ wrong 'not both' -p 1 "$query" -- true
 wrong 'no command or --pid' -i a.dat "$query" -- true
 wrong 'only one of' --check --cleanup
 wrong 'take no SQL' --cleanup "$query"
+wrong 'cannot follow a process' -n -p 1 "$query"
 wrong 'shell script, or JSON' -n -F csv "$query"
 wrong 'cannot run on a copy' -t "$schema" "$query"
 wrong 'no query to emit' -t "$schema" -n ';'
@@ -99,6 +100,34 @@ view='CREATE VIEW v AS SELECT next_pid AS who FROM sched_switch'
 expect 'a view lasts for later statements' 0 '*who*' '' -t "$schema" "$view; DESCRIBE v"
 expect 'until it is dropped' 2 '' '<query>:1:*' -t "$schema" "$view; DROP VIEW v; DESCRIBE v"
 expect 'an empty script' 0 '' '' -t "$schema" ' ; '
+
+recording=$HISTQL_SOURCE/examples/wakeups.dat
+switches='SELECT count(*) AS n FROM sched_switch'
+
+# recorded ARGUMENT...: the CSV rows, without their header.
+recorded() {
+	"$histql" -i "$recording" -F csv "$@" | tail -n +2
+}
+
+whole=$(recorded "$switches")
+tap_ok "the recording has switches: $whole" test "$whole" -gt 100
+for interval in 1ms 0.25s 1h; do
+	tap_is "its intervals of $interval add up" \
+		"$(recorded -I $interval "$switches" | awk -F , '{ n += $2 } END { print n }')" "$whole"
+done
+tap_is 'each row of a stream lies in its interval' "$(recorded -I 1ms 'SELECT ts FROM sched_switch' |
+	awk -F , '$2 < $1 && $2 >= $1 - 1e6 { n++ } END { print n }')" "$whole"
+tap_is '-d counts recorded time, and ends with an interval' \
+	"$(recorded -I 100ms -d 0.3 "$switches")" "$(recorded -I 100ms "$switches" | head -n 3)"
+expect 'a format that does not suit the columns' 2 '' 'histql: error: *' \
+	-i "$recording" -F prometheus 'SELECT next_comm FROM sched_switch'
+
+echo old >real.prom && chmod 640 real.prom && ln -s real.prom link.prom && ln real.prom reader
+"$histql" -i "$recording" -F prometheus -I 0.5s -o link.prom "$switches"
+tap_is 'a Prometheus file is replaced behind its link, with its mode and the running total' \
+	"$? $(cat reader) $(stat -c %a real.prom) $(grep '^histql_n' real.prom) $(echo ./*.prom*)" \
+	"0 old 640 histql_n_total $whole ./link.prom ./real.prom"
+expect 'but not a device' 1 '' '*No space*' -i "$recording" -F prometheus -o /dev/full "$switches"
 
 expect 'a full disk' 1 '' '*cannot write to /dev/full: No space*' \
 	-t "$schema" -o /dev/full 'SHOW TABLES'
