@@ -127,7 +127,9 @@ echo old >real.prom && chmod 640 real.prom && ln -s real.prom link.prom && ln re
 tap_is 'a Prometheus file is replaced behind its link, with its mode and the running total' \
 	"$? $(cat reader) $(stat -c %a real.prom) $(grep '^histql_n' real.prom) $(echo ./*.prom*)" \
 	"0 old 640 histql_n_total $whole ./link.prom ./real.prom"
-expect 'but not a device' 1 '' '*No space*' -i "$recording" -F prometheus -o /dev/full "$switches"
+mkfifo pipe && exec 3<>pipe
+"$histql" -i "$recording" -F prometheus -o pipe "$switches"
+tap_is 'but a named pipe is written to' "$? $(test -p pipe && timeout 5 head -c 6 <&3)" '0 # HELP'
 
 expect 'a full disk' 1 '' '*cannot write to /dev/full: No space*' \
 	-t "$schema" -o /dev/full 'SHOW TABLES'
