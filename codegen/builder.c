@@ -64,7 +64,8 @@ static void describe_probe(struct builder *builder, struct probe_use *probe)
 		builder_require(builder, features->event_probes, "event probes (Linux 5.15)");
 		if (!event_takes_probe(source))
 			refuse(&builder->lowering, NO_SPAN,
-			       "%s is a probe, and the kernel cannot add comm or a string to one", source->name);
+			       "%s is a probe, and the kernel cannot add comm or a string to one",
+			       source->name);
 		role = "fetch";
 	}
 	/* kprobe_profile lists misses by name alone, so the name needs the prefix too. */

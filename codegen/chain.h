@@ -6,7 +6,8 @@
 
 /* The bits of common_flags that say "in an interrupt": hard, soft, or not maskable. */
 enum {
-	INTERRUPT_FLAGS = 0x58
+	INTERRUPT_FLAGS = 0x58,
+	HARD_INTERRUPT_FLAGS = 0x48,
 };
 
 /* On the table's own event, or with `probed`, on an event probe. Not yet part of the program. */

@@ -40,8 +40,7 @@ static bool can_test(const struct test *test, size_t table, enum reach reach)
 	if (leaf->reading == READ_CPU)
 		return test->kind != TEST_BITS;
 	if (leaf->type == TYPE_TEXT)
-		return reach == WITH_PROBE || (reach == OWN_EVENT && (leaf->reading == READ_FIELD ||
-								      leaf->reading == READ_COMM));
+		return reach == WITH_PROBE || (reach == OWN_EVENT && !leaf_is_fetched(leaf));
 	/* It takes a char pointer for a string. */
 	return leaf->field->fetches || !strstr(leaf->field->declared, "char *");
 }

@@ -376,6 +376,15 @@ static void count_nested_calls(struct rows *rows, struct chain *end)
 					  0 });
 }
 
+static struct stage *chain_counter(struct chain *chain, const struct test *when)
+{
+	struct stage *counter = chain_stage(chain, when, "CPUs");
+
+	stage_add_key(chain, counter,
+		      lower_common(&chain->builder->lowering, chain->table, READ_CPU, NULL));
+	return counter;
+}
+
 /* Under an interrupt, a synthetic event's triggers may be skipped for being nested too deep. */
 static void count_arrivals(struct rows *rows, struct chain *chain)
 {
@@ -389,16 +398,34 @@ static void count_arrivals(struct rows *rows, struct chain *chain)
 	LIST_EACH(stage, chain->stages)
 		if (!(*stage)->trigger.filter && !(*stage)->token)
 			counter = *stage;
-	if (!counter) {
-		counter = chain_stage(chain, &test_true, "rows");
-		stage_add_key(chain, counter,
-			      lower_common(&builder->lowering, chain->table, READ_CPU, NULL));
-	}
+	if (!counter)
+		counter = chain_counter(chain, &test_true);
 	audit.counts[0] = (struct stage_count){ chain->feeder->last, false, 1 };
 	audit.counts[1] = (struct stage_count){ counter, false, -1 };
 	if (chain->place == PLACE_MAIN)
 		audit.slack = UINT64_C(2) * builder->catalog->cpus;
 	LIST_PUSH(builder->arena, builder->audits, audit);
+}
+
+static void count_unreadable(struct rows *rows, struct chain *chain)
+{
+	struct lowering *lowering = &rows->builder->lowering;
+	struct arena *arena = lowering->arena;
+
+	for (size_t i = 0; chain->probe && i < lowering->pipeline->leaves.count; i++) {
+		const struct leaf *leaf = lowering->pipeline->leaves.items[i];
+		const struct test *readable;
+		struct stage *counter;
+
+		if (leaf->table != chain->table || !leaf_is_fetched(leaf))
+			continue;
+		readable = test_text(arena, TEST_READABLE, term_leaf(arena, leaf, lowering->cpus),
+				     NULL);
+		counter = chain_counter(
+			chain, test_and(arena, test_relaxed(arena, chain->on, chain->table, false),
+					test_not(arena, readable)));
+		counter->table.counts_unreadable = true;
+	}
 }
 
 void rows_close(struct rows *rows)
@@ -413,6 +440,8 @@ void rows_close(struct rows *rows)
 		count_nested_calls(rows, *end);
 	LIST_EACH(eraser, rows->erasers)
 		add_eraser(rows, eraser);
-	LIST_EACH(chain, rows->chains)
+	LIST_EACH(chain, rows->chains) {
 		count_arrivals(rows, *chain);
+		count_unreadable(rows, *chain);
+	}
 }

@@ -245,7 +245,7 @@ void join_keys_lower(struct join_keys *keys)
 	const struct link *link = keys->link;
 	const struct pipeline_table *tables = keys->builder->lowering.pipeline->tables.items;
 	struct key *all = NEW_ARRAY(keys->builder->arena, struct key, link->start_keys.count);
-	bool has_cpu = false;
+	bool has_cpu = false, takes_turns = false;
 
 	for (size_t i = 0; i < link->start_keys.count; i++) {
 		struct key *key = &all[i];
@@ -260,7 +260,12 @@ void join_keys_lower(struct join_keys *keys)
 		has_cpu |= is_cpu(keys, key, SIDE_START) && is_cpu(keys, key, SIDE_END) &&
 			   (!link->unless || is_cpu(keys, key, SIDE_UNLESS));
 		keys->are_private |= is_private(keys, key);
+		takes_turns |= is_cpu(keys, key, SIDE_END) || is_task(key->terms[SIDE_END]);
 	}
+	if (!takes_turns && !keys->builder->insists)
+		refuse(&keys->builder->lowering, link->span,
+		       "the join's key names no task or CPU, and triggers can pair wrongly when "
+		       "two CPUs use one key at once");
 	/* Text comes last, as a table is read back most surely that way. */
 	for (int numbers = 1; numbers >= 0; numbers--) {
 		for (size_t i = 0; i < link->start_keys.count; i++) {

@@ -18,7 +18,7 @@ struct marker {
 	struct event *relayed;
 	const struct field *text, *outcome;
 	struct span first_use; /* of the text */
-	struct exprs tests; /* of column 0, the text */
+	struct exprs tests;    /* of column 0, the text */
 };
 
 static void refuse_use(struct marker *marker, struct span span)

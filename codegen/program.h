@@ -64,6 +64,7 @@ struct table {
 	const char *tag;     /* text that occurs in its `trigger info` line, and in no other's */
 	const char *purpose; /* for messages: "waiting sched_waking events" */
 	bool drops_are_harmless;
+	bool counts_unreadable; /* its Hits are strings that a probe could not read */
 	struct cells keys, sums, saved;
 	size_t maxima;		       /* each `max:` line repeats the saved fields */
 	const struct partial *partial; /* NULL where only the totals matter */

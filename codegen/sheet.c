@@ -6,7 +6,8 @@
 #include "planner/scalar.h"
 
 enum {
-	MOST_MAXIMA = 4
+	MOST_MAXIMA = 4,
+	MOST_LANE_CPUS = 16,
 };
 
 static size_t find(struct terms terms, const struct term *term)
@@ -128,7 +129,7 @@ static unsigned bits_of(const struct term *term)
 /* The kernel's maximum is not atomic, so no two CPUs, and no interrupt, may share an entry. */
 static bool needs_lanes(const struct former *former, struct terms keys)
 {
-	if (!former->sheet->maxima.count)
+	if (!former->sheet->maxima.count || former->sheet->is_one_lane)
 		return false;
 	if (former->counting->at_join)
 		return !former->chain->keys_are_private;
@@ -433,6 +434,40 @@ static const struct partial *partial_of(const struct former *former)
 	return partial;
 }
 
+static bool keys_fit(struct former *former)
+{
+	struct terms keys = wanted_keys(former);
+
+	return pack(former, keys, NEW_ARRAY(former->arena, struct slot, keys.count),
+		    NEW_ARRAY(former->arena, struct part, keys.count)) <= TRIGGER_KEYS;
+}
+
+/* Where the keys leave no room for the lane, a small machine can have a trigger for each. */
+static void build_each_lane(struct counting *counting, const struct sheet *sheet)
+{
+	const struct chain *chain = counting->rows->chain;
+	struct lowering *lowering = &chain->builder->lowering;
+	struct arena *arena = lowering->arena;
+	const struct term *cpu = lower_common(lowering, chain->table, READ_CPU, NULL);
+	const struct term *flags = lower_common(lowering, chain->table, READ_FIELD, "common_flags");
+	const struct test *hard = test_bits(arena, flags, HARD_INTERRUPT_FLAGS);
+	const struct test *any = test_bits(arena, flags, INTERRUPT_FLAGS);
+	const struct test *levels[] = { test_not(arena, any),
+					test_and(arena, any, test_not(arena, hard)), hard };
+	bool task_only = event_is_task_only(chain->event);
+	struct sheet lane = *sheet;
+
+	lane.is_one_lane = true;
+	for (unsigned number = 0; number < lowering->cpus; number++) {
+		for (size_t i = 0; i < (task_only ? 1 : ARRAY_SIZE(levels)); i++) {
+			lane.when = test_and(arena, sheet->when,
+					     test_between(arena, cpu, number, number));
+			lane.when = test_and(arena, lane.when, task_only ? &test_true : levels[i]);
+			sheet_build(counting, &lane);
+		}
+	}
+}
+
 void sheet_build(struct counting *counting, const struct sheet *sheet)
 {
 	struct rows *rows = counting->rows;
@@ -446,6 +481,12 @@ void sheet_build(struct counting *counting, const struct sheet *sheet)
 				 .columns = NEW_ARRAY(arena, const struct expr *, atoms),
 				 .saved = NEW_ARRAY(arena, const struct expr *, atoms) };
 
+	if (!counting->at_join && sheet->maxima.count && !sheet->is_one_lane &&
+	    rows->builder->insists && rows->builder->lowering.cpus <= MOST_LANE_CPUS &&
+	    !keys_fit(&former)) {
+		build_each_lane(counting, sheet);
+		return;
+	}
 	if (counting->at_join) {
 		former.stage = chain_last(former.chain);
 		extend_join_keys(&former, wanted_keys(&former));

@@ -20,6 +20,7 @@ struct sheet {
 	LIST(const struct measure *) measures;
 	struct terms sums, maxima;
 	const struct measure *witness;
+	bool is_one_lane; /* `when` lets only one CPU and interrupt level through */
 };
 
 /* Adds `measure` to `sheet` if one trigger has room for it. */

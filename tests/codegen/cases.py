@@ -1,0 +1,67 @@
+#!/usr/bin/python3
+"""Runs the *.cases files: SQL, and the plan and commands or the diagnostic that it must give.
+
+A case is one line, with any options in brackets before the SQL, and then its outcome on lines
+that start with a tab. `cases.py FILE` prints FILE with the present outcomes, for review.
+"""
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+SOURCE = Path(os.environ["HISTQL_SOURCE"])
+HISTQL = Path(os.environ["HISTQL_BUILD"]) / "histql"
+ALWAYS_THE_SAME = re.compile(r"mkdir|4194303|^true >|trace_clock$|buffer_size_kb$")
+
+
+def brief(command):
+    """`FILE: TEXT`, with the run's prefix as P and the defaults left out."""
+    text, file = re.fullmatch(r"(?:echo|printf '%s\\n') '(.*)' >> (\S+)", command).groups()
+    file = re.sub(r"^instances/|events/|/trigger$", "", file)
+    line = f"{file}: " + text.replace("'\\''", "'").replace(":size=16384", "")
+    return re.sub(r"histql_[0-9a-z]+", "P", line)
+
+
+def outcome(case):
+    options, sql = re.fullmatch(r"(?:\[(.*?)\] )?(.*)", case).groups("")
+    words = options.split()
+    settings = {"HISTQL_DISABLE_RULES": ",".join(w[1:] for w in words if w.startswith("!"))}
+    run = subprocess.run([HISTQL, "-t", SOURCE / "tests/schema/6.12",
+                          *(word for word in words if not word.startswith("!")), "EXPLAIN " + sql],
+                         capture_output=True, text=True, env={**os.environ, **settings})
+    if run.returncode:
+        return [f"status {run.returncode}: {run.stderr.splitlines()[0]}"]
+    plan, _, commands = run.stdout.partition("commands, in tracefs:\n")
+    return (re.findall(r"^(?:engine|reason|rules): .*", plan, re.M)
+            + [brief(line) for line in re.findall(r"^  (.*)", commands, re.M)
+               if not ALWAYS_THE_SAME.search(line)])
+
+
+def cases(path):
+    return re.findall(r"^(#.*|)\n|^(.+)\n((?:\t.*\n)*)", path.read_text(), re.M)
+
+
+def rewrite(path):
+    for comment, case, _ in cases(path):
+        print(case or comment, *(outcome(case) if case else []), sep="\n\t")
+
+
+def check():
+    count = 0
+    for path in sorted((SOURCE / "tests/codegen").glob("*.cases")):
+        for _, case, expected in cases(path):
+            if not case:
+                continue
+            count += 1
+            got = "".join(f"\t{line}\n" for line in outcome(case))
+            print(f"{'' if got == expected else 'not '}ok {count} - {case.replace('#', '')}")
+            if got != expected:
+                print(re.sub(r"^", "# ", f"expected:\n{expected}got:\n{got}", flags=re.M))
+    print(f"1..{count}")
+
+
+if len(sys.argv) > 1:
+    rewrite(Path(sys.argv[1]))
+else:
+    check()
