@@ -7,11 +7,14 @@
  *   allocation     the allocation fails
  *   memory         it and all later ones fail
  *   KILL, INT, TERM, HUP   the signal comes just before the change, and again before the next
+ * The allocations of libtraceevent's parser are spared: version 1.7 crashes when they fail.
  * The file FAULT_COUNTS gets the numbers of changes and of allocations of a run that exits.
  */
 #undef _FORTIFY_SOURCE
 
+#include <dlfcn.h>
 #include <errno.h>
+#include <event-parse.h>
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <signal.h>
@@ -33,6 +36,7 @@ void *__libc_realloc(void *old, size_t size);
 static char kind[16];
 static long target, changes, allocations;
 static int signal_number;
+static bool is_parsing;
 static pid_t victim; /* 0 until the program starts; its children are spared */
 
 __attribute__((constructor)) static void arm(void)
@@ -73,7 +77,7 @@ static bool change_fails(void)
 
 static bool allocation_fails(void)
 {
-	if (getpid() != victim)
+	if (is_parsing || getpid() != victim)
 		return false;
 	allocations++;
 	if (!(allocations == target && !strcmp(kind, "allocation")) &&
@@ -95,6 +99,19 @@ static bool is_watched(int fd)
 }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
+enum tep_errno tep_parse_format(struct tep_handle *parser, struct tep_event **event,
+				const char *text, unsigned long size, const char *system)
+{
+	__typeof__(tep_parse_format) *parse;
+	enum tep_errno result;
+
+	is_parsing = true;
+	parse = (__typeof__(parse))dlsym(RTLD_NEXT, "tep_parse_format");
+	result = parse(parser, event, text, size, system);
+	is_parsing = false;
+	return result;
+}
+
 ssize_t write(int fd, const void *bytes, size_t size)
 {
 	return is_watched(fd) && change_fails() ? -1 : syscall(SYS_write, fd, bytes, size);

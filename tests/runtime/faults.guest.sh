@@ -34,7 +34,7 @@ scenario() {
 		;;
 	rows)
 		wanted='' command=()
-		arguments=("CREATE MATERIALIZED VIEW v AS SELECT e.offset $pairs; DROP MATERIALIZED VIEW v")
+		arguments=("CREATE MATERIALIZED VIEW v AS SELECT x.ret $pairs; DROP MATERIALIZED VIEW v")
 		;;
 	esac
 }
@@ -81,6 +81,7 @@ for name in ${SCENARIOS:-join stream names text kprobe uprobe marker capture vie
 	scenario "$name"
 	check "$name: gives its result" works
 	read -r changes allocations <counts
+	((changes)) || continue
 	tap_note "$name: $changes changes, $allocations allocations"
 	kinds=${KINDS:-change KILL ${signals[turn % 3]} allocation memory}
 	for kind in $kinds; do

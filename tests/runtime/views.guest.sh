@@ -44,7 +44,7 @@ distrusts_its_file() {
 
 rows_become_an_event() {
 	local recorder=$tracefs/instances/recorder perf
-	histql "CREATE MATERIALIZED VIEW seeks AS SELECT e.offset AS at, x.ret AS ret $pairs" || return
+	histql "CREATE MATERIALIZED VIEW seeks AS SELECT CAST(e.offset AS u64) AS at, x.ret AS ret $pairs" || return
 	mkdir $recorder
 	echo 1 >$recorder/events/synthetic/seeks/enable
 	run "$drop" && expect 1 '' '*used by the instance recorder*' || return
@@ -62,7 +62,7 @@ rows_become_an_event() {
 
 # trace-cmd resets the tracing state that it finds, so it gets an instance of its own.
 trace_cmd_records_rows() {
-	histql "CREATE MATERIALIZED VIEW seeks AS SELECT offset AS at $seeks" &&
+	histql "CREATE MATERIALIZED VIEW seeks AS SELECT CAST(offset AS u64) AS at $seeks" &&
 		trace-cmd record -o rows.dat -B recorder -e synthetic:seeks work seek 3 &&
 		histql "$drop" || return
 	run -i rows.dat 'SELECT at FROM seeks'
