@@ -2,6 +2,7 @@
 #include <arpa/inet.h>
 #include <err.h>
 #include <fcntl.h>
+#include <pty.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -22,6 +23,7 @@
 
 enum {
 	PAUSE_US = 200000,
+	PATIENCE_S = 60, /* for a task that never blocks where it should */
 	PORT = 4321,
 	PAGE = 4096
 };
@@ -185,28 +187,27 @@ static void starves(void)
 }
 
 /*
- * A task called "holder" takes a pipe's mutex, and keeps it while it waits for room in a socket.
+ * A task called "holder" takes a pipe's mutex, and keeps it while it waits for a stopped terminal.
  * With an argument it is left so, and its id goes to that file. Otherwise it is killed after a
  * pause, while another task waits for the mutex, which was taken 500 times before.
  */
 static void locks(void)
 {
-	int ends[2], sockets[2];
+	int ends[2], master, terminal;
 	pid_t holder, waiter;
 
 	MUST(pipe(ends));
-	MUST(socketpair(AF_UNIX, SOCK_STREAM, 0, sockets));
-	while (send(sockets[0], block, sizeof(block), MSG_DONTWAIT) > 0)
-		;
+	MUST(openpty(&master, &terminal, NULL, NULL, NULL));
+	MUST(tcflow(terminal, TCOOFF));
 	for (int i = 0; i < 500; i++)
 		MUST(write(ends[1], block, 1));
 	holder = fork_named("holder");
 	if (!holder) {
 		close(STDOUT_FILENO);
 		close(STDERR_FILENO);
-		_exit(splice(ends[0], NULL, sockets[0], NULL, 1, 0) < 0);
+		_exit(splice(ends[0], NULL, terminal, NULL, 1, 0) < 0);
 	}
-	await_block(holder, "sock_alloc_send");
+	await_block(holder, "wait_woken");
 	if (*argument) {
 		MUST(dprintf(MUST(creat(argument, 0600)), "%d\n", holder));
 		return;
@@ -292,6 +293,7 @@ int main(int argc, char **argv)
 		{ "starves", starves },
 	};
 
+	alarm(PATIENCE_S);
 	argument = argc > 2 ? argv[2] : "";
 	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(workloads); i++) {
 		if (strcmp(argv[1], workloads[i].name) == 0) {
