@@ -43,10 +43,10 @@ query() {
 	running="$running $!:$path"
 }
 
+before=$(tracing_state)
 for batch in batch*; do
 	cat "$batch/events" >$bystander/set_event
 	[ ! -e "$batch/tasks" ] || grep '' /proc/[0-9]*/comm >"$batch/tasks" 2>/dev/null || true
-	before=$(tracing_state)
 	running=
 	# The reader sees the end of the pipe once every query has started or died.
 	cat ready &
@@ -64,6 +64,7 @@ for batch in batch*; do
 	done
 	after=$(tracing_state)
 	[ "$after" = "$before" ] || echo "$after" >"$batch/left"
+	before=$after
 	echo 0 >$bystander/tracing_on
 	drain "$batch/all"
 	echo 1 >$bystander/tracing_on

@@ -112,17 +112,15 @@ def first_names(path: Path) -> dict[int, str]:
 
 def with_specific_calls(events: list[Event], specific: list[Format]) -> list[Event]:
     """Gives a raw system call event the time of the call's own event, if histql used that."""
-    last: dict[tuple[int, str], Event] = {}
+    times: dict[tuple[int, str], int] = {}
     result = []
-    # The shim enables the raw events after the bystander has, so these fire first.
+    # The shim enables the raw events last, so each follows the call's own.
     for event in events:
         key = event["common_pid"], "_".join(event.format.name.split("_")[:2])
         if event.format in specific:
-            if raw := last.pop(key, None):
-                raw.time = event.time
+            times[key] = event.time
         else:
-            last[key] = event
-            result.append(event)
+            result.append(replace(event, time=times.pop(key, event.time)))
     return sorted(result, key=lambda event: event.time)
 
 

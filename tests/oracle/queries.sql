@@ -182,7 +182,10 @@ SELECT count(*), sum(b + 010) FROM alpha WHERE b < 010
 
 -- trap: patterns that start with a digit or a bang
 SELECT count(*) FILTER (WHERE s LIKE '1%'), count(*) FILTER (WHERE s GLOB '!*'),
-       count(*) FILTER (WHERE t GLOB '1*'), count(*) FILTER (WHERE s GLOB '[!a]*') FROM alpha
+       count(*) FILTER (WHERE t GLOB '1*') FROM alpha
+
+-- trap: a negated class does not match the empty text [auto]
+SELECT s, count(*) FROM alpha WHERE s GLOB '[!a]*' GROUP BY s
 
 -- trap: LIKE takes glob characters literally
 SELECT s, count(*) FROM alpha WHERE s LIKE 'a*%' OR s LIKE '[a]' OR s LIKE 'a\b' OR s LIKE '_?_' GROUP BY s
