@@ -40,7 +40,7 @@ ask 'a name that several functions have, and a bit field' datagrams "
 	SELECT count(*), max(b.skb->pkt_type), max(b.skb->len)
 	FROM kprobe('ip_rcv') b LEFT JOIN kprobe('init_once') i ON i.arg1 = b.arg1
 	WHERE b.skb->len = 37" \
-	'{ ok = $0 == "17,0,37" }'
+	'{ ok = $0 == "7,0,37" }'
 
 in_module() {
 	modprobe ext4 && mkfs.ext4 -qF /dev/vdb 8m && mkdir disk && mount /dev/vdb disk || return

@@ -247,15 +247,17 @@ static void connects(void)
 /* 10 datagrams wait 10 ms each to be read, and then 7 find the port closed. */
 static void datagrams(void)
 {
+	static char large[30000]; /* the kernel copies a small one without an event */
 	struct sockaddr_in address;
 	int in = bound_socket(SOCK_DGRAM, &address), out = MUST(socket(AF_INET, SOCK_DGRAM, 0));
 
 	REPEAT(10)
 	{
-		MUST(sendto(out, bytes, 9, 0, (struct sockaddr *)&address, sizeof(address)));
+		MUST(sendto(out, large, sizeof(large), 0, (struct sockaddr *)&address,
+			    sizeof(address)));
 		MUST(poll(&(struct pollfd){ .fd = in, .events = POLLIN }, 1, -1));
 		pause_ms(10);
-		MUST(recv(in, bytes, sizeof(bytes), 0));
+		MUST(recv(in, large, sizeof(large), 0));
 	}
 	close(in);
 	REPEAT(7)
