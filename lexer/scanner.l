@@ -47,7 +47,7 @@ FENCE		"```"[A-Za-z]*[ \t]*
 
 "$"?{WORD}			return token_plain(yyextra, TOKEN_WORD, 0);
 \\{WORD}			return token_plain(yyextra, TOKEN_QUOTED_NAME, 1);
-`([^`]|``)*`			return token_quoted(yyextra, TOKEN_QUOTED_NAME);
+`([^`\n]|``)*`			return token_quoted(yyextra, TOKEN_QUOTED_NAME);
 '([^']|'')*'			return token_quoted(yyextra, TOKEN_STRING);
 \"([^"]|\"\")*\"		return token_quoted(yyextra, TOKEN_STRING);
 `				return token_unfinished(yyextra, 1, "name");

@@ -21,10 +21,11 @@ static const struct view builtins[] = {
 	  "AND o.prev_pid != 0 AND i.next_pid != 0 AND NOT o.prev_state & 48" },
 	{ "softirqs", "SELECT e.ts, x.cpu, x.vec, symbolic(x.vec) AS name, x.ts - e.ts AS latency "
 		      "FROM irq.softirq_entry e JOIN irq.softirq_exit x USING (cpu, vec)" },
+	/* On the pid alone, exit() would pair with the return of a clone() that reuses the pid. */
 	{ "syscalls",
-	  "SELECT e.ts, x.pid, e.comm, e.id, syscall_name(e.id) AS name, x.ret, "
+	  "SELECT e.ts, x.pid, e.comm, x.id, syscall_name(x.id) AS name, x.ret, "
 	  "x.ts - e.ts AS latency "
-	  "FROM raw_syscalls.sys_enter e JOIN raw_syscalls.sys_exit x USING (common_pid)" },
+	  "FROM raw_syscalls.sys_enter e JOIN raw_syscalls.sys_exit x USING (common_pid, id)" },
 	{ "wakeups",
 	  "SELECT w.ts, s.next_pid AS pid, s.next_comm AS comm, s.next_prio AS prio, s.cpu, "
 	  "s.ts - w.ts AS latency "

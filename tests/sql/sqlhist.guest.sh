@@ -64,6 +64,7 @@ remove_installed() {
 }
 
 before=$(tracing_state)
+clock=$(sed 's/.*\[\(.*\)\].*/\1/' "$tracefs/trace_clock")
 echo 4194303 >"$tracefs/set_event_pid"
 
 alike delta "SELECT start.fd, end.pos - start.offset AS d, TIMESTAMP_DELTA AS ns $pair" \
@@ -145,7 +146,7 @@ tap_case 'a refused join leaves no half behind' refused
 
 tap_ok 'all can be removed' remove_installed
 echo 0 >"$tracefs/snapshot"
-echo local >"$tracefs/trace_clock"
+echo "$clock" >"$tracefs/trace_clock"
 : >"$tracefs/set_event_pid"
 tap_is 'nothing else was made' "$(tracing_state)" "$before"
 tap_done
