@@ -437,9 +437,12 @@ static uint64_t key_values(struct chain *chain, const struct term *term)
 {
 	const struct builder *builder = chain->builder;
 	const struct leaf *leaf = term_as_leaf(term);
+	uint64_t cpus = builder->catalog->cpus;
 
-	if (term_equal(term, chain_lane(chain, false)))
-		return UINT64_C(4) * (builder->catalog->cpus ? builder->catalog->cpus : 1024);
+	if (cpus && leaf && leaf->reading == READ_CPU)
+		return cpus;
+	if (cpus && term_equal(term, chain_lane(chain, false)))
+		return 4 * cpus;
 	/* Anyone can make a call with any number, so --size still counts here. */
 	if (leaf && leaf->field && leaf->field->kind == KIND_SYSCALL &&
 	    !builder->options->table_size)

@@ -124,7 +124,8 @@ static void build(struct compiler *compiler, enum way way)
 		.options = compiler->options,
 		.catalog = compiler->catalog,
 		.lowering = { .arena = arena,
-			      .cpus = compiler->catalog->cpus,
+			      /* A script must be right on a larger machine too. */
+			      .cpus = compiler->options->unattended ? 0 : compiler->catalog->cpus,
 			      .trusts_order = way == WAY_PUBLISH },
 		.rules = compiler->rules,
 		.insists = compiler->insists,

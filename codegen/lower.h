@@ -17,7 +17,7 @@ enum {
 struct lowering {
 	struct arena *arena;
 	struct pipeline *pipeline;
-	unsigned cpus;
+	unsigned cpus;	     /* 0 for any number */
 	bool trusts_order;   /* take it that an end's time is never before its start's */
 	size_t effort;	     /* values lowered */
 	const char *refusal; /* the first */

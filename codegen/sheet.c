@@ -224,9 +224,7 @@ static void add_own_keys(struct former *former, struct terms keys)
 
 	if (count > TRIGGER_KEYS)
 		refuse(&former->builder->lowering, former->counting->target->span,
-		       "a trigger holds three keys of 64 bits, and a minimum or maximum needs the "
-		       "CPU "
-		       "among them");
+		       "a trigger holds three keys of 64 bits, or two beside a minimum or maximum");
 	for (size_t i = 0; i < count; i++)
 		stage_add_key(former->chain, former->stage, slots[i].term);
 	for (size_t i = 0; i < keys.count; i++) {
@@ -482,8 +480,8 @@ void sheet_build(struct counting *counting, const struct sheet *sheet)
 				 .saved = NEW_ARRAY(arena, const struct expr *, atoms) };
 
 	if (!counting->at_join && sheet->maxima.count && !sheet->is_one_lane &&
-	    rows->builder->insists && rows->builder->lowering.cpus <= MOST_LANE_CPUS &&
-	    !keys_fit(&former)) {
+	    rows->builder->insists && rows->builder->lowering.cpus &&
+	    rows->builder->lowering.cpus <= MOST_LANE_CPUS && !keys_fit(&former)) {
 		build_each_lane(counting, sheet);
 		return;
 	}
