@@ -7,11 +7,12 @@ out=$2 pattern=$3 tracing=/sys/kernel/tracing
 export HISTQL_GUEST=1
 
 # From RAM, so that no figure includes the emulated file system.
-cp "$1/histql" "$1/bench/load" "$1/bench/sql_peer" /run
-PATH=/run:$PATH
-calls='/run/load calls 20000'
-trips='/usr/bin/chrt -f 1 /run/load pingpong 5000'
-many_calls='/run/load calls 100000'
+mkdir /run/bin
+cp "$1/histql" "$1/bench/load" "$1/bench/sql_peer" /run/bin
+PATH=/run/bin:$PATH
+calls='/run/bin/load calls 20000'
+trips='/usr/bin/chrt -f 1 /run/bin/load pingpong 5000'
+many_calls='/run/bin/load calls 100000'
 
 # measure NAME COMMAND...
 measure() {
@@ -102,7 +103,7 @@ ours other-pid.histql "$calls" 'SELECT count(*), max(latency) FROM syscalls WHER
 
 # Where the process works too, a run of one call gives what does not depend on their number.
 for size in few many; do
-	[ $size = few ] && workload='/run/load calls 1' || workload=$many_calls
+	[ $size = few ] && workload='/run/bin/load calls 1' || workload=$many_calls
 	ours "user-histogram.$size" "$workload" --engine user --buffer 32M "$call_histogram"
 	ours "comm-user.$size" "$workload" --engine user --buffer 32M "$by_comm"
 	ours "stream.$size" "$workload" --buffer 32M -o /run/rows "SELECT x.id, x.ts - e.ts $call_pairs"
@@ -111,7 +112,7 @@ for size in few many; do
 done
 
 for groups in 1 13000 130000; do
-	ours "groups.$groups" "/run/load seeks 130000 $groups" --size $((groups < 128 ? 128 : groups)) \
+	ours "groups.$groups" "/run/bin/load seeks 130000 $groups" --size $((groups < 128 ? 128 : groups)) \
 		'SELECT count(*), sum(n) FROM (SELECT count(*) AS n FROM sys_enter_lseek
 		 WHERE common_pid = $target GROUP BY offset)'
 done
@@ -121,7 +122,7 @@ peers histogram "$buckets" '@h[KEY] = hist($l);'
 measure count.bpftrace bpftrace -c "$calls" -e 'tracepoint:raw_syscalls:sys_enter { @[args->id] = count(); }'
 measure comm.bpftrace bpftrace -c "$calls" -e 'tracepoint:raw_syscalls:sys_enter { @[comm] = count(); }'
 
-ours start.histql '/run/load now' "SELECT w.pid, count(*), avg(s.ts - w.ts), max(s.ts - w.ts) $wake_pairs GROUP BY 1"
-measure start.sqlhist sql_peer paired "$peer_wakes" '/run/load now'
-measure start.bpftrace bpftrace -c '/run/load now' -e "$(bpf_pairs sched:sched_waking args-\>pid \
+ours start.histql '/run/bin/load now' "SELECT w.pid, count(*), avg(s.ts - w.ts), max(s.ts - w.ts) $wake_pairs GROUP BY 1"
+measure start.sqlhist sql_peer paired "$peer_wakes" '/run/bin/load now'
+measure start.bpftrace bpftrace -c '/run/bin/load now' -e "$(bpf_pairs sched:sched_waking args-\>pid \
 	sched:sched_switch args-\>next_pid '@s[args->next_pid] = stats($l);')"
