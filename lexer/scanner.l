@@ -39,7 +39,7 @@ FENCE		"```"[A-Za-z]*[ \t]*
 "--"[^\r\n]*			;
 "/*"([^*]|"*"+[^*/])*"*"+"/"	;
 "/*"				return token_unfinished(yyextra, 2, "comment");
-^{FENCE}\n|^"```"		;
+^({FENCE}\n|"```")		;
 "#!"[^\r\n]*			{
 					if (yyextra->token.span.start)
 						return token_stray(yyextra);
