@@ -18,6 +18,7 @@ enum option {
 	OPTION_UNAME = 5,
 	OPTION_TICKS_TO_NANOSECONDS = 14,
 	OPTION_FIRST_SECTION = 16, /* these hold the offset of a section */
+	OPTION_SYMBOLS = 19,
 	OPTION_LAST_SECTION = 21,
 	OPTION_TEXT_BUFFER = 22,
 };
@@ -186,6 +187,15 @@ static bool enter_section(struct walk *walk, uint64_t offset, uint64_t id)
 	return is_compressed;
 }
 
+static void skip_symbols(struct walk *walk)
+{
+	uint64_t size = number(walk, 4);
+
+	walk->contents->symbols_start = walk->at;
+	skip(walk, size);
+	walk->contents->symbols_end = walk->at;
+}
+
 static void read_buffer_option(struct walk *walk)
 {
 	struct instance_data instance = { .page_size = walk->page_size };
@@ -235,7 +245,8 @@ static void read_option(struct walk *walk, uint64_t id, uint64_t size)
 	} else if (walk->version > 6 && id == OPTION_TEXT_BUFFER) {
 		walk->is_text = walking(walk);
 	} else if (walk->version > 6 && id >= OPTION_FIRST_SECTION && id <= OPTION_LAST_SECTION) {
-		enter_section(walk, number(walk, 8), id);
+		if (!enter_section(walk, number(walk, 8), id) && id == OPTION_SYMBOLS)
+			skip_symbols(walk);
 	}
 }
 
@@ -278,7 +289,7 @@ static void read_version_6(struct walk *walk)
 		expect(walk, string(walk)[0], "a system of events has no name");
 		skip_formats(walk);
 	}
-	skip(walk, number(walk, 4)); /* symbols */
+	skip_symbols(walk);
 	skip(walk, number(walk, 4)); /* printk formats */
 	skip(walk, number(walk, 8)); /* task names */
 	cpus = cpu_count(walk);
@@ -349,7 +360,7 @@ bool contents_read(struct arena *arena, int fd, const char *path, struct content
 	if (fstat(fd, &status) || !S_ISREG(status.st_mode))
 		return diag_system(diag, "cannot read %s: a recording must be a regular file",
 				   path);
-	walk.size = (uint64_t)status.st_size;
+	walk.size = contents->size = (uint64_t)status.st_size;
 	take(&walk, magic, sizeof(magic));
 	if (!walk.error && memcmp(magic, MAGIC, sizeof(magic)) != 0) {
 		diag_system(diag, "%s is not a trace-cmd recording", path);

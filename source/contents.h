@@ -22,6 +22,8 @@ struct instance_data {
 };
 
 struct contents {
+	uint64_t size;
+	uint64_t symbols_start, symbols_end; /* the kernel's, as text; both 0 if compressed */
 	bool swapped;
 	const char *architecture;      /* as `uname -m`; "" if the file does not say */
 	const char *clock;	       /* the same */

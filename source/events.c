@@ -8,10 +8,16 @@
 #include "source/machine.h"
 #include "source/source.h"
 
+enum depth {
+	FIELDS_ONLY,
+	WHOLE_FORMAT,
+};
+
 /* A format is parsed once. One that has changed since is another event. */
 struct known_event {
 	struct known_event *next;
 	const char *format;
+	enum depth depth;
 	const struct event *event;
 };
 
@@ -37,17 +43,16 @@ static const char *format_path(struct machine *machine, const char *system, cons
 	return arena_printf(&machine->scratch, "events/%s/%s/format", system, name);
 }
 
-static const struct event *parse_format(struct machine *machine, const char *system,
-					const char *path, struct diag *diag)
+/* Parses the machine's `text`. NULL if it is no format. */
+static const struct tep_event *parse_whole(struct machine *machine, const char *system)
 {
 	struct tep_event *format = NULL;
-	const struct event *event = NULL;
 
 	if (machine->parser)
 		tep_free(machine->parser);
 	machine->parser = tep_alloc();
 	if (!machine->parser)
-		return machine_exhausted(diag);
+		longjmp(machine->exhausted, 1);
 	tep_set_loglevel(TEP_LOG_NONE);
 	tep_set_long_size(machine->parser, (int)machine->long_size);
 	errno = 0;
@@ -55,19 +60,16 @@ static const struct event *parse_format(struct machine *machine, const char *sys
 	(void)tep_parse_format(machine->parser, &format, machine->text.bytes, machine->text.length,
 			       system);
 	if (errno == ENOMEM)
-		return machine_exhausted(diag);
-	if (format && strstr(machine->text.bytes, "\nprint fmt:"))
-		event = format_convert(&machine->arena, format, machine->long_size);
-	if (!event)
-		diag_system(diag, "%s/%s is not an event format", machine->path, path);
-	return event;
+		longjmp(machine->exhausted, 1);
+	return format;
 }
 
 static const struct event *read_event(struct machine *machine, const char *system, const char *name,
-				      struct diag *diag)
+				      enum depth depth, struct diag *diag)
 {
 	const char *path = format_path(machine, system, name);
 	int error = file_read(machine->directory, path, &machine->text);
+	const struct tep_event *format;
 	struct known_event *known;
 
 	if (error) {
@@ -75,14 +77,21 @@ static const struct event *read_event(struct machine *machine, const char *syste
 		return NULL;
 	}
 	for (known = machine->events; known; known = known->next)
-		if (!strcmp(known->format, machine->text.bytes) &&
+		if (known->depth >= depth && !strcmp(known->format, machine->text.bytes) &&
 		    !strcmp(known->event->system, system))
 			return known->event;
 	known = NEW(&machine->arena, struct known_event);
 	known->format = arena_text(&machine->arena, machine->text.bytes, machine->text.length);
-	known->event = parse_format(machine, system, path, diag);
-	if (!known->event)
+	known->depth = depth;
+	format = depth == WHOLE_FORMAT
+			 ? parse_whole(machine, system)
+			 : plain_format_parse(&machine->scratch, system, known->format);
+	if (format && strstr(known->format, "\nprint fmt:"))
+		known->event = format_convert(&machine->arena, format, machine->long_size);
+	if (!known->event) {
+		diag_system(diag, "%s/%s is not an event format", machine->path, path);
 		return NULL;
+	}
 	known->next = machine->events;
 	machine->events = known;
 	return known->event;
@@ -96,7 +105,7 @@ const struct event *source_read_event(struct catalog *live, const char *system, 
 	if (setjmp(machine->exhausted))
 		return machine_exhausted(diag);
 	arena_free(&machine->scratch);
-	return read_event(machine, system, name, diag);
+	return read_event(machine, system, name, FIELDS_ONLY, diag);
 }
 
 static bool list_systems(struct machine *machine, struct diag *diag)
@@ -199,7 +208,7 @@ static const struct event *find_event(struct machine *machine, const char *syste
 	struct event_names names;
 
 	if (system && has_event(machine, system, name))
-		return read_event(machine, system, name, diag);
+		return read_event(machine, system, name, WHOLE_FORMAT, diag);
 	if (!system) {
 		const char *sole;
 
@@ -207,12 +216,12 @@ static const struct event *find_event(struct machine *machine, const char *syste
 			return NULL;
 		sole = sole_system(machine, name);
 		if (sole)
-			return read_event(machine, sole, name, diag);
+			return read_event(machine, sole, name, WHOLE_FORMAT, diag);
 	}
 	if (!list_events(machine, &names, diag))
 		return NULL;
 	meant = lookup_event(&names, system, name, diag);
-	return meant ? read_event(machine, meant->system, meant->name, diag) : NULL;
+	return meant ? read_event(machine, meant->system, meant->name, WHOLE_FORMAT, diag) : NULL;
 }
 
 const struct event *machine_find_event(struct catalog *catalog, const char *system,

@@ -134,11 +134,15 @@ static bool search_file(struct search *search, struct sites *sites, struct diag 
 {
 	GElf_Ehdr header;
 
+	if (errno == ENOMEM)
+		return diag_no_memory(diag);
 	if (!search->elf || !gelf_getehdr(search->elf, &header) ||
 	    (header.e_type != ET_EXEC && header.e_type != ET_DYN))
 		return diag_query(diag, NO_SPAN, "%s is not an ELF program or library",
 				  search->path);
 	read_sections(search);
+	if (errno == ENOMEM)
+		return diag_no_memory(diag);
 	/* Go moves its stacks, and dies when it meets the return address that a probe puts there.
 	 */
 	sites->forbids_returns = search->is_go;
@@ -202,6 +206,7 @@ bool program_sites(struct machine *machine, const char *file, const char *patter
 	if (fd < 0)
 		return machine_unreadable(machine, search.path, errno, diag);
 	elf_version(EV_CURRENT);
+	errno = 0; /* libelf has no public name for its own lack of memory */
 	search.elf = elf_begin(fd, ELF_C_READ, NULL);
 	found = search_guarded(&search, sites, diag);
 	elf_end(search.elf);

@@ -1,17 +1,14 @@
 /* source/recording.c - opens a recording with libtracecmd, and is its catalog. */
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "source/file.h"
 #include "source/format.h"
 #include "source/kallsyms.h"
 #include "source/lookup.h"
-#include "source/trace_file.h"
+#include "source/trial.h"
 
 /* libtracecmd 1.3 loses a few bytes when it opens a file of version 6. */
 #ifdef __SANITIZE_ADDRESS__
@@ -22,10 +19,6 @@
 #define EXCUSING_LEAKS(statement) (statement)
 #define ABANDON(object) (void)(object)
 #endif
-
-enum {
-	TRIAL_CPU_SECONDS = 10 /* and one more for each MiB of data */
-};
 
 static struct recording *recording_of(struct catalog *catalog)
 {
@@ -120,7 +113,7 @@ static const struct catalog_ops recording_ops = {
 	.add_frame = add_frame,
 };
 
-static struct tracecmd_input *named_instance(struct tracecmd_input *top, const char *name)
+struct tracecmd_input *named_instance(struct tracecmd_input *top, const char *name)
 {
 	for (int i = 0; i < tracecmd_buffer_instances(top); i++) {
 		const char *own = tracecmd_buffer_instance_name(top, i);
@@ -129,70 +122,6 @@ static struct tracecmd_input *named_instance(struct tracecmd_input *top, const c
 			return tracecmd_buffer_instance_handle(top, i);
 	}
 	return NULL;
-}
-
-static bool try_opening(const struct recording *recording)
-{
-	struct tracecmd_input *top =
-		tracecmd_open_head(recording->path, TRACECMD_FL_LOAD_NO_PLUGINS);
-
-	LIST_EACH(instance, recording->contents.instances)
-		if (top && instance->name[0] && instance->cpus.count)
-			tracecmd_close(named_instance(top, instance->name));
-	return top;
-}
-
-static rlim_t trial_seconds(const struct recording *recording)
-{
-	rlim_t seconds = TRIAL_CPU_SECONDS;
-
-	LIST_EACH(instance, recording->contents.instances)
-		LIST_EACH(data, instance->cpus)
-			seconds += data->bytes >> 20;
-	return seconds;
-}
-
-static _Noreturn void run_trial(const struct recording *recording, int verdict)
-{
-	static const int faults[] = { SIGSEGV, SIGBUS, SIGFPE, SIGABRT };
-	const struct rlimit time = { trial_seconds(recording), trial_seconds(recording) };
-	const struct rlimit no_core = { 0, 0 };
-	int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
-
-	for (size_t i = 0; i < ARRAY_SIZE(faults); i++)
-		(void)signal(faults[i], SIG_DFL);
-	setrlimit(RLIMIT_CPU, &time);
-	setrlimit(RLIMIT_CORE, &no_core);
-	dup2(nowhere, STDOUT_FILENO);
-	dup2(nowhere, STDERR_FILENO);
-	_exit(!try_opening(recording) || write(verdict, "", 1) != 1);
-}
-
-/*
- * The libraries can crash, loop or print on damaged headers, so a child reads them first. It
- * answers through a pipe, since our caller may reap children or ignore them.
- */
-static bool headers_are_safe(const struct recording *recording, struct diag *diag)
-{
-	int verdict[2];
-	ssize_t got;
-	pid_t child;
-	char byte;
-
-	if (pipe2(verdict, O_CLOEXEC))
-		return diag_system(diag, "cannot make a pipe: %s", strerror(errno));
-	child = fork();
-	if (!child)
-		run_trial(recording, verdict[1]);
-	if (child < 0)
-		diag_system(diag, "cannot start a process: %s", strerror(errno));
-	close(verdict[1]);
-	got = TEMP_FAILURE_RETRY(read(verdict[0], &byte, 1));
-	close(verdict[0]);
-	if (child < 0)
-		return false;
-	TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
-	return got == 1 || contents_damaged(recording->path, "its headers cannot be read", diag);
 }
 
 static bool unreadable_data(const struct recording *recording, struct diag *diag)
@@ -300,7 +229,7 @@ static bool load(struct recording *recording, const char *path, struct diag *dia
 	tracecmd_set_loglevel(TEP_LOG_NONE);
 	tep_set_loglevel(TEP_LOG_NONE);
 	if (!contents_read(&recording->arena, recording->fd, path, &recording->contents, diag) ||
-	    !headers_are_safe(recording, diag))
+	    !trial_passes(recording, diag))
 		return false;
 	EXCUSING_LEAKS(recording->top = tracecmd_open_head(path, TRACECMD_FL_LOAD_NO_PLUGINS));
 	if (!recording->top)

@@ -17,7 +17,10 @@ struct catalog *source_open_schema(const char *directory, struct diag *diag);
 void source_close(struct catalog *catalog);
 bool source_save_schema(struct catalog *live, const char *directory, struct diag *diag);
 
-/* Reads the format anew and by its exact name, for an event that a run has just defined. */
+/*
+ * Reads the format anew and by its exact name, for an event that a run has just defined. What only
+ * the print format tells may be missing, unless find_event has given that event before.
+ */
 const struct event *source_read_event(struct catalog *live, const char *system, const char *name,
 				      struct diag *diag);
 

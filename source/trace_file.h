@@ -29,6 +29,9 @@ struct recording {
 	struct pass *pass;
 };
 
+/* The caller closes it. NULL if it cannot be opened. */
+struct tracecmd_input *named_instance(struct tracecmd_input *top, const char *name);
+
 /* source/merge.c */
 void pass_free(struct pass *pass);
 

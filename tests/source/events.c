@@ -98,6 +98,44 @@ static void test_fields(struct catalog *catalog)
 	}
 }
 
+static const char *layout_of(const struct event *event)
+{
+	struct buffer out = { .arena = &arena };
+
+	if (!event)
+		return "none";
+	buffer_printf(&out, "%s %d", event->name, event->id);
+	LIST_EACH(each, event->fields) {
+		const struct field *field = *each;
+
+		buffer_printf(&out, "; %s %d %u %u %u %u %d %d %d", field->name, field->layout,
+			      field->offset, field->size, field->element_size, field->value_size,
+			      field->is_signed, field->stored_signed, field->is_relative);
+	}
+	return buffer_text(&out);
+}
+
+/* A run reads formats with a parser of its own. It must come first, or it would get the other's. */
+static void test_parsers_agree(struct catalog *catalog)
+{
+	struct event_names names = { 0 };
+	size_t agreed = 0;
+
+	catalog->ops->list_events(catalog, &names, &diag);
+	LIST_EACH(name, names) {
+		const char *own =
+			layout_of(source_read_event(catalog, name->system, name->name, &diag));
+		const char *full = layout_of(
+			catalog->ops->find_event(catalog, name->system, name->name, &diag));
+
+		if (!strcmp(own, full))
+			agreed++;
+		else
+			tap_note(own, full);
+	}
+	tap_ok(agreed && agreed == names.count, "both parsers lay out every event alike");
+}
+
 static void test_names(struct catalog *catalog)
 {
 	tap_is_str(catalog_syscall_name(catalog, 8), "lseek", "a schema has its own system calls");
@@ -306,6 +344,7 @@ int main(void)
 
 		if (!tap_ok(catalog, "the schema of %s, in format 1, opens", kernels[i]))
 			continue;
+		test_parsers_agree(catalog);
 		test_fields(catalog);
 		test_names(catalog);
 		source_close(catalog);
