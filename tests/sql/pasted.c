@@ -40,7 +40,8 @@ static const struct variant {
 	{ "a Markdown fence", .before = "```sql\n", .after = "```" },
 	{ "a DOS end-of-file mark", .after = "\x1a" },
 	{ "a last comment with no newline", .after = "-- done" },
-	{ "UTF-16LE", .from = "\n", .to = "\r\n", .before = "\xef\xbb\xbf", .encoding = "UTF-16LE" },
+	{ "UTF-16LE", .from = "\n", .to = "\r\n", .before = "\xef\xbb\xbf",
+	  .encoding = "UTF-16LE" },
 	{ "UTF-16BE", .before = "\xef\xbb\xbf", .encoding = "UTF-16BE" },
 	{ "UTF-16LE with no mark", .encoding = "UTF-16LE" },
 	{ "UTF-16BE with no mark", .encoding = "UTF-16BE" },
@@ -82,15 +83,17 @@ static void check_completeness(void)
 		const char *text;
 		bool is_complete;
 	} lines[] = {
-		{ " -- only a comment", true }, { "SELECT 1", false },	  { "SELECT 1; -- done", true },
-		{ "SELECT ';", false },		{ "SELECT 1 /* ;", false }, { "SELECT 1; SELECT", false },
+		{ " -- only a comment", true },	 { "SELECT 1", false },
+		{ "SELECT 1; -- done", true },	 { "SELECT ';", false },
+		{ "SELECT 1 /* ;", false },	 { "SELECT 1; SELECT", false },
 		{ "SELECT \xe2\x80\x98", true },
 	};
 	struct arena arena = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(lines); i++)
 		tap_ok(sql_is_complete(&arena, text_of(lines[i].text)) == lines[i].is_complete,
-		       "a shell %s after: %s", lines[i].is_complete ? "runs" : "waits", lines[i].text);
+		       "a shell %s after: %s", lines[i].is_complete ? "runs" : "waits",
+		       lines[i].text);
 	arena_free(&arena);
 }
 
