@@ -1,4 +1,4 @@
--- The programs that read from and write to disks the most.
+-- The tasks that send disks the most. Writes often come from the kernel's own worker threads.
 SELECT comm,
        sum(bytes) FILTER (WHERE rwbs LIKE '%R%') AS bytes_read,
        sum(bytes) FILTER (WHERE rwbs LIKE '%W%') AS bytes_written

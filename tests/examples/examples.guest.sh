@@ -30,7 +30,7 @@ selected() {
 }
 
 example() {
-	! selected "$1" || tap_case "$1" answer "$@"
+	! selected "$1" || tap_ok "$1" answer "$@"
 }
 
 # The trace must show what came before the freeze, and not the rename that came after it.
@@ -76,11 +76,12 @@ release() {
 	example function-calls '/,-100,missing,/ && /,-2(,|$)/' "${file[@]}"
 	example hot-inodes "NR == 2 && \$2 == $(stat -c %i data) && \$3 == 321" "${file[@]}"
 
-	disk=(--only -- dd if=/dev/zero of=/dev/vdb bs=8k count=30 oflag=direct status=none)
+	# Reads, because Linux 6.1 leaves it to a worker thread to issue direct writes.
+	disk=(--only -- dd if=/dev/vdb of=/dev/null bs=8k count=30 iflag=direct status=none)
 	device=$(</sys/block/vdb/dev)
 	example disk-latency "\$1 == \"$device\" && \$2 >= 30" "${disk[@]}"
 	example disk-requests '$2 == "dd" && $5 == 29 * 16 && $6 == 8192' "${disk[@]}"
-	example disk-users '$1 == "dd" && $3 == 30 * 8192' "${disk[@]}"
+	example disk-users '$1 == "dd" && $2 == 30 * 8192' "${disk[@]}"
 	example irq-time '$2 ~ /virtio/ && $3 >= 1' "${disk[@]:1}"
 
 	network=(-- ./workload network)
@@ -122,9 +123,9 @@ release() {
 	! selected function-latency ||
 		tap_ok 'function-latency runs in triggers' in_triggers function-latency
 
-	! selected first-failure || tap_case first-failure captured vfs_mkdir first-failure \
+	! selected first-failure || tap_ok first-failure captured vfs_mkdir first-failure \
 		'$2 == "workload" && $3 == "ENOTEMPTY"' -- ./workload errors
-	! selected first-marker || tap_case first-marker captured vfs_symlink first-marker \
+	! selected first-marker || tap_ok first-marker captured vfs_symlink first-marker \
 		'$3 > 0' -- ./workload errors 'freeze now'
 }
 
