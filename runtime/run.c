@@ -225,8 +225,11 @@ bool run_finish(struct run *run)
 {
 	const char *capture = run->program->instances[PLACE_CAPTURE];
 
-	rows_note_unreadable(routes_unreadable(&run->routes), run->diag);
-	return tables_audit(run->tables) && (!run->collector || collector_watch(run->collector)) &&
+	if (!tables_audit(run->tables))
+		return false;
+	rows_note_unreadable(routes_unreadable(&run->routes) + tables_unreadable(run->tables),
+			     run->diag);
+	return (!run->collector || collector_watch(run->collector)) &&
 	       watch_probes(&run->control, run->program, &run->counted_misses, run->diag) &&
 	       (!capture ||
 		capture_save(&run->control, capture, run->options.capture_path, run->diag));

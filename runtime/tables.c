@@ -324,6 +324,16 @@ bool tables_audit(struct tables *tables)
 	return true;
 }
 
+uint64_t tables_unreadable(const struct tables *tables)
+{
+	uint64_t count = 0;
+
+	for (size_t i = 0; i < tables->program->tables.count; i++)
+		if (tables->states[i].table->counts_unreadable)
+			count += tables->states[i].most_hits;
+	return count;
+}
+
 uint64_t tables_hits(const struct tables *tables)
 {
 	uint64_t most = 0;

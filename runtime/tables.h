@@ -28,6 +28,9 @@ bool tables_watch(struct tables *tables);
 /* Once events have stopped: counts the last drops, and what the audits find. */
 bool tables_audit(struct tables *tables);
 
+/* The texts that triggers could not read, when the tables were last read. */
+uint64_t tables_unreadable(const struct tables *tables);
+
 /* Those of the busiest table, when it was last read. */
 uint64_t tables_hits(const struct tables *tables);
 

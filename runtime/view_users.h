@@ -5,7 +5,7 @@
 #include "runtime/control.h"
 #include "runtime/views.h"
 
-/* False, naming the user, if there is one. perf is a user that cannot be seen. */
+/* False, naming the user, if there is one. Some users cannot be seen, such as perf. */
 bool view_check_unused(const struct control *control, const struct stored_view *view,
 		       struct diag *diag);
 

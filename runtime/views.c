@@ -16,6 +16,7 @@
 #include "runtime/cleanup.h"
 #include "runtime/install.h"
 #include "runtime/owner.h"
+#include "runtime/rows.h"
 #include "runtime/tables.h"
 #include "runtime/view_store.h"
 #include "runtime/view_users.h"
@@ -312,6 +313,8 @@ bool view_read(const char *tracefs, const struct stored_view *view, const struct
 	ok = tables && tables_read(tables, executor, READING_ONLY) &&
 	     watch_probes(&control, program, &misses, diag) &&
 	     watch_still_open(&control, program, diag);
+	if (ok)
+		rows_note_unreadable(tables_unreadable(tables), diag);
 	tables_close(tables);
 	file_close(&lock);
 	control_close(&control);
@@ -319,8 +322,8 @@ bool view_read(const char *tracefs, const struct stored_view *view, const struct
 }
 
 /*
- * perf shows only by making the event's removal fail. A row view has no counts to lose, so it can
- * be put back as it was.
+ * perf, or a trigger that fires the event, shows only by making the event's removal fail. A row
+ * view has no counts to lose, so it can be put back as it was.
  */
 static bool try_removing_rows(const struct keeper *keeper, struct installation *installation,
 			      const struct stored_view *view)
@@ -334,7 +337,7 @@ static bool try_removing_rows(const struct keeper *keeper, struct installation *
 	if (install_apply(installation, keeper->diag) &&
 	    !control_replace(&keeper->control, &gate, "") &&
 	    owner_set_kept(&keeper->control, program->prefix, true, keeper->diag)) {
-		diag_system(keeper->diag, "view \"%s\" is still used by another tool, such as perf",
+		diag_system(keeper->diag, "view \"%s\" is still used by another tool",
 			    view->definition.name);
 		return diag_hint(keeper->diag, "Stop that, and drop the view again.");
 	}

@@ -43,21 +43,22 @@ distrusts_its_file() {
 }
 
 rows_become_an_event() {
-	local recorder=$tracefs/instances/recorder perf
-	histql "CREATE MATERIALIZED VIEW seeks AS SELECT CAST(e.offset AS u64) AS at, x.ret AS ret $pairs" || return
+	local recorder=$tracefs/instances/recorder
+	# shellcheck disable=SC2016
+	local firing='hist:keys=pid:v1=0+pid:onmatch(task.task_rename).trace(seeks,$v1)'
+	histql "CREATE MATERIALIZED VIEW seeks AS SELECT CAST(e.offset AS u64) AS at $pairs" || return
 	mkdir $recorder
 	echo 1 >$recorder/events/synthetic/seeks/enable
 	run "$drop" && expect 1 '' '*used by the instance recorder*' || return
-	rmdir $recorder
-	work perf "$(<$tracefs/events/synthetic/seeks/id)" counting &
-	perf=$!
-	await test -e counting || return
+	echo 0 >$recorder/events/synthetic/seeks/enable
+	# A trigger that fires the event shows only when the event will not go.
+	echo "$firing if pid == 0" >>$recorder/events/task/task_rename/trigger || return
 	run "$drop"
-	kill $perf
-	wait $perf
-	expect 1 '' '*perf*' || return
-	run 'SELECT at, ret FROM synthetic.seeks' -- work seek 2
-	expect 0 '1,-9 2,-9' && histql "$drop"
+	echo "!$firing if pid == 0" >>$recorder/events/task/task_rename/trigger
+	rmdir $recorder
+	expect 1 '' '*another tool*' || return
+	run 'SELECT at FROM synthetic.seeks' -- work seek 2
+	expect 0 '1 2' && histql "$drop"
 }
 
 # trace-cmd resets the tracing state that it finds, so it gets an instance of its own.

@@ -8,11 +8,9 @@
  *   work open PATH...  no seeks: opens each path in the directory 777
  *   work family        offset 1 here, 2 in a thread, 3 in a child, 4 in a thread that has execed
  *   work wait FILE     offset 1 in a thread, and 2 in its child, once FILE exists
- *   work perf ID FILE  no seeks: counts the trace event ID with perf, and makes FILE
  */
 #include <err.h>
 #include <fcntl.h>
-#include <linux/perf_event.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -125,17 +123,6 @@ static void family(void)
 	pthread_join(start_thread(last_of_family, NULL), NULL);
 }
 
-static void count_with_perf(void)
-{
-	struct perf_event_attr event = { .type = PERF_TYPE_TRACEPOINT,
-					 .size = sizeof(event),
-					 .config = (unsigned long)number_at(2) };
-
-	if (syscall(SYS_perf_event_open, &event, -1, 0, -1, 0) < 0 || creat(arguments[3], 0644) < 0)
-		err(1, "perf");
-	pause();
-}
-
 int main(int count, char **given)
 {
 	const char *mode = count > 1 ? given[1] : "";
@@ -157,8 +144,6 @@ int main(int count, char **given)
 			syscall(SYS_openat, MARK, given[i], O_RDONLY);
 	} else if (!strcmp(mode, "wait") && count == 3) {
 		pthread_join(start_thread(waiter, NULL), NULL);
-	} else if (!strcmp(mode, "perf") && count == 4) {
-		count_with_perf();
 	} else if (!strcmp(mode, "execed")) {
 		seek(4, 0);
 	} else if (!strcmp(mode, "family")) {
