@@ -63,17 +63,19 @@ static const struct filter *reader_filter(struct feeder *feeder, const struct re
 {
 	struct builder *builder = feeder->builder;
 	const struct test *test, *relaxed;
+	struct tests terms = { 0 };
 
 	builder->lowering.pipeline = pipeline_flatten(builder->arena, reader->top, false);
-	test = not_ourselves(builder, 0);
+	LIST_PUSH(builder->arena, terms, not_ourselves(builder, 0));
 	LIST_EACH(condition, builder->lowering.pipeline->tables.items[0].conditions) {
 		struct lowering trial = builder->lowering;
 		const struct test *term = lower_condition(&trial, *condition, true);
 
 		feeder->exact &= !trial.refusal;
 		if (!trial.refusal)
-			test = test_and(builder->arena, test, term);
+			LIST_PUSH(builder->arena, terms, term);
 	}
+	test = test_all(builder->arena, terms);
 	relaxed = test_relaxed(builder->arena, test, 0, for_probe);
 	feeder->exact &= test_equal(relaxed, test);
 	return chain_filter(chain_new(builder, 0, false), relaxed);

@@ -88,6 +88,11 @@ static const struct test *lower_conditions(struct rows *rows, const struct exprs
 	bool are_last = conditions == pipeline_where(builder->lowering.pipeline);
 	struct tests tests = { 0 };
 
+	if (conditions->count > MOST_COMPARISONS) {
+		refuse(&builder->lowering, conditions->items[0]->span,
+		       "the condition is too long for a filter");
+		return &test_false;
+	}
 	LIST_EACH(condition, *conditions) {
 		struct lowering trial = builder->lowering;
 		const struct test *test;

@@ -418,15 +418,16 @@ static const struct partial *partial_of(const struct former *former)
 	const struct node *target = former->counting->target;
 	const struct expr *group = expr_substitute(arena, former->sheet->group, former->columns);
 	struct partial *partial = NEW(arena, struct partial);
+	struct exprs conditions = { 0 };
 
 	partial->target = target;
 	for (size_t i = 0; i < group->args.count; i++) {
 		if (i < target->grouping.keys.count)
 			LIST_PUSH(arena, partial->keys, group->args.items[i]);
 		else
-			partial->condition =
-				expr_and(arena, partial->condition, group->args.items[i]);
+			LIST_PUSH(arena, conditions, group->args.items[i]);
 	}
+	partial->condition = expr_all(arena, conditions);
 	LIST_EACH(measure, former->sheet->measures)
 		LIST_PUSH(arena, partial->contributions, contribution_of(former, *measure));
 	return partial;

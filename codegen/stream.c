@@ -104,6 +104,7 @@ struct node *stream_rows(struct rows *rows, const bool *needed)
 	struct node *filter = node_over(arena, NODE_FILTER, streamer.scan);
 	struct node *project = node_over(arena, NODE_PROJECT, streamer.scan);
 	struct event *event = NEW(arena, struct event);
+	struct exprs conditions = { 0 };
 	const struct field *time;
 
 	rows_relay(rows, rows_sink_place(rows), "row");
@@ -112,11 +113,11 @@ struct node *stream_rows(struct rows *rows, const bool *needed)
 		LIST_PUSH(arena, project->projections,
 			  needed[i] ? streamed(&streamer, pipeline->row[i])
 				    : expr_constant(arena, VALUE_NULL));
-	LIST_EACH(condition, rows->left_over) {
-		filter->condition =
-			expr_and(arena, filter->condition, streamed(&streamer, *condition));
+	LIST_EACH(condition, rows->left_over)
+		LIST_PUSH(arena, conditions, streamed(&streamer, *condition));
+	filter->condition = expr_all(arena, conditions);
+	if (filter->condition)
 		project->input = filter;
-	}
 	/* The synthetic event has a later time of its own. */
 	time = chain_field(rows->chain,
 			   lower_common(&builder->lowering, rows->chain->table, READ_TIME, NULL));

@@ -49,6 +49,18 @@ const struct expr *expr_and(struct arena *arena, const struct expr *a, const str
 	return both;
 }
 
+const struct expr *expr_all(struct arena *arena, struct exprs terms)
+{
+	struct expr *all;
+
+	if (terms.count <= 1)
+		return terms.count ? terms.items[0] : NULL;
+	all = expr_new(arena, OP_AND, TYPE_SIGNED, NULL, NULL);
+	all->span = terms.items[0]->span;
+	all->args = terms;
+	return all;
+}
+
 void expr_split(struct arena *arena, const struct expr *condition, struct exprs *terms)
 {
 	if (!condition)

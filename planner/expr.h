@@ -85,6 +85,9 @@ struct expr *expr_new(struct arena *arena, enum op op, enum type type, const str
 /* Either may be NULL, which stands for true. */
 const struct expr *expr_and(struct arena *arena, const struct expr *a, const struct expr *b);
 
+/* The AND of `terms`, which it keeps; NULL for none. */
+const struct expr *expr_all(struct arena *arena, struct exprs terms);
+
 /* Adds the AND-terms of `condition`, which may be NULL, to `terms`. */
 void expr_split(struct arena *arena, const struct expr *condition, struct exprs *terms);
 

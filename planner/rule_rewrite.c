@@ -10,18 +10,6 @@ struct rewriter {
 	struct rules *rules;
 };
 
-static const struct expr *conjunction(struct arena *arena, struct exprs terms)
-{
-	struct expr *all;
-
-	if (terms.count <= 1)
-		return terms.count ? terms.items[0] : NULL;
-	all = expr_new(arena, OP_AND, TYPE_SIGNED, NULL, NULL);
-	all->span = terms.items[0]->span;
-	all->args = terms;
-	return all;
-}
-
 static struct node *filtered(struct arena *arena, struct node *input, struct exprs terms)
 {
 	struct node *filter;
@@ -30,7 +18,7 @@ static struct node *filtered(struct arena *arena, struct node *input, struct exp
 		return input;
 	filter = NEW(arena, struct node);
 	*filter = (struct node){ .kind = NODE_FILTER, .input = input, .width = input->width };
-	filter->condition = conjunction(arena, terms);
+	filter->condition = expr_all(arena, terms);
 	filter->span = filter->condition->span;
 	return filter;
 }
@@ -190,11 +178,11 @@ static bool push_syscall(struct rewriter *rewriter, struct pair *pair, const str
  *  (2) each of its columns is a key that is an integer column of one type on both sides;
  *  (3) it does not ask for the scope, which changes with time.
  */
-static bool push_key_condition(struct rewriter *rewriter, struct node *node,
-			       const struct expr *term)
+static bool push_key_condition(struct rewriter *rewriter, const struct node *node,
+			       const struct expr *term, struct exprs pushed[2])
 {
 	struct arena *arena = rewriter->arena;
-	struct pair *pair = &node->pair;
+	const struct pair *pair = &node->pair;
 	const struct expr **starts = NEW_ARRAY(arena, const struct expr *, node->width);
 	const struct expr **ends = NEW_ARRAY(arena, const struct expr *, node->width);
 	bool *used = NEW_ARRAY(arena, bool, node->width);
@@ -215,10 +203,8 @@ static bool push_key_condition(struct rewriter *rewriter, struct node *node,
 			return false;
 	if (term->op == OP_IN_SCOPE || !rule_apply(rewriter->rules, RULE_KEY_CONDITION))
 		return false;
-	pair->start.condition =
-		expr_and(arena, pair->start.condition, expr_substitute(arena, term, starts));
-	pair->end.condition =
-		expr_and(arena, pair->end.condition, expr_substitute(arena, term, ends));
+	LIST_PUSH(arena, pushed[0], expr_substitute(arena, term, starts));
+	LIST_PUSH(arena, pushed[1], expr_substitute(arena, term, ends));
 	return true;
 }
 
@@ -287,11 +273,9 @@ static bool use_own_event(struct rewriter *rewriter, struct node *scan, const st
 
 static struct node *rewrite(struct rewriter *rewriter, struct node *node, struct exprs terms);
 
-/* A side's condition becomes a filter below it. */
-static void rewrite_side(struct rewriter *rewriter, struct side *side)
+/* A side's condition becomes a filter below it, with `terms`. */
+static void rewrite_side(struct rewriter *rewriter, struct side *side, struct exprs terms)
 {
-	struct exprs terms = { 0 };
-
 	expr_split(rewriter->arena, side->condition, &terms);
 	side->condition = NULL;
 	if (side->input)
@@ -300,7 +284,7 @@ static void rewrite_side(struct rewriter *rewriter, struct side *side)
 
 static struct node *rewrite_bottom(struct rewriter *rewriter, struct node *node, struct exprs terms)
 {
-	struct exprs numbered = { 0 }, kept = { 0 };
+	struct exprs numbered = { 0 }, kept = { 0 }, pushed[3] = { 0 };
 	bool inner_join = node->kind == NODE_PAIR && !node->pair.keeps_unpaired;
 
 	LIST_EACH(each, terms) {
@@ -312,12 +296,12 @@ static struct node *rewrite_bottom(struct rewriter *rewriter, struct node *node,
 			LIST_PUSH(rewriter->arena, numbered, term);
 	}
 	LIST_EACH(term, numbered)
-		if (!inner_join || !push_key_condition(rewriter, node, *term))
+		if (!inner_join || !push_key_condition(rewriter, node, *term, pushed))
 			LIST_PUSH(rewriter->arena, kept, *term);
 	if (node->kind == NODE_PAIR) {
-		rewrite_side(rewriter, &node->pair.start);
-		rewrite_side(rewriter, &node->pair.end);
-		rewrite_side(rewriter, &node->pair.unless);
+		rewrite_side(rewriter, &node->pair.start, pushed[0]);
+		rewrite_side(rewriter, &node->pair.end, pushed[1]);
+		rewrite_side(rewriter, &node->pair.unless, pushed[2]);
 	}
 	return filtered(rewriter->arena, node, kept);
 }
