@@ -36,19 +36,6 @@ struct expr *expr_new(struct arena *arena, enum op op, enum type type, const str
 	return expr;
 }
 
-const struct expr *expr_and(struct arena *arena, const struct expr *a, const struct expr *b)
-{
-	struct expr *both;
-
-	if (!a || !b)
-		return a ? a : b;
-	both = expr_new(arena, OP_AND, TYPE_SIGNED, NULL, NULL);
-	both->span = a->span;
-	expr_split(arena, a, &both->args);
-	expr_split(arena, b, &both->args);
-	return both;
-}
-
 const struct expr *expr_all(struct arena *arena, struct exprs terms)
 {
 	struct expr *all;

@@ -82,9 +82,6 @@ const struct expr *expr_column(struct arena *arena, size_t column, enum type typ
 struct expr *expr_new(struct arena *arena, enum op op, enum type type, const struct expr *a,
 		      const struct expr *b);
 
-/* Either may be NULL, which stands for true. */
-const struct expr *expr_and(struct arena *arena, const struct expr *a, const struct expr *b);
-
 /* The AND of `terms`, which it keeps; NULL for none. */
 const struct expr *expr_all(struct arena *arena, struct exprs terms);
 
