@@ -92,7 +92,7 @@ static bool add_best(const struct measure *measure, struct accumulator *accumula
 	rival[BEST_VALUE] = *sample.value;
 	value_make_key(&rival[BEST_VALUE]);
 	rival[BEST_TIME] = value_integer(TYPE_UNSIGNED, sample.time);
-	if (!kept_row_set(&accumulator->best, rival, BEST_WIDTH, BEST_WIDTH))
+	if (!kept_row_set(&accumulator->best, rival, BEST_WIDTH))
 		return false;
 	accumulator->count = 1;
 	return true;

@@ -45,23 +45,30 @@ static struct group *add_group(struct aggregation *aggregation, uint64_t hash)
 	return group;
 }
 
-static inline struct group *find_group(struct aggregation *aggregation, struct formulas keys,
-				       const struct value *row)
+static struct group *find_group(struct aggregation *aggregation, struct formulas keys,
+				const struct value *row)
 {
-	struct map_entry *entry;
-	uint64_t hash;
+	uint64_t hash = formulas_key(keys, row, aggregation->row);
+	struct map_entry *entry = map_find(&aggregation->groups, hash, aggregation->row);
 
-	if (aggregation->only)
-		return aggregation->only;
-	hash = formulas_key(keys, row, aggregation->row);
-	entry = map_find(&aggregation->groups, hash, aggregation->row);
 	return entry ? (struct group *)entry : add_group(aggregation, hash);
+}
+
+static inline struct group *group_of_row(struct aggregation *aggregation, const struct value *row)
+{
+	const struct value *key = formula_lone_integer(aggregation->keys, row);
+	struct group *group = aggregation->only;
+
+	if (key)
+		group = (struct group *)map_find_integer(&aggregation->groups,
+							 hash_mix(0, key->bits), key);
+	return group ? group : find_group(aggregation, aggregation->keys, row);
 }
 
 static void aggregation_push(struct stage *stage, const struct value *row)
 {
 	struct aggregation *aggregation = (struct aggregation *)stage;
-	struct group *group = find_group(aggregation, aggregation->keys, row);
+	struct group *group = group_of_row(aggregation, row);
 	struct term *term = aggregation->terms, *end = term + aggregation->term_count;
 
 	if (!group)

@@ -41,6 +41,17 @@ static inline const struct value *formula_value(struct formula *formula, const s
 	return formula->run(formula, row);
 }
 
+/* The row's own value if `formulas` is just one column, with an integer in it; else NULL. */
+static inline const struct value *formula_lone_integer(struct formulas formulas,
+						       const struct value *row)
+{
+	const struct formula *formula = formulas.items;
+
+	if (formulas.count != 1 || !formula->is_column || !type_is_integer(formula->type))
+		return NULL;
+	return row[formula->column].type == formula->type ? &row[formula->column] : NULL;
+}
+
 /* No condition always holds. */
 static inline bool formula_holds(struct formula *condition, const struct value *row)
 {

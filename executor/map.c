@@ -68,14 +68,6 @@ static size_t slot_count(const struct map *map)
 	return map->slots ? (size_t)1 << map->slot_bits : 0;
 }
 
-static void link_entry(struct map *map, struct map_entry *entry)
-{
-	struct map_entry **slot = map_slot(map, entry->hash);
-
-	entry->chain = *slot;
-	*slot = entry;
-}
-
 static bool grow(struct map *map)
 {
 	unsigned bits = map->slots ? map->slot_bits + 1 : FIRST_SLOT_BITS;
@@ -90,31 +82,19 @@ static bool grow(struct map *map)
 	for (size_t i = 0; i < old_count; i++) {
 		for (struct map_entry *entry = old[i], *next; entry; entry = next) {
 			next = entry->chain;
-			link_entry(map, entry);
+			map_link(map, entry);
 		}
 	}
 	free(old);
 	return true;
 }
 
-struct map_entry *map_add(struct map *map, uint64_t hash, const struct value *key)
+bool map_make_spare(struct map *map)
 {
-	struct map_entry *entry;
-
-	/* A spare entry was once in the map, so there is room for it. */
-	if (!map->spares) {
-		if (2 * map->count >= slot_count(map) && !grow(map))
-			return NULL;
-		map->spares = calloc(1, map->entry_size);
-	}
-	entry = map->spares;
-	if (!entry || !kept_row_set(&entry->key, key, map->key_width, map->key_width))
-		return NULL;
-	map->spares = entry->chain;
-	entry->hash = hash;
-	link_entry(map, entry);
-	map->count++;
-	return entry;
+	if (2 * map->count >= slot_count(map) && !grow(map))
+		return false;
+	map->spares = calloc(1, map->entry_size);
+	return map->spares != NULL;
 }
 
 static int compare_entries(const void *a, const void *b, void *width)

@@ -26,10 +26,12 @@ struct map {
 	struct map_entry *spares;
 };
 
+#define HASH_FACTOR 0x9e3779b97f4a7c15 /* 2^64 over the golden ratio; odd, so it loses nothing */
+
 /* The high bits of the result are the good ones. */
 static inline uint64_t hash_mix(uint64_t hash, uint64_t bits)
 {
-	return ((hash << 29 | hash >> 35) ^ bits) * 0x9e3779b97f4a7c15;
+	return ((hash << 29 | hash >> 35) ^ bits) * HASH_FACTOR;
 }
 
 uint64_t hash_non_integer(uint64_t hash, const struct value *value);
@@ -70,8 +72,44 @@ static inline struct map_entry *map_find(const struct map *map, uint64_t hash,
 	return entry;
 }
 
+/* The same, for a key of one integer. */
+static inline struct map_entry *map_find_integer(const struct map *map, uint64_t hash,
+						 const struct value *key)
+{
+	struct map_entry *entry = map->count ? *map_slot(map, hash) : NULL;
+
+	while (entry && (entry->hash != hash || !keys_are_same(entry->key.values, key, 1)))
+		entry = entry->chain;
+	return entry;
+}
+
+static inline void map_link(struct map *map, struct map_entry *entry)
+{
+	struct map_entry **slot = map_slot(map, entry->hash);
+
+	entry->chain = *slot;
+	*slot = entry;
+}
+
+/* Makes room for one more entry, and a spare one to take it. */
+bool map_make_spare(struct map *map);
+
 /* The rest of the entry is zero, or as it was when it was removed. NULL if there is no memory. */
-struct map_entry *map_add(struct map *map, uint64_t hash, const struct value *key);
+static inline struct map_entry *map_add(struct map *map, uint64_t hash, const struct value *key)
+{
+	struct map_entry *entry;
+
+	if (!map->spares && !map_make_spare(map))
+		return NULL;
+	entry = map->spares;
+	if (!kept_row_set(&entry->key, key, map->key_width))
+		return NULL;
+	map->spares = entry->chain;
+	entry->hash = hash;
+	map_link(map, entry);
+	map->count++;
+	return entry;
+}
 
 /* Keeps the entry, with all that it owns, for a later map_add(). */
 static inline void map_remove(struct map *map, struct map_entry *entry)

@@ -6,7 +6,7 @@
 /* How one side's rows are looked up. */
 struct lookup {
 	struct formulas keys;
-	const bool *is_task; /* for each key; NULL if none is, and then the key has no CPU */
+	bool *is_task; /* for each key */
 	struct value *key;
 	uint64_t hash;
 };
@@ -54,37 +54,55 @@ static inline void cut_text(struct value *value)
 		value->text.length = TEXT_KEY_BYTES;
 }
 
-/* False if the key holds a NULL. Its last value is the CPU of an idle task, or else 0. */
-static inline bool make_key(struct lookup *lookup, const struct value *row,
-			    const struct context *context)
+/*
+ * False if the key holds a NULL. An idle task's CPU goes into the hash alone: a map compares whole
+ * hashes, and those of one key differ for any two CPUs.
+ */
+static bool make_key(struct lookup *lookup, const struct value *row, const struct context *context)
 {
 	struct value *key = lookup->key;
-	size_t count = lookup->keys.count;
 	uint64_t hash = 0, cpu = 0;
 
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < lookup->keys.count; i++) {
 		key[i] = *formula_value(&lookup->keys.items[i], row);
-		if (!type_is_integer(key[i].type)) {
-			if (key[i].type == TYPE_NULL)
-				return false;
-			cut_text(&key[i]);
-		} else if (!key[i].bits && lookup->is_task && lookup->is_task[i]) {
+		if (key[i].type == TYPE_NULL)
+			return false;
+		cut_text(&key[i]);
+		if (lookup->is_task[i] && type_is_integer(key[i].type) && !key[i].bits)
 			cpu = context->cpu;
-		}
 		hash = hash_add(hash, &key[i]);
 	}
-	key[count].bits = cpu;
-	lookup->hash = hash_mix(hash, cpu);
+	lookup->hash = hash + cpu * HASH_FACTOR;
 	return true;
 }
 
-static inline struct map_entry *find(struct input *input, const struct map *map,
-				     const struct value *row)
+/* Makes the row's key, and finds its entry or NULL. False if the key holds a NULL. */
+static ALWAYS_INLINE bool look_up(struct input *input, const struct map *map,
+				  const struct value *row, struct map_entry **entry)
 {
-	if (!formula_holds(input->condition, row) ||
-	    !make_key(&input->lookup, row, input->stage.context))
-		return NULL;
-	return map_find(map, input->lookup.hash, input->lookup.key);
+	struct lookup *lookup = &input->lookup;
+	const struct value *value = formula_lone_integer(lookup->keys, row);
+
+	if (value && (value->bits || !*lookup->is_task)) {
+		lookup->key->type = value->type;
+		lookup->key->bits = value->bits;
+		lookup->hash = hash_mix(0, value->bits);
+		*entry = map_find_integer(map, lookup->hash, value);
+		return true;
+	}
+	if (!make_key(lookup, row, input->stage.context))
+		return false;
+	*entry = map_find(map, lookup->hash, lookup->key);
+	return true;
+}
+
+static ALWAYS_INLINE struct map_entry *find(struct input *input, const struct map *map,
+					    const struct value *row)
+{
+	struct map_entry *entry;
+
+	return formula_holds(input->condition, row) && look_up(input, map, row, &entry) ? entry
+											: NULL;
 }
 
 static void leave_doomed(struct pairing *pairing, struct start *start)
@@ -129,9 +147,13 @@ static bool join_doomed(struct pairing *pairing, struct start *start, const stru
 static inline bool keep(const struct pairing *pairing, struct kept_row *kept,
 			const struct value *row)
 {
-	if (!kept_row_set(kept, row, pairing->start_width, pairing->start.stage.node->width))
+	size_t width = pairing->start_width;
+
+	if (kept_row_set_plain(kept, row, width))
+		return true;
+	if (!kept_row_set_any(kept, row, width, pairing->start.stage.node->width))
 		return false;
-	for (size_t i = 0; i < pairing->start_width; i++)
+	for (size_t i = 0; i < width; i++)
 		cut_text(&kept->values[i]);
 	return true;
 }
@@ -172,13 +194,13 @@ static inline bool begin(struct pairing *pairing, const struct value *row)
 {
 	const struct context *context = pairing->start.stage.context;
 	struct lookup *lookup = &pairing->start.lookup;
+	struct map_entry *waiting;
 	struct start *start;
 
-	if (!make_key(lookup, row, context))
+	if (!look_up(&pairing->start, &pairing->waiting, row, &waiting))
 		return !pairing->pair->keeps_unpaired || pass_keyless(pairing, row);
-	start = (struct start *)map_find(&pairing->waiting, lookup->hash, lookup->key);
-	if (start)
-		replace(pairing, start);
+	if (waiting)
+		replace(pairing, (struct start *)waiting);
 	start = (struct start *)map_add(&pairing->waiting, lookup->hash, lookup->key);
 	if (!start)
 		return false;
@@ -263,15 +285,11 @@ static void start_release(struct map_entry *entry)
 static struct lookup lookup_new(struct context *context, struct exprs keys, struct exprs others)
 {
 	struct lookup lookup = { .keys = formulas_new(context, keys) };
-	bool *is_task = NEW_ARRAY(&context->arena, bool, keys.count);
 
-	for (size_t i = 0; i < keys.count; i++) {
-		is_task[i] = keys.items[i]->is_task || others.items[i]->is_task;
-		if (is_task[i])
-			lookup.is_task = is_task;
-	}
-	lookup.key = NEW_ARRAY(&context->arena, struct value, keys.count + 1);
-	lookup.key[keys.count].type = TYPE_UNSIGNED;
+	lookup.is_task = NEW_ARRAY(&context->arena, bool, keys.count);
+	for (size_t i = 0; i < keys.count; i++)
+		lookup.is_task[i] = keys.items[i]->is_task || others.items[i]->is_task;
+	lookup.key = NEW_ARRAY(&context->arena, struct value, keys.count);
 	return lookup;
 }
 
@@ -282,11 +300,6 @@ static struct input input_new(struct context *context, struct pairing *pairing,
 			       .pairing = pairing,
 			       .condition = formula_new(context, side->condition),
 			       .lookup = lookup_new(context, side->keys, others) };
-}
-
-static size_t key_width(const struct lookup *lookup)
-{
-	return lookup->keys.count + (lookup->is_task != NULL);
 }
 
 static bool unless_shares_key(const struct pair *pair)
@@ -320,7 +333,7 @@ struct stage *pairing_new(struct context *context, const struct node *node,
 					       .clear = pairing_clear };
 	pairing->end = input_new(context, pairing, &pair->end, pair->start.keys);
 	pairing->end.stage.push = push_end;
-	pairing->waiting = (struct map){ .key_width = key_width(&pairing->start.lookup),
+	pairing->waiting = (struct map){ .key_width = pair->start.keys.count,
 					 .entry_size = sizeof(struct start),
 					 .release = start_release };
 	*inputs = (struct pairing_inputs){ &pairing->end.stage, &pairing->unless.stage };
@@ -331,7 +344,7 @@ struct stage *pairing_new(struct context *context, const struct node *node,
 	if (!unless_shares_key(pair)) {
 		pairing->doom = NEW(&context->arena, struct lookup);
 		*pairing->doom = lookup_new(context, pair->unless_keys, pair->unless.keys);
-		pairing->doomed = (struct map){ .key_width = key_width(pairing->doom),
+		pairing->doomed = (struct map){ .key_width = pair->unless_keys.count,
 						.entry_size = sizeof(struct doomed) };
 	}
 	return &pairing->start.stage;

@@ -35,29 +35,36 @@ static void move_body(struct value *value, void *place)
 	value->histogram = histogram;
 }
 
-bool kept_row_set_bodies(struct kept_row *kept, const struct value *row, size_t count, size_t slots)
+/* False, with only some of them copied, if there is not enough room. */
+static inline bool fill(struct kept_row *kept, const struct value *row, size_t count, size_t used)
 {
-	size_t size = slots * sizeof(*row);
-	char *place;
+	for (struct value *value = kept->values; count; count--, value++, row++) {
+		size_t start = used;
 
-	for (size_t i = 0; i < count; i++)
-		if (value_has_body(&row[i]))
-			size += body_size(&row[i]);
-	if (!kept->values || size > kept->room) {
-		struct value *values = malloc(size ? size : 1);
-
-		if (!values)
+		*value = *row;
+		if (!value_has_body(row))
+			continue;
+		used += body_size(row);
+		if (used > kept->room)
 			return false;
-		free(kept->values);
-		*kept = (struct kept_row){ values, size };
+		move_body(value, (char *)kept->values + start);
 	}
-	place = (char *)(kept->values + slots);
-	for (size_t i = 0; i < count; i++) {
-		kept->values[i] = row[i];
-		if (value_has_body(&row[i])) {
-			move_body(&kept->values[i], place);
-			place += body_size(&row[i]);
-		}
+	return true;
+}
+
+bool kept_row_set_any(struct kept_row *kept, const struct value *row, size_t count, size_t slots)
+{
+	size_t used = slots * sizeof(*row);
+
+	while (!kept->values || !fill(kept, row, count, used)) {
+		size_t room = used;
+
+		for (size_t i = 0; i < count; i++)
+			room += value_has_body(&row[i]) ? body_size(&row[i]) : 0;
+		free(kept->values);
+		*kept = (struct kept_row){ malloc(room ? room : 1), room };
+		if (!kept->values)
+			return false;
 	}
 	return true;
 }

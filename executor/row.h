@@ -4,6 +4,8 @@
 
 #include "base/value.h"
 
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
 /* A zeroed one is empty. Setting it again uses the same memory, as long as that is enough. */
 struct kept_row {
 	struct value *values; /* their text and buckets follow them in the same block */
@@ -15,26 +17,32 @@ static inline bool value_has_body(const struct value *value)
 	return value->type >= TYPE_TEXT;
 }
 
-bool kept_row_set_bodies(struct kept_row *kept, const struct value *row, size_t count,
-			 size_t slots);
-
 /*
  * Copies `count` values into the first of `slots`, which is the same at each call; the rest are
  * the caller's to use. `row` must not point into `kept`. False if there is no memory.
  */
-static inline bool kept_row_set(struct kept_row *kept, const struct value *row, size_t count,
-				size_t slots)
-{
-	struct value *values = kept->values;
+bool kept_row_set_any(struct kept_row *kept, const struct value *row, size_t count, size_t slots);
 
-	if (!values)
-		return kept_row_set_bodies(kept, row, count, slots);
-	for (size_t i = 0; i < count; i++) {
-		if (value_has_body(&row[i]))
-			return kept_row_set_bodies(kept, row, count, slots);
-		values[i] = row[i];
+/* The quick way, for numbers into a row that was set before. If false, the row is to be set anew.
+ */
+static inline bool kept_row_set_plain(struct kept_row *kept, const struct value *row, size_t count)
+{
+	struct value *value = kept->values;
+
+	if (!value)
+		return false;
+	for (; count; count--, value++, row++) {
+		if (value_has_body(row))
+			return false;
+		value->type = row->type;
+		value->bits = row->bits;
 	}
 	return true;
+}
+
+static inline bool kept_row_set(struct kept_row *kept, const struct value *row, size_t count)
+{
+	return kept_row_set_plain(kept, row, count) || kept_row_set_any(kept, row, count, count);
 }
 
 void kept_row_free(struct kept_row *kept);
@@ -51,7 +59,7 @@ static inline bool kept_rows_add(struct kept_rows *rows, const struct value *row
 {
 	if (rows->count == rows->capacity && !kept_rows_grow(rows))
 		return false;
-	if (!kept_row_set(&rows->items[rows->count], row, width, width))
+	if (!kept_row_set(&rows->items[rows->count], row, width))
 		return false;
 	rows->count++;
 	return true;

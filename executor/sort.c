@@ -48,7 +48,7 @@ static bool replace_last(struct sort *sort, size_t width)
 	sort->is_heap = true;
 	if (!sort->wanted || compare(sort, sort->candidate, sort->rows.items->values) > 0)
 		return true;
-	if (!kept_row_set(sort->rows.items, sort->candidate, width, width))
+	if (!kept_row_set(sort->rows.items, sort->candidate, width))
 		return false;
 	sift_down(sort, 0);
 	return true;
@@ -59,6 +59,9 @@ static void sort_push(struct stage *stage, const struct value *row)
 	struct sort *sort = (struct sort *)stage;
 	size_t width = 0;
 
+	/* A row that could not be set is empty, and must not be compared. */
+	if (stage->context->failed)
+		return;
 	for (size_t i = 0; i < sort->key_count; i++)
 		sort->candidate[width++] = *formula_value(sort->keys[i], row);
 	sort->candidate[width++] = value_integer(TYPE_UNSIGNED, sort->arrivals++);

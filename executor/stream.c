@@ -76,7 +76,7 @@ static void lag_push(struct stage *stage, const struct value *row)
 	stage_yield(stage, lag->row);
 	if (!partition)
 		partition = (struct partition *)map_add(&lag->partitions, hash, lag->key);
-	if (!partition || !kept_row_set(&partition->previous, formula_value(lag->value, row), 1, 1))
+	if (!partition || !kept_row_set(&partition->previous, formula_value(lag->value, row), 1))
 		context_no_memory(stage->context);
 }
 

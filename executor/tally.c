@@ -101,7 +101,7 @@ static size_t slot_count(const struct tally *tally)
 	return tally ? (size_t)1 << tally->slot_bits : 0;
 }
 
-static struct slot *find_slot(struct tally *tally, uint64_t bits)
+static inline struct slot *find_slot(struct tally *tally, uint64_t bits)
 {
 	size_t at = (size_t)(hash_mix(0, bits ^ bits >> 32) >> (64 - tally->slot_bits));
 
@@ -110,7 +110,8 @@ static struct slot *find_slot(struct tally *tally, uint64_t bits)
 	return &tally->slots[at];
 }
 
-static bool add_bucket(struct tally **tally, enum type type, struct slot bucket)
+__attribute__((noinline)) static bool add_bucket(struct tally **tally, enum type type,
+						 struct slot bucket)
 {
 	struct tally *old = *tally;
 
@@ -134,25 +135,28 @@ static bool add_bucket(struct tally **tally, enum type type, struct slot bucket)
 	return true;
 }
 
+static inline bool count_in(struct tally **tally, enum type type, struct slot bucket)
+{
+	struct slot *slot = *tally ? find_slot(*tally, bucket.bits) : NULL;
+
+	if (!slot || !slot->count)
+		return add_bucket(tally, type, bucket);
+	slot->count += bucket.count;
+	return true;
+}
+
 bool tally_add(struct tally **tally, const struct aggregate *aggregate, const struct value *value,
 	       uint64_t times)
 {
-	struct value number = *value;
-	struct slot *slot;
-	uint64_t bits;
+	struct value number;
 
-	if (aggregate->aggregator == AGG_HISTOGRAM) {
-		if (number.type == TYPE_REAL)
-			number = rounded_down(number.real);
-		bits = histogram_low(&number, aggregate->width);
-	} else {
-		bits = percentile_bucket(&number);
-	}
-	slot = *tally ? find_slot(*tally, bits) : NULL;
-	if (!slot || !slot->count)
-		return add_bucket(tally, number.type, (struct slot){ bits, times });
-	slot->count += times;
-	return true;
+	if (aggregate->aggregator != AGG_HISTOGRAM)
+		return count_in(tally, value->type,
+				(struct slot){ percentile_bucket(value), times });
+	number = value->type == TYPE_REAL ? rounded_down(value->real)
+					  : value_integer(value->type, value->bits);
+	return count_in(tally, number.type,
+			(struct slot){ histogram_low(&number, aggregate->width), times });
 }
 
 static int compare_buckets(const void *a, const void *b, void *type)

@@ -79,38 +79,51 @@ static void delimited_begin(struct output *output)
 	put_byte(&output->pending, '\n');
 }
 
-static void put_other(struct output *output, const struct column *column)
+/* Out of line, to leave the loop over integers its registers. */
+__attribute__((noinline)) static void put_other(struct output *output, const struct column *column)
 {
-	if (is_null(output, column))
+	struct text text = text_in(output, column);
+
+	if (column->type == HISTQL_TEXT && text.length) {
+		put_text(output, text);
+	} else if (is_null(output, column)) {
 		return;
-	if (is_number(column->type)) {
+	} else if (is_number(column->type)) {
 		plain_value(output, column, &output->pending);
-		return;
+	} else {
+		plain_value(output, column, fresh_scratch(output));
+		put_text(output, text_of_buffer(&output->scratch));
 	}
-	plain_value(output, column, fresh_scratch(output));
-	put_text(output, text_of_buffer(&output->scratch));
 }
 
 static void delimited_row(struct output *output)
 {
 	const struct column *column = output->columns.items, *end = column + output->columns.count;
 	struct buffer *out = &output->pending;
-	char separator = separator_of(output);
+	char separator = separator_of(output), *place;
 
 	if (has_intervals(output)) {
 		put_unsigned(out, histql_measure(output->statement, HISTQL_INTERVAL_END));
 		put_byte(out, separator);
 	}
 	for (; column < end; column++) {
-		struct text text;
+		uint64_t bits = 0;
 
 		if (column->is_plain_integer)
-			plain_integer(output, column, out);
-		else if (column->type == HISTQL_TEXT && (text = text_in(output, column)).length)
-			put_text(output, text);
-		else
+			bits = histql_value_unsigned(output->statement, column->index);
+		if (!bits && (!column->is_plain_integer || is_null(output, column))) {
 			put_other(output, column);
-		put_byte(out, separator);
+			put_byte(out, separator);
+		} else if (has_room(out, NUMBER_BYTES)) {
+			place = out->bytes + out->length;
+			if ((int64_t)bits < 0 && column->type == HISTQL_SIGNED) {
+				*place++ = '-';
+				bits = -bits;
+			}
+			place = write_unsigned(place, bits);
+			out->length = (size_t)(place - out->bytes) + 1;
+			*place = separator;
+		}
 	}
 	if (out->length)
 		out->bytes[out->length - 1] = '\n';

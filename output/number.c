@@ -1,5 +1,6 @@
 #include "output/number.h"
 
+#include <endian.h>
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
@@ -7,62 +8,42 @@
 #include <string.h>
 
 enum {
-	NUMBER_BYTES = 32
+	EIGHT_DIGITS = 100000000
 };
 
-static const uint64_t powers_of_ten[] = {
-	1,
-	10,
-	100,
-	1000,
-	10000,
-	100000,
-	1000000,
-	10000000,
-	100000000,
-	1000000000,
-	10000000000,
-	100000000000,
-	1000000000000,
-	10000000000000,
-	100000000000000,
-	1000000000000000,
-	10000000000000000,
-	100000000000000000,
-	1000000000000000000,
-	10000000000000000000U,
-};
-
-#define TEN(tens)                                                                                  \
-	tens "0" tens "1" tens "2" tens "3" tens "4" tens "5" tens "6" tens "7" tens "8" tens "9"
-
-static const char digit_pairs[] =
-	TEN("0") TEN("1") TEN("2") TEN("3") TEN("4") TEN("5") TEN("6") TEN("7") TEN("8") TEN("9");
-
-static unsigned digit_count(uint64_t number)
+/* The eight digits of a number below 10^8, one in each byte and the first in the lowest. */
+static inline uint64_t spread_digits(uint64_t number)
 {
-	/* 1233 / 4096 is just below log10(2). */
-	unsigned guess = (64 - (unsigned)__builtin_clzll(number | 1)) * 1233 >> 12;
+	uint64_t fours = number / 10000 | number % 10000 << 32;
+	uint64_t high = (fours * 10486 >> 20) & 0x7f0000007f; /* each over 100 */
+	uint64_t twos = high | (fours - high * 100) << 16;
 
-	return guess + ((number | 1) >= powers_of_ten[guess]);
+	high = (twos * 103 >> 10) & 0xf000f000f000f; /* each over 10 */
+	return high | (twos - high * 10) << 8;
 }
 
-void put_unsigned(struct buffer *out, uint64_t number)
+/* Always writes eight bytes. */
+static inline char *write_digits(char *place, uint64_t digits, unsigned skipped)
 {
-	char *end;
+	uint64_t text = htole64((digits | 0x3030303030303030) >> 8 * skipped);
 
-	if (!has_room(out, NUMBER_BYTES))
-		return;
-	out->length += digit_count(number);
-	end = out->bytes + out->length;
-	for (; number >= 100; number /= 100) {
-		end -= 2;
-		memcpy(end, &digit_pairs[number % 100 * 2], 2);
+	memcpy(place, &text, sizeof(text));
+	return place + sizeof(text) - skipped;
+}
+
+char *write_unsigned(char *place, uint64_t number)
+{
+	uint64_t digits;
+
+	if (number < 10) {
+		*place = (char)('0' + number);
+		return place + 1;
 	}
-	if (number >= 10)
-		memcpy(end - 2, &digit_pairs[number * 2], 2);
-	else
-		end[-1] = (char)('0' + number);
+	if (number >= EIGHT_DIGITS)
+		return write_digits(write_unsigned(place, number / EIGHT_DIGITS),
+				    spread_digits(number % EIGHT_DIGITS), 0);
+	digits = spread_digits(number);
+	return write_digits(place, digits, (unsigned)__builtin_ctzll(digits) / 8);
 }
 
 void put_hex(struct buffer *out, uint64_t bits)
@@ -100,13 +81,16 @@ void put_real(struct buffer *out, double real)
 
 void put_scaled(struct buffer *out, uint64_t number, unsigned places)
 {
-	uint64_t fraction = number % powers_of_ten[places];
+	uint64_t scale = 1, fraction;
 
-	put_unsigned(out, number / powers_of_ten[places]);
+	while (places--)
+		scale *= 10;
+	put_unsigned(out, number / scale);
+	fraction = number % scale;
 	if (!fraction)
 		return;
 	put_byte(out, '.');
-	for (unsigned i = digit_count(fraction); i < places; i++)
+	for (scale /= 10; scale > fraction; scale /= 10)
 		put_byte(out, '0');
 	while (fraction % 10 == 0)
 		fraction /= 10;

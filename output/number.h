@@ -7,7 +7,8 @@
 #include "base/buffer.h"
 
 enum {
-	SECOND_DIGITS = 9 /* of nanoseconds */
+	NUMBER_BYTES = 32, /* are room enough to write any number */
+	SECOND_DIGITS = 9  /* of nanoseconds */
 };
 
 /* buffer_reserve() and buffer_putc(), with no call where there is room. */
@@ -22,7 +23,15 @@ static inline void put_byte(struct buffer *out, char byte)
 		out->bytes[out->length++] = byte;
 }
 
-void put_unsigned(struct buffer *out, uint64_t number);
+/* Returns the end of the digits, and may write a little beyond it. */
+char *write_unsigned(char *place, uint64_t number);
+
+static inline void put_unsigned(struct buffer *out, uint64_t number)
+{
+	if (has_room(out, NUMBER_BYTES))
+		out->length =
+			(size_t)(write_unsigned(out->bytes + out->length, number) - out->bytes);
+}
 
 /* Adds the minus of a negative number, and returns the magnitude. */
 static inline uint64_t put_sign(struct buffer *out, uint64_t bits, bool is_signed)

@@ -40,6 +40,10 @@ static const struct {
 		{ S(INT64_MAX), U(10000000000000000000U), R(1e300), S(999500000), R(12) },
 		{ S(99), U(100), R(INFINITY), S(7200000000000), R(0) },
 		{ NONE, NONE, NONE, NONE, NONE } } } },
+	{ "digits", { { OF("a", UNSIGNED, NUMBER), OF("b", UNSIGNED, NUMBER), OF("c", UNSIGNED, NUMBER) },
+		      .row_count = 3, .rows = {
+		{ U(9999), U(10000), U(12345678) }, { U(99999999), U(100000000), U(1000000001) },
+		{ U(9999999999999999), U(10000000000000000), U(1020304050607080900) } } } },
 	{ "kinds", { { OF("ts", UNSIGNED, TIME), OF("p", UNSIGNED, POINTER),
 		       OF("ip", UNSIGNED, KERNEL_ADDRESS), OF("id", SIGNED, SYSCALL),
 		       OF("addr", UNSIGNED, IP_ADDRESS) }, .row_count = 2, .rows = {
