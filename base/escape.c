@@ -114,3 +114,11 @@ void escape_shell(struct buffer *out, const char *text)
 	}
 	buffer_putc(out, '\'');
 }
+
+bool is_identifier(const char *name)
+{
+	static const char word_bytes[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+					 "0123456789";
+
+	return !name[strspn(name, word_bytes)] && !strchr("0123456789", name[0]);
+}

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "base/escape.h"
 #include "codegen/trigger.h"
 
 enum {
@@ -364,8 +365,8 @@ static bool make_join(struct maker *m)
 {
 	size_t length = strlen(m->name);
 
-	if (!sqlhist_is_identifier(m->name) || length < SHORTEST_PARAMETER ||
-	    length > LONGEST_NAME || is_ours(m->name))
+	if (!is_identifier(m->name) || length < SHORTEST_PARAMETER || length > LONGEST_NAME ||
+	    is_ours(m->name))
 		return diag_query(m->diag, NO_SPAN, "\"%s\" cannot be the name of an event",
 				  m->name) ||
 		       diag_hint(

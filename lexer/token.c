@@ -119,6 +119,8 @@ enum token_kind token_stray(struct lexer *lexer)
 	diag_query(lexer->diag, *span, "unexpected character \"%s\"", buffer_text(&shown));
 	if (character == '#')
 		diag_hint(lexer->diag, "A comment starts with --.");
+	if (character == '\033')
+		diag_hint(lexer->diag, "It starts a terminal's colour code. Copy the plain text.");
 	return TOKEN_ERROR;
 }
 

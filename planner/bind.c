@@ -2,6 +2,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/escape.h"
 #include "planner/binder.h"
 
 enum {
@@ -73,11 +74,7 @@ static bool is_event(struct binder *b, const char *name)
 /* Every later run sees a materialized view, so it must not hide anything. */
 static void check_materialized_name(struct binder *b, const char *name, struct span span)
 {
-	static const char word_bytes[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
-					 "0123456789";
-
-	if (name[strspn(name, word_bytes)] || strchr("0123456789", name[0]) ||
-	    strlen(name) > MATERIALIZED_NAME_BYTES ||
+	if (!is_identifier(name) || strlen(name) > MATERIALIZED_NAME_BYTES ||
 	    !strncasecmp(name, "histql_", strlen("histql_")))
 		bind_fail(b, span,
 			  "Use up to 63 letters, digits and underscores, not starting with a digit "

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/escape.h"
 #include "base/nearest.h"
 #include "planner/binder.h"
 
@@ -27,14 +28,6 @@ static const struct field stack_field = { .name = "common_stacktrace",
 static const struct field comm_field = {
 	.name = "COMM", .declared = "", .layout = LAYOUT_CHARS, .size = 16, .kind = KIND_TEXT
 };
-
-bool sqlhist_is_identifier(const char *name)
-{
-	static const char word_bytes[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
-					 "0123456789";
-
-	return !name[strspn(name, word_bytes)] && !strchr("0123456789", name[0]);
-}
 
 static bool is_text(const struct field *field)
 {
@@ -249,7 +242,7 @@ static bool bind_column(struct resolver *r, const struct syntax_item *item)
 		       diag_hint(r->diag, "Add AS and a name.");
 	if (!column.name)
 		column.name = column.left.field->name;
-	if (r->query->is_join && !sqlhist_is_identifier(column.name))
+	if (r->query->is_join && !is_identifier(column.name))
 		return diag_query(r->diag, item->span,
 				  "a label takes only letters, digits and underscores");
 	LIST_PUSH(r->arena, r->query->columns, column);

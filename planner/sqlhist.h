@@ -59,7 +59,4 @@ struct sqlhist_query {
 bool sqlhist_bind(struct arena *arena, struct catalog *catalog, struct text sql,
 		  struct sqlhist_query *query, struct diag *diag);
 
-/* Whether the kernel takes it as the name of a synthetic event or of its field. */
-bool sqlhist_is_identifier(const char *name);
-
 #endif
