@@ -29,7 +29,7 @@ enum {
 	TICK_MS =
 		50, /* the longest sleep: nothing wakes the reader until a ring is a quarter full */
 	BUSY_SHARE = 8, /* a ring is busy if one draining takes more than this part of it */
-	BACKLOG_BYTES = 32 << 20,
+	BACKLOG_BYTES = 16 << 20,
 };
 
 struct collector {

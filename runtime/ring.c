@@ -159,8 +159,8 @@ static bool make_room(struct ring *ring)
 		return false;
 	if (ring->tail + extra <= ring->capacity)
 		return true;
-	if (2 * (waiting + extra) > ring->capacity) {
-		size_t capacity = 3 * (waiting + extra);
+	if (3 * (waiting + extra) > 2 * ring->capacity) {
+		size_t capacity = 2 * (waiting + extra);
 		struct arrival *grown = reallocarray(ring->arrivals, capacity, sizeof(*grown));
 
 		if (!grown)

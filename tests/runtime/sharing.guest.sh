@@ -112,6 +112,12 @@ ring_overrun() {
 	expect 3 && expect 3 '*' "* $((5000 - ${out#*$'\n'})) *--buffer*"
 }
 
+# A return probe can wait for 4,096 calls at once.
+missed_returns() {
+	run --only "SELECT count(*) FROM kretprobe('vfs_read') WHERE retval = 0" -- work block 4100
+	expect 3 4096 '* 4 *missed a probe*'
+}
+
 too_much_memory() {
 	run --buffer 1024m --engine user "SELECT count(*) $seeks" -- true
 	expect 1 '' '*50% of*available*'
@@ -147,6 +153,7 @@ check 'a CPU that goes offline is reported, and its events are kept' cpu_goes_of
 check "a join's full table warns during the run" full_table_warns_at_once
 check 'a full table gives the count, the remedy and status 3' full_table_in_every_format
 check 'an overrun is counted exactly' ring_overrun
+check 'missed return probes are counted exactly' missed_returns
 check 'a plan that needs too much memory is refused' too_much_memory
 check "the kernel's intervals add up" intervals_add_up kernel
 check "the user engine's intervals add up" intervals_add_up user

@@ -46,7 +46,7 @@ resident_size_stays() {
 }
 
 add_bystanders
-for soak in kernel_memory_stays resident_size_stays; do
+for soak in resident_size_stays kernel_memory_stays; do
 	: >figures
 	check $soak $soak
 	tap_note "$(<figures)"

@@ -8,6 +8,7 @@
  *   work open PATH...  no seeks: opens each path in the directory 777
  *   work family        offset 1 here, 2 in a thread, 3 in a child, 4 in a thread that has execed
  *   work wait FILE     offset 1 in a thread, and 2 in its child, once FILE exists
+ *   work block N       no seeks: N threads are all in vfs_read() at once, and then all return
  */
 #include <err.h>
 #include <fcntl.h>
@@ -23,7 +24,8 @@
 
 enum {
 	MARK = 777,
-	SPINS = 2000
+	SPINS = 2000,
+	STACK_BYTES = 8192,
 };
 
 static char **arguments;
@@ -63,15 +65,21 @@ static pthread_t start_thread(void *(*body)(void *), void *argument)
 	return thread;
 }
 
-static void *race(void *is_second)
+static void pin(long cpu)
 {
-	long cpu = is_second != NULL, keys = number_at(2);
 	cpu_set_t set;
 
 	CPU_ZERO(&set);
 	CPU_SET(cpu, &set);
 	if (sched_setaffinity(0, sizeof(set), &set))
 		err(1, "CPU %ld", cpu);
+}
+
+static void *race(void *is_second)
+{
+	long cpu = is_second != NULL, keys = number_at(2);
+
+	pin(cpu);
 	for (long key = 0; key < keys; key++) {
 		/* Where the CPUs only take turns, waiting for the other would take a whole turn. */
 		arrivals++;
@@ -102,6 +110,46 @@ static void *waiter(void *unused)
 	seek(1, 0);
 	seek_in_child(2);
 	return unused;
+}
+
+static int blocked(void *ends)
+{
+	char byte;
+
+	arrivals++;
+	return (int)syscall(SYS_read, *(int *)ends, &byte, 1);
+}
+
+/* Bare threads are much quicker to start, in an emulator, than the C library's. */
+static void block(long count)
+{
+	char *stacks = malloc((size_t)count * STACK_BYTES);
+	atomic_int *living = calloc((size_t)count, sizeof(*living));
+	int ends[2];
+
+	/* Threads of this class run until they block, and only then does this one go on. */
+	struct sched_param priority = { .sched_priority = 1 };
+
+	pin(0);
+	if (!stacks || !living || pipe(ends) || sched_setscheduler(0, SCHED_FIFO, &priority))
+		err(1, "block");
+	for (long i = 0; i < count; i++) {
+		living[i] = 1;
+		if (clone(blocked, stacks + (i + 1) * STACK_BYTES,
+			  CLONE_VM | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD |
+				  CLONE_CHILD_CLEARTID,
+			  ends, NULL, NULL, &living[i]) < 0)
+			err(1, "thread %ld", i);
+		sched_yield();
+	}
+	while (arrivals < count)
+		sched_yield();
+	close(ends[1]);
+	for (long i = 0; i < count; i++)
+		while (living[i])
+			sched_yield();
+	free(stacks);
+	free(living);
 }
 
 static void steady(void)
@@ -144,6 +192,8 @@ int main(int count, char **given)
 			syscall(SYS_openat, MARK, given[i], O_RDONLY);
 	} else if (!strcmp(mode, "wait") && count == 3) {
 		pthread_join(start_thread(waiter, NULL), NULL);
+	} else if (!strcmp(mode, "block") && count == 3) {
+		block(number_at(2));
 	} else if (!strcmp(mode, "execed")) {
 		seek(4, 0);
 	} else if (!strcmp(mode, "family")) {
