@@ -21,8 +21,8 @@ union SQL_YYSTYPE;
 /* tokens.c: the grammar's number for the next token. */
 int sql_yylex(union SQL_YYSTYPE *value, struct span *span, struct parser *parser);
 
-/* mistakes.c: `expected` holds the grammar's names of all the tokens that could have come. */
-void report_mistake(struct parser *parser, const char *const *expected, size_t count);
+/* mistakes.c: `names` holds the grammar's names of all the tokens that could have come. */
+void report_mistake(struct parser *parser, const char *const *names, size_t count);
 
 /* syntax.c. A mistake that these find fills `diag`, and the parse ends at the next token. */
 struct syntax *syntax_new(struct parser *parser, enum syntax_kind kind, struct span span,

@@ -71,7 +71,9 @@ static bool find_field(struct resolver *r, const char *name, struct sqlhist_fiel
 	for (size_t i = 0; i < ARRAY_SIZE(special); i++)
 		nearest_offer(&nearest, special[i].name);
 	diag_query(r->diag, found->span, "event \"%s\" has no field \"%s\"", event->name, name);
-	return nearest.count && diag_hint(r->diag, "Did you mean \"%s\"?", nearest.names[0]);
+	if (nearest.count)
+		diag_hint(r->diag, "Did you mean \"%s\"?", nearest.names[0]);
+	return false;
 }
 
 /* Sets a bit for each side that the qualifier can mean. An alias wins over an event's name. */
@@ -99,26 +101,25 @@ static bool resolve(struct resolver *r, const struct syntax *node, enum sqlhist_
 	unsigned sides = node->table ? sides_named(query, node) : 1U << SQLHIST_START;
 
 	*found = (struct sqlhist_field){ .span = node->span };
-	if (!node->table && query->is_join)
-		return diag_query(r->diag, node->span,
-				  "in a join, a field needs its event's name or alias before it");
 	if (!sides && !query->is_join && !node->system &&
 	    event_field(query->events[0].event, node->table)) {
 		diag_note(r->diag, "warning: .%s after %s has no effect; use CAST(%s AS %s)",
 			  node->name, node->table, node->table, node->name);
 		return find_field(r, node->table, found);
 	}
-	if (!sides)
-		return diag_query(r->diag, node->span, "no event here is called \"%s\"",
-				  node->table);
-	found->side = sides == 1U << SQLHIST_END     ? SQLHIST_END
-		      : sides == 1U << SQLHIST_START ? SQLHIST_START
-						     : if_both;
-	if (found->side == SQLHIST_SIDES)
-		return diag_query(r->diag, node->span, "both events are called \"%s\"",
-				  node->table) ||
-		       diag_hint(r->diag, "Give each an alias of its own.");
-	return find_field(r, node->name, found);
+	found->side = sides & (sides - 1) ? if_both : sides >> 1;
+	if (!node->table && query->is_join) {
+		diag_query(r->diag, node->span,
+			   "in a join, a field needs its event's name or alias before it");
+	} else if (!sides) {
+		diag_query(r->diag, node->span, "no event here is called \"%s\"", node->table);
+	} else if (found->side == SQLHIST_SIDES) {
+		diag_query(r->diag, node->span, "both events are called \"%s\"", node->table);
+		diag_hint(r->diag, "Give each an alias of its own.");
+	} else {
+		return find_field(r, node->name, found);
+	}
+	return false;
 }
 
 /* In ON and WHERE, a column's label stands for its field. */

@@ -45,7 +45,7 @@ def queries(path):
         text = unroff(page.read()) if "/man/" in path else page.read()
     for match in FOUND.finditer(text):
         place = f"{os.path.basename(path)}:{text.count(chr(10), 0, match.end()) + 1}"
-        found = match.group(match.lastgroup)
+        found = match.group(match.lastgroup or 0)
         if match.lastgroup == "sqlhist":
             yield place, [word for word in shlex.split(found) if word != "-e"], None
         else:
