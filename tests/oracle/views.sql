@@ -7,7 +7,7 @@ WITH wakeups AS (
 ), syscalls AS (
 	SELECT e.ts AS ts, x.ts - e.ts AS latency, e.common_pid AS pid, e.comm AS comm, e.id AS id,
 	       syscall_name(e.id) AS name, x.ret AS ret
-	FROM sys_enter e JOIN sys_exit x ON e.common_pid = x.common_pid
+	FROM sys_enter e JOIN sys_exit x ON e.common_pid = x.common_pid AND e.id = x.id
 ), off_cpu AS (
 	SELECT a.ts AS ts, b.ts - a.ts AS latency, a.prev_pid AS pid, a.prev_comm AS comm
 	FROM sched_switch a JOIN sched_switch b ON a.prev_pid = b.next_pid AND a.prev_pid != 0
