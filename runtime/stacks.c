@@ -109,7 +109,7 @@ static bool spell(struct catalog *catalog, struct text addresses, unsigned width
 		} else {
 			memcpy(&address, addresses.bytes + at, sizeof(address));
 		}
-		if (!address || address == bits_narrow(UINT64_MAX, width, false))
+		if (!address || address == (width == sizeof(narrow) ? UINT32_MAX : UINT64_MAX))
 			break;
 		frame.length = 0;
 		catalog->ops->add_frame(catalog, address, &frame, diag);

@@ -45,7 +45,9 @@ struct scope *tasks_new(void)
 
 void tasks_free(struct scope *tasks)
 {
-	for (size_t i = 0; tasks && i < ARRAY_SIZE(tasks->shelves); i++)
+	if (!tasks)
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(tasks->shelves); i++)
 		free(tasks->shelves[i]);
 	free(tasks);
 }
@@ -237,9 +239,11 @@ bool tasks_seed_scope(struct scope *tasks, const struct control *control, pid_t 
 	for (size_t i = 0; ok && i < threads.count; i++) {
 		struct task *task = find_or_add(tasks, (uint64_t)threads.items[i]);
 
-		if (task)
-			task->in_scope = threads.items[i] != 0;
-		ok = task || diag_no_memory(diag);
+		if (!task) {
+			ok = diag_no_memory(diag);
+			break;
+		}
+		task->in_scope = threads.items[i] != 0;
 	}
 	pids_free(&threads);
 	return ok;

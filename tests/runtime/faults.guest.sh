@@ -9,7 +9,7 @@
 scenario() {
 	command=(-- work seek 3)
 	case $1 in
-	join) wanted=3,6,* arguments=("SELECT count(*), sum(e.offset), histogram(x.ts - e.ts) $pairs") ;;
+	join) wanted='3,6,*' arguments=("SELECT count(*), sum(e.offset), histogram(x.ts - e.ts) $pairs") ;;
 	stream) wanted='1,* 2,* 3,*' arguments=("SELECT e.offset, x.ts - e.ts $pairs") ;;
 	names) wanted=work,3 arguments=(--only --engine user "SELECT comm, count(*) $seeks GROUP BY 1") ;;
 	text)

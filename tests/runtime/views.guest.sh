@@ -27,7 +27,7 @@ counts_with_no_process() {
 refuses() {
 	sed "$1" original >$stored
 	run 'SELECT * FROM seeks'
-	[[ $status != 0 && $err == $2 ]] || expect 1 '' "$2"
+	expect 1 '' "$2" >/dev/null || expect 2 '' "$2"
 }
 
 distrusts_its_file() {
