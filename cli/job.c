@@ -216,6 +216,8 @@ static enum outcome run_loaded(struct job *job)
 
 		if (!step)
 			step = say_status(job->session, histql_prepare(job->session, &statement));
+		if (!statement && !step && is_first && !job->is_interactive)
+			say(step, "there is no statement to run");
 		if (!statement)
 			return worse(outcome, step);
 

@@ -99,7 +99,7 @@ expect 'only queries are emitted' 2 '' '*only SELECT*' -t "$schema" -n "$query; 
 view='CREATE VIEW v AS SELECT next_pid AS who FROM sched_switch'
 expect 'a view lasts for later statements' 0 '*who*' '' -t "$schema" "$view; DESCRIBE v"
 expect 'until it is dropped' 2 '' '<query>:1:*' -t "$schema" "$view; DROP VIEW v; DESCRIBE v"
-expect 'an empty script' 0 '' '' -t "$schema" ' ; '
+expect 'an empty script' 0 '' '*no statement*' -t "$schema" ' ; '
 
 recording=$HISTQL_SOURCE/examples/wakeups.dat
 switches='SELECT count(*) AS n FROM sched_switch'
