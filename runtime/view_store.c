@@ -117,6 +117,18 @@ static void put_string(struct buffer *out, const char *string)
 		buffer_puts(out, "-\n");
 }
 
+static void put_steps(struct buffer *out, const struct steps *steps)
+{
+	put_number(out, steps->count);
+	LIST_EACH(step, *steps) {
+		put_number(out, step->kind);
+		put_number(out, step->place);
+		put_string(out, step->file);
+		put_string(out, step->text);
+		put_string(out, step->undo);
+	}
+}
+
 bool store_write(int store, const struct view_definition *definition, const struct program *program,
 		 struct diag *diag)
 {
@@ -133,14 +145,8 @@ bool store_write(int store, const struct view_definition *definition, const stru
 	put_number(&out, definition->yields_rows);
 	for (size_t i = 0; i < PLACES; i++)
 		put_string(&out, program->instances[i]);
-	put_number(&out, program->install.count);
-	LIST_EACH(step, program->install) {
-		put_number(&out, step->kind);
-		put_number(&out, step->place);
-		put_string(&out, step->file);
-		put_string(&out, step->text);
-		put_string(&out, step->undo);
-	}
+	put_steps(&out, &program->install);
+	put_steps(&out, &program->open);
 	if (out.failed) {
 		buffer_free(&out);
 		return diag_no_memory(diag);
@@ -191,14 +197,14 @@ static struct text take_text(struct parser *parser)
 	return text;
 }
 
-static void take_steps(struct parser *parser, struct program *program)
+static void take_steps(struct parser *parser, const struct program *program, struct steps *steps)
 {
 	size_t count = take_number(parser, parser->rest.length);
 
-	program->install.items = NEW_ARRAY(parser->arena, struct step, count + 1);
-	parser->lacks_memory |= !program->install.items;
-	while (program->install.items && program->install.count < count) {
-		struct step *step = &program->install.items[program->install.count++];
+	steps->items = NEW_ARRAY(parser->arena, struct step, count + 1);
+	parser->lacks_memory |= !steps->items;
+	while (steps->items && steps->count < count) {
+		struct step *step = &steps->items[steps->count++];
 
 		step->kind = (enum step_kind)take_number(parser, STEP_REPLACE);
 		step->place = (enum place)take_number(parser, PLACES - 1);
@@ -234,7 +240,8 @@ static bool parse(struct text text, const char *file, struct stored_view *view, 
 	definition->yields_rows = take_number(&parser, 1);
 	for (size_t i = 0; i < PLACES; i++)
 		view->program.instances[i] = take_text(&parser).bytes;
-	take_steps(&parser, &view->program);
+	take_steps(&parser, &view->program, &view->program.install);
+	take_steps(&parser, &view->program, &view->program.open);
 	if (parser.lacks_memory)
 		return diag_no_memory(diag);
 	if (parser.is_damaged || parser.rest.length || !definition->name ||

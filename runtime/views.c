@@ -254,19 +254,24 @@ static bool same_string(const char *a, const char *b)
 	return a && b ? !strcmp(a, b) : a == b;
 }
 
-static bool check_same_steps(const struct stored_view *view, const struct program *program,
-			     struct diag *diag)
+static bool same_steps(const struct steps *stored, const struct steps *compiled)
 {
-	const struct steps *stored = &view->program.install;
-	bool is_same = stored->count == program->install.count;
+	bool is_same = stored->count == compiled->count;
 
 	for (size_t i = 0; is_same && i < stored->count; i++) {
-		const struct step *a = &stored->items[i], *b = &program->install.items[i];
+		const struct step *a = &stored->items[i], *b = &compiled->items[i];
 
 		is_same = a->kind == b->kind && a->place == b->place &&
 			  same_string(a->file, b->file) && same_string(a->text, b->text);
 	}
-	if (is_same)
+	return is_same;
+}
+
+static bool check_same_steps(const struct stored_view *view, const struct program *program,
+			     struct diag *diag)
+{
+	if (same_steps(&view->program.install, &program->install) &&
+	    same_steps(&view->program.open, &program->open))
 		return true;
 	diag_system(diag,
 		    "view \"%s\" was compiled differently, by another version of histql or "
@@ -329,13 +334,11 @@ static bool try_removing_rows(const struct keeper *keeper, struct installation *
 			      const struct stored_view *view)
 {
 	const struct program *program = installation->program;
-	struct path gate = path_in(program->prefix, "set_event_pid");
 
 	if (!view->definition.yields_rows || install_retreat(installation, 0) != EBUSY)
 		return true;
-	/* The steps close the gate, and with no task listed it is open. */
 	if (install_apply(installation, keeper->diag) &&
-	    !control_replace(&keeper->control, &gate, "") &&
+	    install_switch(installation, &program->open, keeper->diag) &&
 	    owner_set_kept(&keeper->control, program->prefix, true, keeper->diag)) {
 		diag_system(keeper->diag, "view \"%s\" is still used by another tool",
 			    view->definition.name);
