@@ -167,23 +167,39 @@ static long microseconds(void)
 	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
-/* A real-time task called "sleeper" is woken, and kept from its CPU for a pause. */
+static void spin(long duration_us)
+{
+	for (long end = microseconds() + duration_us; microseconds() <= end;)
+		;
+}
+
+/*
+ * Two real-time tasks called "sleeper" are woken, and kept from their CPU for a pause. The second
+ * waits longer, so its wait begins before the first one's ends.
+ */
 static void starves(void)
 {
-	int ends[2];
-	pid_t child;
+	int ends[2][2];
 
 	stay_on_cpu_1();
-	MUST(pipe(ends));
 	MUST(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }));
-	child = fork_named("sleeper");
-	if (!child)
-		_exit(read(ends[0], block, 1) < 0);
-	await_block(child, "pipe_read");
-	MUST(write(ends[1], block, 1));
-	for (long end = microseconds() + PAUSE_US; microseconds() <= end;)
-		;
-	MUST(wait(NULL));
+	for (int i = 0; i < 2; i++) {
+		pid_t child;
+
+		MUST(pipe(ends[i]));
+		child = fork_named("sleeper");
+		if (!child) {
+			MUST(read(ends[i][0], block, 1));
+			spin(PAUSE_US / 4);
+			_exit(0);
+		}
+		await_block(child, "pipe_read");
+	}
+	for (int i = 0; i < 2; i++)
+		MUST(write(ends[i][1], block, 1));
+	spin(PAUSE_US);
+	for (int i = 0; i < 2; i++)
+		MUST(wait(NULL));
 }
 
 /*

@@ -14,20 +14,23 @@ worst() {
 	cat rows
 	IFS=, read -r ts cpu pid _ prio latency < <(tail -n +2 rows)
 	((prio < 100 && latency >= least)) || return
-	# A trace's times are rounded to the microsecond.
+	# The trace has timestamps of its own, so its last wait of the task need only overlap ours.
 	awk -v woken="$ts" -v ran="$((ts + latency))" -v pid="$pid" -v cpu="$cpu" '
-		function at(ns) {
+		function now() {
 			match($0, / [0-9]+\.[0-9]+: /)
-			return (substr($0, RSTART, RLENGTH - 2) * 1e9 - ns) ^ 2 <= 1000 ^ 2
+			return substr($0, RSTART, RLENGTH - 2) * 1e9
 		}
-		/ sched_waking: / && index($0, " pid=" pid " ") && at(woken) { waking = 1 }
-		/ sched_switch: / && index($0, " next_pid=" pid " ") && at(ran) &&
-			index($0, sprintf("[%03d]", cpu)) { switched = 1 }
-		END { exit !(waking && switched) }' trace && return
+		/ sched_waking: / && index($0, " pid=" pid " ") { waking = now() }
+		/ sched_switch: / && index($0, " next_pid=" pid " ") {
+			named = waking && waking <= ran && now() >= woken &&
+				index($0, sprintf("[%03d]", cpu))
+			waking = 0
+		}
+		END { exit !named }' trace && return
 	grep "pid=$pid " trace | tail
 	return 1
 }
 
 tap_case 'beside cyclictest' worst 1 cyclictest -q -m -p 80 -t 2 -i 10000 -l 100
-tap_case 'a task that is kept waiting' worst 200000000 "$HISTQL_BUILD/tests/examples/workload" starves
+tap_case 'two waits that overlap' worst 200000000 "$HISTQL_BUILD/tests/examples/workload" starves
 tap_done
