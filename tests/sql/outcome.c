@@ -344,34 +344,32 @@ static bool print_script(struct printer *p, struct text text, struct bind_option
 	return true;
 }
 
+static void print_error(struct printer *p, struct text text, const struct diag *diag)
+{
+	size_t length = diag->span.end - diag->span.start;
+
+	if (!diag->failure || diag->span.start > diag->span.end || diag->span.end > text.length)
+		abort();
+	buffer_printf(p->out, "error %d at [", diag->failure);
+	escape_terminal(p->out,
+			(struct text){ text.bytes + diag->span.start, length < 60 ? length : 60 });
+	buffer_printf(p->out, "]: %s\n", diag->message);
+	if (diag->hint[0])
+		buffer_printf(p->out, "hint: %s\n", diag->hint);
+}
+
+/* The arena has nowhere to jump to, so running out of memory crashes the test. */
 bool describe_script(struct text raw, struct bind_options options, struct buffer *out)
 {
-	struct printer *p = calloc(1, sizeof(*p));
+	struct printer printer = { .out = out };
 	struct diag diag = { 0 };
 	struct text text = { "", 0 };
-	jmp_buf exhausted;
-	bool bound;
+	bool bound = sql_normalise(&printer.arena, raw, &text, &diag) &&
+		     print_script(&printer, text, options, &diag);
 
-	if (!p || setjmp(exhausted))
-		abort();
-	p->arena.exhausted = &exhausted;
-	p->out = out;
-	bound = sql_normalise(&p->arena, raw, &text, &diag) &&
-		print_script(p, text, options, &diag);
-	if (!bound) {
-		size_t length = diag.span.end - diag.span.start;
-
-		if (!diag.failure || diag.span.start > diag.span.end || diag.span.end > text.length)
-			abort();
-		buffer_printf(out, "error %d at [", diag.failure);
-		escape_terminal(out, (struct text){ text.bytes + diag.span.start,
-						    length < 60 ? length : 60 });
-		buffer_printf(out, "]: %s\n", diag.message);
-		if (diag.hint[0])
-			buffer_printf(out, "hint: %s\n", diag.hint);
-	}
+	if (!bound)
+		print_error(&printer, text, &diag);
 	diag_free(&diag);
-	arena_free(&p->arena);
-	free(p);
+	arena_free(&printer.arena);
 	return bound;
 }
