@@ -25,10 +25,10 @@ struct contents {
 	uint64_t size;
 	uint64_t symbols_start, symbols_end; /* the kernel's, as text; both 0 if compressed */
 	bool swapped;
-	const char *architecture;      /* as `uname -m`; "" if the file does not say */
-	const char *clock;	       /* the same */
-	bool converts_clock;	       /* the file says how to turn its ticks into nanoseconds */
-	uint64_t overwritten, refused; /* events, by the kernel's own statistics */
+	const char *architecture; /* as `uname -m`; "" if the file does not say */
+	const char *clock;	  /* the same */
+	bool converts_clock;	  /* the file says how to turn its ticks into nanoseconds */
+	uint64_t kept, overwritten, refused; /* events, by the kernel's own statistics */
 	LIST(struct instance_data) instances;
 };
 

@@ -1,6 +1,6 @@
-/* source/merge.c - one pass over a recording, which merges its streams by time. */
+#include "source/merge.h"
+
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,6 +27,10 @@ struct wish {
 };
 
 struct pass {
+	struct recording *recording;
+	struct tracecmd_input *top;
+	struct tracecmd_input **inputs; /* for each instance of the contents; NULL if it is empty */
+
 	struct stream *streams;
 	size_t stream_count;
 	struct stream **heap; /* of those that have not ended; the earliest is first */
@@ -41,24 +45,69 @@ struct pass {
 	struct buffer stack;
 
 	struct tep_record *delivered;
-	uint64_t first_time, time, missed, unknown;
-	unsigned cpu;
-	bool has_ended, has_failed;
-	char idle_name[sizeof("swapper/4294967295")];
+	uint64_t time, records, missed, unknown;
 };
 
-void pass_free(struct pass *pass)
+struct pass *pass_new(struct recording *recording, struct tracecmd_input *top)
 {
-	if (!pass)
-		return;
+	struct pass *pass = calloc(1, sizeof(*pass));
+
+	if (pass) {
+		pass->recording = recording;
+		pass->top = top;
+	}
+	return pass;
+}
+
+/* The library crashes when it closes a handle whose data it could not open. */
+void pass_end(struct pass *pass)
+{
 	for (size_t i = 0; i < pass->stream_count; i++)
 		tracecmd_free_record(pass->streams[i].next);
 	tracecmd_free_record(pass->delivered);
-	buffer_free(&pass->stack);
-	free(pass->streams);
-	free(pass->heap);
-	free(pass->wishes);
-	free(pass);
+	for (size_t i = 0; pass->inputs && i < pass->recording->contents.instances.count; i++)
+		if (pass->inputs[i])
+			tracecmd_close(pass->inputs[i]);
+}
+
+static struct tracecmd_input *open_instance(struct tracecmd_input *top, const char *name)
+{
+	if (!name[0])
+		return tracecmd_init_data(top) < 0 ? NULL : top;
+	for (int i = 0; i < tracecmd_buffer_instances(top); i++) {
+		const char *own = tracecmd_buffer_instance_name(top, i);
+
+		if (own && !strcmp(own, name))
+			return tracecmd_buffer_instance_handle(top, i);
+	}
+	return NULL;
+}
+
+static bool open_instances(const struct recording *recording, struct pass *pass, struct diag *diag)
+{
+	const struct contents *contents = &recording->contents;
+
+	pass->inputs = calloc(contents->instances.count, sizeof(struct tracecmd_input *));
+	if (!pass->inputs)
+		return diag_no_memory(diag);
+	for (size_t i = 0; i < contents->instances.count; i++) {
+		const struct instance_data *instance = &contents->instances.items[i];
+
+		if (!instance->cpus.count)
+			continue;
+		for (size_t j = 0; j < i; j++)
+			if (pass->inputs[j] &&
+			    !strcmp(contents->instances.items[j].name, instance->name))
+				return contents_damaged(recording->path,
+							"it lists an instance twice", diag);
+		pass->inputs[i] = pass->top ? open_instance(pass->top, instance->name) : NULL;
+		if (!pass->inputs[i]) {
+			diag_system(diag, "cannot read the events in %s", recording->path);
+			return diag_hint(
+				diag, "The file is damaged, or /tmp has no room to uncompress it.");
+		}
+	}
+	return true;
 }
 
 /* Ties go to the stream that comes first in the file, which is the lower CPU. */
@@ -98,7 +147,7 @@ static bool start_streams(struct recording *recording, struct pass *pass, struct
 				.recording = recording,
 				.instance = instance,
 				.data = data,
-				.input = recording->inputs[instance - contents->instances.items],
+				.input = pass->inputs[instance - contents->instances.items],
 			};
 	for (size_t i = pass->stream_count; i--;) {
 		if (!stream_start(&pass->streams[i], diag))
@@ -109,7 +158,7 @@ static bool start_streams(struct recording *recording, struct pass *pass, struct
 	for (size_t i = pass->heap_count / 2; i--;)
 		sift_down(pass, i);
 	if (pass->heap_count)
-		pass->first_time = pass->time = pass->heap[0]->next->ts;
+		pass->time = pass->heap[0]->next->ts;
 	return true;
 }
 
@@ -127,16 +176,11 @@ static void learn_formats(const struct recording *recording, struct pass *pass)
 				       .element_size = recording->long_size };
 }
 
-bool recording_start(struct recording *recording, const struct recording_wish *wishes, size_t count,
-		     struct diag *diag)
+bool pass_start(struct pass *pass, const struct recording_wish *wishes, size_t count,
+		struct diag *diag)
 {
-	struct pass *pass;
+	struct recording *recording = pass->recording;
 
-	pass_free(recording->pass);
-	pass = recording->pass = calloc(1, sizeof(*pass));
-	if (!pass)
-		return diag_no_memory(diag);
-	pass->has_failed = true;
 	pass->wishes = calloc(count + 1, sizeof(*pass->wishes));
 	if (!pass->wishes)
 		return diag_no_memory(diag);
@@ -151,8 +195,7 @@ bool recording_start(struct recording *recording, const struct recording_wish *w
 		pass->wishes[*use - USE_WISH].asked.wants_stack |= wishes[i].wants_stack;
 	}
 	pass->wish_count = count;
-	pass->has_failed = !start_streams(recording, pass, diag);
-	return !pass->has_failed;
+	return open_instances(recording, pass, diag) && start_streams(recording, pass, diag);
 }
 
 static inline uint16_t event_id(const struct recording *recording, const struct tep_record *record)
@@ -169,25 +212,24 @@ static inline struct record view(const struct recording *recording, const struct
 }
 
 /* A stack follows its event at once, unless an interrupt's events come between. */
-static bool is_stack_of(const struct recording *recording, const struct tep_record *stack,
+static bool is_stack_of(const struct pass *pass, const struct tep_record *stack,
 			const struct tep_record *event)
 {
 	const unsigned char *own = event->data, *other;
 
-	if (!stack || stack->missed_events ||
-	    event_id(recording, stack) != recording->pass->stack_id)
+	if (!stack || stack->missed_events || event_id(pass->recording, stack) != pass->stack_id)
 		return false;
 	other = stack->data;
 	return !((own[FLAGS_AT] ^ other[FLAGS_AT]) & CONTEXT_FLAGS) &&
 	       !memcmp(own + PID_AT, other + PID_AT, COMMON_BYTES - PID_AT);
 }
 
-static bool name_frames(struct recording *recording, const struct tep_record *from,
-			struct value *stack, struct diag *diag)
+static bool name_frames(struct pass *pass, const struct tep_record *from, struct value *stack,
+			struct diag *diag)
 {
+	struct recording *recording = pass->recording;
 	const struct record record = view(recording, from);
 	uint64_t end_mark = bits_narrow(UINT64_MAX, recording->long_size, false);
-	struct pass *pass = recording->pass;
 	struct value frame;
 
 	pass->stack.length = 0;
@@ -204,26 +246,24 @@ static bool name_frames(struct recording *recording, const struct tep_record *fr
 	return !pass->stack.failed || diag_no_memory(diag);
 }
 
-static inline bool deliver(struct recording *recording, const struct stream *stream, size_t number,
+static inline bool deliver(struct pass *pass, const struct stream *stream, size_t number,
 			   struct recorded *recorded, struct diag *diag)
 {
-	struct pass *pass = recording->pass;
 	struct wish *wish = &pass->wishes[number];
 
 	if (wish->seen_in != stream->instance) {
 		wish->is_in_several = wish->seen_in;
 		wish->seen_in = stream->instance;
 	}
-	pass->cpu = stream->data->cpu;
 	recorded->wish = number;
-	recorded->record = view(recording, pass->delivered);
+	recorded->record = view(pass->recording, pass->delivered);
 	recorded->time = pass->time;
-	recorded->cpu = pass->cpu;
+	recorded->cpu = stream->data->cpu;
 	recorded->stack.type = TYPE_NULL;
 	if (!wish->asked.wants_stack)
 		return true;
-	if (is_stack_of(recording, stream->next, pass->delivered))
-		return name_frames(recording, stream->next, &recorded->stack, diag);
+	if (is_stack_of(pass, stream->next, pass->delivered))
+		return name_frames(pass, stream->next, &recorded->stack, diag);
 	wish->lacked_stack = true;
 	return true;
 }
@@ -232,7 +272,9 @@ static void note_wish(const struct recording *recording, const struct wish *wish
 {
 	const struct event *event = wish->asked.event;
 
-	if (event && !wish->seen_in)
+	if (!event)
+		return;
+	if (!wish->seen_in)
 		diag_note(diag,
 			  "%s knows the event %s.%s, but it was not recorded, or never happened",
 			  recording->path, event->system, event->name);
@@ -251,10 +293,15 @@ static void finish(const struct recording *recording, struct pass *pass, struct 
 {
 	const struct contents *contents = &recording->contents;
 
-	pass->has_ended = true;
 	if (contents->overwritten > pass->missed)
 		diag->lost[LOSS_RECORDING] += contents->overwritten - pass->missed;
 	diag->lost[LOSS_RECORDING] += contents->refused;
+	/* Damage can leave pages that look right; but so can `trace-cmd split`. */
+	if (pass->records < contents->kept)
+		diag_note(diag,
+			  "%s holds %" PRIu64 " records, but the kernel kept %" PRIu64
+			  ": it is a part of a recording, or damaged",
+			  recording->path, pass->records, contents->kept);
 	if (pass->unknown)
 		diag_note(diag, "%" PRIu64 " records in %s are of events that it does not describe",
 			  pass->unknown, recording->path);
@@ -271,6 +318,7 @@ static inline bool take_earliest(struct pass *pass, struct diag *diag)
 	tracecmd_free_record(pass->delivered);
 	pass->delivered = stream->next;
 	pass->time = pass->delivered->ts;
+	pass->records++;
 	if (missed) {
 		uint64_t count = missed > 0 ? (uint64_t)missed : 1;
 
@@ -285,62 +333,36 @@ static inline bool take_earliest(struct pass *pass, struct diag *diag)
 	return true;
 }
 
-enum recording_step recording_next(struct recording *recording, struct recorded *recorded,
-				   struct diag *diag)
+enum recording_step pass_next(struct pass *pass, struct recorded *recorded, struct diag *diag)
 {
-	struct pass *pass = recording->pass;
-
-	for (unsigned passed = 0; !pass->has_failed && pass->heap_count; passed++) {
+	for (unsigned passed = 0; pass->heap_count; passed++) {
 		const struct stream *stream = pass->heap[0];
-		uint32_t use = pass->uses[event_id(recording, stream->next)];
+		uint32_t use = pass->uses[event_id(pass->recording, stream->next)];
 
 		if (passed == RECORDS_PER_PAUSE)
 			return RECORDING_PAUSE;
-		if (!take_earliest(pass, diag) ||
-		    (use >= USE_WISH &&
-		     !deliver(recording, stream, use - USE_WISH, recorded, diag)))
-			pass->has_failed = true;
-		else if (use >= USE_WISH)
-			return RECORDING_RECORD;
+		if (!take_earliest(pass, diag))
+			return RECORDING_FAILED;
+		if (use >= USE_WISH)
+			return deliver(pass, stream, use - USE_WISH, recorded, diag)
+				       ? RECORDING_RECORD
+				       : RECORDING_FAILED;
 		pass->unknown += use == USE_UNKNOWN;
 	}
-	if (pass->has_failed)
-		return RECORDING_FAILED;
-	if (!pass->has_ended)
-		finish(recording, pass, diag);
+	finish(pass->recording, pass, diag);
 	return RECORDING_END;
 }
 
-struct value recording_comm(struct recording *recording, int64_t pid)
+uint64_t pass_time(const struct pass *pass)
 {
-	struct pass *pass = recording->pass;
-	const char *name;
-
-	if (!pid && pass) {
-		(void)snprintf(pass->idle_name, sizeof(pass->idle_name), "swapper/%u", pass->cpu);
-		name = pass->idle_name;
-	} else {
-		name = tep_data_comm_from_pid(recording->tep, (int)pid);
-	}
-	return name && strcmp(name, "<...>") != 0 ? value_text(name, strlen(name)) : VALUE_NULL;
+	return pass->time;
 }
 
-uint64_t recording_first_time(const struct recording *recording)
+double pass_progress(const struct pass *pass)
 {
-	return recording->pass ? recording->pass->first_time : 0;
-}
-
-uint64_t recording_time(const struct recording *recording)
-{
-	return recording->pass ? recording->pass->time : 0;
-}
-
-double recording_progress(const struct recording *recording)
-{
-	const struct pass *pass = recording->pass;
 	uint64_t done = 0, all = 0;
 
-	for (size_t i = 0; pass && i < pass->stream_count; i++) {
+	for (size_t i = 0; i < pass->stream_count; i++) {
 		done += stream_progress(&pass->streams[i]);
 		all += pass->streams[i].data->bytes;
 	}

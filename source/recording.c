@@ -8,16 +8,14 @@
 #include "source/format.h"
 #include "source/kallsyms.h"
 #include "source/lookup.h"
-#include "source/trial.h"
+#include "source/trace_file.h"
 
 /* libtracecmd 1.3 loses a few bytes when it opens a file of version 6. */
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/lsan_interface.h>
 #define EXCUSING_LEAKS(statement) (__lsan_disable(), (statement), __lsan_enable())
-#define ABANDON(object) __lsan_ignore_object(object)
 #else
 #define EXCUSING_LEAKS(statement) (statement)
-#define ABANDON(object) (void)(object)
 #endif
 
 static struct recording *recording_of(struct catalog *catalog)
@@ -113,59 +111,12 @@ static const struct catalog_ops recording_ops = {
 	.add_frame = add_frame,
 };
 
-struct tracecmd_input *named_instance(struct tracecmd_input *top, const char *name)
+static void count_cpus(struct recording *recording)
 {
-	for (int i = 0; i < tracecmd_buffer_instances(top); i++) {
-		const char *own = tracecmd_buffer_instance_name(top, i);
-
-		if (own && !strcmp(own, name))
-			return tracecmd_buffer_instance_handle(top, i);
-	}
-	return NULL;
-}
-
-static bool unreadable_data(const struct recording *recording, struct diag *diag)
-{
-	diag_system(diag, "cannot read the events in %s", recording->path);
-	return diag_hint(diag, "The file is damaged, or /tmp has no room to uncompress it.");
-}
-
-static struct tracecmd_input *open_instance(struct recording *recording, const char *name)
-{
-	if (name[0])
-		return named_instance(recording->top, name);
-	/* Closing a handle whose data failed to open would crash, so that one is given up. */
-	if (tracecmd_init_data(recording->top) < 0) {
-		ABANDON(recording->top);
-		recording->top = NULL;
-	}
-	return recording->top;
-}
-
-static bool open_instances(struct recording *recording, struct diag *diag)
-{
-	const struct contents *contents = &recording->contents;
-
-	recording->inputs =
-		NEW_ARRAY(&recording->arena, struct tracecmd_input *, contents->instances.count);
-	for (size_t i = 0; i < contents->instances.count; i++) {
-		const struct instance_data *instance = &contents->instances.items[i];
-
-		if (!instance->cpus.count)
-			continue;
-		for (size_t j = 0; j < i; j++)
-			if (recording->inputs[j] &&
-			    !strcmp(contents->instances.items[j].name, instance->name))
-				return contents_damaged(recording->path,
-							"it lists an instance twice", diag);
-		recording->inputs[i] = open_instance(recording, instance->name);
-		if (!recording->inputs[i])
-			return unreadable_data(recording, diag);
+	LIST_EACH(instance, recording->contents.instances)
 		LIST_EACH(data, instance->cpus)
 			if (data->cpu >= recording->catalog.cpus)
 				recording->catalog.cpus = data->cpu + 1;
-	}
-	return true;
 }
 
 static int compare_formats(const void *a, const void *b)
@@ -233,7 +184,7 @@ static bool load(struct recording *recording, const char *path, struct diag *dia
 		return false;
 	EXCUSING_LEAKS(recording->top = tracecmd_open_head(path, TRACECMD_FL_LOAD_NO_PLUGINS));
 	if (!recording->top)
-		return unreadable_data(recording, diag);
+		return diag_system(diag, "cannot read the headers of %s", path);
 	recording->tep = tracecmd_get_tep(recording->top);
 	recording->long_size = (unsigned)tep_get_header_page_size(recording->tep);
 	if (recording->long_size != sizeof(uint32_t) && recording->long_size != sizeof(uint64_t))
@@ -242,7 +193,8 @@ static bool load(struct recording *recording, const char *path, struct diag *dia
 		recording->catalog.syscalls = &recording->no_syscalls;
 	name_events(recording);
 	note_clock(recording, diag);
-	return open_instances(recording, diag);
+	count_cpus(recording);
+	return true;
 }
 
 struct recording *recording_open(const char *path, struct diag *diag)
@@ -267,10 +219,7 @@ void recording_close(struct recording *recording)
 {
 	if (!recording)
 		return;
-	pass_free(recording->pass);
-	for (size_t i = 0; recording->inputs && i < recording->contents.instances.count; i++)
-		if (recording->inputs[i] && recording->inputs[i] != recording->top)
-			tracecmd_close(recording->inputs[i]);
+	relay_free(recording->relay);
 	if (recording->top)
 		tracecmd_close(recording->top);
 	if (recording->fd >= 0)

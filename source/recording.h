@@ -24,7 +24,7 @@ struct recorded {
 
 enum recording_step {
 	RECORDING_RECORD,
-	RECORDING_PAUSE, /* many records in a row were of other events; just call again */
+	RECORDING_PAUSE, /* a good time to stop, if enough is known; else just call again */
 	RECORDING_END,
 	RECORDING_FAILED,
 };

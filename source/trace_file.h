@@ -7,15 +7,15 @@
 #include "source/contents.h"
 #include "source/recording.h"
 
-struct pass;
+struct relay;
 
 struct recording {
 	struct catalog catalog;
 	const char *path;
 	int fd;
 	struct contents contents;
-	struct tracecmd_input *top;
-	struct tracecmd_input **inputs; /* for each instance of the contents; NULL if it is empty */
+	struct tracecmd_input *top; /* has read the headers; only children open its data */
+	bool was_read;
 	struct tep_handle *tep;
 	unsigned long_size;
 
@@ -26,13 +26,13 @@ struct recording {
 	struct event_names names;
 	struct syscall_table no_syscalls;
 
-	struct pass *pass;
+	struct relay *relay;
 };
 
-/* The caller closes it. NULL if it cannot be opened. */
-struct tracecmd_input *named_instance(struct tracecmd_input *top, const char *name);
+/* source/trial.c: whether a child survives reading the headers. Needs just the contents. */
+bool trial_passes(struct recording *recording, struct diag *diag);
 
-/* source/merge.c */
-void pass_free(struct pass *pass);
+/* source/relay.c: takes NULL. */
+void relay_free(struct relay *relay);
 
 #endif

@@ -1,18 +1,9 @@
-#include "source/trial.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
-#include <string.h>
+/* source/trial.c - lets a child meet a recording's headers before we do. */
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/sendfile.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-enum {
-	TRIAL_CPU_SECONDS = 10 /* and one more for each MiB of data */
-};
+#include "source/child.h"
 
 static bool copy_range(int from, int to, uint64_t start, uint64_t end)
 {
@@ -54,67 +45,24 @@ static int open_lean_copy(const struct recording *recording)
 	return copy;
 }
 
-/* The process ends right after, and so frees nothing but the instances' temporary files. */
-static bool try_opening(const struct recording *recording)
+static void try_opening(struct recording *recording, int socket)
 {
-	char path[sizeof("/proc/self/fd/-2147483648")];
-	struct tracecmd_input *top;
+	char lean[sizeof("/proc/self/fd/-2147483648")];
 
-	(void)snprintf(path, sizeof(path), "/proc/self/fd/%d", open_lean_copy(recording));
-	top = tracecmd_open_head(access(path, R_OK) ? recording->path : path,
-				 TRACECMD_FL_LOAD_NO_PLUGINS);
-	LIST_EACH(instance, recording->contents.instances)
-		if (top && instance->name[0] && instance->cpus.count)
-			tracecmd_close(named_instance(top, instance->name));
-	return top;
+	(void)snprintf(lean, sizeof(lean), "/proc/self/fd/%d", open_lean_copy(recording));
+	if (tracecmd_open_head(access(lean, R_OK) ? recording->path : lean,
+			       TRACECMD_FL_LOAD_NO_PLUGINS))
+		sign_send(socket);
 }
 
-static rlim_t trial_seconds(const struct recording *recording)
+bool trial_passes(struct recording *recording, struct diag *diag)
 {
-	rlim_t seconds = TRIAL_CPU_SECONDS;
+	struct child child;
+	bool survived;
 
-	LIST_EACH(instance, recording->contents.instances)
-		LIST_EACH(data, instance->cpus)
-			seconds += data->bytes >> 20;
-	return seconds;
-}
-
-static _Noreturn void run_trial(const struct recording *recording, int verdict)
-{
-	static const int faults[] = { SIGSEGV, SIGBUS, SIGFPE, SIGABRT };
-	const struct rlimit time = { trial_seconds(recording), trial_seconds(recording) };
-	const struct rlimit no_core = { 0, 0 };
-	int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
-
-	for (size_t i = 0; i < ARRAY_SIZE(faults); i++)
-		(void)signal(faults[i], SIG_DFL);
-	setrlimit(RLIMIT_CPU, &time);
-	setrlimit(RLIMIT_CORE, &no_core);
-	dup2(nowhere, STDOUT_FILENO);
-	dup2(nowhere, STDERR_FILENO);
-	_exit(!try_opening(recording) || write(verdict, "", 1) != 1);
-}
-
-/* The child answers through a pipe, since our caller may reap children or ignore them. */
-bool trial_passes(const struct recording *recording, struct diag *diag)
-{
-	int verdict[2];
-	ssize_t got;
-	pid_t child;
-	char byte;
-
-	if (pipe2(verdict, O_CLOEXEC))
-		return diag_system(diag, "cannot make a pipe: %s", strerror(errno));
-	child = fork();
-	if (!child)
-		run_trial(recording, verdict[1]);
-	if (child < 0)
-		diag_system(diag, "cannot start a process: %s", strerror(errno));
-	close(verdict[1]);
-	got = TEMP_FAILURE_RETRY(read(verdict[0], &byte, 1));
-	close(verdict[0]);
-	if (child < 0)
+	if (!child_start(&child, recording, try_opening, diag))
 		return false;
-	TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
-	return got == 1 || contents_damaged(recording->path, "its headers cannot be read", diag);
+	survived = sign_await(child.socket);
+	child_end(&child);
+	return survived || contents_damaged(recording->path, "its headers cannot be read", diag);
 }

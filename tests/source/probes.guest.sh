@@ -50,7 +50,7 @@ in_module() {
 		-- env -C disk ../workload short_reads
 	status=$?
 	umount disk
-	return $status
+	return "$status"
 }
 tap_case "a module's functions" in_module
 
@@ -80,7 +80,7 @@ only_dd() {
 		-- dd if=/dev/vda of=/dev/null bs=4k count=50 iflag=direct status=none
 	status=$?
 	kill $! && wait
-	return $status
+	return "$status"
 }
 tap_case '--only sees the completions of its own requests' only_dd
 
@@ -94,7 +94,7 @@ by_pid() {
 		"SELECT comm FROM uprobe('./chosen', 'weigh') LIMIT 35"
 	status=$?
 	kill "$chosen" $! && wait
-	return $status
+	return "$status"
 }
 tap_case '-p follows a process and its children, and nobody else' by_pid
 

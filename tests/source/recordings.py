@@ -17,10 +17,12 @@ EVENTS = 1200
 TOTALS = "SELECT count(*), sum(n), min(big), max(name), max(comm) FROM tick"
 WHOLE = f"{EVENTS},{sum(range(EVENTS)) - 5 * EVENTS},{2**63},name9,worker"
 BUFFER, STATISTICS, UNAME = 3, 2, 5
+PRINTING = '"%d", REC->common_pid'
 CODES = {4: "I", 8: "Q"}
 
 
-def event_format(name: str, number: int, fields: list[tuple[str, int, int]]) -> str:
+def event_format(name: str, number: int, fields: list[tuple[str, int, int]],
+                 printing: str = PRINTING) -> str:
     text, offset = f"name: {name}\nID: {number}\nformat:\n", 0
     common = [("unsigned short common_type", 2, 0), ("unsigned char common_flags", 1, 0),
               ("unsigned char common_preempt_count", 1, 0), ("int common_pid", 4, 1)]
@@ -29,7 +31,7 @@ def event_format(name: str, number: int, fields: list[tuple[str, int, int]]) -> 
             text += f"\tfield:{declared};\toffset:{offset};\tsize:{size};\tsigned:{signed};\n"
             offset += size
         text += "\n"
-    return text + 'print fmt: "%d", REC->common_pid\n'
+    return f"{text}print fmt: {printing}\n"
 
 
 @dataclass
@@ -42,6 +44,7 @@ class Recording:
     options: list[tuple[int, str]] = field(default_factory=list)
     missed: int = 0
     stacks: bool = False
+    printing: str = PRINTING
 
     def pack(self, codes: str, *values: int) -> bytes:
         return struct.pack(self.order + codes.replace("L", CODES[self.long]), *values)
@@ -51,11 +54,13 @@ class Recording:
 
     def entry(self, delta: int, data: bytes) -> bytes:
         words = len(data) // 4
-        return self.pack("I", delta << 5 | words if self.order == "<" else words << 27 | delta) + data
+        header = delta << 5 | words if self.order == "<" else words << 27 | delta
+        return self.pack("I", header) + data
 
     def tick(self, n: int, delta: int) -> bytes:
         record = self.pack("HBBiL", TICK, 0, 0, 77, (n - 5) % 256**self.long)
-        record += self.pack("QI", 2**63 + n, 8 << 16 | len(record) + 12) + b"name%d\0\0\0" % (n % 10)
+        record += self.pack("QI", 2**63 + n, 8 << 16 | len(record) + 12)
+        record += b"name%d\0\0\0" % (n % 10)
         stack = self.pack("HBBiLLL", STACK, 0, 0, 77, 0, 0x1008, 0x1044)
         return self.entry(delta, record) + self.entry(0, stack) * (self.stacks and n % 2)
 
@@ -77,7 +82,7 @@ class Recording:
         stack = event_format("kernel_stack", STACK, [("long size", long, 1),
                                                      ("unsigned long caller[8]", 8 * long, 0)])
         tick = event_format("tick", TICK, [("long n", long, 1), ("u64 big", 8, 0),
-                                           ("__data_loc char[] name", 4, 1)])
+                                           ("__data_loc char[] name", 4, 1)], self.printing)
         return b"".join([
             b"\x17\x08\x44tracing6\0", self.pack("BBI", self.order == ">", long, PAGE),
             b"header_page\0", self.sized(page), b"header_event\0", self.sized("#\n"),
@@ -163,7 +168,8 @@ def test_machines(folder: Path) -> None:
                [f"{1000 + n},{(1, 4)[n % 2]}" for n in range(EVENTS)], words="several instances")
     Recording(">", 4, cpus=[0], stacks=True).write(path)
     answer = ask(path, "SELECT stack IS NULL, count(*) FROM tick GROUP BY stack")
-    expect("a stack belongs to the event before it", answer, ["1,600", "0,600"], words="without one")
+    expect("a stack belongs to the event before it", answer, ["1,600", "0,600"],
+           words="without one")
     answer = ask(path, "SELECT DISTINCT stack FROM tick WHERE n = 0")
     check("frames have names", "outer+0x4/0xc0" in str(answer.rows), answer)
     expect("an event that was not recorded", ask(path, "SELECT count(*) FROM idle"), ["0"],
@@ -181,29 +187,35 @@ def test_losses(folder: Path) -> None:
     statistics = "CPU: 0\noverrun: {}\ncommit overrun: 0\ndropped events: {}\n"
     for name, recording, count in [
             ("a page tells of lost events", Recording(missed=321), 321),
-            ("so do the statistics", Recording(options=[(STATISTICS, statistics.format(9, 70))]), 79),
+            ("so do the statistics",
+             Recording(options=[(STATISTICS, statistics.format(9, 70))]), 79),
             ("a loss that both tell of counts once",
              Recording(missed=321, options=[(STATISTICS, statistics.format(321, 0))]), 321)]:
         expect(name, ask(recording.write(path)), [WHOLE], 3, f"{count} ")
+    answer = ask(Recording(missed=321).write(path), "SELECT ts FROM tick LIMIT 1")
+    expect("a query that ends before the loss is complete", answer, ["1000"])
 
 
 def test_damage(folder: Path) -> None:
     path, rng = folder / "t.dat", random.Random(1)
-    paths = forms(Recording(), folder)
+    paths = forms(Recording(options=[(STATISTICS, f"CPU: 0\nentries: {EVENTS}\n")]), folder)
     whole = paths["version 6"].read_bytes()
     for name, at, junk in [("a page that claims too much", 3 * PAGE + 8, b"\xff\xff"),
                            ("the same, as the first", PAGE + 8, b"\xff\xff"),
                            ("the same, as the last", len(whole) - PAGE + 8, b"\xff\xff"),
+                           ("a page that sends the library astray", 3 * PAGE + 8,
+                            struct.pack("<QII", 2**26, 1 << 5 | 29, 2**25)),
                            ("a page of zeros", 3 * PAGE, bytes(PAGE)),
                            ("a record with no end", 3 * PAGE + 16, bytes(4) + b"\xff\xff\0\0"),
-                           ("a format that divides by zero", whole.index(b'"%d", REC->common_pid'),
-                            b'"",__print_symbolic(1,{1/0,""})'[:21]),
                            ("not a recording", 0, b"#!")]:
         path.write_bytes(whole[:at] + junk + whole[at + len(junk):])
         answer = ask(path)
-        check(name, answer.is_refusal() or ("format" in name and answer.rows == [WHOLE]), answer)
+        check(name, answer.is_refusal(), answer)
+    answer = ask(Recording(printing='"%s", __print_symbolic(REC->n, { 1 / 0, "" })').write(path))
+    check("a format that divides by zero", answer.is_refusal() or answer.rows == [WHOLE], answer)
     for form, original in paths.items():
-        whole, wrong = original.read_bytes(), []
+        whole = original.read_bytes()
+        wrong: list[object] = []
         for size in [0, 11, 30, len(whole) - 1] + rng.sample(range(len(whole)), 12):
             path.write_bytes(whole[:size])
             answer = ask(path)
@@ -216,15 +228,17 @@ def test_damage(folder: Path) -> None:
             at, byte = rng.choice(used[:rng.choice([1500, len(used)])]), rng.randrange(256)
             path.write_bytes(whole[:at] + bytes([byte]) + whole[at + 1:])
             answer = ask(path, "SELECT count(*) FROM tick")
+            # Nothing can show that one record's id has become that of another event.
             is_silent = answer.status == 0 and not answer.messages
             if not 0 <= answer.status <= 3 or "Sanitizer" in answer.messages or (
-                    is_silent and answer.rows != [str(EVENTS)]):
+                    is_silent and answer.rows not in ([str(EVENTS)], [str(EVENTS - 1)])):
                 wrong.append((at, byte, answer))
         check(f"{form}, with a wrong byte: no crash, and no silent wrong count", not wrong, wrong)
 
 
 def main() -> int:
-    if "define HAVE_TRACECMD " not in (BUILD / "config.h").read_text() or not shutil.which("trace-cmd"):
+    settings = (BUILD / "config.h").read_text()
+    if "define HAVE_TRACECMD " not in settings or not shutil.which("trace-cmd"):
         print("1..0 # SKIP needs libtracecmd and trace-cmd")
         return 0
     with tempfile.TemporaryDirectory() as folder:

@@ -95,7 +95,7 @@ static void opens(void)
 
 	prctl(PR_SET_NAME, "opener");
 	REPEAT(3)
-	openat(AT_FDCWD, missing, O_RDONLY | O_NOFOLLOW);
+	(void)openat(AT_FDCWD, missing, O_RDONLY | O_NOFOLLOW);
 	state(MUST(openat(AT_FDCWD, present, O_WRONLY)), 0);
 }
 

@@ -1,0 +1,23 @@
+/* source/merge.h - one pass over a recording's data, merged by time. For a child process only. */
+#ifndef SOURCE_MERGE_H
+#define SOURCE_MERGE_H
+
+#include "source/trace_file.h"
+
+struct pass;
+
+/* Opens the data of `top`, a handle that has read only its headers. NULL if memory runs out. */
+struct pass *pass_new(struct recording *recording, struct tracecmd_input *top);
+bool pass_start(struct pass *pass, const struct recording_wish *wishes, size_t count,
+		struct diag *diag);
+
+/* As recording_next(), but not to be called after the end or a failure. */
+enum recording_step pass_next(struct pass *pass, struct recorded *recorded, struct diag *diag);
+
+uint64_t pass_time(const struct pass *pass);
+double pass_progress(const struct pass *pass);
+
+/* Removes the library's temporary files. The memory goes with the process. */
+void pass_end(struct pass *pass);
+
+#endif

@@ -1,0 +1,293 @@
+/* source/relay.c - brings a pass's records from the child that reads them, in shared batches. */
+#include <stdalign.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "source/child.h"
+#include "source/merge.h"
+
+enum {
+	BATCHES = 4,
+	BATCH_BYTES = 1 << 20,	/* more than the largest record, and its stack */
+	FULL_BYTES = 128 << 10, /* small batches stay in the cache */
+};
+
+/* The record's bytes follow it, and then the stack's. */
+struct parcel {
+	uint64_t time;
+	uint32_t wish, size, stack_size;
+	uint16_t cpu;
+	bool has_stack;
+};
+
+struct batch {
+	uint64_t lost; /* before its first record */
+	size_t used;
+	enum recording_step next; /* what comes after its last record */
+	uint64_t time;		  /* how far the pass had come then */
+	double progress;
+	alignas(struct parcel) unsigned char bytes[BATCH_BYTES];
+};
+
+/* The child sends a sign for each batch that it has filled, and gets one for each that is free. */
+struct exchange {
+	struct batch batches[BATCHES];
+	char message[sizeof(((struct diag *)0)->message)], hint[sizeof(((struct diag *)0)->hint)];
+	char notes[1 << 16]; /* each ends with a NUL, and an empty one ends them all */
+};
+
+struct relay {
+	struct exchange *exchange;
+	const struct recording_wish *wishes; /* only until the child has started */
+	size_t wish_count;
+	struct child child;
+
+	size_t turns;	     /* batches that this side is done with */
+	struct batch *batch; /* that it works on; NULL after a failure */
+	size_t at;
+	uint64_t first_time, time;
+	unsigned cpu;
+	char idle_name[sizeof("swapper/4294967295")];
+};
+
+static size_t parcel_bytes(size_t contents)
+{
+	return (sizeof(struct parcel) + contents + alignof(struct parcel) - 1) &
+	       ~(alignof(struct parcel) - 1);
+}
+
+static bool send_batch(struct relay *relay, int socket, const struct pass *pass,
+		       enum recording_step next)
+{
+	relay->batch->next = next;
+	relay->batch->time = pass ? pass_time(pass) : 0;
+	relay->batch->progress = pass ? pass_progress(pass) : 0;
+	if (!sign_send(socket) || next == RECORDING_END || next == RECORDING_FAILED ||
+	    (++relay->turns >= BATCHES && !sign_await(socket)))
+		return false;
+	relay->batch = &relay->exchange->batches[relay->turns % BATCHES];
+	relay->batch->lost = relay->batch->used = 0;
+	return true;
+}
+
+static bool pack(struct batch *batch, const struct recorded *recorded)
+{
+	struct parcel *parcel = (struct parcel *)(batch->bytes + batch->used);
+	bool has_stack = recorded->stack.type != TYPE_NULL;
+	size_t size = recorded->record.size,
+	       stack_size = has_stack ? recorded->stack.text.length : 0;
+
+	if (parcel_bytes(size + stack_size) > BATCH_BYTES - batch->used)
+		return false;
+	*parcel = (struct parcel){ recorded->time,	 (uint32_t)recorded->wish, (uint32_t)size,
+				   (uint32_t)stack_size, (uint16_t)recorded->cpu,  has_stack };
+	memcpy(parcel + 1, recorded->record.bytes, size);
+	if (stack_size)
+		memcpy((char *)(parcel + 1) + size, recorded->stack.text.bytes, stack_size);
+	batch->used += parcel_bytes(size + stack_size);
+	return true;
+}
+
+/* Returns how the pass ended, or RECORDING_PAUSE if the parent hung up before. */
+static enum recording_step send_records(struct recording *recording, int socket, struct pass *pass,
+					struct diag *diag)
+{
+	struct relay *relay = recording->relay;
+	struct recorded recorded;
+
+	for (;;) {
+		enum recording_step step = pass_next(pass, &recorded, diag);
+
+		/* A query that ends before a loss must not hear of it. */
+		if (diag->lost[LOSS_RECORDING]) {
+			if (!send_batch(relay, socket, pass, RECORDING_PAUSE))
+				return RECORDING_PAUSE;
+			relay->batch->lost = diag->lost[LOSS_RECORDING];
+			diag->lost[LOSS_RECORDING] = 0;
+		}
+		if (step == RECORDING_END || step == RECORDING_FAILED)
+			return step;
+		if (step == RECORDING_RECORD && !pack(relay->batch, &recorded)) {
+			contents_damaged(recording->path, "a record is impossibly large", diag);
+			return RECORDING_FAILED;
+		}
+		if ((step == RECORDING_PAUSE || relay->batch->used >= FULL_BYTES) &&
+		    !send_batch(relay, socket, pass, step))
+			return RECORDING_PAUSE;
+	}
+}
+
+/* The first batch is empty, and tells the time of the first record. */
+static void run_pass(struct recording *recording, int socket)
+{
+	struct relay *relay = recording->relay;
+	struct exchange *exchange = relay->exchange;
+	/* An earlier child has moved the handle's place in the file. */
+	struct tracecmd_input *top =
+		recording->was_read
+			? tracecmd_open_head(recording->path, TRACECMD_FL_LOAD_NO_PLUGINS)
+			: recording->top;
+	struct pass *pass = pass_new(recording, top);
+	enum recording_step end = RECORDING_FAILED;
+	struct diag diag = { 0 };
+
+	relay->batch = exchange->batches;
+	if (!pass)
+		diag_no_memory(&diag);
+	else if (pass_start(pass, relay->wishes, relay->wish_count, &diag))
+		end = send_batch(relay, socket, pass, RECORDING_RECORD)
+			      ? send_records(recording, socket, pass, &diag)
+			      : RECORDING_PAUSE;
+	if (end != RECORDING_PAUSE) {
+		size_t room = sizeof(exchange->notes) - 2;
+
+		memcpy(exchange->message, diag.message, sizeof(exchange->message));
+		memcpy(exchange->hint, diag.hint, sizeof(exchange->hint));
+		if (diag.notes.length)
+			memcpy(exchange->notes, diag.notes.bytes,
+			       diag.notes.length < room ? diag.notes.length : room);
+		send_batch(relay, socket, pass, end);
+	}
+	if (pass)
+		pass_end(pass);
+}
+
+void relay_free(struct relay *relay)
+{
+	if (!relay)
+		return;
+	child_end(&relay->child);
+	if (relay->exchange != MAP_FAILED)
+		munmap(relay->exchange, sizeof(*relay->exchange));
+	free(relay);
+}
+
+static bool receive_batch(const struct recording *recording, struct relay *relay, struct diag *diag)
+{
+	relay->batch = NULL;
+	if (!sign_await(relay->child.socket))
+		return contents_damaged(recording->path, "the process that read it died", diag);
+	relay->batch = &relay->exchange->batches[relay->turns++ % BATCHES];
+	relay->at = 0;
+	diag->lost[LOSS_RECORDING] += relay->batch->lost;
+	return true;
+}
+
+static bool report_failure(const struct exchange *exchange, struct diag *diag)
+{
+	diag_system(diag, "%s", exchange->message);
+	return diag_hint(diag, "%s", exchange->hint);
+}
+
+bool recording_start(struct recording *recording, const struct recording_wish *wishes, size_t count,
+		     struct diag *diag)
+{
+	struct relay *relay;
+
+	relay_free(recording->relay);
+	relay = recording->relay = calloc(1, sizeof(*relay));
+	if (!relay)
+		return diag_no_memory(diag);
+	relay->exchange = mmap(NULL, sizeof(*relay->exchange), PROT_READ | PROT_WRITE,
+			       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (relay->exchange == MAP_FAILED)
+		return diag_no_memory(diag);
+	relay->wishes = wishes;
+	relay->wish_count = count;
+	if (!child_start(&relay->child, recording, run_pass, diag))
+		return false;
+	recording->was_read = true;
+	if (!receive_batch(recording, relay, diag))
+		return false;
+	relay->first_time = relay->time = relay->batch->time;
+	return relay->batch->next != RECORDING_FAILED || report_failure(relay->exchange, diag);
+}
+
+/* Goes on until there is a record, or something else to tell. */
+static enum recording_step turn_batch(const struct recording *recording, struct relay *relay,
+				      struct diag *diag)
+{
+	while (relay->batch && relay->at == relay->batch->used) {
+		enum recording_step next = relay->batch->next;
+		char *notes = relay->exchange->notes;
+
+		if (next == RECORDING_FAILED) {
+			report_failure(relay->exchange, diag);
+			return next;
+		}
+		if (next != RECORDING_RECORD)
+			relay->time = relay->batch->time;
+		if (next == RECORDING_END) {
+			for (const char *note = notes; *note; note += strlen(note) + 1)
+				diag_note(diag, "%s", note);
+			notes[0] = '\0';
+			return next;
+		}
+		if (next == RECORDING_PAUSE) {
+			relay->batch->next = RECORDING_RECORD;
+			return next;
+		}
+		/* A child that has sent its last batch is gone, and needs no more room. */
+		sign_send(relay->child.socket);
+		receive_batch(recording, relay, diag);
+	}
+	return relay->batch ? RECORDING_RECORD : RECORDING_FAILED;
+}
+
+enum recording_step recording_next(struct recording *recording, struct recorded *recorded,
+				   struct diag *diag)
+{
+	struct relay *relay = recording->relay;
+	const struct parcel *parcel;
+	const unsigned char *bytes;
+
+	if (!relay->batch || relay->at == relay->batch->used) {
+		enum recording_step step = turn_batch(recording, relay, diag);
+
+		if (step != RECORDING_RECORD)
+			return step;
+	}
+	parcel = (const struct parcel *)(relay->batch->bytes + relay->at);
+	bytes = (const unsigned char *)(parcel + 1);
+	relay->at += parcel_bytes((size_t)parcel->size + parcel->stack_size);
+	recorded->wish = parcel->wish;
+	recorded->record = (struct record){ bytes, parcel->size, recording->contents.swapped };
+	recorded->time = relay->time = parcel->time;
+	recorded->cpu = relay->cpu = parcel->cpu;
+	recorded->stack = (struct value){ .type = parcel->has_stack ? TYPE_STACK : TYPE_NULL,
+					  .text = { (const char *)bytes + parcel->size,
+						    parcel->stack_size } };
+	return RECORDING_RECORD;
+}
+
+struct value recording_comm(struct recording *recording, int64_t pid)
+{
+	struct relay *relay = recording->relay;
+	const char *name;
+
+	if (!pid && relay) {
+		(void)snprintf(relay->idle_name, sizeof(relay->idle_name), "swapper/%u",
+			       relay->cpu);
+		name = relay->idle_name;
+	} else {
+		name = tep_data_comm_from_pid(recording->tep, (int)pid);
+	}
+	return name && strcmp(name, "<...>") != 0 ? value_text(name, strlen(name)) : VALUE_NULL;
+}
+
+uint64_t recording_first_time(const struct recording *recording)
+{
+	return recording->relay ? recording->relay->first_time : 0;
+}
+
+uint64_t recording_time(const struct recording *recording)
+{
+	return recording->relay ? recording->relay->time : 0;
+}
+
+double recording_progress(const struct recording *recording)
+{
+	return recording->relay && recording->relay->batch ? recording->relay->batch->progress : 0;
+}
