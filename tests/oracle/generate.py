@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 from typing import Callable, Optional
 
 import workload
-from workload import EDGES, EVENTS, TEXTS, WORDS
+from workload import EDGES, TEXTS, WORDS
 
+EVENTS = [f"{workload.SYSTEM}.{event}" for event in workload.EVENTS]
 KEYS = ["k", "j", "b", "common_pid", "cpu", "i"]
 PATTERNS = {"LIKE": ["a%", "%c", "%b%", "a_c", "_", "%", "", "1%", "!%", "a*c", "a?c", "[a]",
                      "a\\b", "%e%", "re_", "%'%", '%"%', "L%d", "L%f", "gr__", "w%", "%  ", "__"],
