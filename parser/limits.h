@@ -2,7 +2,7 @@
 #ifndef PARSER_LIMITS_H
 #define PARSER_LIMITS_H
 
-/* All but the first count with aliases, WITH names and views written out. */
+/* Terms, depths and tables count with aliases, WITH names and views written out. */
 enum {
 	MOST_TEXT_BYTES = 1 << 20,
 	MOST_EXPRESSION_DEPTH = 500,
@@ -10,6 +10,7 @@ enum {
 	MOST_SELECT_DEPTH = 32,
 	MOST_TABLES = 64,
 	MOST_COLUMNS = 1000, /* also keys, aggregates, lags and WITH names of one SELECT */
+	MOST_SESSION_VIEWS = 1000,
 };
 
 #endif

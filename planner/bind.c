@@ -98,6 +98,9 @@ static void create_view(struct binder *b, const struct statement *statement, str
 			  in_session ? "DROP VIEW removes it."
 				     : "DROP MATERIALIZED VIEW removes it.",
 			  "view %s exists already", bind_shown(b, name));
+	if (!statement->materialized && b->options->session.count >= MOST_SESSION_VIEWS)
+		bind_fail(b, statement->name_span, "DROP VIEW removes one.",
+			  "a session cannot have more than %d views", MOST_SESSION_VIEWS);
 	if (statement->materialized)
 		check_materialized_name(b, name, statement->name_span);
 	if (statement->materialized && b->scoping)

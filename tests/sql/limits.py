@@ -76,6 +76,7 @@ CASES = [
      f"SELECT '{'x' * 500000}' AS s FROM sys_exit WHERE comm IN ({listed('s', 50000)})",
      "100000 terms"),
     ("a key doubled 31 times", nested(31, "SELECT x + x AS x FROM ({}) GROUP BY 1"), "terms"),
+    ("1,001 views", listed("CREATE VIEW v{n} AS SELECT 1 FROM kfree", 1001, ";"), "1000 views"),
     ("a WITH name doubled 30 times", doubling(PAIR, 30), "64 tables"),
     ("a view doubled 30 times",
      "CREATE VIEW w0 AS SELECT ret AS x FROM sys_exit; "
