@@ -43,6 +43,15 @@ static void keeper_close(struct keeper *keeper)
 	file_close(&keeper->store);
 }
 
+/* A file that stays has no keepsake or no maker, so the next cleanup takes it. */
+static void remove_file(const struct keeper *keeper, const char *file)
+{
+	if (unlinkat(keeper->store, file, 0) && errno != ENOENT)
+		diag_note(keeper->diag,
+			  "cannot remove " STORE_DIRECTORY "/%s: %s; histql --cleanup tries again",
+			  file, strerror(errno));
+}
+
 /* Calls `visit` for each file, until it fails. */
 static bool each_file(const struct keeper *keeper,
 		      bool (*visit)(const struct keeper *, const char *, struct stored_view **),
@@ -145,7 +154,7 @@ static bool forget_if_dead(const struct keeper *keeper, const char *file,
 			owner_lock(&keeper->control, prefix, LOCK_SH | LOCK_NB, &lock) == ENOENT &&
 			(!is_pending || !view || remove_shared_objects(keeper, view));
 	if (is_dead)
-		(void)unlinkat(keeper->store, file, 0);
+		remove_file(keeper, file);
 	file_close(&lock);
 	views_free(view);
 	return true;
@@ -193,6 +202,10 @@ static bool check_name(const struct keeper *keeper, const struct view_definition
 				  "the name of a materialized view is at most %d letters, digits "
 				  "and underscores",
 				  VIEW_NAME_BYTES - 1);
+	if (definition->yields_rows && !definition->name[1])
+		return diag_query(
+			keeper->diag, NO_SPAN,
+			"a view of rows becomes an event, whose name needs two letters or more");
 	if (!add_if_alive(keeper, file.text, &other))
 		return false;
 	if (other) {
@@ -220,7 +233,7 @@ static bool publish(const struct keeper *keeper, const struct view_definition *d
 		diag_system(keeper->diag, "cannot write " STORE_DIRECTORY "/%s: %s", file.text,
 			    strerror(errno));
 	if (ok && !owner_set_kept(&keeper->control, definition->prefix, true, keeper->diag)) {
-		(void)unlinkat(keeper->store, file.text, 0);
+		remove_file(keeper, file.text);
 		ok = false;
 	}
 	lock_store(keeper, LOCK_UN);
@@ -241,8 +254,7 @@ bool view_create(const char *tracefs, const struct view_definition *definition,
 		     install_switch(&installation, &program->open, diag) &&
 		     publish(&keeper, definition);
 		if (ok || install_remove(&installation, diag))
-			(void)unlinkat(keeper.store, store_pending_name(definition->prefix).text,
-				       0);
+			remove_file(&keeper, store_pending_name(definition->prefix).text);
 		file_close(&installation.lock);
 	}
 	keeper_close(&keeper);
@@ -363,15 +375,15 @@ static bool dismantle(const struct keeper *keeper, const struct stored_view *vie
 				   pending.text, strerror(errno));
 	if (!owner_set_kept(&keeper->control, view->definition.prefix, false, keeper->diag) ||
 	    !try_removing_rows(keeper, &installation, view)) {
-		(void)unlinkat(keeper->store, pending.text, 0);
+		remove_file(keeper, pending.text);
 		return false;
 	}
-	(void)unlinkat(keeper->store, file.text, 0);
+	remove_file(keeper, file.text);
 	installation.lock = *lock;
 	*lock = -1;
 	ok = install_remove(&installation, keeper->diag) && remove_shared_objects(keeper, view);
 	if (ok)
-		(void)unlinkat(keeper->store, pending.text, 0);
+		remove_file(keeper, pending.text);
 	return ok || diag_system(keeper->diag, "the event synthetic.%s is still in use",
 				 view->definition.name);
 }

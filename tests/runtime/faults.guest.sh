@@ -29,12 +29,12 @@ scenario() {
 		;;
 	view)
 		wanted=0 command=()
-		arguments=("CREATE MATERIALIZED VIEW v AS SELECT count(*) AS n $pairs; SELECT n FROM v;
-			DROP MATERIALIZED VIEW v")
+		arguments=("CREATE MATERIALIZED VIEW seeks AS SELECT count(*) AS n $pairs; SELECT n FROM seeks;
+			DROP MATERIALIZED VIEW seeks")
 		;;
 	rows)
 		wanted='' command=()
-		arguments=("CREATE MATERIALIZED VIEW v AS SELECT x.ret $pairs; DROP MATERIALIZED VIEW v")
+		arguments=("CREATE MATERIALIZED VIEW seeks AS SELECT x.ret $pairs; DROP MATERIALIZED VIEW seeks")
 		;;
 	esac
 }
@@ -55,8 +55,9 @@ survives() {
 	INT:* | TERM:* | HUP:*) [[ $status == @(0|1|129|130|143) ]] ;;
 	*) expect 1 ;;
 	esac || return
+	[[ $err != *'cannot remove /run/histql/'* ]] || histql --cleanup 2>/dev/null
 	# A view is made whole or not at all, and a whole one can be dropped.
-	((${#command[@]})) || histql 'DROP MATERIALIZED VIEW IF EXISTS v' || return
+	((${#command[@]})) || histql 'DROP MATERIALIZED VIEW IF EXISTS seeks' || return
 	is_clean
 }
 

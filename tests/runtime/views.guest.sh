@@ -47,6 +47,7 @@ rows_become_an_event() {
 	# shellcheck disable=SC2016
 	local firing='hist:keys=pid:v1=0+pid:onmatch(task.task_rename).trace(seeks,$v1)'
 	histql "CREATE MATERIALIZED VIEW seeks AS SELECT CAST(e.offset AS u64) AS at $pairs" || return
+	run "CREATE MATERIALIZED VIEW v AS SELECT cpu $seeks" && expect 2 '' '*two letters*' || return
 	mkdir $recorder
 	echo 1 >$recorder/events/synthetic/seeks/enable
 	run "$drop" && expect 1 '' '*used by the instance recorder*' || return
