@@ -21,6 +21,10 @@ class Case:
     seed: int = 0  # of the workload
     needs_rows: bool = False
     command: str = ""
+    sabotage: str = ""  # added to the SQL for histql alone, whose answer must then be refused
+
+    def typed(self) -> str:
+        return f"{self.sql} {self.sabotage}"
 
     def environment(self) -> dict[str, str]:
         return {"HISTQL_DISABLE_RULES": "" if self.rules else "all"}
@@ -31,7 +35,6 @@ class Outcome:
     case: Case
     where: str
     problem: Optional[str]
-    in_triggers: bool = False
     lost: bool = False  # histql said so, with status 3
 
 
@@ -63,9 +66,10 @@ def compare(case: Case, status: int, output: bytes, errors: bytes,
     for n in range(max(len(got), len(wanted))):
         ours, theirs = (rows[n] if n < len(rows) else [] for rows in (got, wanted))
         if len(ours) != len(theirs) or not all(map(same, ours, theirs)):
-            return (f"row {n + 1} differs; histql has {len(got)} rows and SQLite {len(wanted)}\n"
-                    f"histql: {ours!r:.600}\nSQLite: {theirs!r:.600}")
-    return None
+            return None if case.sabotage else (
+                f"row {n + 1} differs; histql has {len(got)} rows and SQLite {len(wanted)}\n"
+                f"histql: {ours!r:.600}\nSQLite: {theirs!r:.600}")
+    return "the oracle took a wrong answer for right" if case.sabotage else None
 
 
 def list_or_bucket(pairs: list[tuple[str, Any]]) -> Any:
@@ -74,7 +78,7 @@ def list_or_bucket(pairs: list[tuple[str, Any]]) -> Any:
 
 
 def on_recording(histql: Path, case: Case, path: Path, reference: Reference) -> Outcome:
-    run = subprocess.run([histql, "-F", "json", "-i", path, case.sql], capture_output=True,
+    run = subprocess.run([histql, "-F", "json", "-i", path, case.typed()], capture_output=True,
                          env=case.environment(), timeout=300)
     return Outcome(case, "a recording",
                    compare(case, run.returncode, run.stdout, run.stderr, reference))

@@ -63,7 +63,7 @@ def write_batch(folder: Path, cases: list[Case]) -> None:
     folder.mkdir()
     lines = []
     for n, case in enumerate(cases):
-        (folder / f"{n}.sql").write_text(case.sql)
+        (folder / f"{n}.sql").write_text(case.typed())
         path = f"{folder.name}/{n}"
         arguments = ["query", path, " ".join(events_of(case)), "--engine", case.engine, "--size",
                      "2048" if is_busy(case) else "512", "--buffer",
@@ -181,14 +181,6 @@ class Batch:
         return Outcome(case, kernel, problem, lost=int(status) == 3)
 
 
-def fits_triggers(histql: Path, case: Case, schema: Path) -> bool:
-    """Whether the plan that ran is the one of --engine kernel."""
-    plans = [subprocess.run([histql, "-t", schema, "--engine", engine, "EXPLAIN " + case.sql],
-                            capture_output=True, env=case.environment())
-             for engine in ("kernel", "auto")]
-    return not plans[0].returncode and plans[0].stdout == plans[1].stdout
-
-
 def run(build: Path, kernel: str, cases: list[Case], work: Path) -> Iterator[Outcome]:
     """A case for the user engine on the kernel's events also runs on a recording of its batch."""
     batches = batched(cases)
@@ -203,8 +195,6 @@ def run(build: Path, kernel: str, cases: list[Case], work: Path) -> Iterator[Out
                 outcome = batch.judge(n, case, kernel)
             except Overrun:
                 outcome = Outcome(case, kernel, "the shim's recording lost events", lost=True)
-            outcome.in_triggers = case.engine == "kernel" or (
-                case.engine == "auto" and fits_triggers(build / "histql", case, work / "schema"))
             yield outcome
             if case.engine == "user" and is_busy(case) and not outcome.lost:
                 yield on_recording(build / "histql", case, path, recorded)

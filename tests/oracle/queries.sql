@@ -1,7 +1,8 @@
 -- The oracle's fixed queries: a name, then the query, and a blank line between two. Each must have
 -- an answer that is not empty, and must run with --engine kernel unless its name ends in [auto].
 -- alpha, beta and gamma are the events of workload.py. A name that starts with "trap" is a case
--- that the obvious trigger answers wrongly, with no error.
+-- that the obvious trigger answers wrongly, with no error. Text after "sabotage:" goes to histql
+-- alone, to prove that the oracle can fail.
 
 -- wake-up latency per task
 SELECT s.next_comm AS task, count(*), avg(s.ts - w.ts), max(s.ts - w.ts) AS worst
@@ -335,3 +336,24 @@ SELECT CASE WHEN x < 0 THEN 'minus' WHEN x > 0 THEN 'plus' END, CAST(u AS s8), h
 
 -- WHERE on a self-join that is the second join [auto]
 SELECT q.n, r.n FROM beta p JOIN beta q ON q.cpu = p.cpu JOIN beta r ON r.j = p.j WHERE r.t != '1st'
+
+-- comm of both events of a pair
+SELECT e.comm, x.comm, e.offset, x.ts - e.ts FROM sys_enter_lseek e JOIN sys_exit_lseek x USING (common_pid)
+
+-- latency per comm, with a condition on a narrow argument
+SELECT e.comm, count(*), max(x.ts - e.ts), arg_max(x.ret, x.ts - e.ts)
+FROM sys_enter_lseek e JOIN sys_exit_lseek x USING (common_pid) WHERE e.fd = 100 GROUP BY e.comm
+
+-- trap: the name after a call that changes it
+SELECT e.comm, x.comm, count(*) FROM sys_enter_prctl e JOIN sys_exit_prctl x USING (common_pid) GROUP BY 1, 2
+
+-- system calls per comm
+SELECT comm, name, count(*), sum(latency) FROM syscalls WHERE ret < 0 GROUP BY comm, name
+
+-- the oracle notices a ring filter that hides too much
+SELECT n, x FROM alpha WHERE b > 1
+-- sabotage: AND j != 2
+
+-- the oracle notices a start that is wrongly ignored
+SELECT sum(b.ts - a.ts) FROM alpha a JOIN beta b ON a.j = b.j
+-- sabotage: AND a.b != 1

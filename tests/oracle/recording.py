@@ -13,7 +13,8 @@ HEADER_PAGE = """\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;
 \tfield: char data;\toffset:16;\tsize:4080;\tsigned:1;
 """
 LAYOUT = [("unsigned short", "common_type", 2, 0), ("unsigned char", "common_flags", 1, 0),
-          ("unsigned char", "common_preempt_count", 1, 0), ("int", "common_pid", 4, 1)] + [
+          ("unsigned char", "common_preempt_count", 1, 0), ("int", "common_pid", 4, 1),
+          ("unsigned long", "__probe_ip", 8, 0)] + [
     (type_, name, int(type_[1:]) // 8, int(type_[0] == "s"))
     for name, type_ in workload.NUMBERS.items()] + [
     ("__data_loc char[]", name, 4, 1) for name in workload.STRINGS]
