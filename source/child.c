@@ -25,7 +25,7 @@ static void limit_resources(const struct contents *contents)
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
 }
 
-/* The child ends when its parent hangs up, so that it can remove the library's temporary files. */
+/* A stop is for the parent to act on. The child ends when the parent hangs up. */
 static void isolate(void)
 {
 	static const int faults[] = { SIGSEGV, SIGBUS, SIGFPE, SIGABRT };

@@ -59,17 +59,6 @@ struct pass *pass_new(struct recording *recording, struct tracecmd_input *top)
 	return pass;
 }
 
-/* The library crashes when it closes a handle whose data it could not open. */
-void pass_end(struct pass *pass)
-{
-	for (size_t i = 0; i < pass->stream_count; i++)
-		tracecmd_free_record(pass->streams[i].next);
-	tracecmd_free_record(pass->delivered);
-	for (size_t i = 0; pass->inputs && i < pass->recording->contents.instances.count; i++)
-		if (pass->inputs[i])
-			tracecmd_close(pass->inputs[i]);
-}
-
 static struct tracecmd_input *open_instance(struct tracecmd_input *top, const char *name)
 {
 	if (!name[0])
@@ -101,11 +90,8 @@ static bool open_instances(const struct recording *recording, struct pass *pass,
 				return contents_damaged(recording->path,
 							"it lists an instance twice", diag);
 		pass->inputs[i] = pass->top ? open_instance(pass->top, instance->name) : NULL;
-		if (!pass->inputs[i]) {
-			diag_system(diag, "cannot read the events in %s", recording->path);
-			return diag_hint(
-				diag, "The file is damaged, or /tmp has no room to uncompress it.");
-		}
+		if (!pass->inputs[i])
+			return contents_damaged(recording->path, "its events cannot be read", diag);
 	}
 	return true;
 }

@@ -6,7 +6,7 @@
 
 struct pass;
 
-/* Opens the data of `top`, a handle that has read only its headers. NULL if memory runs out. */
+/* `top` has read only its headers. NULL if memory runs out. A pass ends with its process. */
 struct pass *pass_new(struct recording *recording, struct tracecmd_input *top);
 bool pass_start(struct pass *pass, const struct recording_wish *wishes, size_t count,
 		struct diag *diag);
@@ -16,8 +16,5 @@ enum recording_step pass_next(struct pass *pass, struct recorded *recorded, stru
 
 uint64_t pass_time(const struct pass *pass);
 double pass_progress(const struct pass *pass);
-
-/* Removes the library's temporary files. The memory goes with the process. */
-void pass_end(struct pass *pass);
 
 #endif

@@ -150,8 +150,6 @@ static void run_pass(struct recording *recording, int socket)
 			       diag.notes.length < room ? diag.notes.length : room);
 		send_batch(relay, socket, pass, end);
 	}
-	if (pass)
-		pass_end(pass);
 }
 
 void relay_free(struct relay *relay)
