@@ -34,19 +34,18 @@ static struct sheet *add_sheet(struct sharer *sharer, const struct expr *group,
 	return &sharer->sheets.items[sharer->sheets.count - 1];
 }
 
-static bool has_own_keys(const struct measure *measure)
+static const struct expr *own_keys(const struct measure *measure)
 {
-	return measure->kind == MEASURE_COUNT && measure->value;
+	return measure->kind == MEASURE_COUNT ? measure->value : measure->upper_key;
 }
 
 static void place(struct sharer *sharer, const struct shape *group, const struct measure *measure)
 {
 	struct counting *counting = sharer->counting;
 	const struct test *when = test_and(sharer->arena, group->when, measure->when);
-	const bool *keyed =
-		atoms_of(sharer, group->value, has_own_keys(measure) ? measure->value : NULL);
+	const bool *keyed = atoms_of(sharer, group->value, own_keys(measure));
 	/* Counts and sums add up over further keys. A maximum there would cost many entries. */
-	bool any_keys = measure->kind <= MEASURE_SUM && !has_own_keys(measure);
+	bool any_keys = measure->kind <= MEASURE_SUM && !own_keys(measure);
 
 	if (when->kind == TEST_FALSE)
 		return;
@@ -60,7 +59,7 @@ static void place(struct sharer *sharer, const struct shape *group, const struct
 
 static int turn_of(const struct measure *measure)
 {
-	if (has_own_keys(measure))
+	if (own_keys(measure))
 		return 0;
 	if (measure->kind == MEASURE_WITNESS || measure->kind == MEASURE_MAXIMUM)
 		return measure->reversed ? 2 : 1;

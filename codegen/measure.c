@@ -6,7 +6,7 @@ struct measurer {
 	struct measures measures;
 	const struct aggregate *aggregate;
 	struct measure common; /* what all the measures of this aggregate share */
-	bool skips_rows;
+	bool skips_rows, has_room_for_key;
 };
 
 static void add(struct measurer *measurer, struct measure measure, const struct test *when)
@@ -67,6 +67,48 @@ static void set_direction(struct measure *measure, const struct term *term, bool
 		measure->base = negative ? SIGN_BIT : 0;
 }
 
+/* The time between two events, in some unit. All of those in a run fit 64 bits many times over. */
+static bool is_elapsed(const struct pipeline *pipeline, const struct expr *expr, bool subtracted)
+{
+	const struct leaf *leaf = pipeline_leaf(pipeline, expr);
+
+	if (expr->op == OP_DIVIDE && expr->args.items[1]->op == OP_CONSTANT)
+		return is_elapsed(pipeline, expr->args.items[0], subtracted);
+	if (expr->op == OP_SUBTRACT && !subtracted)
+		return is_elapsed(pipeline, expr->args.items[0], true) &&
+		       is_elapsed(pipeline, expr->args.items[1], true);
+	return subtracted && leaf && leaf->reading == READ_TIME;
+}
+
+/*
+ * The kernel's sums wrap, and a mean must not. With the upper halves known too, the true sum can be
+ * told. A plain field's are nearly always alike, so they cost least as a key.
+ */
+static void guard_mean(struct measurer *measurer, struct measure *measure,
+		       const struct expr *argument)
+{
+	struct arena *arena = measurer->builder->arena;
+	const struct term *term = measure->term;
+	bool negative = can_be_negative(term, measure->type);
+
+	if (((negative || term->low >= 0) && term->low >= INT32_MIN && term->high <= UINT32_MAX) ||
+	    is_elapsed(measurer->builder->lowering.pipeline, argument, false))
+		return;
+	if (term->leaf && term->leaf->field && measurer->has_room_for_key) {
+		struct expr *upper = expr_new(
+			arena, OP_CAST, negative ? TYPE_SIGNED : TYPE_UNSIGNED,
+			shaper_atom(measurer->shaper,
+				    term_shift_right(arena, term_leaf(arena, term->leaf, 0), 32)),
+			NULL);
+
+		upper->size = 4;
+		measure->upper_key = upper;
+	} else {
+		measure->upper_sum = term_shift_right(
+			arena, term_offset(arena, term, negative ? SIGN_BIT : 0), 32);
+	}
+}
+
 static void add_numbers(struct measurer *measurer, const struct expr *argument)
 {
 	enum aggregator aggregator = measurer->aggregate->aggregator;
@@ -96,6 +138,8 @@ static void add_numbers(struct measurer *measurer, const struct expr *argument)
 		measure.kind = aggregator == AGG_MIN || aggregator == AGG_MAX ? MEASURE_MAXIMUM
 									      : MEASURE_SUM;
 		set_direction(&measure, variant->term, aggregator == AGG_MIN);
+		if (aggregator == AGG_AVG)
+			guard_mean(measurer, &measure, argument);
 		add(measurer, measure, variant->when);
 	}
 }
@@ -197,6 +241,9 @@ struct measures measures_of(struct shaper *shaper, const struct grouping *groupi
 	struct measurer measurer = { .shaper = shaper, .builder = shaper->builder };
 	struct lowering *lowering = &shaper->builder->lowering;
 
+	measurer.has_room_for_key = shaper->atoms.count <= 1 &&
+				    !shaper->builder->options->unattended &&
+				    !shaper->builder->options->intervals;
 	for (size_t i = 0; i < grouping->aggregates.count && !lowering->refusal; i++) {
 		const struct aggregate *aggregate = &grouping->aggregates.items[i];
 		size_t first = measurer.measures.count;

@@ -20,6 +20,10 @@ struct measure {
 	bool multiplies; /* a count stands for a sum of `value` */
 	bool is_whole;	 /* this aggregate's measures together take every row */
 	const struct term *term;
+	/* For a mean whose sum may wrap, the upper half of `term`: as a further key, or to be
+	 * summed. */
+	const struct expr *upper_key;
+	const struct term *upper_sum;
 	enum type type; /* of `term` */
 	/* The kernel's maximum is unsigned: of `term` - `base`, or if reversed of `base` - `term`.
 	 */

@@ -34,7 +34,7 @@ const struct expr *decode_as(struct arena *arena, const struct expr *bits, enum 
 	return cast;
 }
 
-static const struct expr *atom(struct shaper *shaper, const struct term *term)
+const struct expr *shaper_atom(struct shaper *shaper, const struct term *term)
 {
 	struct arena *arena = shaper->builder->arena;
 	size_t index = 0;
@@ -73,8 +73,8 @@ static const struct expr *bucket(struct shaper *shaper, enum term_op op, const s
 {
 	struct arena *arena = shaper->builder->arena;
 
-	return atom(shaper,
-		    term_node(arena, op, term_node(arena, TERM_FIELD, term, NULL, 0), NULL, width));
+	return shaper_atom(shaper, term_node(arena, op, term_node(arena, TERM_FIELD, term, NULL, 0),
+					     NULL, width));
 }
 
 /*
@@ -125,7 +125,7 @@ static void add_ranges(struct shaper *shaper, struct shapes *shapes, const struc
 	const struct test *ranged = test_between(arena, term, UINT64_C(1) << FIRST_RANGE_BITS, top);
 
 	add(shaper, shapes, test_and(arena, variant->when, test_not(arena, ranged)),
-	    decode_as(arena, atom(shaper, term), type));
+	    decode_as(arena, shaper_atom(shaper, term), type));
 	for (unsigned bits = FIRST_RANGE_BITS, next; bits < 64; bits = next) {
 		uint64_t low = UINT64_C(1) << bits, high;
 		const struct term *within;
@@ -146,7 +146,7 @@ static const struct expr *exact_value(struct shaper *shaper, const struct varian
 {
 	struct arena *arena = shaper->builder->arena;
 
-	return variant->term ? decode_as(arena, atom(shaper, variant->term), type)
+	return variant->term ? decode_as(arena, shaper_atom(shaper, variant->term), type)
 			     : expr_constant(arena, variant->constant);
 }
 

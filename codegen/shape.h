@@ -20,6 +20,9 @@ struct shaper {
 	struct terms atoms; /* what a table may have as a key, or save */
 };
 
+/* The column that stands for `term`; an integer's is unsigned. */
+const struct expr *shaper_atom(struct shaper *shaper, const struct term *term);
+
 /* Exactly one of the shapes applies to each row. */
 struct shapes shapes_of(struct shaper *shaper, const struct expr *expr);
 

@@ -59,17 +59,18 @@ bool sheet_take(struct counting *counting, struct sheet *sheet, const struct mea
 	const struct term *term = measure->term;
 
 	if (measure->kind == MEASURE_SUM) {
-		bool split = sums_operands(counting, term);
-		const struct term *first = split ? term->left : term,
-				  *second = split ? term->right : term;
+		bool split = !measure->upper_sum && sums_operands(counting, term);
+		const struct term *first = split ? term->left : term;
+		const struct term *second = split ? term->right : measure->upper_sum;
 		size_t count = sheet->sums.count;
 
 		if (count + (find(sheet->sums, first) == count) +
-			    (split && find(sheet->sums, second) == count) >
+			    (second && find(sheet->sums, second) == count) >
 		    TRIGGER_SUMS)
 			return false;
 		include(arena, &sheet->sums, first);
-		include(arena, &sheet->sums, second);
+		if (second)
+			include(arena, &sheet->sums, second);
 	} else if (measure->kind != MEASURE_COUNT) {
 		/* A trigger can save once, and does it for its first maximum. */
 		if (measure->kind == MEASURE_WITNESS ? sheet->witness != NULL
@@ -387,6 +388,27 @@ static const struct expr *decoded_maximum(const struct former *former,
 			decode_number(former->arena, measure->base), most);
 }
 
+static const struct expr *times_count(struct arena *arena, const struct expr *value,
+				      const struct contribution *part)
+{
+	return expr_new(arena, OP_MULTIPLY, value->type, value, part->count);
+}
+
+static const struct expr *upper_total(const struct former *former, const struct measure *measure,
+				      const struct contribution *part)
+{
+	struct arena *arena = former->arena;
+	uint64_t bias = can_be_negative(measure->term, measure->type) ? SIGN_BIT >> 32 : 0;
+
+	if (measure->upper_key)
+		return times_count(
+			arena, expr_substitute(arena, measure->upper_key, former->columns), part);
+	if (!measure->upper_sum)
+		return NULL;
+	return expr_new(arena, OP_SUBTRACT, TYPE_SIGNED, sum_column(former, measure->upper_sum),
+			times_count(arena, decode_number(arena, bias), part));
+}
+
 static struct contribution contribution_of(const struct former *former,
 					   const struct measure *measure)
 {
@@ -396,11 +418,16 @@ static struct contribution contribution_of(const struct former *former,
 
 	if (measure->kind == MEASURE_COUNT) {
 		part.value = expr_substitute(arena, measure->value, former->columns);
-		if (measure->multiplies)
-			part.value = expr_new(arena, OP_MULTIPLY, part.value->type, part.value,
-					      part.count);
+		if (measure->multiplies) {
+			part.high = times_count(arena,
+						expr_new(arena, OP_SHIFT_RIGHT, part.value->type,
+							 part.value, decode_number(arena, 32)),
+						&part);
+			part.value = times_count(arena, part.value, &part);
+		}
 	} else if (measure->kind == MEASURE_SUM) {
 		part.value = decode_as(arena, decoded_sum(former, measure->term), measure->type);
+		part.high = upper_total(former, measure, &part);
 	} else {
 		part.value = decode_as(arena, decoded_maximum(former, measure), measure->type);
 	}

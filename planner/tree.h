@@ -59,7 +59,7 @@ enum aggregator {
 	AGG_COUNT, /* of rows, or of those whose `argument` is not NULL */
 	AGG_COUNT_DISTINCT,
 	AGG_SUM,
-	AGG_AVG, /* the sum, wrapped as `sum` is, over the count */
+	AGG_AVG, /* the true mean: its sum does not wrap */
 	AGG_MIN,
 	AGG_MAX,
 	AGG_ARG_MIN, /* `argument` of the row with the least `by`; of several, the earliest */
@@ -101,6 +101,9 @@ struct grouping {
 struct contribution {
 	size_t aggregate;
 	const struct expr *count, *value;
+	/* AGG_AVG, where `value` may have wrapped: the sum of each value >> 32, as a signed number.
+	 */
+	const struct expr *high;
 	const struct expr *by, *time; /* AGG_ARG_MIN and AGG_ARG_MAX; `time` breaks ties */
 };
 
