@@ -177,7 +177,7 @@ def unfiltered(call: Expr, args: list[Typed]) -> Typed:
         by = f"CASE WHEN {x.sql} IS NOT NULL THEN {args[1].sql} END"
         return Typed(f"{pick}({by}, ord, {x.as_key()})", type_)
     if name in ("sum", "avg"):
-        return Typed(f"wrapped_{name}({x.sql if type_ == REAL else x.integer()}, '{type_}')",
+        return Typed(f"exact_{name}({x.sql if type_ == REAL else x.integer()}, '{type_}')",
                      REAL if name == "avg" else type_)
     if name == "histogram":
         width = constant(call) if args[1:] else 0

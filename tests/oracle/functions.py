@@ -107,8 +107,8 @@ def total(rows: list[Any]) -> Any:
 
 # Each takes the arguments of the rows whose first argument is not NULL, and there is one at least.
 AGGREGATES: dict[str, Callable[[list[Any]], Any]] = {
-    "wrapped_sum": total,
-    "wrapped_avg": lambda rows: float(total(rows)) / len(rows),
+    "exact_sum": total,
+    "exact_avg": lambda rows: sum(row[0] for row in rows) / len(rows),
     "at_least": lambda rows: min(rows, key=lambda row: (row[0], row[1]))[2],
     "at_most": lambda rows: max(rows, key=lambda row: (row[0], -row[1]))[2],
     "percentile": percentile,

@@ -121,7 +121,7 @@ def with_specific_calls(events: list[Event], specific: list[Format]) -> list[Eve
             times[key] = event.time
         else:
             result.append(replace(event, time=times.pop(key, event.time)))
-    return sorted(result, key=lambda event: event.time)
+    return result
 
 
 def missed(own: list[Event], everything: list[Event]) -> list[Event]:
@@ -134,9 +134,8 @@ def missed(own: list[Event], everything: list[Event]) -> list[Event]:
         times[event.format.id, event.cpu, event.values].append(event.time)
     for event in own:
         if alike := times[event.format.id, event.cpu, event.values]:
-            after = bisect.bisect(alike, event.time)
-            alike.remove(min(alike[max(0, after - 1):after + 1],
-                             key=lambda time: abs(time - event.time)))
+            # The bystander was there first, so it sees each event first, by however long.
+            del alike[max(0, bisect.bisect(alike, event.time) - 1)]
     return [event for event in everything
             if event.time in times[event.format.id, event.cpu, event.values]]
 
@@ -159,11 +158,11 @@ class Batch:
         wanted = events_of(case)
         formats = [f for f in self.formats if f"{f.system}:{f.name}" in wanted]
         specific = [Format("syscalls", text) for text in log["format"]]
-        own = with_specific_calls(decode(formats + specific, rings(stem)), specific)
+        own = decode(formats + specific, rings(stem))
         ended = min([self.ended, *map(int, log["stopping"] if is_busy(case) else [])])
         everything = [event for event in self.events if event.format in formats]
-        events = own + [event for event in missed(own, everything)
-                        if self.began < event.time < ended]
+        events = with_specific_calls(own, specific) + [
+            event for event in missed(own, everything) if self.began < event.time < ended]
         return Reference(formats, [
             replace(event, comm=self.names.at(event))
             for event in sorted(events, key=lambda event: event.time)

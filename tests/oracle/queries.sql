@@ -206,7 +206,7 @@ SELECT a.s, b.s FROM alpha a JOIN beta b ON a.j = b.j
 -- trap: two text keys [auto]
 SELECT s, t, count(*) FROM alpha GROUP BY s, t
 
--- trap: comm follows renames
+-- trap: comm follows renames [auto]
 SELECT comm, count(*), sum(m) FROM alpha GROUP BY comm
 
 -- trap: comm follows forks
@@ -357,3 +357,12 @@ SELECT n, x FROM alpha WHERE b > 1
 -- the oracle notices a start that is wrongly ignored
 SELECT sum(b.ts - a.ts) FROM alpha a JOIN beta b ON a.j = b.j
 -- sabotage: AND a.b != 1
+
+-- trap: a mean whose sum overflows
+SELECT avg(x), avg(u), avg(ts) FROM alpha
+
+-- trap: means of extreme fields and expressions, by one key
+SELECT j, avg(x), avg(u), avg(x + y), avg(u * 3) FROM alpha GROUP BY j
+
+-- trap: means of extreme values, by two keys
+SELECT j, k, avg(y), avg(v), avg(x - y) FROM alpha GROUP BY j, k
