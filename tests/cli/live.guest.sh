@@ -83,7 +83,7 @@ judge 'a closed pipe ends even a quiet stream' 1 count ''
 expect 'a full disk' 1 '' '*No space left*' -d 1ms -o /dev/full "$counting"
 mkfifo stuck
 exec 3<>stuck
-timeout 1 cat /dev/zero >stuck
+dd if=/dev/zero of=stuck bs=4096 oflag=nonblock 2>/dev/null
 in_background -F csv -o stuck "SELECT count $writes"
 kill -s INT $runner
 kill $runner
