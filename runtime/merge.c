@@ -37,26 +37,26 @@ static inline void sift_down(struct ring **heap, size_t count, size_t at)
 	heap[at] = moving;
 }
 
-static inline bool deliver_one(struct merge *merge, struct ring *ring,
-			       struct occurrence *occurrence)
+__attribute__((noinline)) static bool deliver_any(struct merge *merge, struct ring *ring,
+						  const struct arrival *arrival,
+						  const struct origin *origin)
 {
-	const struct arrival *arrival = &ring->arrivals[ring->head++];
+	struct occurrence *occurrence = &merge->occurrence;
 	bool is_late = arrival->time < merge->passed, ok = true;
 
 	if (is_late)
 		loss_catch_up(merge->routes->diag, LOSS_LATE_EVENT, 1, &(uint64_t){ 0 },
-			      "an event came too late to be put in order: ",
-			      arrival->origin->event->name);
+			      "an event came too late to be put in order: ", origin->event->name);
 	else
 		merge->passed = arrival->time;
 	/* A late change to a task still holds for the events after it. */
-	if (!is_late || arrival->origin->change) {
+	if (!is_late || origin->change) {
 		occurrence->record.bytes = arrival->bytes;
-		occurrence->record.size = arrival->size;
+		occurrence->record.size = arrival_size(arrival);
 		occurrence->time = arrival->time;
 		occurrence->cpu = ring->cpu;
-		ok = routes_deliver(merge->routes, arrival->origin, occurrence, arrival->bundle);
-		merge->delivered += !arrival->origin->change;
+		ok = routes_deliver(merge->routes, origin, occurrence, arrival->bundle);
+		merge->delivered += !origin->change;
 	}
 	if (arrival->bundle) {
 		ring_release_bundle(ring, arrival->bundle);
@@ -65,9 +65,36 @@ static inline bool deliver_one(struct merge *merge, struct ring *ring,
 	return ok;
 }
 
+/* Delivers the ring's first arrival and those after it from before `limit`, `*most` at most. */
+static inline bool deliver_run(struct merge *merge, struct ring *ring, uint64_t limit, size_t *most)
+{
+	const struct route *routes = merge->routes->places[ring->place].items;
+	const struct arrival *first = &ring->arrivals[ring->head], *arrival = first;
+	size_t waiting = ring->tail - ring->head;
+	const struct arrival *end = first + (waiting < *most ? waiting : *most);
+	bool ok;
+
+	do {
+		const struct origin *origin = routes[record_type(arrival->bytes)].origin;
+		const struct row_reader *reader = origin->plain;
+
+		if (reader && arrival->time >= merge->passed &&
+		    arrival_size(arrival) >= reader->least_size) {
+			merge->passed = arrival->time;
+			merge->delivered++;
+			row_reader_take_shortcuts(reader, arrival->bytes, arrival->time, ring->cpu);
+			ok = inlet_push(reader->inlet, arrival->time, ring->cpu, reader->row);
+		} else {
+			ok = deliver_any(merge, ring, arrival, origin);
+		}
+	} while (++arrival < end && ok && arrival->time < limit);
+	ring->head += (size_t)(arrival - first);
+	*most -= (size_t)(arrival - first);
+	return ok;
+}
+
 bool merge_deliver(struct merge *merge, uint64_t limit, size_t most)
 {
-	struct occurrence occurrence = { 0 };
 	struct ring **heap = merge->heap;
 	size_t count = 0;
 	bool ok = true;
@@ -77,8 +104,13 @@ bool merge_deliver(struct merge *merge, uint64_t limit, size_t most)
 			heap[count++] = &merge->rings[i];
 	for (size_t i = count / 2; i--;)
 		sift_down(heap, count, i);
-	for (; ok && count && most; most--) {
-		ok = deliver_one(merge, heap[0], &occurrence);
+	while (ok && count && most) {
+		uint64_t rival = limit; /* the time of the other rings' first arrival */
+
+		for (size_t i = 1; i < count && i <= 2; i++)
+			if (next_time(heap[i]) < rival)
+				rival = next_time(heap[i]);
+		ok = deliver_run(merge, heap[0], rival, &most);
 		if (next_time(heap[0]) >= limit)
 			heap[0] = heap[--count];
 		if (count > 1)

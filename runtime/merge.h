@@ -11,6 +11,7 @@ struct merge {
 	struct ring **heap; /* room for every ring */
 	uint64_t passed;    /* an event before this time can no longer be used */
 	uint64_t delivered;
+	struct occurrence occurrence; /* the one that is being delivered */
 };
 
 /* The time of the earliest waiting arrival, or UINT64_MAX. */

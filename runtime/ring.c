@@ -3,13 +3,15 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "runtime/files.h"
 #include "runtime/page.h"
 
 enum {
-	MOST_SPARE_PAGES = 256,
+	FIRST_SLAB_BYTES = 128 << 10,
+	LARGEST_SLAB_BYTES = 2 << 20, /* a huge page */
 	SMALLEST_ITEM = 4 + RECORD_HEAD_BYTES,
 	FLAG_HARD_INTERRUPT = 0x08,
 	FLAG_SOFT_INTERRUPT = 0x10,
@@ -18,22 +20,50 @@ enum {
 
 struct ring_page {
 	struct ring_page *next;
-	uint64_t latest; /* time of the arrivals in it */
+	uint64_t latest; /* no arrival in it is later */
 	unsigned char bytes[];
 };
 
+struct slab {
+	struct slab *next;
+	size_t size;
+};
+
+static void add_spare_page(struct ring_pool *pool, struct ring_page *page)
+{
+	page->next = pool->spare_pages;
+	pool->spare_pages = page;
+}
+
+/* A fault for each new page would cost more than all that is done with its events. */
+static bool add_slab(struct ring_pool *pool)
+{
+	size_t size = pool->slabs ? 2 * pool->slabs->size : FIRST_SLAB_BYTES;
+	size_t step = sizeof(struct ring_page) + pool->page_size;
+	struct slab *slab;
+
+	if (size > LARGEST_SLAB_BYTES)
+		size = LARGEST_SLAB_BYTES;
+	slab = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE,
+		    -1, 0);
+	if (slab == MAP_FAILED)
+		return false;
+	*slab = (struct slab){ pool->slabs, size };
+	pool->slabs = slab;
+	for (size_t at = sizeof(*slab); at + step <= size; at += step)
+		add_spare_page(pool, (void *)((char *)slab + at));
+	return true;
+}
+
 static struct ring_page *take_page(struct ring_pool *pool)
 {
-	struct ring_page *page = pool->spare_pages;
+	struct ring_page *page;
 
-	if (page) {
-		pool->spare_pages = page->next;
-		pool->spare_count--;
-	} else {
-		page = malloc(sizeof(*page) + pool->page_size);
-		if (!page)
+	while (!pool->spare_pages)
+		if (!add_slab(pool))
 			return NULL;
-	}
+	page = pool->spare_pages;
+	pool->spare_pages = page->next;
 	*page = (struct ring_page){ 0 };
 	pool->pages_in_use++;
 	return page;
@@ -42,13 +72,7 @@ static struct ring_page *take_page(struct ring_pool *pool)
 static void give_page(struct ring_pool *pool, struct ring_page *page)
 {
 	pool->pages_in_use--;
-	if (pool->spare_count == MOST_SPARE_PAGES) {
-		free(page);
-		return;
-	}
-	page->next = pool->spare_pages;
-	pool->spare_pages = page;
-	pool->spare_count++;
+	add_spare_page(pool, page);
 }
 
 static struct bundle *take_bundle(struct ring_pool *pool)
@@ -107,8 +131,9 @@ static unsigned context_of(const unsigned char *record)
  * them. An event probe's record comes first if the event's own had to wait for a filter. Returns
  * false if memory runs out. Gives the bundle that took the part, or NULL for a stray stack.
  */
-static bool add_part(struct ring *ring, const struct route *route, const unsigned char *record,
-		     size_t size, struct bundle **taker)
+__attribute__((noinline)) static bool add_part(struct ring *ring, const struct route *route,
+					       const unsigned char *record, size_t size,
+					       struct bundle **taker)
 {
 	unsigned context = context_of(record);
 	uint32_t pid = load_32(record + RECORD_PID_AT), part = 1U << route->part;
@@ -168,16 +193,18 @@ static bool make_room(struct ring *ring)
 		ring->arrivals = grown;
 		ring->capacity = capacity;
 	}
-	memmove(ring->arrivals, ring->arrivals + ring->head, waiting * sizeof(struct arrival));
+	if (ring->head)
+		memmove(ring->arrivals, ring->arrivals + ring->head,
+			waiting * sizeof(struct arrival));
 	ring->head = 0;
 	ring->tail = waiting;
 	return true;
 }
 
 /* An interrupt's event can be recorded before one that carries an earlier time. */
-static inline void enqueue(struct ring *ring, struct arrival arrival)
+__attribute__((noinline)) static void move_back(const struct arrival *first, struct arrival *at)
 {
-	struct arrival *first = ring->arrivals + ring->head, *at = ring->arrivals + ring->tail++;
+	struct arrival arrival = *at;
 
 	for (; at > first && at[-1].time > arrival.time; at--)
 		*at = at[-1];
@@ -187,35 +214,49 @@ static inline void enqueue(struct ring *ring, struct arrival arrival)
 static int queue_records(struct ring *ring, struct ring_page *page, struct page_cursor cursor)
 {
 	const struct place_routes routes = ring->routes->places[ring->place];
+	struct arrival *first = ring->arrivals + ring->head, *next = ring->arrivals + ring->tail;
+	uint64_t latest = next > first ? next[-1].time : 0;
 	const unsigned char *record;
-	size_t size;
+	size_t size, others = 0;
+	int error = 0;
 
 	while ((record = page_next(&cursor, &size))) {
 		size_t type = record_type(record);
-		struct arrival arrival = { .time = cursor.time, .bytes = record, .size = size };
-		const struct route *route;
+		const struct origin *origin =
+			type < routes.count ? routes.items[type].origin : NULL;
+		uint32_t stored_size = (uint32_t)size;
+		uint64_t time = cursor.time;
 
-		ring->records++;
-		if (type >= routes.count || !routes.items[type].is_known)
-			continue;
-		route = &routes.items[type];
-		arrival.origin = route->origin;
-		if (!arrival.origin || arrival.origin->parts != 1U << PART_EVENT) {
-			struct bundle *bundle;
+		next->bundle = NULL;
+		if (!origin || origin->parts != 1U << PART_EVENT) {
+			bool is_known = type < routes.count && routes.items[type].is_known;
 
-			if (!add_part(ring, route, record, size, &bundle))
-				return ENOMEM;
-			if (!arrival.origin || route->part != PART_EVENT)
+			if (is_known &&
+			    !add_part(ring, &routes.items[type], record, size, &next->bundle)) {
+				error = ENOMEM;
+				break;
+			}
+			if (!origin || routes.items[type].part != PART_EVENT) {
+				others++;
 				continue;
-			arrival.bundle = bundle;
+			}
 		}
-		if (arrival.origin->time_offset && arrival.origin->time_offset + 8 <= size)
-			arrival.time = load_64(record + arrival.origin->time_offset);
-		if (arrival.time > page->latest)
-			page->latest = arrival.time;
-		enqueue(ring, arrival);
+		if (origin->time_offset && origin->time_offset + 8 <= size)
+			time = load_64(record + origin->time_offset);
+		memcpy(page->bytes + (record - page->bytes) - sizeof(stored_size), &stored_size,
+		       sizeof(stored_size));
+		next->time = time;
+		next->bytes = record;
+		if (time >= latest)
+			latest = time;
+		else
+			move_back(first, next);
+		next++;
 	}
-	return cursor.at == cursor.end ? 0 : EBADMSG;
+	page->latest = latest;
+	ring->records += others + ((size_t)(next - ring->arrivals) - ring->tail);
+	ring->tail = (size_t)(next - ring->arrivals);
+	return error || cursor.at == cursor.end ? error : EBADMSG;
 }
 
 /* EAGAIN if the ring is empty. */
@@ -284,11 +325,11 @@ void ring_free(struct ring *ring)
 
 void ring_pool_free(struct ring_pool *pool)
 {
-	while (pool->spare_pages) {
-		struct ring_page *page = pool->spare_pages;
+	while (pool->slabs) {
+		struct slab slab = *pool->slabs;
 
-		pool->spare_pages = page->next;
-		free(page);
+		(void)munmap(pool->slabs, slab.size);
+		pool->slabs = slab.next;
 	}
 	while (pool->spare_bundles) {
 		struct bundle *bundle = take_bundle(pool);

@@ -2,6 +2,7 @@
 #ifndef RUNTIME_RING_H
 #define RUNTIME_RING_H
 
+#include "runtime/page.h"
 #include "runtime/routes.h"
 
 /* A task, a soft interrupt, a hard one and an NMI. */
@@ -9,18 +10,24 @@ enum {
 	CONTEXTS = 4
 };
 
+/* Small, as a backlog holds many. */
 struct arrival {
 	uint64_t time;
 	const unsigned char *bytes; /* in one of the ring's pages */
-	size_t size;
-	const struct origin *origin;
 	struct bundle *bundle;
 };
+
+/* Once a record is queued, its size takes the place of the header word before it. */
+static inline size_t arrival_size(const struct arrival *arrival)
+{
+	return load_32(arrival->bytes - sizeof(uint32_t));
+}
 
 /* What the rings of one run share. */
 struct ring_pool {
 	size_t page_size;
-	size_t pages_in_use, spare_count;
+	size_t pages_in_use;
+	struct slab *slabs; /* where all pages lie, the newest first */
 	struct ring_page *spare_pages;
 	struct bundle *spare_bundles;
 };

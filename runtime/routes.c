@@ -175,6 +175,10 @@ bool routes_build(struct routes *routes, const struct program *program, struct e
 			    !add_feed(routes, program, feed, inlet))
 				return false;
 	}
+	for (struct origin *origin = routes->origins; origin; origin = origin->next)
+		if (origin->parts == 1U << PART_EVENT && !origin->takers->next &&
+		    origin->takers->reader.is_all_shortcuts)
+			origin->plain = &origin->takers->reader;
 	return !routes->tasks ||
 	       (add_task_event(routes, "task", "task_newtask", TASK_BORN, "comm") &&
 		add_task_event(routes, "sched", "sched_process_free", TASK_FREED, "comm") &&

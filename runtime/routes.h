@@ -38,8 +38,9 @@ struct origin {
 	const struct event *event;
 	size_t index;
 	struct taker *takers;
-	unsigned time_offset; /* of the time that the record carries; or 0 */
-	uint32_t parts;	      /* a bit for each that is expected */
+	struct row_reader *plain; /* its only reader, if that needs nothing but shortcuts */
+	unsigned time_offset;	  /* of the time that the record carries; or 0 */
+	uint32_t parts;		  /* a bit for each that is expected */
 	enum task_change change;
 	const struct field *task, *task_name; /* that a change is about */
 	struct origin *next;

@@ -11,7 +11,8 @@ bool row_reader_init(struct row_reader *reader, struct inlet *inlet, struct diag
 	*reader = (struct row_reader){ .inlet = inlet, .diag = diag };
 	reader->columns = calloc(scan->columns.count + 1, sizeof(*reader->columns));
 	reader->row = calloc(scan->columns.count + 1, sizeof(*reader->row));
-	if (!reader->columns || !reader->row)
+	reader->shortcuts = calloc(scan->columns.count + 1, sizeof(*reader->shortcuts));
+	if (!reader->columns || !reader->row || !reader->shortcuts)
 		return diag_no_memory(diag);
 	LIST_EACH(column, scan->columns) {
 		struct column_reader *to = &reader->columns[reader->width++];
@@ -31,6 +32,7 @@ void row_reader_free(struct row_reader *reader)
 		buffer_free(&reader->columns[i].text);
 	free(reader->columns);
 	free(reader->row);
+	free(reader->shortcuts);
 }
 
 void row_reader_relocate(struct row_reader *reader, size_t column, const struct field *field,
@@ -55,46 +57,55 @@ void row_reader_relocate(struct row_reader *reader, size_t column, const struct 
 	}
 }
 
-static void choose_integer_access(struct row_reader *reader, struct column_reader *column)
+static bool add_shortcut(struct row_reader *reader, const struct column_reader *column,
+			 struct value *value)
 {
 	const struct field *field = &column->field;
 	bool as_stored = column->reading == READ_STORED;
 	bool is_signed = as_stored ? field->stored_signed : field->is_signed;
 	unsigned size = as_stored ? field->size : field->value_size;
+	size_t end = (size_t)field->offset + field->size, word = sizeof(uint64_t);
+	struct shortcut shortcut = { .shift = 64 - 8 * size, .bits = &value->bits };
 
-	if (size > field->size)
-		return;
-	if (size == 1)
-		column->access = is_signed ? ACCESS_S8 : ACCESS_U8;
-	else if (size == 2)
-		column->access = is_signed ? ACCESS_S16 : ACCESS_U16;
-	else if (size == 4)
-		column->access = is_signed ? ACCESS_S32 : ACCESS_U32;
-	else if (size == 8)
-		column->access = ACCESS_64;
-	column->offset = field->offset;
-	if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
-		column->offset += field->size - size;
-	if (reader->least_size < (size_t)field->offset + field->size)
-		reader->least_size = (size_t)field->offset + field->size;
+	if ((column->reading != READ_FIELD && !as_stored) || column->in_supplement ||
+	    field->layout != LAYOUT_INTEGER || !type_is_integer(column->type) || !size ||
+	    size > field->size || size > word || field->offset + size < word)
+		return false;
+	if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__) {
+		shortcut.offset = (unsigned)end - size;
+		end = shortcut.offset + word;
+	} else {
+		shortcut.offset = field->offset + size - (unsigned)word;
+	}
+	shortcut.mask = is_signed ? UINT64_MAX : UINT64_MAX >> shortcut.shift;
+	*reader->shortcuts_end++ = shortcut;
+	if (reader->least_size < end)
+		reader->least_size = end;
+	return true;
 }
 
 void row_reader_prepare(struct row_reader *reader)
 {
+	uint64_t *spare = &reader->row[reader->width].bits;
+
+	reader->time = reader->cpu = spare;
+	reader->shortcuts_end = reader->shortcuts;
+	reader->is_all_shortcuts = true;
 	for (size_t i = 0; i < reader->width; i++) {
 		struct column_reader *column = &reader->columns[i];
+		struct value *value = &reader->row[i];
 
 		reader->wants_comm |= column->reading == READ_COMM;
 		reader->wants_stack |= column->reading == READ_STACK;
-		reader->row[i].type = column->type;
-		if (column->reading == READ_TIME)
-			column->access = ACCESS_TIME;
-		else if (column->reading == READ_CPU)
-			column->access = ACCESS_CPU;
-		else if ((column->reading == READ_FIELD || column->reading == READ_STORED) &&
-			 !column->in_supplement && column->field.layout == LAYOUT_INTEGER &&
-			 type_is_integer(column->type))
-			choose_integer_access(reader, column);
+		value->type = column->type;
+		column->has_shortcut = true;
+		if (column->reading == READ_TIME && reader->time == spare)
+			reader->time = &value->bits;
+		else if (column->reading == READ_CPU && reader->cpu == spare)
+			reader->cpu = &value->bits;
+		else
+			column->has_shortcut = add_shortcut(reader, column, value);
+		reader->is_all_shortcuts &= column->has_shortcut;
 	}
 }
 
@@ -154,48 +165,26 @@ static bool read_column(struct row_reader *reader, struct column_reader *column,
 	return true;
 }
 
-#define LOAD(type, at) ((uint64_t) * (type *)memcpy(&(type){ 0 }, at, sizeof(type)))
+/* Out of line, so that a row of plain integers saves no registers for it. */
+__attribute__((noinline)) static bool
+read_and_push(struct row_reader *reader, const struct occurrence *occurrence, bool took_shortcuts)
+{
+	for (size_t i = 0; i < reader->width; i++)
+		if (!(took_shortcuts && reader->columns[i].has_shortcut) &&
+		    !read_column(reader, &reader->columns[i], occurrence, &reader->row[i]))
+			return false;
+	return inlet_push(reader->inlet, occurrence->time, occurrence->cpu, reader->row);
+}
 
 bool row_reader_push(struct row_reader *reader, const struct occurrence *occurrence)
 {
 	const struct record *record = &occurrence->record;
-	bool is_plain = !record->swapped && record->size >= reader->least_size;
-	struct column_reader *column = reader->columns, *end = column + reader->width;
 
-	for (struct value *value = reader->row; column < end; column++, value++) {
-		switch (is_plain ? column->access : ACCESS_GENERAL) {
-		case ACCESS_U8:
-			value->bits = record->bytes[column->offset];
-			break;
-		case ACCESS_S8:
-			value->bits = bits_narrow(record->bytes[column->offset], 1, true);
-			break;
-		case ACCESS_U16:
-			value->bits = LOAD(uint16_t, record->bytes + column->offset);
-			break;
-		case ACCESS_S16:
-			value->bits = LOAD(int16_t, record->bytes + column->offset);
-			break;
-		case ACCESS_U32:
-			value->bits = LOAD(uint32_t, record->bytes + column->offset);
-			break;
-		case ACCESS_S32:
-			value->bits = LOAD(int32_t, record->bytes + column->offset);
-			break;
-		case ACCESS_64:
-			value->bits = LOAD(uint64_t, record->bytes + column->offset);
-			break;
-		case ACCESS_TIME:
-			value->bits = occurrence->time;
-			break;
-		case ACCESS_CPU:
-			value->bits = occurrence->cpu;
-			break;
-		case ACCESS_GENERAL:
-			if (!read_column(reader, column, occurrence, value))
-				return false;
-		}
-	}
+	if (record->swapped || record->size < reader->least_size)
+		return read_and_push(reader, occurrence, false);
+	row_reader_take_shortcuts(reader, record->bytes, occurrence->time, occurrence->cpu);
+	if (!reader->is_all_shortcuts)
+		return read_and_push(reader, occurrence, true);
 	return inlet_push(reader->inlet, occurrence->time, occurrence->cpu, reader->row);
 }
 

@@ -2,6 +2,8 @@
 #ifndef RUNTIME_ROWS_H
 #define RUNTIME_ROWS_H
 
+#include <string.h>
+
 #include "executor/executor.h"
 #include "source/record.h"
 
@@ -14,23 +16,16 @@ struct occurrence {
 	struct value comm, stack;
 };
 
-/* The common forms are copied straight out of a record in this machine's byte order. */
-enum access {
-	ACCESS_GENERAL,
-	ACCESS_U8,
-	ACCESS_S8,
-	ACCESS_U16,
-	ACCESS_S16,
-	ACCESS_U32,
-	ACCESS_S32,
-	ACCESS_64,
-	ACCESS_TIME,
-	ACCESS_CPU,
+/* An integer that is copied straight out of a record in this machine's byte order. */
+struct shortcut {
+	unsigned offset; /* of the eight bytes whose high ones are the integer */
+	unsigned shift;
+	uint64_t mask; /* takes the copies of the top bit off an unsigned one */
+	uint64_t *bits;
 };
 
 struct column_reader {
-	enum access access;
-	unsigned offset;
+	bool has_shortcut;
 	enum type type;
 	enum reading reading;
 	size_t index;
@@ -45,7 +40,10 @@ struct row_reader {
 	struct column_reader *columns;
 	struct value *row;
 	size_t width;
-	size_t least_size; /* of a record that holds all that is copied straight */
+	struct shortcut *shortcuts, *shortcuts_end;
+	uint64_t *time, *cpu; /* in the row, or else at its spare end */
+	size_t least_size;    /* of a record that holds all the shortcuts */
+	bool is_all_shortcuts;
 	bool wants_comm, wants_stack;
 	bool reports_cut_text;
 	uint64_t unreadable; /* values that are NULL because they could not be had */
@@ -64,6 +62,22 @@ void row_reader_relocate(struct row_reader *reader, size_t column, const struct 
 /* After the last relocation. */
 void row_reader_prepare(struct row_reader *reader);
 bool row_reader_push(struct row_reader *reader, const struct occurrence *occurrence);
+
+static inline void row_reader_take_shortcuts(const struct row_reader *reader,
+					     const unsigned char *record, uint64_t time,
+					     unsigned cpu)
+{
+	const struct shortcut *shortcut = reader->shortcuts, *end = reader->shortcuts_end;
+
+	for (; shortcut < end; shortcut++) {
+		int64_t word;
+
+		memcpy(&word, record + shortcut->offset, sizeof(word));
+		*shortcut->bits = (uint64_t)(word >> shortcut->shift) & shortcut->mask;
+	}
+	*reader->time = time;
+	*reader->cpu = cpu;
+}
 
 /* Notes how many values, of all readers, could not be had. */
 void rows_note_unreadable(uint64_t count, struct diag *diag);
