@@ -110,6 +110,17 @@ bool accumulate_slowly(struct measure *measure, struct accumulator *accumulator,
 	return true;
 }
 
+static double whole_sum(const struct measure *measure, const struct accumulator *accumulator)
+{
+	uint64_t bits = accumulator->bits, upper = accumulator->upper;
+
+	if (measure->method == METHOD_REAL_SUM)
+		return accumulator->real;
+	if ((int64_t)upper >= 0)
+		return (double)upper * 0x1p64 + (double)bits;
+	return -((double)(~upper + !bits) * 0x1p64 + (double)-bits);
+}
+
 bool accumulator_result(struct measure *measure, const struct accumulator *accumulator,
 			struct value *result)
 {
@@ -130,7 +141,7 @@ bool accumulator_result(struct measure *measure, const struct accumulator *accum
 					  .bits = accumulator->bits ^ measure->flip };
 		if (aggregate->aggregator == AGG_AVG)
 			*result = (struct value){ .type = TYPE_REAL,
-						  .real = value_as_real(result) /
+						  .real = whole_sum(measure, accumulator) /
 							  (double)accumulator->count };
 	}
 	scalar_convert(result, aggregate->type);

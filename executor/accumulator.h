@@ -9,7 +9,10 @@
 struct accumulator {
 	uint64_t count;
 	union {
-		uint64_t bits; /* a sum, minimum or maximum of integers */
+		struct {
+			uint64_t bits;	/* a sum, minimum or maximum of integers */
+			uint64_t upper; /* a mean's sum has 128 bits, so that it never wraps */
+		};
 		double real;
 		struct kept_row best; /* the value, what it is best by, and its time */
 		struct tally *tally;
@@ -42,7 +45,8 @@ struct sample {
 	const struct value *value;
 	const struct value *by; /* the value itself, but for arg_min and arg_max */
 	uint64_t times;
-	uint64_t time; /* where samples do not come in the order of their rows */
+	uint64_t upper; /* what a total has above the 64 bits of `value`, less their sign */
+	uint64_t time;	/* where samples do not come in the order of their rows */
 };
 
 struct measure measure_of(const struct aggregate *aggregate);
@@ -59,6 +63,8 @@ static inline bool accumulate(struct measure *measure, struct accumulator *accum
 {
 	if (measure->method == METHOD_INTEGER_SUM) {
 		accumulator->bits += sample.value->bits;
+		accumulator->upper += sample.upper + (accumulator->bits < sample.value->bits) -
+				      value_is_negative(sample.value);
 	} else if (measure->method == METHOD_INTEGER_EXTREME) {
 		if ((sample.value->bits ^ measure->flip) > accumulator->bits)
 			accumulator->bits = sample.value->bits ^ measure->flip;

@@ -173,7 +173,7 @@ struct stage *aggregation_new(struct context *context, const struct node *node)
 /* A prepared `struct contribution`. */
 struct share {
 	size_t term;
-	struct formula *count, *value, *by, *time;
+	struct formula *count, *value, *high, *by, *time;
 };
 
 struct merger {
@@ -214,6 +214,7 @@ struct merger *merger_new(struct stage *aggregation, const struct partial *parti
 		share.value =
 			formula_new(context, typed_like(arena, part->value, aggregate->argument));
 		share.by = formula_new(context, typed_like(arena, part->by, aggregate->by));
+		share.high = formula_new(context, part->high);
 		share.time = formula_new(context, part->time);
 		LIST_PUSH(arena, merger->shares, share);
 	}
@@ -227,6 +228,13 @@ static uint64_t number_or(struct formula *formula, const struct value *row, uint
 	if (!value)
 		return absent;
 	return value->type == TYPE_NULL ? 0 : value->bits;
+}
+
+/* The total is `high` * 2^32 and a rest below 2^64, and `total` has its low 64 bits. */
+static uint64_t upper_word(const struct value *total, uint64_t high)
+{
+	return (uint64_t)((int64_t)high >> 32) + (total->bits < high << 32) +
+	       value_is_negative(total);
 }
 
 void merger_add(struct merger *merger, const struct value *entry)
@@ -245,6 +253,8 @@ void merger_add(struct merger *merger, const struct value *entry)
 
 		sample.value = share->value ? formula_value(share->value, entry) : &any_row;
 		sample.by = share->by ? formula_value(share->by, entry) : sample.value;
+		if (share->high && sample.value->type != TYPE_NULL)
+			sample.upper = upper_word(sample.value, number_or(share->high, entry, 0));
 		if (sample.times && sample.value->type != TYPE_NULL &&
 		    sample.by->type != TYPE_NULL &&
 		    !accumulate(&aggregation->terms[share->term].measure,

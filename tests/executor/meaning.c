@@ -95,8 +95,10 @@ static const struct {
 	{ "groups ascend, NULL first", "SELECT t, k, count(*) FROM a GROUP BY t, k",
 	  "a t=b a t=b.. a t=a k=1 a t=a k=-1 a a t=+ a t=x+",
 	  "NULL 0 1\n'a' -1 1\n'a' 1 1\n'b' 0 2\n<255 bytes> 0 2\n" },
-	{ "sums wrap", "SELECT sum(k), avg(k), sum(u), avg(k * 0.5) FROM a",
-	  "a k=" MAX " u=" UMAX " a k=1 u=2", MIN " -4.611686018e+18r 1 2.305843009e+18r\n" },
+	{ "sums wrap, and means do not", "SELECT sum(k), avg(k), sum(u), avg(u), avg(k * 0.5) FROM a",
+	  "a k=" MAX " u=" UMAX " a k=1 u=2", MIN " 4.611686018e+18r 1 9.223372037e+18r 2.305843009e+18r\n" },
+	{ "negative means", "SELECT avg(k), avg(v) FROM a", "a k=" MIN " v=-3 a k=" MIN " v=2",
+	  "-9.223372037e+18r -0.5r\n" },
 	{ "extremes", "SELECT min(k), max(k), min(u), max(u), min(t), max(t), max(k * 0.5) FROM a",
 	  "a k=-3 u=" UMAX " t=b. a k=-2 u=5 t=ab a k=-9 u=6", "-9 -2 5 " UMAX " 'ab' 'b' -1r\n" },
 	{ "extremes at the ends of the range", "SELECT max(k), min(v), min(u) FROM a",
@@ -181,17 +183,19 @@ static bool play(struct rig *rig, const char *events, struct buffer *out)
 	return true;
 }
 
-/* A kernel table whose entries are: a key, hitcount, a sum, and a maximum with its time. */
+/* A kernel table whose entries are: a key, hitcount, a sum, a maximum, its time, and the sum over
+ * 2^32. */
 static void test_merging(void)
 {
-	static const uint64_t entries[][5] = {
-		{ UINT64_MAX, 2, (uint64_t)-10, 7, 20 },
-		{ UINT64_MAX, 3, 5, 7, 10 },
-		{ 4, 0, 99, 99, 1 },
+	static const uint64_t entries[][6] = {
+		{ UINT64_MAX, 2, (uint64_t)-10, 7, 20, UINT64_MAX - 1 },
+		{ UINT64_MAX, 3, 5, 7, 10, 0 },
+		{ 4, 0, 99, 99, 1, 0 },
+		{ 5, 4, 0, 1, 1, (UINT64_C(1) << 32) - 1 },
 	};
 	struct contribution parts[4];
 	struct partial partial = { .contributions = { parts, ARRAY_SIZE(parts), 0 } };
-	const struct expr *cells[5];
+	const struct expr *cells[6];
 	struct rig rig = { 0 };
 	struct buffer rows = { 0 };
 	bool ok = rig_compile(&rig, "SELECT k, count(*), avg(v), histogram(v), arg_max(v, u) "
@@ -201,10 +205,12 @@ static void test_merging(void)
 	for (size_t i = 0; i < ARRAY_SIZE(cells); i++)
 		cells[i] = expr_column(&rig.arena, i, TYPE_UNSIGNED);
 	partial.keys = (struct exprs){ cells, 1, 0 };
-	parts[0] = (struct contribution){ 0, cells[1], NULL, NULL, NULL };
-	parts[1] = (struct contribution){ 1, cells[1], cells[2], NULL, NULL };
-	parts[2] = (struct contribution){ 2, cells[1], cells[3], NULL, NULL };
-	parts[3] = (struct contribution){ 3, cells[1], cells[2], cells[3], cells[4] };
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+		parts[i] = (struct contribution){ .aggregate = i, .count = cells[1] };
+	parts[1].value = parts[3].value = cells[2];
+	parts[1].high = cells[5];
+	parts[2].value = parts[3].by = cells[3];
+	parts[3].time = cells[4];
 	partial.target = ok ? rig.query->root : NULL;
 	while (ok && partial.target->kind != NODE_AGGREGATE)
 		partial.target = partial.target->input;
@@ -217,7 +223,8 @@ static void test_merging(void)
 	}
 	if (ok && executor_flush(rig.executor, true))
 		rig_take_rows(&rig, &rows);
-	tap_is_str(buffer_text(&rows), "-1 5 -1r [4,7]=5 5\n4 0 NULL NULL NULL\n",
+	tap_is_str(buffer_text(&rows),
+		   "-1 5 -1r [4,7]=5 5\n4 0 NULL NULL NULL\n5 4 4.611686018e+18r [1,1]=4 0\n",
 		   "a kernel table's entries merge");
 	buffer_free(&rows);
 	rig_close(&rig);
