@@ -3,84 +3,242 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-static bool cannot_write(const char *path, int error, struct diag *diag)
-{
-	diag_system(diag, "cannot write the capture to %s: %s", path, strerror(error));
-	return diag_hint(diag, "Name another file with --capture.");
-}
+#include "runtime/clock.h"
 
-bool capture_check_path(const char *path, struct diag *diag)
-{
-	const char *slash = strrchr(path, '/');
-	char directory[4096] = ".";
+enum {
+	TASK_COLUMN = 16 /* a line starts with the task's name, which may hold anything */
+};
 
-	if (!access(path, W_OK))
-		return true;
-	if (errno != ENOENT)
-		return cannot_write(path, errno, diag);
-	if (slash)
-		(void)snprintf(directory, sizeof(directory), "%.*s", (int)(slash - path + 1), path);
-	return !access(directory, W_OK) || cannot_write(path, errno, diag);
-}
-
-static bool has_events(struct text trace)
-{
+/* A trace in text, line by line. */
+struct trace {
+	FILE *file;
+	char *bytes;
+	size_t capacity;
 	struct text line;
+	uint64_t time; /* of the last line that had one */
+	int error;
+};
 
-	while (text_next_line(&trace, &line))
-		if (line.length && line.bytes[0] != '#')
-			return true;
-	return false;
+static bool cannot_write(const struct capture_keeper *keeper, int error)
+{
+	diag_system(keeper->diag, "cannot write the capture to %s: %s", keeper->path,
+		    strerror(error));
+	return diag_hint(keeper->diag, "Name another file with --capture.");
 }
 
-/* Adds to `text`. Returns the bytes read, or -1 and errno. */
-static ssize_t read_more(int fd, struct buffer *text)
+bool capture_prepare(struct capture_keeper *keeper, const struct program *program)
 {
-	ssize_t got;
+	const char *path = keeper->path, *slash = strrchr(path, '/');
+	char name[4096] = ".";
 
-	if (!buffer_reserve(text, 1 << 16)) {
-		errno = ENOMEM;
-		return -1;
-	}
-	do
-		got = read(fd, text->bytes + text->length, 1 << 16);
-	while (got < 0 && errno == EINTR);
-	if (got > 0)
-		text->length += (size_t)got;
-	return got;
-}
-
-bool capture_save(const struct control *control, const char *instance, const char *path,
-		  struct diag *diag)
-{
-	struct path snapshot = path_in(instance, "snapshot");
-	int from = control_open_file(control, &snapshot, O_RDONLY), to = -1, error = 0;
-	struct buffer text = { 0 };
-	ssize_t got = -1;
-
-	while (from >= 0 && !error && (got = read_more(from, &text)) > 0) {
-		if (to < 0 && !has_events(buffer_contents(&text)))
+	if (slash)
+		(void)snprintf(name, sizeof(name), "%.*s", (int)(slash - path + 1), path);
+	if (access(path, W_OK) && (errno != ENOENT || access(name, W_OK)))
+		return cannot_write(keeper, errno);
+	LIST_EACH(step, program->install) {
+		if (step->place != PLACE_CAPTURE || !step->file ||
+		    !strstr(step->text, ").snapshot()") || !ends_with(step->file, "/trigger"))
 			continue;
-		/* It holds kernel addresses, and other users' doings. */
-		if (to < 0)
-			to = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-		error = to < 0 ? errno : file_write_all(to, text.bytes, text.length);
-		text.length = 0;
+		(void)snprintf(name, sizeof(name), "%.*shist",
+			       (int)(strlen(step->file) - strlen("trigger")), step->file);
+		keeper->maximum_file = path_in(keeper->instance, name);
 	}
-	if (got < 0)
-		control_failed(control, "read", &snapshot, errno, diag);
-	if (to >= 0 && close(to) && !error)
-		error = errno;
-	file_close(&from);
-	buffer_free(&text);
-	if (error || got < 0)
-		return cannot_write(path, error, diag);
-	if (to < 0)
-		diag_note(diag, "nothing froze the capture, so %s was not written", path);
-	else
-		diag_note(diag, "the captured trace is in %s", path);
 	return true;
+}
+
+/* SECONDS.MICROSECONDS, in nanoseconds. */
+static bool take_time(struct text *rest, uint64_t *time)
+{
+	uint64_t seconds, microseconds;
+
+	if (!text_take_number(rest, &seconds) || !text_skip(rest, ".") ||
+	    !text_take_number(rest, &microseconds))
+		return false;
+	*time = seconds * SECOND + microseconds * 1000;
+	return true;
+}
+
+/* A line is "TASK-PID [CPU] FLAGS TIME: EVENT". One that only continues another leaves `time`. */
+static void read_time(struct text line, uint64_t *time)
+{
+	uint64_t found;
+
+	if (line.length <= TASK_COLUMN || line.bytes[TASK_COLUMN] != '-')
+		return;
+	line = (struct text){ line.bytes + TASK_COLUMN, line.length - TASK_COLUMN };
+	if (text_skip_past(&line, "] ") && text_skip_past(&line, " ") && take_time(&line, &found) &&
+	    text_skip(&line, ":"))
+		*time = found;
+}
+
+static void trace_open(struct trace *trace, const struct control *control, const struct path *path)
+{
+	int fd = control_open_file(control, path, O_RDONLY);
+
+	*trace = (struct trace){ .file = fd < 0 ? NULL : fdopen(fd, "r") };
+	if (trace->file)
+		return;
+	trace->error = errno;
+	file_close(&fd);
+}
+
+static bool trace_next(struct trace *trace)
+{
+	ssize_t length = trace->error ? -1 : getline(&trace->bytes, &trace->capacity, trace->file);
+
+	if (length < 0) {
+		if (!trace->error && !feof(trace->file))
+			trace->error = errno;
+		return false;
+	}
+	trace->line = (struct text){ trace->bytes, (size_t)length };
+	read_time(trace->line, &trace->time);
+	return true;
+}
+
+static bool trace_close(struct trace *trace, const struct capture_keeper *keeper,
+			const struct path *path)
+{
+	if (trace->file)
+		(void)fclose(trace->file);
+	free(trace->bytes);
+	return !trace->error ||
+	       control_failed(keeper->control, "read", path, trace->error, keeper->diag);
+}
+
+/* The time before which some CPU's part of the live ring has been overwritten. */
+static bool find_overwritten(struct capture_keeper *keeper)
+{
+	keeper->earlier_from = 0;
+	for (unsigned cpu = 0; cpu < keeper->cpus; cpu++) {
+		struct path path = path_of_cpu(keeper->instance, cpu, "stats");
+		int error = control_read(keeper->control, &path, &keeper->scratch);
+		struct text stats = buffer_contents(&keeper->scratch);
+		uint64_t overruns, oldest;
+
+		if (error && error != ENOENT)
+			return control_failed(keeper->control, "read", &path, error, keeper->diag);
+		if (text_number_after(stats, "\noverrun:", &overruns) && overruns &&
+		    text_skip_past(&stats, "oldest event ts:") && take_time(&stats, &oldest) &&
+		    oldest > keeper->earlier_from)
+			keeper->earlier_from = oldest;
+	}
+	return true;
+}
+
+static bool fetch_earlier(struct capture_keeper *keeper)
+{
+	struct path path = path_in(keeper->instance, "trace");
+	uint64_t now = clock_now();
+	struct trace live;
+
+	if (!find_overwritten(keeper))
+		return false;
+	keeper->earlier.length = 0;
+	trace_open(&live, keeper->control, &path);
+	while (trace_next(&live) && live.time < now)
+		if (live.line.bytes[0] != '#')
+			buffer_add(&keeper->earlier, live.line.bytes, live.line.length);
+	return trace_close(&live, keeper, &path) &&
+	       (!keeper->earlier.failed || diag_no_memory(keeper->diag));
+}
+
+bool capture_watch(struct capture_keeper *keeper)
+{
+	struct text table;
+	uint64_t maximum;
+
+	if (!keeper->maximum_file.text[0] || clock_now() < keeper->next_watch)
+		return true;
+	keeper->next_watch = clock_now() + CAPTURE_WATCH_MS * MILLISECOND;
+	if (!control_fetch(keeper->control, &keeper->maximum_file, &keeper->scratch, keeper->diag))
+		return false;
+	table = buffer_contents(&keeper->scratch);
+	if (!text_skip_past(&table, "\ttriggering value {") ||
+	    !text_number_after(table, "}:", &maximum) || maximum == keeper->maximum)
+		return true;
+	keeper->maximum = maximum;
+	return fetch_earlier(keeper);
+}
+
+/* Moves the lines of `earlier` from before `limit` to `out`. */
+static void add_earlier(struct text *earlier, uint64_t limit, struct buffer *out)
+{
+	struct text rest = *earlier, line;
+	uint64_t time = 0;
+
+	for (; text_next_line(&rest, &line); *earlier = rest) {
+		read_time(line, &time);
+		if (time >= limit)
+			return;
+		buffer_add(out, line.bytes, line.length);
+		buffer_putc(out, '\n');
+	}
+}
+
+/* Returns 0 or an errno. `*fd` stays -1 if the snapshot has no event. */
+static int copy_merged(struct capture_keeper *keeper, struct trace *frozen, int *fd)
+{
+	struct text earlier = buffer_contents(&keeper->earlier);
+	struct buffer *out = &keeper->scratch;
+	int error = 0;
+
+	out->length = 0;
+	while (!error && trace_next(frozen)) {
+		add_earlier(&earlier, frozen->time, out);
+		buffer_add(out, frozen->line.bytes, frozen->line.length);
+		/* It holds kernel addresses, and other users' doings. */
+		if (*fd < 0 && frozen->line.bytes[0] != '#') {
+			*fd = open(keeper->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+			error = *fd < 0 ? errno : 0;
+		}
+		if (*fd >= 0 && out->length >= BUFSIZ) {
+			error = file_write_all(*fd, out->bytes, out->length);
+			out->length = 0;
+		}
+	}
+	if (!error && *fd >= 0)
+		error = out->failed ? ENOMEM : file_write_all(*fd, out->bytes, out->length);
+	return error;
+}
+
+bool capture_save(struct capture_keeper *keeper)
+{
+	struct path path = path_in(keeper->instance, "snapshot");
+	struct trace frozen;
+	int fd = -1, error;
+
+	keeper->next_watch = 0;
+	if (!capture_watch(keeper))
+		return false;
+	trace_open(&frozen, keeper->control, &path);
+	error = copy_merged(keeper, &frozen, &fd);
+	if (fd >= 0 && close(fd) && !error)
+		error = errno;
+	if (!trace_close(&frozen, keeper, &path))
+		return false;
+	if (error)
+		return cannot_write(keeper, error);
+	if (fd < 0)
+		diag_note(keeper->diag, "nothing froze the capture, so %s was not written",
+			  keeper->path);
+	else if (keeper->earlier_from > frozen.time)
+		diag_note(
+			keeper->diag,
+			"the captured trace is in %s, but may lack events from before the previous "
+			"maximum; raise --buffer",
+			keeper->path);
+	else
+		diag_note(keeper->diag, "the captured trace is in %s", keeper->path);
+	return true;
+}
+
+void capture_free(struct capture_keeper *keeper)
+{
+	buffer_free(&keeper->earlier);
+	buffer_free(&keeper->scratch);
 }

@@ -1,14 +1,39 @@
-/* runtime/capture.h - saves the trace that a CAPTURE froze. */
+/*
+ * runtime/capture.h - saves the trace that a CAPTURE froze.
+ *
+ * The kernel freezes a ring by swapping it with a spare one. So after several freezes the frozen
+ * ring lacks the events between the two before the last: they are the oldest in the live ring, and
+ * must be fetched from there before new events overwrite them.
+ */
 #ifndef RUNTIME_CAPTURE_H
 #define RUNTIME_CAPTURE_H
 
+#include "codegen/program.h"
 #include "runtime/control.h"
 
-/* Fails at the start of a run if `path` could not be written at its end. */
-bool capture_check_path(const char *path, struct diag *diag);
+/* How often capture_watch() wants to be called. */
+enum {
+	CAPTURE_WATCH_MS = 20
+};
+
+struct capture_keeper {
+	const struct control *control;
+	const char *instance, *path; /* NULL without a capture */
+	unsigned cpus;
+	struct diag *diag;
+	struct path maximum_file; /* the table that shows each new maximum; empty for ON FIRST */
+	uint64_t maximum, next_watch;
+	struct buffer earlier; /* the live ring's lines, soon after the last freeze */
+	uint64_t earlier_from; /* it had lost events up to this time */
+	struct buffer scratch;
+};
+
+/* Set the first five, and zero the rest. Fails now if `path` could not be written at the end. */
+bool capture_prepare(struct capture_keeper *keeper, const struct program *program);
+bool capture_watch(struct capture_keeper *keeper);
 
 /* Leaves `path` alone, and says so in a note, if nothing was frozen. */
-bool capture_save(const struct control *control, const char *instance, const char *path,
-		  struct diag *diag);
+bool capture_save(struct capture_keeper *keeper);
+void capture_free(struct capture_keeper *keeper);
 
 #endif

@@ -46,18 +46,10 @@ struct collector {
 	bool has_ended, lacks_barrier, distrusts_poll;
 };
 
-static struct path cpu_path(const char *instance, unsigned cpu, const char *file)
-{
-	char inside[64];
-
-	(void)snprintf(inside, sizeof(inside), "per_cpu/cpu%u/%s", cpu, file);
-	return path_in(instance, inside);
-}
-
 static bool add_ring(struct collector *collector, unsigned place, unsigned cpu,
 		     struct buffer *scratch)
 {
-	struct path path = cpu_path(collector->instances[place], cpu, "buffer_size_kb");
+	struct path path = path_of_cpu(collector->instances[place], cpu, "buffer_size_kb");
 	struct merge *merge = &collector->merge;
 	struct text size;
 	uint64_t kib;
@@ -71,7 +63,7 @@ static bool add_ring(struct collector *collector, unsigned place, unsigned cpu,
 		return true;
 	(void)text_number_after(size, "expanded:", &kib);
 	collector->ring_bytes[place] = (size_t)kib * 1024;
-	path = cpu_path(collector->instances[place], cpu, "trace_pipe_raw");
+	path = path_of_cpu(collector->instances[place], cpu, "trace_pipe_raw");
 	fd = control_open_file(collector->control, &path, O_RDONLY | O_NONBLOCK);
 	if (fd < 0)
 		return control_failed(collector->control, "open", &path, errno, collector->diag);
@@ -97,7 +89,7 @@ static bool add_rings(struct collector *collector)
 		/* Only an improvement on the default, which is half. */
 		(void)control_append(collector->control, &percent, "25");
 		for (unsigned cpu = 0; ok && cpu < collector->possible_cpus; cpu++) {
-			struct path path = cpu_path(collector->instances[place], cpu, "");
+			struct path path = path_of_cpu(collector->instances[place], cpu, "");
 
 			ok = !control_has(collector->control, &path) ||
 			     add_ring(collector, place, cpu, &scratch);
@@ -158,8 +150,8 @@ static bool drain(struct collector *collector)
 				       2 * (size / collector->pool.page_size) + 8, &bytes);
 
 		if (error) {
-			struct path path = cpu_path(collector->instances[ring->place], ring->cpu,
-						    "trace_pipe_raw");
+			struct path path = path_of_cpu(collector->instances[ring->place], ring->cpu,
+						       "trace_pipe_raw");
 
 			return control_failed(collector->control, "read", &path, error,
 					      collector->diag);
@@ -266,7 +258,8 @@ bool collector_watch(struct collector *collector)
 
 	for (size_t i = 0; ok && i < collector->merge.ring_count; i++) {
 		const struct ring *ring = &collector->merge.rings[i];
-		struct path path = cpu_path(collector->instances[ring->place], ring->cpu, "stats");
+		struct path path =
+			path_of_cpu(collector->instances[ring->place], ring->cpu, "stats");
 
 		ok = control_fetch(collector->control, &path, &stats, collector->diag);
 		for (size_t j = 0; j < ARRAY_SIZE(counters); j++)

@@ -36,6 +36,14 @@ struct path path_of_event(const char *instance, const char *event, const char *f
 							      : path_in(instance, inside);
 }
 
+struct path path_of_cpu(const char *instance, unsigned cpu, const char *file)
+{
+	char inside[64];
+
+	(void)snprintf(inside, sizeof(inside), "per_cpu/cpu%u/%s", cpu, file);
+	return path_in(instance, inside);
+}
+
 bool control_open(struct control *control, const char *root, struct diag *diag)
 {
 	*control = (struct control){ .root = root, .directory = -1 };

@@ -19,6 +19,7 @@ struct path {
 /* `instance` is NULL for the top level, and `file` for the instance's directory. */
 struct path path_in(const char *instance, const char *file);
 struct path path_of_event(const char *instance, const char *event, const char *file);
+struct path path_of_cpu(const char *instance, unsigned cpu, const char *file);
 
 /* `root` outlives it. After a failure it needs no closing, though that does no harm. */
 bool control_open(struct control *control, const char *root, struct diag *diag);

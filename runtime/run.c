@@ -14,7 +14,6 @@
 #include "runtime/watch.h"
 
 #define WATCH_PERIOD SECOND
-#define DEFAULT_CAPTURE_PATH "histql.trace"
 
 /* Every birth and renaming of a task, which must not wait behind the main instance's gate. */
 static const struct step task_steps[] = {
@@ -44,6 +43,7 @@ struct run {
 	struct collector *collector; /* NULL without feeds */
 	struct tables *tables;
 	struct watch watch;
+	struct capture_keeper capture;
 	uint64_t next_watch, counted_misses;
 	uint64_t stopped; /* 0 until then */
 };
@@ -80,7 +80,7 @@ static bool follow_tasks(struct run *run)
 	       install_apply(&run->task_installation, run->diag);
 }
 
-static bool check_needs(const struct run *run)
+static bool check_needs(struct run *run)
 {
 	const struct program *program = run->program;
 
@@ -90,8 +90,7 @@ static bool check_needs(const struct run *run)
 		return diag_hint(run->diag, "Use --engine kernel, or leave comm out.");
 	}
 	return install_check_memory(program, run->diag) &&
-	       (!program->instances[PLACE_CAPTURE] ||
-		capture_check_path(run->options.capture_path, run->diag));
+	       (!run->capture.instance || capture_prepare(&run->capture, program));
 }
 
 struct run *run_install(const struct program *program, const struct run_options *options,
@@ -106,8 +105,13 @@ struct run *run_install(const struct program *program, const struct run_options 
 	run->program = program;
 	run->options = *options;
 	run->diag = diag;
-	if (!options->capture_path)
-		run->options.capture_path = DEFAULT_CAPTURE_PATH;
+	run->capture = (struct capture_keeper){
+		.control = &run->control,
+		.instance = program->instances[PLACE_CAPTURE],
+		.path = options->capture_path,
+		.cpus = options->catalog->cpus,
+		.diag = diag,
+	};
 	run->installation = (struct installation){ .control = &run->control, .program = program };
 	run->task_installation =
 		(struct installation){ .control = &run->control, .program = &run->task_program };
@@ -188,6 +192,10 @@ bool run_collect(struct run *run, uint64_t until, int wait_ms, int wake_fd, bool
 
 	if (!run->stopped && clock_now() >= run->next_watch && !look_for_losses(run))
 		return false;
+	if (!capture_watch(&run->capture))
+		return false;
+	if (run->capture.maximum_file.text[0] && (wait_ms < 0 || wait_ms > CAPTURE_WATCH_MS))
+		wait_ms = CAPTURE_WATCH_MS;
 	/* An event that had passed the gate as it closed may bear a later time. */
 	if (run->stopped && until >= run->stopped)
 		until = UINT64_MAX;
@@ -223,16 +231,13 @@ bool run_read_tables(struct run *run)
 
 bool run_finish(struct run *run)
 {
-	const char *capture = run->program->instances[PLACE_CAPTURE];
-
 	if (!tables_audit(run->tables))
 		return false;
 	rows_note_unreadable(routes_unreadable(&run->routes) + tables_unreadable(run->tables),
 			     run->diag);
 	return (!run->collector || collector_watch(run->collector)) &&
 	       watch_probes(&run->control, run->program, &run->counted_misses, run->diag) &&
-	       (!capture ||
-		capture_save(&run->control, capture, run->options.capture_path, run->diag));
+	       (!run->capture.instance || capture_save(&run->capture));
 }
 
 uint64_t run_event_count(const struct run *run)
@@ -254,6 +259,7 @@ bool run_remove(struct run *run)
 	tables_close(run->tables);
 	routes_free(&run->routes);
 	watch_free(&run->watch);
+	capture_free(&run->capture);
 	tasks_free(run->tasks);
 	/* If the tasks' instance will not go, the search by prefix tries again and says why. */
 	run->installation.has_strays = !install_remove(&run->task_installation, &ignored);
