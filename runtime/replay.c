@@ -87,7 +87,7 @@ void replay_free(struct replay *replay)
 	free(replay);
 }
 
-static bool deliver(struct replay *replay)
+__attribute__((noinline)) static bool deliver_any(struct replay *replay)
 {
 	const struct recorded *recorded = &replay->recorded;
 	struct occurrence occurrence = { .record = recorded->record,
@@ -102,7 +102,6 @@ static bool deliver(struct replay *replay)
 			return diag_no_memory(replay->diag);
 		occurrence.stack.text = buffer_contents(&replay->stack);
 	}
-	replay->events++;
 	for (struct listener *listener = &replay->listeners[recorded->wish]; listener;
 	     listener = listener->next) {
 		uint64_t pid;
@@ -114,6 +113,20 @@ static bool deliver(struct replay *replay)
 			return false;
 	}
 	return true;
+}
+
+static inline bool deliver(struct replay *replay)
+{
+	const struct recorded *recorded = &replay->recorded;
+	const struct listener *listener = &replay->listeners[recorded->wish];
+	const struct row_reader *reader = &listener->reader;
+
+	replay->events++;
+	if (listener->next || !reader->is_all_shortcuts || recorded->record.swapped ||
+	    recorded->record.size < reader->least_size)
+		return deliver_any(replay);
+	row_reader_take_shortcuts(reader, recorded->record.bytes, recorded->time, recorded->cpu);
+	return inlet_push(reader->inlet, recorded->time, recorded->cpu, reader->row);
 }
 
 bool replay_collect(struct replay *replay, uint64_t until, bool *reached)
