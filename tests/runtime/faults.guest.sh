@@ -75,17 +75,19 @@ works() {
 }
 
 add_bystanders
-# The sample is one moment for each kind and scenario, and another on each kernel.
+# The sample is two faults for each scenario, and others on each kernel.
 read -r turn _ < <(uname -r | cksum)
-signals=(INT TERM HUP)
+faults=(change KILL INT allocation TERM memory HUP)
 for name in ${SCENARIOS:-join stream names text kprobe uprobe marker capture view rows}; do
 	scenario "$name"
 	check "$name: gives its result" works
 	read -r changes allocations <counts
 	((changes)) || continue
 	tap_note "$name: $changes changes, $allocations allocations"
-	kinds=${KINDS:-change KILL ${signals[turn % 3]} allocation memory}
-	for kind in $kinds; do
+	kinds="${faults[0]} ${faults[1]}"
+	faults=("${faults[@]:2}" "${faults[@]:0:2}")
+	[ -z "${THOROUGH:-}" ] || kinds=${faults[*]}
+	for kind in ${KINDS:-$kinds}; do
 		last=$changes
 		[[ $kind != @(allocation|memory) ]] || last=$allocations
 		turn=$(((turn * 31 + 7) % 1000003))

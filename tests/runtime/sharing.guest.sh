@@ -28,7 +28,7 @@ cleanup_spares_the_living() {
 	start "SELECT count(*) $pairs" || return
 	local with_all
 	with_all=$(whole_state)
-	histql "SELECT count(*) FROM calls('ksys_lseek')" -- sh -c 'kill -KILL $PPID'
+	histql "SELECT count(*) FROM calls('ksys_lseek')" -- sh -c "kill -KILL \$PPID"
 	[ "$(whole_state)" != "$with_all" ] || { echo 'the killed run left nothing'; return 1; }
 	# Any run cleans up, in any namespace.
 	unshare -pfm --mount-proc histql "SELECT count(*) $seeks" -- true >/dev/null
@@ -41,10 +41,10 @@ cleanup_spares_the_living() {
 cleanup_needs_no_instance() {
 	local prefix=histql_0123456789ab
 	printf '%s\n' "s:${prefix}_row u64 value" "p:$prefix/probe ksys_lseek" \
-		"e:$prefix/text synthetic.${prefix}_row copy=\$value" >>$tracefs/dynamic_events
+		"e:$prefix/text synthetic.${prefix}_row copy=\$value" >>"$tracefs"/dynamic_events
 	echo "hist:keys=common_cpu:relayed=ip:onmatch(ftrace.print).trace(${prefix}_row,\$relayed)" \
-		>>$tracefs/events/ftrace/print/trigger || return
-	mkdir $tracefs/instances/${prefix}_rows
+		>>"$tracefs"/events/ftrace/print/trigger || return
+	mkdir "$tracefs"/instances/"${prefix}_rows"
 	histql --cleanup
 }
 

@@ -17,7 +17,7 @@ counts_with_no_process() {
 	run 'SELECT sum(n) + 1, max(top) FROM Seeks WHERE w = 0' && expect 0 13,7 || return
 	run 'SHOW VIEWS' && expect 0 '*seeks,materialized*' || return
 	run "CREATE MATERIALIZED VIEW seeks AS SELECT count(*) $seeks" && expect 2 || return
-	[ "$(stat -c %u:%a /run/histql $stored | xargs)" = '0:700 0:600' ] || return
+	[ "$(stat -c %u:%a /run/histql "$stored" | xargs)" = '0:700 0:600' ] || return
 	# Another container's cleanup sees no definition, and must leave the view all the same.
 	unshare -m sh -c 'mount -t tmpfs none /run && histql --cleanup'
 	run 'SELECT n FROM seeks' && expect 0 12 && histql "$drop"
@@ -25,19 +25,19 @@ counts_with_no_process() {
 
 # refuses SED-SCRIPT MESSAGE
 refuses() {
-	sed "$1" original >$stored
+	sed "$1" original >"$stored"
 	run 'SELECT * FROM seeks'
 	expect 1 '' "$2" >/dev/null || expect 2 '' "$2"
 }
 
 distrusts_its_file() {
 	histql --size 128 "CREATE MATERIALIZED VIEW seeks AS SELECT offset, count(*) $seeks GROUP BY 1" &&
-		cp $stored original || return
+		cp "$stored" original || return
 	refuses '1s/1$/2/' '*format 2*' && refuses "\$d" '*damaged*' &&
 		refuses 's/size=128/size=256/' '*compiled differently*' || return
-	chmod o+w $stored
+	chmod o+w "$stored"
 	refuses '' '*others than root*' || return
-	chmod o-w $stored
+	chmod o-w "$stored"
 	work seek 130
 	run 'SELECT count(*) FROM seeks' && expect 3 128 '* 2 *' && histql "$drop"
 }
@@ -48,15 +48,15 @@ rows_become_an_event() {
 	local firing='hist:keys=pid:v1=0+pid:onmatch(task.task_rename).trace(seeks,$v1)'
 	histql "CREATE MATERIALIZED VIEW seeks AS SELECT CAST(e.offset AS u64) AS at $pairs" || return
 	run "CREATE MATERIALIZED VIEW v AS SELECT cpu $seeks" && expect 2 '' '*two letters*' || return
-	mkdir $recorder
-	echo 1 >$recorder/events/synthetic/seeks/enable
+	mkdir "$recorder"
+	echo 1 >"$recorder"/events/synthetic/seeks/enable
 	run "$drop" && expect 1 '' '*used by the instance recorder*' || return
-	echo 0 >$recorder/events/synthetic/seeks/enable
+	echo 0 >"$recorder"/events/synthetic/seeks/enable
 	# A trigger that fires the event shows only when the event will not go.
-	echo "$firing if pid == 0" >>$recorder/events/task/task_rename/trigger || return
+	echo "$firing if pid == 0" >>"$recorder"/events/task/task_rename/trigger || return
 	run "$drop"
-	echo "!$firing if pid == 0" >>$recorder/events/task/task_rename/trigger
-	rmdir $recorder
+	echo "!$firing if pid == 0" >>"$recorder"/events/task/task_rename/trigger
+	rmdir "$recorder"
 	expect 1 '' '*another tool*' || return
 	run 'SELECT at FROM synthetic.seeks' -- work seek 2
 	expect 0 '1 2' && histql "$drop"
@@ -74,7 +74,7 @@ trace_cmd_records_rows() {
 drop_names_a_process() {
 	histql "CREATE MATERIALIZED VIEW seeks AS SELECT count(*) AS n $seeks" || return
 	work seek 2
-	exec 8<"$(echo $tracefs/instances/histql_????????????)/tracing_on"
+	exec 8<"$(echo "$tracefs"/instances/histql_????????????)/tracing_on"
 	run "$drop" 8<&-
 	exec 8<&-
 	expect 1 '' "*used by process $BASHPID*" || return
