@@ -135,6 +135,7 @@ static bool start_streams(struct recording *recording, struct pass *pass, struct
 				.data = data,
 				.input = pass->inputs[instance - contents->instances.items],
 			};
+	pass->heap_count = 0;
 	for (size_t i = pass->stream_count; i--;) {
 		if (!stream_start(&pass->streams[i], diag))
 			return false;

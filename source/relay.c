@@ -165,8 +165,10 @@ void relay_free(struct relay *relay)
 static bool receive_batch(const struct recording *recording, struct relay *relay, struct diag *diag)
 {
 	relay->batch = NULL;
-	if (!sign_await(relay->child.socket))
-		return contents_damaged(recording->path, "the process that read it died", diag);
+	if (!sign_await(relay->child.socket)) {
+		contents_damaged(recording->path, "the process that read it died", diag);
+		return false;
+	}
 	relay->batch = &relay->exchange->batches[relay->turns++ % BATCHES];
 	relay->at = 0;
 	diag->lost[LOSS_RECORDING] += relay->batch->lost;
