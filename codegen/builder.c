@@ -97,7 +97,7 @@ static struct fetch fetch_of(const struct leaf *leaf, size_t site)
 {
 	struct fetch fetch = { .origin = FETCH_TASK_NAME };
 
-	if (leaf->reading == READ_COMM)
+	if (!leaf->field)
 		return fetch;
 	if (leaf->field->fetches)
 		fetch = leaf->field->fetches[site];

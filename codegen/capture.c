@@ -53,10 +53,10 @@ static void freeze_at_maximum(struct rows *rows, const struct expr *expr)
 			       "the kernel can watch the maximum of one formula of integers");
 		term = variant->term;
 	}
-	if (!term)
+	if (!term) {
 		refuse(&builder->lowering, expr->span, "the value of ON MAX is always NULL");
-	if (builder->lowering.refusal)
 		return;
+	}
 	stage = chain_stage(rows->chain,
 			    test_and(arena, rows->pending, variants_defined(arena, variants)),
 			    NULL);

@@ -448,7 +448,7 @@ static uint64_t key_values(struct chain *chain, const struct term *term)
 	    !builder->options->table_size)
 		return LIKELY_SYSCALLS;
 	if (term->op == TERM_BUCKET)
-		return term_span(term->left) / term->constant + 2;
+		return term_span(term) / term->constant + (term->constant > 1);
 	return term_span(term);
 }
 

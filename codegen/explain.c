@@ -283,9 +283,8 @@ static const char **explain_node(const struct explainer *explainer, const struct
 				 int depth, bool in_kernel, struct buffer *out)
 {
 	struct arena *arena = explainer->arena;
-	struct described described = {
-		arena, { .arena = arena }, { NULL }, NEW_ARRAY(arena, const char *, node->width + 1)
-	};
+	const char **names = NEW_ARRAY(arena, const char *, node->width + 1);
+	struct described described = { arena, { .arena = arena }, { names, names, names }, names };
 	struct buffer below = { .arena = arena };
 	struct node *inputs[3];
 	size_t count = node_inputs(node, inputs);

@@ -335,6 +335,13 @@ static void add_idle_action(struct former *former, struct action *action, struct
 	LIST_PUSH(former->arena, action->parameters, held.operand);
 }
 
+static bool is_reversed(const struct term *term)
+{
+	while (term->right && term->left->right)
+		term = term->left;
+	return term->op == TERM_SUBTRACT && term->left->op == TERM_CONSTANT;
+}
+
 static void add_maxima(struct former *former)
 {
 	const struct sheet *sheet = former->sheet;
@@ -345,11 +352,11 @@ static void add_maxima(struct former *former)
 	for (size_t i = 0; i < sheet->maxima.count; i++) {
 		const struct term *term = sheet->maxima.items[i];
 		struct action *action = NEW(former->arena, struct action);
-		bool reversed = term->op == TERM_SUBTRACT && term->left->op == TERM_CONSTANT;
+
 		struct held held =
 			stage_define(former->chain, former->stage,
 				     i == saver ? term : term_unsigned(former->arena, term),
-				     reversed ? "least" : "most");
+				     is_reversed(term) ? "least" : "most");
 
 		action->handler = ON_MAX;
 		action->subject = held.operand.name;

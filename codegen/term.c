@@ -114,7 +114,9 @@ static void bound(struct term *term, const struct term *a, const struct term *b)
 		break;
 	case TERM_BUCKET:
 		if (a->low >= 0)
-			set_bounds(term, 0, a->high);
+			set_bounds(term,
+				   (int64_t)((uint64_t)a->low / term->constant * term->constant),
+				   a->high);
 		break;
 	default:
 		set_bounds(term, a->low, a->high);

@@ -17,25 +17,27 @@ ALWAYS_THE_SAME = re.compile(r"mkdir|4194303|^true >|trace_clock$|buffer_size_kb
 
 def brief(command):
     """`FILE: TEXT`, with the run's prefix as P and the defaults left out."""
-    text, file = re.fullmatch(r"(?:echo|printf '%s\\n') '(.*)' >> (\S+)", command).groups()
+    text, file = re.findall(r"^(?:echo|printf '%s\\n') '(.*)' >> (\S+)$", command)[0]
     file = re.sub(r"^instances/|events/|/trigger$", "", file)
     line = f"{file}: " + text.replace("'\\''", "'").replace(":size=16384", "")
     return re.sub(r"histql_[0-9a-z]+", "P", line)
 
 
 def outcome(case):
-    options, sql = re.fullmatch(r"(?:\[(.*?)\] )?(.*)", case).groups("")
+    options, sql = re.findall(r"^(?:\[(.*?)\] )?(.*)", case)[0]
     words = options.split()
     settings = {"HISTQL_DISABLE_RULES": ",".join(w[1:] for w in words if w.startswith("!"))}
+    emits = "--emit" in words
     run = subprocess.run([HISTQL, "-t", SOURCE / "tests/schema/6.12",
-                          *(word for word in words if not word.startswith("!")), "EXPLAIN " + sql],
+                          *(word for word in words if not word.startswith("!")),
+                          sql if emits else "EXPLAIN " + sql],
                          capture_output=True, text=True, env={**os.environ, **settings})
     if run.returncode:
         return [f"status {run.returncode}: {run.stderr.splitlines()[0]}"]
-    plan, _, commands = run.stdout.partition("commands, in tracefs:\n")
+    plan, _, rest = run.stdout.partition("install_all" if emits else "commands, in tracefs:")
+    commands = re.findall(r"^\t(.*) \|\| return$" if emits else r"^  (.*)", rest, re.M)
     return (re.findall(r"^(?:engine|reason|rules): .*", plan, re.M)
-            + [brief(line) for line in re.findall(r"^  (.*)", commands, re.M)
-               if not ALWAYS_THE_SAME.search(line)])
+            + [brief(line) for line in commands if not ALWAYS_THE_SAME.search(line)])
 
 
 def cases(path):
