@@ -45,7 +45,7 @@ const struct term *lower_common(struct lowering *lowering, size_t table, enum re
 bool leaf_is_fetched(const struct leaf *leaf)
 {
 	return leaf->reading == READ_KERNEL_TEXT || leaf->reading == READ_USER_TEXT ||
-	       (leaf->reading == READ_FIELD && leaf->type == TYPE_TEXT && leaf->field->fetches);
+	       (leaf->field && leaf->type == TYPE_TEXT && leaf->field->fetches);
 }
 
 const struct test *variants_defined(struct arena *arena, struct variants variants)

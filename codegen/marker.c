@@ -201,22 +201,22 @@ static void add_relays(struct marker *marker)
 {
 	struct builder *builder = marker->builder;
 	struct node scan = { .kind = NODE_SCAN, .width = 1, .scan = { .event = marker->original } };
-	const struct test *tests[MOST_TESTS];
+	struct tests tests = { 0 };
 
 	builder_require(builder, builder->catalog->features.hist_triggers,
 			"hist triggers (CONFIG_HIST_TRIGGERS)");
 	LIST_PUSH(marker->arena, scan.scan.columns,
 		  (struct scan_column){ .field = marker->text, .type = TYPE_TEXT });
 	builder->lowering.pipeline = pipeline_flatten(marker->arena, &scan, false);
-	for (size_t i = 0; i < marker->tests.count; i++)
-		tests[i] = lower_condition(&builder->lowering, marker->tests.items[i], true);
-	for (unsigned outcome = 0; outcome < 1U << marker->tests.count; outcome++) {
+	LIST_EACH(test, marker->tests)
+		LIST_PUSH(marker->arena, tests, lower_condition(&builder->lowering, *test, true));
+	for (unsigned outcome = 0; outcome < 1U << tests.count; outcome++) {
 		const struct test *when = &test_true;
 
-		for (size_t i = 0; i < marker->tests.count; i++)
+		for (size_t i = 0; i < tests.count; i++)
 			when = test_and(marker->arena, when,
-					outcome >> i & 1 ? tests[i]
-							 : test_not(marker->arena, tests[i]));
+					outcome >> i & 1 ? tests.items[i]
+							 : test_not(marker->arena, tests.items[i]));
 		if (when->kind != TEST_FALSE)
 			add_relay(marker, chain_filter(chain_new(builder, 0, false), when),
 				  outcome);

@@ -80,7 +80,7 @@ size_t term_longest_text(const struct term *term);
 
 static inline bool term_is_number(const struct term *term)
 {
-	return term->op != TERM_LEAF || type_is_integer(term->leaf->type);
+	return !term->leaf || type_is_integer(term->leaf->type);
 }
 
 static inline const struct leaf *term_as_leaf(const struct term *term)
