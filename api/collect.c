@@ -1,25 +1,14 @@
 /* api/collect.c - decides when a query's intervals and its run end, live or on a recording. */
-#include <time.h>
-
 #include "api/statement.h"
+#include "runtime/clock.h"
 #include "runtime/replay.h"
 #include "source/recording.h"
 
 #define NEVER UINT64_MAX
 
 enum {
-	LONGEST_WAIT_MS = 100,
-	MILLISECOND = 1000000,
-	SECOND = 1000000000,
+	LONGEST_WAIT_MS = 100
 };
-
-static uint64_t now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
-}
 
 static uint64_t earlier(uint64_t a, uint64_t b)
 {
@@ -146,7 +135,7 @@ static bool end_live_interval(struct histql_statement *statement)
 {
 	struct schedule *schedule = &statement->schedule;
 	uint64_t interval = statement->session->settings.interval;
-	uint64_t time = now();
+	uint64_t time = clock_now();
 
 	if (counts_in_kernel(statement) && time > schedule->boundary)
 		schedule->boundary += (time - schedule->boundary) / interval * interval;
@@ -176,7 +165,7 @@ static bool stop_if_due(struct histql_statement *statement)
 	struct schedule *schedule = &statement->schedule;
 
 	if (schedule->stopped != NEVER ||
-	    !(statement->session->stop_requested || now() >= schedule->deadline ||
+	    !(statement->session->stop_requested || clock_now() >= schedule->deadline ||
 	      executor_is_satisfied(statement->executor)))
 		return true;
 	if (counts_in_kernel(statement))
@@ -186,11 +175,9 @@ static bool stop_if_due(struct histql_statement *statement)
 
 static int wait_before(uint64_t time)
 {
-	uint64_t start = now();
+	int wait = clock_timeout(time, LONGEST_WAIT_MS);
 
-	if (time <= start)
-		return 1; /* for the events that are still on their way */
-	return (int)earlier((time - start - 1) / MILLISECOND + 1, LONGEST_WAIT_MS);
+	return wait ? wait : 1; /* for the events that are still on their way */
 }
 
 static bool collect_live(struct histql_statement *statement)
@@ -245,7 +232,9 @@ static bool collect_recorded(struct histql_statement *statement)
 
 bool collect_more(struct histql_statement *statement)
 {
-	statement->schedule.shown_end = statement->schedule.boundary;
+	struct schedule *schedule = &statement->schedule;
+
+	schedule->shown_end = earlier(schedule->boundary, schedule->deadline);
 	return statement->replay ? collect_recorded(statement) : collect_live(statement);
 }
 
@@ -256,7 +245,8 @@ uint64_t collect_elapsed(const struct histql_statement *statement)
 	if (!schedule->stopped)
 		return 0;
 
-	uint64_t time = statement->replay ? recording_time(statement->session->recording) : now();
+	uint64_t time =
+		statement->replay ? recording_time(statement->session->recording) : clock_now();
 
 	time = earlier(time, schedule->stopped);
 	return time > schedule->started ? time - schedule->started : 0;

@@ -6,6 +6,8 @@
  *
  * The library never prints, exits or handles a signal. A session and its statements belong to
  * one thread at a time; only histql_stop() may be called from another, or from a signal handler.
+ * It reads a recording in child processes, which it forks and reaps, and then turns off the logging
+ * of libtraceevent and libtracecmd for the whole process.
  * What a function returns belongs to the library. Enums may gain values in later versions.
  */
 #ifndef HISTQL_H
@@ -163,7 +165,7 @@ enum histql_kind {
 
 enum histql_column_flag {
 	HISTQL_IS_KEY = 1 << 0,		  /* depends on the GROUP BY keys alone */
-	HISTQL_ONLY_GROWS = 1 << 1,	  /* a plain count or sum, or a histogram */
+	HISTQL_ONLY_GROWS = 1 << 1,	  /* a count or histogram of events, or a sum of amounts */
 	HISTQL_HAS_LOG2_BUCKETS = 1 << 2, /* a histogram in powers of two */
 };
 

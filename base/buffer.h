@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "base/arena.h"
+#include "base/value.h"
 
 /*
  * A zeroed buffer is empty and lives on the heap; with `arena` set it lives there and needs no
@@ -28,5 +29,10 @@ void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2
 /* The contents with a NUL after them; never NULL. */
 const char *buffer_text(struct buffer *buffer);
 void buffer_free(struct buffer *buffer);
+
+static inline struct text buffer_contents(struct buffer *buffer)
+{
+	return (struct text){ buffer_text(buffer), buffer->length };
+}
 
 #endif

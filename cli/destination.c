@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
 #include "cli/signals.h"
 
 static const char temporary_suffix[] = ".XXXXXX";
@@ -74,15 +75,18 @@ static FILE *open_in_place(const char *path)
 {
 	signals_break_reads(true);
 
-	FILE *stream = fopen(path, "we");
+	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, DEFFILEMODE);
+	FILE *stream = fd < 0 ? NULL : fdopen(fd, "w");
 	int error = errno;
 
 	signals_break_reads(false);
+	if (!stream && fd >= 0)
+		close(fd);
 	errno = error;
 	return stream;
 }
 
-enum outcome destination_open(struct destination *destination)
+enum outcome destination_reserve(struct destination *destination)
 {
 	struct stat status;
 
@@ -106,6 +110,20 @@ enum outcome destination_open(struct destination *destination)
 	return OUTCOME_COMPLETE;
 }
 
+enum outcome destination_open(struct destination *destination)
+{
+	enum outcome outcome = destination_reserve(destination);
+	bool holds_old = destination->path && destination->is_regular && !destination->final_path &&
+			 !destination->is_open;
+
+	if (outcome)
+		return outcome;
+	destination->is_open = true;
+	if (holds_old && ftruncate(fileno(destination->stream), 0) < 0)
+		return destination_failed(destination, errno);
+	return OUTCOME_COMPLETE;
+}
+
 static mode_t mode_for(const char *path)
 {
 	struct stat old;
@@ -115,30 +133,18 @@ static mode_t mode_for(const char *path)
 	return stat(path, &old) == 0 ? old.st_mode & DEFFILEMODE : DEFFILEMODE & ~mask;
 }
 
-static bool write_all(int fd, const char *bytes, size_t size)
-{
-	while (size) {
-		ssize_t written = write(fd, bytes, size);
-
-		if (written < 0)
-			return false;
-		bytes += written;
-		size -= (size_t)written;
-	}
-	return true;
-}
-
 /* Returns 0 or an errno. */
 static int replace(struct destination *destination)
 {
 	int fd = create_temporary(destination);
-	int error = 0;
+	int error;
 
 	if (fd < 0)
 		return errno;
-	if (fchmod(fd, mode_for(destination->final_path)) < 0 ||
-	    !write_all(fd, destination->pending, destination->pending_size))
+	if (fchmod(fd, mode_for(destination->final_path)) < 0)
 		error = errno;
+	else
+		error = file_write_all(fd, destination->pending, destination->pending_size);
 	if (close(fd) < 0 && !error)
 		error = errno;
 	if (!error && rename(destination->temporary_path, destination->final_path) < 0)

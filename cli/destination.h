@@ -14,10 +14,13 @@ struct destination {
 	char *final_path, *temporary_path; /* NULL unless the file is being replaced */
 	char *pending;
 	size_t pending_size;
-	bool is_regular, has_failed;
+	bool is_regular, is_open, has_failed;
 };
 
-/* Does nothing if it is open. A file is created only now, so a wrong query leaves it alone. */
+/* Makes sure that it can be written. A file keeps its contents, in case the query cannot start. */
+enum outcome destination_reserve(struct destination *destination);
+
+/* Reserves it, and empties a file the first time. */
 enum outcome destination_open(struct destination *destination);
 
 /* Call after each whole result. */

@@ -141,8 +141,9 @@ static enum outcome check_format(const struct job *job, const struct histql_stat
 
 	if (objection)
 		return say(OUTCOME_WRONG, "error: %s", objection);
-	if (job->has_printed && job->destination.final_path && !job->is_interactive)
-		return say(OUTCOME_WRONG, "error: a Prometheus file holds the result of one query");
+	if (job->has_printed && job->options->format == OUTPUT_PROMETHEUS && !job->is_interactive)
+		return say(OUTCOME_WRONG,
+			   "error: the prometheus format holds the result of one query");
 	return OUTCOME_COMPLETE;
 }
 
@@ -151,7 +152,7 @@ static enum outcome open_output(struct printing *printing)
 	struct job *job = printing->job;
 	enum outcome outcome = check_format(job, printing->statement);
 
-	if (outcome || (outcome = destination_open(&job->destination)))
+	if (outcome || (outcome = destination_reserve(&job->destination)))
 		return outcome;
 
 	struct output_options looks = choose_looks(printing);
@@ -173,7 +174,7 @@ static enum outcome start_and_print(struct printing *printing)
 		outcome = open_output(printing);
 	if (!outcome)
 		outcome = say_status(job->session, histql_start(printing->statement));
-	if (outcome || !printing->output)
+	if (outcome || !printing->output || (outcome = destination_open(&job->destination)))
 		return outcome;
 	if ((printing->flags & HISTQL_IS_LIVE) && !signals_interrupted())
 		outcome = target_release(&job->target);

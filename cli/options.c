@@ -294,6 +294,13 @@ static bool is_same_file(const char *a, const char *b)
 	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
+static const char *sql_file(const struct options *o)
+{
+	bool reads_input = o->sql_path ? !strcmp(o->sql_path, "-") : !o->sql;
+
+	return reads_input ? "/dev/stdin" : o->sql_path;
+}
+
 static const char *find_conflict(const struct options *o)
 {
 	bool emits = o->action == ACTION_EMIT;
@@ -320,8 +327,13 @@ static const char *find_conflict(const struct options *o)
 		{ is_chore && (o->recording || o->schema),
 		  "--save-schema, --cleanup and --check work on this machine, not on --input or "
 		  "--tracefs" },
-		{ is_same_file(o->output, o->recording) || is_same_file(o->output, o->sql_path),
+		{ is_same_file(o->output, o->recording) || is_same_file(o->output, sql_file(o)),
 		  "--output would overwrite a file that is being read" },
+		{ is_same_file(o->capture, sql_file(o)),
+		  "--capture would overwrite a file that is being read" },
+		{ is_same_file(o->capture, o->output) ||
+			  (o->capture && o->output && !strcmp(o->capture, o->output)),
+		  "--capture and --output need a file each" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(conflicts); i++)

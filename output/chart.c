@@ -95,7 +95,7 @@ static void measure_bucket(struct chart *chart, const struct histql_bucket *buck
 
 static void put_scratch_on_right(struct chart *chart, size_t width)
 {
-	struct text text = text_of_buffer(&chart->output->scratch);
+	struct text text = buffer_contents(&chart->output->scratch);
 
 	chart->screen->blanks += width > text.length ? width - text.length : 0;
 	screen_put(chart->screen, text, STYLE_NONE);
@@ -141,7 +141,7 @@ static void draw_bucket(struct chart *chart, const struct histql_bucket *bucket)
 /* Draws the scratch buffer's text, on as many lines as it takes. */
 static void draw_title(struct output *output, struct screen *screen, enum style style)
 {
-	struct text rest = text_of_buffer(&output->scratch);
+	struct text rest = buffer_contents(&output->scratch);
 
 	while (rest.length) {
 		size_t width = screen->options.width ? screen->options.width : SIZE_MAX;

@@ -40,6 +40,11 @@ static void put_awkward_text(struct output *output, struct text text)
 		put_byte(out, '"');
 	if (looks_like_formula(text))
 		put_byte(out, '\'');
+	/* Spreadsheets take a leading quote to open a field that may span rows. */
+	if (!is_csv && text.length && text.bytes[0] == '"') {
+		buffer_puts(out, "\\x22");
+		text = (struct text){ text.bytes + 1, text.length - 1 };
+	}
 	if (!is_csv)
 		put_escaped(out, text, '\\', '\\');
 	else if (output->options.width)
@@ -92,7 +97,7 @@ __attribute__((noinline)) static void put_other(struct output *output, const str
 		plain_value(output, column, &output->pending);
 	} else {
 		plain_value(output, column, fresh_scratch(output));
-		put_text(output, text_of_buffer(&output->scratch));
+		put_text(output, buffer_contents(&output->scratch));
 	}
 }
 

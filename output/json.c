@@ -53,7 +53,7 @@ static void put_value(struct output *output, const struct column *column)
 		plain_value(output, column, out);
 	} else {
 		plain_value(output, column, fresh_scratch(output));
-		put_string(out, text_of_buffer(&output->scratch));
+		put_string(out, buffer_contents(&output->scratch));
 	}
 }
 

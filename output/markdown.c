@@ -31,7 +31,7 @@ static void markdown_begin(struct output *output)
 	buffer_puts(out, has_intervals(output) ? "| " INTERVAL_COLUMN " |" : "|");
 	LIST_EACH(column, output->columns) {
 		escape_terminal(fresh_scratch(output), text_of(column->name));
-		put_cell(out, text_of_buffer(&output->scratch));
+		put_cell(out, buffer_contents(&output->scratch));
 	}
 	buffer_puts(out, has_intervals(output) ? "\n| ---: |" : "\n|");
 	LIST_EACH(column, output->columns)
@@ -62,7 +62,7 @@ static void markdown_row(struct output *output)
 	if (has_intervals(output)) {
 		readable_time(fresh_scratch(output),
 			      histql_measure(output->statement, HISTQL_INTERVAL_END));
-		put_cell(out, text_of_buffer(&output->scratch));
+		put_cell(out, buffer_contents(&output->scratch));
 	}
 	LIST_EACH(column, output->columns) {
 		struct buffer *cell = fresh_scratch(output);
@@ -71,7 +71,7 @@ static void markdown_row(struct output *output)
 			list_buckets(output, column, cell);
 		else
 			readable_value(output, column, cell);
-		put_cell(out, text_of_buffer(cell));
+		put_cell(out, buffer_contents(cell));
 	}
 	put_byte(out, '\n');
 }

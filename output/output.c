@@ -64,7 +64,7 @@ void *output_allocate(struct output *output, size_t count, size_t size)
 
 struct text output_keep_scratch(struct output *output)
 {
-	struct text text = text_of_buffer(&output->scratch);
+	struct text text = buffer_contents(&output->scratch);
 
 	text.bytes = arena_text(&output->arena, text.bytes, text.length);
 	output->pending.failed |= !text.bytes;
@@ -183,11 +183,6 @@ bool output_end_result(struct output *output)
 	begin(output);
 	call(output, output->writer->end);
 	return write_pending(output) && fflush(output->stream) == 0;
-}
-
-void output_redirect(struct output *output, FILE *stream)
-{
-	output->stream = stream;
 }
 
 void output_close(struct output *output)

@@ -16,7 +16,6 @@ enum output_format {
 	OUTPUT_PROMETHEUS,
 };
 
-/* All but the format matter only to a table. */
 struct output_options {
 	enum output_format format;
 	unsigned width, height; /* of the terminal; 0 where there is none */
@@ -46,9 +45,6 @@ bool output_flush(struct output *output);
 
 /* At HISTQL_RESULT_END: writes and flushes the rest. For Prometheus, that is a whole exposition. */
 bool output_end_result(struct output *output);
-
-/* Sends what is written from now on to another stream. Call it between two results. */
-void output_redirect(struct output *output, FILE *stream);
 
 /* Only frees. `output` may be NULL. */
 void output_close(struct output *output);

@@ -30,6 +30,32 @@ struct exposition {
 	const char *query;
 };
 
+static bool has_seconds(enum histql_kind kind)
+{
+	return kind == HISTQL_KIND_DURATION || kind == HISTQL_KIND_TIME;
+}
+
+static bool is_sum_of(const struct histql_statement *statement, size_t sum, size_t histogram)
+{
+	const char *name = histql_column_name(statement, sum);
+	const char *stem = histql_column_name(statement, histogram);
+
+	return histql_column_type(statement, histogram) == HISTQL_HISTOGRAM &&
+	       is_number(histql_column_type(statement, sum)) &&
+	       !(histql_column_flags(statement, sum) & HISTQL_IS_KEY) &&
+	       !strncmp(name, stem, strlen(stem)) && !strcmp(name + strlen(stem), "_sum");
+}
+
+static bool has_sum_in_other_unit(const struct histql_statement *statement, size_t histogram)
+{
+	for (size_t i = 0; i < histql_column_count(statement); i++)
+		if (is_sum_of(statement, i, histogram) &&
+		    has_seconds(histql_column_kind(statement, i)) !=
+			    has_seconds(histql_column_kind(statement, histogram)))
+			return true;
+	return false;
+}
+
 static const char *prometheus_objection(const struct histql_statement *statement)
 {
 	size_t metrics = 0;
@@ -43,6 +69,8 @@ static const char *prometheus_objection(const struct histql_statement *statement
 			continue;
 		if (type == HISTQL_TEXT || type == HISTQL_STACK)
 			return "the prometheus format takes text only as a GROUP BY key";
+		if (has_sum_in_other_unit(statement, i))
+			return "a histogram and its _sum must both be durations, or neither";
 		metrics++;
 	}
 	return metrics ? NULL : "the prometheus format needs an aggregate, such as count(*)";
@@ -55,7 +83,7 @@ static bool is_label(const struct column *column)
 
 static bool is_in_seconds(const struct column *column)
 {
-	return column->kind == HISTQL_KIND_DURATION || column->kind == HISTQL_KIND_TIME;
+	return has_seconds(column->kind);
 }
 
 static const char *type_of(const struct column *column)
@@ -108,7 +136,7 @@ static const char *claim(struct output *output, struct counter **taken, const ch
 		if (repeat > 1)
 			buffer_printf(name, "_%u", repeat);
 		buffer_puts(name, suffix);
-		uses = counters_add(taken, text_of_buffer(name), 1);
+		uses = counters_add(taken, buffer_contents(name), 1);
 		output->pending.failed |= !uses;
 		if (!uses || uses->sum == 1)
 			break;
@@ -155,10 +183,8 @@ static void find_sum(struct output *output, const struct column *histogram)
 {
 	struct metric *metrics = output->exposition->metrics;
 
-	buffer_printf(fresh_scratch(output), "%s_sum", histogram->name);
 	LIST_EACH(column, output->columns) {
-		if (is_number(column->type) && !is_label(column) &&
-		    strcmp(column->name, buffer_text(&output->scratch)) == 0) {
+		if (is_sum_of(output->statement, column->index, histogram->index)) {
 			metrics[histogram->index].sum = column;
 			metrics[column->index].is_sum = true;
 		}
@@ -201,9 +227,9 @@ static void put_label(struct output *output, const struct column *column)
 
 	if (!is_null(output, column))
 		plain_value(output, column, value);
-	escape_terminal(&safe, text_of_buffer(value));
+	escape_terminal(&safe, buffer_contents(value));
 	buffer_printf(labels, "%s=\"", column->prefix.bytes);
-	put_valid_text(labels, text_of_buffer(&safe), "\"\\", '\\');
+	put_valid_text(labels, buffer_contents(&safe), "\"\\", '\\');
 	labels->failed |= safe.failed;
 	buffer_free(&safe);
 	buffer_puts(labels, "\",");
@@ -219,7 +245,7 @@ static void make_labels(struct output *output)
 	LIST_EACH(column, output->columns)
 		if (is_label(column))
 			put_label(output, column);
-	uses = counters_add(&exposition->series, text_of_buffer(&exposition->labels), 1);
+	uses = counters_add(&exposition->series, buffer_contents(&exposition->labels), 1);
 	if (uses && uses->sum > 1)
 		buffer_printf(&exposition->labels, REPEAT_LABEL "=\"%" PRIu64 "\",", uses->sum);
 	output->pending.failed |= !uses || exposition->labels.failed;

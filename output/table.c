@@ -58,7 +58,7 @@ static void announce_interval(struct output *output)
 		screen_end_line(screen);
 	buffer_puts(line, "interval ending at ");
 	readable_time(line, histql_measure(output->statement, HISTQL_INTERVAL_END));
-	screen_put(screen, text_of_buffer(line), STYLE_FAINT);
+	screen_put(screen, buffer_contents(line), STYLE_FAINT);
 	screen_end_line(screen);
 }
 

@@ -83,11 +83,6 @@ static inline struct buffer *fresh_scratch(struct output *output)
 	return &output->scratch;
 }
 
-static inline struct text text_of_buffer(struct buffer *buffer)
-{
-	return (struct text){ buffer_text(buffer), buffer->length };
-}
-
 /* Takes what comes before the next '\n' off the front of `rest`. */
 struct text take_line(struct text *rest);
 

@@ -121,6 +121,21 @@ static enum type result_type(struct binder *b, const struct aggregate *aggregate
 	return aggregator == AGG_HISTOGRAM ? TYPE_HISTOGRAM : argument->expr.type;
 }
 
+/* Events only ever add up. Groups and sorted rows come and go. */
+static bool only_grows(const struct selection *s, const struct aggregate *aggregate, enum kind kind)
+{
+	enum aggregator aggregator = aggregate->aggregator;
+
+	LIST_EACH(table, s->tables)
+		if ((*table)->grouped || (*table)->sorted)
+			return false;
+	if (aggregator == AGG_SUM)
+		return aggregate->type == TYPE_UNSIGNED || kind == KIND_DURATION ||
+		       kind == KIND_BYTES;
+	return aggregator == AGG_COUNT || aggregator == AGG_COUNT_DISTINCT ||
+	       aggregator == AGG_HISTOGRAM;
+}
+
 static const struct term *result_of(struct binder *b, struct selection *s,
 				    const struct aggregate *aggregate)
 {
@@ -138,7 +153,8 @@ static const struct term *result_of(struct binder *b, struct selection *s,
 		result->expr.symbols = NULL;
 	result->expr.is_task = false;
 	result->traits |= TRAIT_AGGREGATE;
-	result->only_grows = counts || aggregator == AGG_SUM || aggregator == AGG_HISTOGRAM;
+	result->is_total = counts || aggregator == AGG_SUM;
+	result->only_grows = only_grows(s, aggregate, kind);
 	result->log2_buckets = aggregator == AGG_HISTOGRAM && !aggregate->width;
 	return result;
 }

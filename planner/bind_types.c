@@ -110,7 +110,7 @@ static enum kind sum_kind(enum op op, enum kind x, enum kind y)
 
 static bool is_count(const struct term *term)
 {
-	return term->only_grows && term->expr.kind == KIND_NUMBER;
+	return term->is_total && term->expr.kind == KIND_NUMBER;
 }
 
 /* Scaling by a plain number is how people change a unit, so it makes a plain number. */

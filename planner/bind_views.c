@@ -162,6 +162,7 @@ static struct relation *bind_stored(struct binder *b, struct span span, const st
 			continue;
 		term = draft_column(b, table->draft, column->term->expr.type, column->term);
 		term->traits = column->term->traits;
+		term->is_total = column->term->is_total;
 		term->only_grows = column->term->only_grows;
 		term->log2_buckets = column->term->log2_buckets;
 		stored.term = term;

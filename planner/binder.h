@@ -42,6 +42,7 @@ struct term {
 	uint64_t scans; /* a bit for each that it reads */
 	enum time_unit unit;
 	bool neutral;		       /* a literal that takes on the sign of the other operand */
+	bool is_total;		       /* a plain count or sum */
 	bool only_grows, log2_buckets; /* as a result column's */
 	const char *name;	       /* of the column that it was written as, or NULL */
 	/* Where str() and -> go on from. */

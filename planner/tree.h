@@ -164,7 +164,7 @@ struct result_column {
 	enum kind kind; /* for a histogram, that of its bounds */
 	const struct symbols *symbols;
 	bool is_key;	   /* depends on GROUP BY keys alone */
-	bool only_grows;   /* a plain count or sum, or a histogram */
+	bool only_grows;   /* a count or histogram of events, or a sum of amounts */
 	bool log2_buckets; /* a histogram in powers of two */
 };
 

@@ -2,8 +2,10 @@
 #ifndef RUNTIME_CONTROL_H
 #define RUNTIME_CONTROL_H
 
+#include "base/descriptor.h"
 #include "base/diag.h"
-#include "runtime/files.h"
+#include "base/scan.h"
+#include "source/file.h"
 
 struct control {
 	const char *root;

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/files.h"
+#include "base/scan.h"
 #include "runtime/stacks.h"
 
 #define BLOCK_HEAD "# event histogram\n#\n# trigger info: "

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "runtime/files.h"
 #include "runtime/rows.h"
 #include "runtime/stacks.h"
 #include "source/recording.h"

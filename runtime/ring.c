@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "runtime/files.h"
+#include "base/descriptor.h"
 #include "runtime/page.h"
 
 enum {

@@ -5,7 +5,7 @@
 #include <uthash.h>
 
 #include "base/escape.h"
-#include "runtime/files.h"
+#include "base/scan.h"
 
 enum {
 	TABLE_FRAMES = 16,

@@ -14,8 +14,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
 #include "base/escape.h"
-#include "runtime/files.h"
+#include "base/scan.h"
 #include "runtime/owner.h"
 
 #define HEADING "histql materialized view, format "

@@ -1,11 +1,14 @@
 #include "source/child.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -23,6 +26,25 @@ static void limit_resources(const struct contents *contents)
 	time.rlim_max = time.rlim_cur;
 	setrlimit(RLIMIT_CPU, &time);
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
+}
+
+/* The caller's pipes and locks must not be held open. The library has the file open on its own. */
+static void close_others(int file, int socket)
+{
+	DIR *listing = opendir("/proc/self/fd");
+	struct stat kept, other;
+
+	if (!listing)
+		return;
+	for (const struct dirent *entry; !fstat(file, &kept) && (entry = readdir(listing));) {
+		int fd = (int)strtol(entry->d_name, NULL, 10);
+
+		if (fd > STDERR_FILENO && fd != socket && fd != dirfd(listing) &&
+		    !fstat(fd, &other) &&
+		    (other.st_dev != kept.st_dev || other.st_ino != kept.st_ino))
+			close(fd);
+	}
+	closedir(listing);
 }
 
 /* A stop is for the parent to act on. The child ends when the parent hangs up. */
@@ -51,6 +73,7 @@ bool child_start(struct child *child, struct recording *recording,
 	pid = fork();
 	if (!pid) {
 		close(ends[0]);
+		close_others(recording->fd, ends[1]);
 		limit_resources(&recording->contents);
 		isolate();
 		work(recording, ends[1]);

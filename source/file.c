@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
+
 enum {
 	READ_BYTES = 4096,
 	LARGEST_FILE = 256 << 20,
@@ -73,14 +75,7 @@ int file_write(int directory, const char *path, const struct buffer *contents)
 	fd = openat(directory, path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
 	if (fd < 0)
 		return errno;
-	for (size_t done = 0; done < contents->length && !error;) {
-		ssize_t written = write(fd, contents->bytes + done, contents->length - done);
-
-		if (written >= 0)
-			done += (size_t)written;
-		else if (errno != EINTR)
-			error = errno;
-	}
+	error = file_write_all(fd, contents->bytes, contents->length);
 	return close(fd) && !error ? errno : error;
 }
 

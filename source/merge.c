@@ -45,7 +45,9 @@ struct pass {
 	struct buffer stack;
 
 	struct tep_record *delivered;
-	uint64_t time, records, missed, unknown;
+	uint64_t time, records, unknown;
+	uint64_t missed, counted; /* as the pages tell so far; as reported */
+	bool has_uncounted_gap;
 };
 
 struct pass *pass_new(struct recording *recording, struct tracecmd_input *top)
@@ -116,6 +118,21 @@ static inline void sift_down(struct pass *pass, size_t place)
 	heap[place] = moved;
 }
 
+/* A page tells of the gap before it, which may begin right after its CPU's previous record. */
+static inline void notice_gap(struct pass *pass, const struct stream *stream, struct diag *diag)
+{
+	long long missed = stream->next->missed_events;
+
+	if (!missed)
+		return;
+	pass->missed += missed > 0 ? (uint64_t)missed : 1;
+	if (missed < 0 && !pass->has_uncounted_gap && !pass->recording->contents.overwritten) {
+		pass->has_uncounted_gap = true;
+		diag_note(diag, "%s does not say how many events a gap lacks, so it counts as one",
+			  pass->recording->path);
+	}
+}
+
 static bool start_streams(struct recording *recording, struct pass *pass, struct diag *diag)
 {
 	const struct contents *contents = &recording->contents;
@@ -139,8 +156,10 @@ static bool start_streams(struct recording *recording, struct pass *pass, struct
 	for (size_t i = pass->stream_count; i--;) {
 		if (!stream_start(&pass->streams[i], diag))
 			return false;
-		if (pass->streams[i].next)
-			pass->heap[pass->heap_count++] = &pass->streams[i];
+		if (!pass->streams[i].next)
+			continue;
+		pass->heap[pass->heap_count++] = &pass->streams[i];
+		notice_gap(pass, &pass->streams[i], diag);
 	}
 	for (size_t i = pass->heap_count / 2; i--;)
 		sift_down(pass, i);
@@ -182,6 +201,9 @@ bool pass_start(struct pass *pass, const struct recording_wish *wishes, size_t c
 		pass->wishes[*use - USE_WISH].asked.wants_stack |= wishes[i].wants_stack;
 	}
 	pass->wish_count = count;
+	/* The statistics do not say when, so these may concern any part of the file. */
+	pass->counted = recording->contents.overwritten;
+	diag->lost[LOSS_RECORDING] += pass->counted + recording->contents.refused;
 	return open_instances(recording, pass, diag) && start_streams(recording, pass, diag);
 }
 
@@ -233,15 +255,34 @@ static bool name_frames(struct pass *pass, const struct tep_record *from, struct
 	return !pass->stack.failed || diag_no_memory(diag);
 }
 
+static void note_instance(const struct stream *stream, struct wish *wish, struct diag *diag)
+{
+	const struct event *event = wish->asked.event;
+
+	if (wish->seen_in && !wish->is_in_several)
+		diag_note(diag, "%s.%s was recorded in several instances, and each copy counts",
+			  event->system, event->name);
+	wish->is_in_several = wish->seen_in;
+	wish->seen_in = stream->instance;
+}
+
+static void note_no_stack(struct wish *wish, struct diag *diag)
+{
+	if (!wish->lacked_stack)
+		diag_note(diag,
+			  "the stack is NULL where %s.%s was recorded without one (see "
+			  "trace-cmd record -T)",
+			  wish->asked.event->system, wish->asked.event->name);
+	wish->lacked_stack = true;
+}
+
 static inline bool deliver(struct pass *pass, const struct stream *stream, size_t number,
 			   struct recorded *recorded, struct diag *diag)
 {
 	struct wish *wish = &pass->wishes[number];
 
-	if (wish->seen_in != stream->instance) {
-		wish->is_in_several = wish->seen_in;
-		wish->seen_in = stream->instance;
-	}
+	if (wish->seen_in != stream->instance)
+		note_instance(stream, wish, diag);
 	recorded->wish = number;
 	recorded->record = view(pass->recording, pass->delivered);
 	recorded->time = pass->time;
@@ -251,7 +292,7 @@ static inline bool deliver(struct pass *pass, const struct stream *stream, size_
 		return true;
 	if (is_stack_of(pass, stream->next, pass->delivered))
 		return name_frames(pass, stream->next, &recorded->stack, diag);
-	wish->lacked_stack = true;
+	note_no_stack(wish, diag);
 	return true;
 }
 
@@ -259,30 +300,16 @@ static void note_wish(const struct recording *recording, const struct wish *wish
 {
 	const struct event *event = wish->asked.event;
 
-	if (!event)
-		return;
-	if (!wish->seen_in)
+	if (event && !wish->seen_in)
 		diag_note(diag,
 			  "%s knows the event %s.%s, but it was not recorded, or never happened",
 			  recording->path, event->system, event->name);
-	if (wish->is_in_several)
-		diag_note(diag, "%s.%s was recorded in several instances, and each copy counts",
-			  event->system, event->name);
-	if (wish->lacked_stack)
-		diag_note(diag,
-			  "the stack is NULL where %s.%s was recorded without one (see "
-			  "trace-cmd record -T)",
-			  event->system, event->name);
 }
 
-/* The pages tell of most losses as they come. The statistics also know those at the very end. */
 static void finish(const struct recording *recording, struct pass *pass, struct diag *diag)
 {
 	const struct contents *contents = &recording->contents;
 
-	if (contents->overwritten > pass->missed)
-		diag->lost[LOSS_RECORDING] += contents->overwritten - pass->missed;
-	diag->lost[LOSS_RECORDING] += contents->refused;
 	/* Damage can leave pages that look right; but so can `trace-cmd split`. */
 	if (pass->records < contents->kept)
 		diag_note(diag,
@@ -300,21 +327,20 @@ static void finish(const struct recording *recording, struct pass *pass, struct 
 static inline bool take_earliest(struct pass *pass, struct diag *diag)
 {
 	struct stream *stream = pass->heap[0];
-	long long missed = stream->next->missed_events;
 
+	if (pass->missed > pass->counted) {
+		diag->lost[LOSS_RECORDING] += pass->missed - pass->counted;
+		pass->counted = pass->missed;
+	}
 	tracecmd_free_record(pass->delivered);
 	pass->delivered = stream->next;
 	pass->time = pass->delivered->ts;
 	pass->records++;
-	if (missed) {
-		uint64_t count = missed > 0 ? (uint64_t)missed : 1;
-
-		pass->missed += count;
-		diag->lost[LOSS_RECORDING] += count;
-	}
 	if (!stream_advance(stream, diag))
 		return false;
-	if (!stream->next)
+	if (stream->next)
+		notice_gap(pass, stream, diag);
+	else
 		pass->heap[0] = pass->heap[--pass->heap_count];
 	sift_down(pass, 0);
 	return true;

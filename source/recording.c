@@ -1,6 +1,7 @@
 /* source/recording.c - opens a recording with libtracecmd, and is its catalog. */
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -169,6 +170,15 @@ static void note_clock(const struct recording *recording, struct diag *diag)
 				  recording->path, counters[i]);
 }
 
+struct tracecmd_input *recording_open_head(const struct recording *recording, int fd)
+{
+	char path[sizeof("/proc/self/fd/-2147483648")];
+
+	(void)snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	return tracecmd_open_head(access(path, R_OK) ? recording->path : path,
+				  TRACECMD_FL_LOAD_NO_PLUGINS);
+}
+
 static bool load(struct recording *recording, const char *path, struct diag *diag)
 {
 	if (setjmp(recording->exhausted))
@@ -182,7 +192,7 @@ static bool load(struct recording *recording, const char *path, struct diag *dia
 	if (!contents_read(&recording->arena, recording->fd, path, &recording->contents, diag) ||
 	    !trial_passes(recording, diag))
 		return false;
-	EXCUSING_LEAKS(recording->top = tracecmd_open_head(path, TRACECMD_FL_LOAD_NO_PLUGINS));
+	EXCUSING_LEAKS(recording->top = recording_open_head(recording, recording->fd));
 	if (!recording->top)
 		return diag_system(diag, "cannot read the headers of %s", path);
 	recording->tep = tracecmd_get_tep(recording->top);

@@ -12,6 +12,7 @@ enum {
 	BATCHES = 4,
 	BATCH_BYTES = 1 << 20,	/* more than the largest record, and its stack */
 	FULL_BYTES = 128 << 10, /* small batches stay in the cache */
+	NOTE_BYTES = 1 << 16,
 };
 
 /* The record's bytes follow it, and then the stack's. */
@@ -23,7 +24,8 @@ struct parcel {
 };
 
 struct batch {
-	uint64_t lost; /* before its first record */
+	uint64_t lost;		/* before its first record */
+	char notes[NOTE_BYTES]; /* the same; each ends with a NUL, and an empty one ends them all */
 	size_t used;
 	enum recording_step next; /* what comes after its last record */
 	uint64_t time;		  /* how far the pass had come then */
@@ -35,7 +37,6 @@ struct batch {
 struct exchange {
 	struct batch batches[BATCHES];
 	char message[sizeof(((struct diag *)0)->message)], hint[sizeof(((struct diag *)0)->hint)];
-	char notes[1 << 16]; /* each ends with a NUL, and an empty one ends them all */
 };
 
 struct relay {
@@ -69,7 +70,18 @@ static bool send_batch(struct relay *relay, int socket, const struct pass *pass,
 		return false;
 	relay->batch = &relay->exchange->batches[relay->turns % BATCHES];
 	relay->batch->lost = relay->batch->used = 0;
+	relay->batch->notes[0] = '\0';
 	return true;
+}
+
+static void hand_over_news(struct batch *batch, struct diag *diag)
+{
+	size_t length = diag->notes.length < NOTE_BYTES - 2 ? diag->notes.length : NOTE_BYTES - 2;
+
+	memcpy(batch->notes, buffer_text(&diag->notes), length);
+	batch->notes[length] = batch->notes[length + 1] = '\0';
+	batch->lost = diag->lost[LOSS_RECORDING];
+	diag->lost[LOSS_RECORDING] = diag->notes.length = 0;
 }
 
 static bool pack(struct batch *batch, const struct recorded *recorded)
@@ -101,11 +113,10 @@ static enum recording_step send_records(struct recording *recording, int socket,
 		enum recording_step step = pass_next(pass, &recorded, diag);
 
 		/* A query that ends before a loss must not hear of it. */
-		if (diag->lost[LOSS_RECORDING]) {
+		if (diag->lost[LOSS_RECORDING] || diag->notes.length) {
 			if (!send_batch(relay, socket, pass, RECORDING_PAUSE))
 				return RECORDING_PAUSE;
-			relay->batch->lost = diag->lost[LOSS_RECORDING];
-			diag->lost[LOSS_RECORDING] = 0;
+			hand_over_news(relay->batch, diag);
 		}
 		if (step == RECORDING_END || step == RECORDING_FAILED)
 			return step;
@@ -125,10 +136,9 @@ static void run_pass(struct recording *recording, int socket)
 	struct relay *relay = recording->relay;
 	struct exchange *exchange = relay->exchange;
 	/* An earlier child has moved the handle's place in the file. */
-	struct tracecmd_input *top =
-		recording->was_read
-			? tracecmd_open_head(recording->path, TRACECMD_FL_LOAD_NO_PLUGINS)
-			: recording->top;
+	struct tracecmd_input *top = recording->was_read
+					     ? recording_open_head(recording, recording->fd)
+					     : recording->top;
 	struct pass *pass = pass_new(recording, top);
 	enum recording_step end = RECORDING_FAILED;
 	struct diag diag = { 0 };
@@ -141,13 +151,8 @@ static void run_pass(struct recording *recording, int socket)
 			      ? send_records(recording, socket, pass, &diag)
 			      : RECORDING_PAUSE;
 	if (end != RECORDING_PAUSE) {
-		size_t room = sizeof(exchange->notes) - 2;
-
 		memcpy(exchange->message, diag.message, sizeof(exchange->message));
 		memcpy(exchange->hint, diag.hint, sizeof(exchange->hint));
-		if (diag.notes.length)
-			memcpy(exchange->notes, diag.notes.bytes,
-			       diag.notes.length < room ? diag.notes.length : room);
 		send_batch(relay, socket, pass, end);
 	}
 }
@@ -172,6 +177,8 @@ static bool receive_batch(const struct recording *recording, struct relay *relay
 	relay->batch = &relay->exchange->batches[relay->turns++ % BATCHES];
 	relay->at = 0;
 	diag->lost[LOSS_RECORDING] += relay->batch->lost;
+	for (const char *note = relay->batch->notes; *note; note += strlen(note) + 1)
+		diag_note(diag, "%s", note);
 	return true;
 }
 
@@ -211,7 +218,6 @@ static enum recording_step turn_batch(const struct recording *recording, struct 
 {
 	while (relay->batch && relay->at == relay->batch->used) {
 		enum recording_step next = relay->batch->next;
-		char *notes = relay->exchange->notes;
 
 		if (next == RECORDING_FAILED) {
 			report_failure(relay->exchange, diag);
@@ -219,12 +225,8 @@ static enum recording_step turn_batch(const struct recording *recording, struct 
 		}
 		if (next != RECORDING_RECORD)
 			relay->time = relay->batch->time;
-		if (next == RECORDING_END) {
-			for (const char *note = notes; *note; note += strlen(note) + 1)
-				diag_note(diag, "%s", note);
-			notes[0] = '\0';
+		if (next == RECORDING_END)
 			return next;
-		}
 		if (next == RECORDING_PAUSE) {
 			relay->batch->next = RECORDING_RECORD;
 			return next;

@@ -29,6 +29,10 @@ struct recording {
 	struct relay *relay;
 };
 
+/* Opens `fd`'s file anew, whatever its name has come to mean; without /proc, the recording's path.
+ */
+struct tracecmd_input *recording_open_head(const struct recording *recording, int fd);
+
 /* source/trial.c: whether a child survives reading the headers. Needs just the contents. */
 bool trial_passes(struct recording *recording, struct diag *diag);
 

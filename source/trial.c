@@ -47,11 +47,9 @@ static int open_lean_copy(const struct recording *recording)
 
 static void try_opening(struct recording *recording, int socket)
 {
-	char lean[sizeof("/proc/self/fd/-2147483648")];
+	int lean = open_lean_copy(recording);
 
-	(void)snprintf(lean, sizeof(lean), "/proc/self/fd/%d", open_lean_copy(recording));
-	if (tracecmd_open_head(access(lean, R_OK) ? recording->path : lean,
-			       TRACECMD_FL_LOAD_NO_PLUGINS))
+	if (recording_open_head(recording, lean < 0 ? recording->fd : lean))
 		sign_send(socket);
 }
 

@@ -49,6 +49,9 @@ expect 'an escape code in an option is shown as text' 2 '' '*\\x1b\[2J*' -F "$(p
 
 echo "$query" >same.sql
 wrong 'would overwrite' -f same.sql -o ./same.sql
+wrong 'would overwrite' -o ././same.sql <same.sql
+wrong 'would overwrite' -f same.sql --capture ./same.sql
+wrong 'need a file each' -o both --capture both "$query"
 expect 'a missing file' 1 '' '*cannot read none.sql: No such file*' -f none.sql
 expect 'a missing recording' 1 '' '*none.dat*' -i none.dat "$query"
 expect 'an endless file' 2 '' '*too large*' -f /dev/zero
@@ -119,6 +122,24 @@ tap_is 'each row of a stream lies in its interval' "$(recorded -I 1ms 'SELECT ts
 	awk -F , '$2 < $1 && $2 >= $1 - 1e6 { n++ } END { print n }')" "$whole"
 tap_is '-d counts recorded time, and ends with an interval' \
 	"$(recorded -I 100ms -d 0.3 "$switches")" "$(recorded -I 100ms "$switches" | head -n 3)"
+tap_is "so does a stream's, when -d cuts it short" \
+	"$(recorded -I 500ms -d 600ms 'SELECT ts FROM sched_switch' | tail -n 1 | cut -d , -f 1)" \
+	"$(recorded -I 500ms -d 600ms "$switches" | tail -n 1 | cut -d , -f 1)"
+seq 1000 >result && "$histql" -i "$recording" -F csv -o result "$switches"
+tap_is 'a result replaces all that its file held' "$(xargs <result)" "n $whole"
+"$histql" -t "$schema" -o result "$switches" 2>err
+tap_is 'but a query that cannot start leaves it' "$(xargs <result)" "n $whole"
+tap_is 'TSV opens no quotes' \
+	"$("$histql" -i "$recording" -F tsv "SELECT '\"=1\"' FROM sched_switch LIMIT 1" | tail -n 1)" \
+	'\x22=1"'
+expect 'what can fall is no counter' 0 '*histql_falls gauge*histql_rises_total counter*' '' \
+	-i "$recording" -F prometheus 'SELECT sum(prev_prio - 200) falls, sum(cpu) rises FROM sched_switch'
+expect 'nor is a count of groups' 0 '*histql_quiet gauge*' '' -i "$recording" -F prometheus \
+	'SELECT count(*) quiet FROM (SELECT pid FROM wakeups GROUP BY pid HAVING count(*) < 3)'
+expect "a histogram's sum in another unit" 2 '' '*both be durations*' -i "$recording" \
+	-F prometheus 'SELECT histogram(latency) h, sum(latency) / 1000 h_sum FROM wakeups'
+expect 'two results for Prometheus' 2 '*' '*one query*' -i "$recording" -F prometheus \
+	"$switches; $switches"
 expect 'a format that does not suit the columns' 2 '' 'histql: error: *' \
 	-i "$recording" -F prometheus 'SELECT next_comm FROM sched_switch'
 

@@ -345,6 +345,9 @@ SELECT e.comm, count(*), max(x.ts - e.ts), arg_max(x.ret, x.ts - e.ts)
 FROM sys_enter_lseek e JOIN sys_exit_lseek x USING (common_pid) WHERE e.fd = 100 GROUP BY e.comm
 
 -- trap: the name after a call that changes it
+SELECT x.comm, count(*) FROM sys_enter_prctl e JOIN sys_exit_prctl x USING (common_pid) GROUP BY 1
+
+-- the names on both sides of that call [auto]
 SELECT e.comm, x.comm, count(*) FROM sys_enter_prctl e JOIN sys_exit_prctl x USING (common_pid) GROUP BY 1, 2
 
 -- system calls per comm

@@ -1,6 +1,6 @@
 /* The reader of `hist` files, on text as the kernel prints it and as a user can bend it. */
 #include "base/escape.h"
-#include "runtime/files.h"
+#include "base/scan.h"
 #include "runtime/gains.h"
 #include "tests/runtime/hist_model.h"
 #include "tests/tap.h"

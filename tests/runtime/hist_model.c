@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "runtime/files.h"
+#include "base/scan.h"
 
 enum {
 	MOST_ENTRIES = 6,

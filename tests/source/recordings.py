@@ -43,6 +43,7 @@ class Recording:
     cpus: list[int] = field(default_factory=lambda: [0, 1])
     options: list[tuple[int, str]] = field(default_factory=list)
     missed: int = 0
+    gap: range = range(80, 80)  # CPU 0 lacks these events, and its next page tells of `missed`
     stacks: bool = False
     printing: str = PRINTING
 
@@ -68,10 +69,13 @@ class Recording:
         pages = b""
         for start in range(0, len(numbers), 40):
             part = numbers[start:start + 40]
+            if part[0] in self.gap and not part[0] % 2:
+                continue
             data = b"".join(self.tick(n, (n != part[0]) * numbers.step) for n in part)
-            flags = 3 << 30 if self.missed and part[0] == 80 else 0
+            flags = (3 if self.missed > 0 else 2) << 30 if self.missed else 0
+            flags *= part[0] == self.gap.stop
             pages += (self.pack("QL", 1000 + part[0], len(data) | flags) + data +
-                      self.pack("L", self.missed)).ljust(PAGE, b"\0")
+                      self.pack("L", max(self.missed, 0))).ljust(PAGE, b"\0")
         return pages
 
     def headers(self) -> bytes:
@@ -126,8 +130,8 @@ class Answer:
         return self.status == 1 and not self.rows and 0 < len(lines) <= 2 and "histql" in lines[0]
 
 
-def ask(path: Path, sql: str = TOTALS) -> Answer:
-    done = subprocess.run([str(BUILD / "histql"), "-F", "csv", "-i", str(path), sql],
+def ask(path: Path, sql: str = TOTALS, *options: str) -> Answer:
+    done = subprocess.run([str(BUILD / "histql"), "-F", "csv", "-i", str(path), *options, sql],
                           capture_output=True, text=True, errors="replace", timeout=120)
     return Answer(done.returncode, done.stdout.splitlines()[1:], done.stderr)
 
@@ -166,6 +170,8 @@ def test_machines(folder: Path) -> None:
     for form, file in forms(Recording(instances=["", "a", "b"], cpus=[1, 4]), folder).items():
         expect(f"instances and CPUs merge by time in {form}", ask(file, "SELECT ts, cpu FROM tick"),
                [f"{1000 + n},{(1, 4)[n % 2]}" for n in range(EVENTS)], words="several instances")
+    expect("a query that ends early hears of them too", ask(file, "SELECT ts FROM tick LIMIT 3"),
+           ["1000", "1001", "1002"], words="several instances")
     Recording(">", 4, cpus=[0], stacks=True).write(path)
     answer = ask(path, "SELECT stack IS NULL, count(*) FROM tick GROUP BY stack")
     expect("a stack belongs to the event before it", answer, ["1,600", "0,600"],
@@ -194,6 +200,16 @@ def test_losses(folder: Path) -> None:
         expect(name, ask(recording.write(path)), [WHOLE], 3, f"{count} ")
     answer = ask(Recording(missed=321).write(path), "SELECT ts FROM tick LIMIT 1")
     expect("a query that ends before the loss is complete", answer, ["1000"])
+    for gap in range(0, 400), range(80, 400):
+        answer = ask(Recording(missed=321, gap=gap).write(path), "SELECT max(n) FROM tick", "-d",
+                     "200ns")
+        check(f"one that ends inside the gap {gap} is not",
+              answer.status == 3 and "321 " in answer.messages, answer)
+    answer = ask(Recording(options=[(STATISTICS, statistics.format(0, 70))]).write(path),
+                 "SELECT ts FROM tick LIMIT 1")
+    expect("nor one that ends where a loss may lie", answer, ["1000"], 3, "70 ")
+    expect("a gap of unknown size", ask(Recording(missed=-1).write(path)), [WHOLE], 3,
+           "does not say how many")
 
 
 def test_damage(folder: Path) -> None:

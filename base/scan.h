@@ -1,23 +1,8 @@
-/* runtime/files.h - reads and writes open files, and takes their text apart. */
-#ifndef RUNTIME_FILES_H
-#define RUNTIME_FILES_H
+/* base/scan.h - takes text apart from its front. */
+#ifndef BASE_SCAN_H
+#define BASE_SCAN_H
 
 #include "base/value.h"
-#include "source/file.h"
-
-/* Each returns 0 or an errno. */
-
-/* Replaces the contents of `out` with what is left to read, and a NUL. */
-int file_read_rest(int fd, struct buffer *out);
-int file_write_all(int fd, const char *bytes, size_t length);
-
-/* Closes `*fd` unless it is -1, and makes it so. */
-void file_close(int *fd);
-
-static inline struct text buffer_contents(struct buffer *buffer)
-{
-	return (struct text){ buffer_text(buffer), buffer->length };
-}
 
 /* Takes the next line, without its newline, off the front of `rest`. */
 bool text_next_line(struct text *rest, struct text *line);
