@@ -69,6 +69,8 @@ static bool install(struct histql_statement *statement)
 		.scope_local_pid = settings->only_target ? settings->target : 0,
 		.capture_path = settings->capture ? settings->capture : "histql.trace",
 	};
+	if (!session_guard(session, &statement->arena, view_find_row_views))
+		return false;
 	statement->run = run_install(&statement->plan->program, &statement->run_options, diag);
 	return statement->run;
 }

@@ -44,8 +44,8 @@ static const struct histql_loss causes[LOSS_CAUSES] = {
 	},
 	[LOSS_LATE_EVENT] = {
 		.cause = "late_event",
-		.description = "events arrived too late to be put in time order",
-		.remedy = "Run the query again, or use --engine kernel.",
+		.description = "events arrived too late for their place in time",
+		.remedy = "Run the query again, or with another --engine.",
 	},
 	[LOSS_INTERFERENCE] = {
 		.cause = "interference",

@@ -66,5 +66,6 @@ uint64_t collect_elapsed(const struct histql_statement *statement);
 bool view_statement_create(struct histql *session);
 bool view_statement_drop(struct histql *session);
 bool view_push_stored_rows(struct histql *session);
+bool view_find_row_views(struct histql *session); /* for `run_options` */
 
 #endif

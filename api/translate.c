@@ -166,7 +166,7 @@ struct plan *translate_compile(const struct translator *translator,
 		options.row_event = bound->aggregates ? NULL : bound->view.name;
 	} else {
 		options = query_options(&session->settings, prefix);
-		options.unattended = purpose == PURPOSE_EMIT;
+		options.unattended = options.is_script = purpose == PURPOSE_EMIT;
 		options.can_follow_names =
 			!session->tracefs || run_can_follow_names(session->tracefs);
 		if (is_live &&
@@ -188,7 +188,7 @@ struct plan *translate_stored(const struct translator *translator,
 	struct histql *session = translator->session;
 	struct arena *arena = translator->arena;
 	const struct bind_options binding = { .catalog = session->catalog };
-	const struct compile_options options =
+	struct compile_options options =
 		stored_options(arena_text(arena, definition->prefix, strlen(definition->prefix)),
 			       definition->table_size);
 	struct text sql = { arena_text(arena, definition->sql.bytes, definition->sql.length),
@@ -198,6 +198,8 @@ struct plan *translate_stored(const struct translator *translator,
 	struct plan *plan = NULL;
 	struct diag *diag = NEW(arena, struct diag);
 
+	if (definition->yields_rows)
+		options.row_event = arena_text(arena, definition->name, strlen(definition->name));
 	/* Its spans and notes are of another text than the user's. */
 	diag->notes.arena = arena;
 	if (sql_parse(arena, sql, &statements, diag) && statements.count == 1 &&

@@ -1,8 +1,10 @@
 /* api/view.c - creates, drops and reads views. */
+#include <string.h>
 #include <strings.h>
 
 #include "api/statement.h"
 #include "base/escape.h"
+#include "planner/cut.h"
 
 static bool remember_view(struct histql *session)
 {
@@ -33,8 +35,7 @@ bool view_statement_create(struct histql *session)
 	};
 
 	/* Install the very plan that readers will make of the stored text. */
-	if (bound->aggregates)
-		plan = translate_stored(&statement->translator, &definition);
+	plan = translate_stored(&statement->translator, &definition);
 	return plan && view_create(session->tracefs, &definition, &plan->program, &session->diag);
 }
 
@@ -59,14 +60,69 @@ bool view_statement_drop(struct histql *session)
 	return view && view_drop(session->tracefs, view, &session->diag);
 }
 
+static const struct stored_view *row_view_of(const struct histql *session,
+					     const struct event *event)
+{
+	for (const struct stored_view *view = session->stored_views; view; view = view->next)
+		if (event->class == EVENT_SYNTHETIC && view->definition.yields_rows &&
+		    strcmp(view->definition.name, event->name) == 0)
+			return view;
+	return NULL;
+}
+
+/* Adds each row view that `node` scans once, and those that they are made from. */
+static bool add_row_views(struct histql *session, const struct node *node, struct programs *views)
+{
+	struct histql_statement *statement = session->statement;
+	const struct stored_view *view =
+		node->kind == NODE_SCAN ? row_view_of(session, node->scan.event) : NULL;
+	const struct plan *plan;
+	struct node *inputs[3];
+
+	for (size_t i = node_inputs(node, inputs); i > 0; i--)
+		if (!add_row_views(session, inputs[i - 1], views))
+			return false;
+	if (!view)
+		return true;
+	LIST_EACH(known, *views)
+		if (strcmp((*known)->prefix, view->definition.prefix) == 0)
+			return true;
+	plan = translate_stored(&statement->translator, &view->definition);
+	if (!plan)
+		return false;
+	LIST_PUSH(&statement->arena, *views, &plan->program);
+	return add_row_views(session, plan->query->root, views);
+}
+
+bool view_find_row_views(struct histql *session)
+{
+	struct histql_statement *statement = session->statement;
+
+	return add_row_views(session, statement->plan->query->root,
+			     &statement->run_options.row_views);
+}
+
+static bool count_upstream_losses(struct histql *session, const struct plan *plan)
+{
+	struct programs views = { 0 };
+
+	if (!add_row_views(session, plan->query->root, &views))
+		return false;
+	LIST_EACH(program, views)
+		if (!view_count_losses(session->tracefs, *program, &session->diag))
+			return false;
+	return true;
+}
+
 static bool push_view(struct histql *session, struct inlet *inlet)
 {
 	const struct stored_view *view = find_stored(session, inlet_node(inlet)->view);
 	const struct plan *plan =
 		view ? translate_stored(&session->statement->translator, &view->definition) : NULL;
 	const struct executor_options options = { .catalog = session->catalog };
-	struct executor *executor =
-		plan ? executor_new(plan->root, &options, &session->diag) : NULL;
+	struct executor *executor = plan && count_upstream_losses(session, plan)
+					    ? executor_new(plan->root, &options, &session->diag)
+					    : NULL;
 
 	if (!executor)
 		return false;

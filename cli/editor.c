@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/leaks.h"
 #include "cli/message.h"
 
 enum {
@@ -147,7 +148,8 @@ struct editor *editor_open(struct histql *session, const struct buffer *earlier)
 	el_set(editor->line, EL_PROMPT, give_prompt);
 	el_set(editor->line, EL_EDITOR, "emacs");
 	el_set(editor->line, EL_HIST, history, editor->history);
-	el_set(editor->line, EL_ADDFN, "complete", "Complete a word", complete);
+	/* libedit never frees its copies of the two strings. */
+	EXCUSING_LEAKS(el_set(editor->line, EL_ADDFN, "complete", "Complete a word", complete));
 	el_set(editor->line, EL_BIND, "^I", "complete", NULL);
 	el_set(editor->line, EL_BIND, "^R", "em-inc-search-prev", NULL);
 	el_set(editor->line, EL_BIND, "^W", "ed-delete-prev-word", NULL);

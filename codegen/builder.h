@@ -102,6 +102,7 @@ struct builder {
 	struct steps before, after; /* the triggers */
 	bool uses[PLACES];
 	uint64_t fixed_pid;
+	unsigned most_cpus; /* that the tables need room for */
 };
 
 /* A name that is unique in the program, and says `hint` as far as the kernel allows. */

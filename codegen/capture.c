@@ -36,13 +36,29 @@ static void start_recording(struct builder *builder, const struct capture *captu
 		append(builder, "current_tracer", "function", "nop");
 }
 
+/* Where only the rare latency below zero would need a formula of its own, it is no maximum. */
+static struct variants contenders(struct lowering *lowering, const struct expr *expr)
+{
+	struct variants all = lower_value(lowering, expr), usual = { 0 };
+	struct lowering trusting = *lowering;
+
+	trusting.trusts_order = true;
+	if (all.count < 2 || lower_value(&trusting, expr).count != 1)
+		return all;
+	LIST_EACH(variant, all)
+		if (variant->term && variant->term->low >= 0)
+			LIST_PUSH(lowering->arena, usual, *variant);
+	return usual.count ? usual : all;
+}
+
 static void freeze_at_maximum(struct rows *rows, const struct expr *expr)
 {
 	struct builder *builder = rows->builder;
 	struct arena *arena = builder->arena;
-	struct variants variants = lower_value(&builder->lowering, expr);
+	struct variants variants = contenders(&builder->lowering, expr);
 	struct action *action = NEW(arena, struct action);
 	const struct term *term = NULL;
+	const struct test *when = &test_true;
 	struct stage *stage;
 
 	LIST_EACH(variant, variants) {
@@ -52,14 +68,13 @@ static void freeze_at_maximum(struct rows *rows, const struct expr *expr)
 			refuse(&builder->lowering, expr->span,
 			       "the kernel can watch the maximum of one formula of integers");
 		term = variant->term;
+		when = variant->when;
 	}
 	if (!term) {
 		refuse(&builder->lowering, expr->span, "the value of ON MAX is always NULL");
 		return;
 	}
-	stage = chain_stage(rows->chain,
-			    test_and(arena, rows->pending, variants_defined(arena, variants)),
-			    NULL);
+	stage = chain_stage(rows->chain, test_and(arena, rows->pending, when), NULL);
 	stage_add_key(rows->chain, stage, chain_lane(rows->chain, false));
 	/* The kernel's maximum is unsigned, and 0 does not beat the 0 that it starts from. */
 	if (can_be_negative(term, expr->type))
@@ -70,6 +85,7 @@ static void freeze_at_maximum(struct rows *rows, const struct expr *expr)
 	action->kind = ACTION_SNAPSHOT;
 	action->subject = stage_define(rows->chain, stage, term, "most").operand.name;
 	LIST_PUSH(arena, stage->trigger.actions, action);
+	builder->program.maximum_event = arena_printf(arena, "synthetic/%s", rows->chain->name);
 }
 
 void capture_rows(struct rows *rows, const struct capture *capture)

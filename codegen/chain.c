@@ -437,7 +437,7 @@ static uint64_t key_values(struct chain *chain, const struct term *term)
 {
 	const struct builder *builder = chain->builder;
 	const struct leaf *leaf = term_as_leaf(term);
-	uint64_t cpus = builder->catalog->cpus;
+	uint64_t cpus = builder->most_cpus;
 
 	if (cpus && leaf && leaf->reading == READ_CPU)
 		return cpus;

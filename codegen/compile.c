@@ -6,6 +6,10 @@
 #include "codegen/sheet.h"
 #include "planner/cut.h"
 
+enum {
+	SCRIPT_CPUS = 1024
+};
+
 /* The places for the cut, highest first. */
 enum way {
 	WAY_COUNT_DIRECTLY,
@@ -29,7 +33,8 @@ struct compiler {
 
 	struct builder builder;
 	struct node *root;
-	const char *left_over; /* why some conditions are tested in the process */
+	const char *left_over;	     /* why some conditions are tested in the process */
+	const char *left_to_entries; /* or on the entries of the tables */
 };
 
 static size_t count_nodes(const struct node *node, enum operator_kind kind)
@@ -76,6 +81,9 @@ static void build_triggers(struct compiler *compiler, enum way way)
 	if (!build_rows(&rows, *cut.body))
 		return;
 	if (way <= WAY_COUNT_SYNTHETIC) {
+		if (compiler->options->is_script)
+			refuse_left_over(&rows);
+		compiler->left_to_entries = rows.why_left_over;
 		count_rows(&rows, cut.aggregate, way == WAY_COUNT_DIRECTLY);
 		cut.aggregate->input = NULL;
 	} else if (way == WAY_PUBLISH) {
@@ -100,7 +108,7 @@ static void build_capture(struct compiler *compiler, const struct node *body)
 			     .detours = compiler->capture_detours,
 			     .may_scope = builder->program.gate == GATE_SCOPE };
 
-	builder->insists = builder->lowering.trusts_order = true;
+	builder->insists = true;
 	if (build_rows(&rows, body)) {
 		refuse_left_over(&rows);
 		capture_rows(&rows, compiler->query->capture);
@@ -110,6 +118,14 @@ static void build_capture(struct compiler *compiler, const struct node *body)
 		builder->lowering.refusal = arena_printf(
 			compiler->arena, "CAPTURE needs its rows in the kernel, but %s",
 			builder->lowering.refusal);
+}
+
+/* A script may be carried to a larger machine. */
+static unsigned most_cpus(const struct compiler *compiler)
+{
+	unsigned cpus = compiler->catalog->cpus;
+
+	return compiler->options->is_script && cpus < SCRIPT_CPUS ? SCRIPT_CPUS : cpus;
 }
 
 static void build(struct compiler *compiler, enum way way)
@@ -124,13 +140,13 @@ static void build(struct compiler *compiler, enum way way)
 		.options = compiler->options,
 		.catalog = compiler->catalog,
 		.lowering = { .arena = arena,
-			      /* A script must be right on a larger machine too. */
-			      .cpus = compiler->options->unattended ? 0 : compiler->catalog->cpus,
-			      .trusts_order = way == WAY_PUBLISH },
+			      /* What stays installed must be right for a CPU that is added. */
+			      .cpus = compiler->options->unattended ? 0 : compiler->catalog->cpus },
+		.most_cpus = most_cpus(compiler),
 		.rules = compiler->rules,
 		.insists = compiler->insists,
 	};
-	compiler->left_over = NULL;
+	compiler->left_over = compiler->left_to_entries = NULL;
 	compiler->root = tree_copy(arena, compiler->tree);
 	if (tree_fixes_pid(arena, compiler->root, &pid) &&
 	    (!capture || tree_fixes_pid(arena, capture, &pid)) && pid < HIGHEST_PID)
@@ -193,6 +209,7 @@ static struct plan *finished(struct compiler *compiler, struct plan *plan, enum 
 {
 	if (compiler->left_over && !plan->reason)
 		plan->reason = compiler->left_over;
+	plan->left_to_entries = compiler->left_to_entries;
 	plan->root = compiler->root;
 	plan->program = compiler->builder.program;
 	plan->cut = way <= WAY_COUNT_SYNTHETIC ? compiler->cut.aggregate : *compiler->cut.body;

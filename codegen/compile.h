@@ -13,23 +13,25 @@ enum engine {
 
 struct compile_options {
 	enum engine engine;
-	const char *prefix;  /* "histql_" and an id: at most 40 letters, digits and underscores */
-	uint64_t own_pid;    /* whose system calls and probe hits to leave out; 0 for nobody's */
-	uint32_t table_size; /* 0 to size each table by its key */
-	uint32_t buffer_kib; /* per CPU; 0 for the default */
-	bool intervals;	     /* the result is read again and again, for days */
-	bool unattended; /* no process will be there to help: an emitted script, a materialized view
-			  */
+	const char *prefix;    /* "histql_" and an id: at most 40 letters, digits and underscores */
+	uint64_t own_pid;      /* whose system calls and probe hits to leave out; 0 for nobody's */
+	uint32_t table_size;   /* 0 to size each table by its key */
+	uint32_t buffer_kib;   /* per CPU; 0 for the default */
+	bool intervals;	       /* the result is read again and again, for days */
+	bool unattended;       /* no process helps with each event: a script, a materialized view */
+	bool is_script;	       /* nor does one read the tables */
 	bool can_follow_names; /* the runtime can tell comm without a probe */
 	const char *row_event; /* a materialized row view: the synthetic event that it becomes */
 	const char *disabled_rules; /* their names between commas, or "all"; may be NULL */
 };
 
 struct plan {
-	const struct node *root;  /* what lies above the cut */
-	struct program program;	  /* empty for a recording, and for a query of a stored view */
-	const char *engine;	  /* "kernel", "user", "kernel and user", "recording" or "stored" */
-	const char *reason;	  /* why the cut is no higher; NULL if all is in the kernel */
+	const struct node *root; /* what lies above the cut */
+	struct program program;	 /* empty for a recording, and for a query of a stored view */
+	const char *engine;	 /* "kernel", "user", "kernel and user", "recording" or "stored" */
+	const char *reason;	 /* why the cut is no higher; NULL if all is in the kernel */
+	const char *
+		left_to_entries; /* why the tables count rows that their reader discards; or NULL */
 	LIST(const char *) rules; /* the names of those that were used */
 	const struct query *query;
 	const struct node *whole; /* the tree before it was cut */

@@ -314,6 +314,10 @@ void plan_explain(struct arena *arena, const struct plan *plan, struct buffer *o
 	buffer_printf(out, "engine: %s\n", plan->engine);
 	if (plan->reason)
 		buffer_printf(out, "reason: %s\n", plan->reason);
+	if (plan->left_to_entries)
+		buffer_printf(out,
+			      "reader: it tests a part of WHERE on the tables' entries, as %s\n",
+			      plan->left_to_entries);
 	buffer_puts(out, "operators:\n");
 	explain_node(&explainer, plan->whole, 0, false, out);
 	LIST_EACH(rule, plan->rules)

@@ -61,10 +61,30 @@ static bool links_by_task(const struct pipeline *pipeline, const struct link *li
 	return false;
 }
 
-/*
- * The instance's task filter can stand for --only if all of a row's events happen in one task,
- * and none is the scheduler's, which pass if either of their tasks is listed.
- */
+static bool suggests_switching(const char *name)
+{
+	static const char *const words[] = { "sched", "switch", "tlb",	 "fpu",	      "msr",
+					     "nmi",   "xen",	"spin_", "preemptirq" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		if (strstr(name, words[i]))
+			return true;
+	return false;
+}
+
+/* Within a switch or a wake-up, the kernel's task filter goes by the other task as well. */
+static bool may_fire_in_switch(const struct event *event)
+{
+	if (event->class == EVENT_KPROBE || event->class == EVENT_KRETPROBE)
+		LIST_EACH(site, event->sites)
+			if (suggests_switching(site->function))
+				return true;
+	return event->class == EVENT_SYNTHETIC ||
+	       (event->system &&
+		(suggests_switching(event->system) || !strcmp(event->system, "lock")));
+}
+
+/* The instance's task filter can stand for --only if all of a row's events happen in one task. */
 static bool gate_can_scope(const struct rows *rows, const struct expr *condition)
 {
 	const struct pipeline *pipeline = rows->builder->lowering.pipeline;
@@ -73,7 +93,7 @@ static bool gate_can_scope(const struct rows *rows, const struct expr *condition
 	    !leaf_is_common(pipeline_leaf(pipeline, condition->args.items[0]), "common_pid"))
 		return false;
 	LIST_EACH(table, pipeline->tables)
-		if (table->event->system && !strcmp(table->event->system, "sched"))
+		if (may_fire_in_switch(table->event))
 			return false;
 	LIST_EACH(link, pipeline->links)
 		if (!links_by_task(pipeline, link))

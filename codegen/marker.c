@@ -60,12 +60,15 @@ static const struct expr *as_bit(struct marker *marker, const struct expr *test,
 {
 	struct arena *arena = marker->arena;
 	size_t column = test->args.items[place]->column, bit = 0;
-	struct expr *general = arena_copy(arena, test, sizeof(*general));
+	struct expr *general = arena_copy(arena, test, sizeof(*general)), *outcome;
+	bool has_null = false;
 
 	general->args = (struct exprs){ 0 };
 	for (size_t i = 0; i < test->args.count; i++) {
 		if (i != place && test->args.items[i]->op != OP_CONSTANT)
 			refuse_use(marker, test->span);
+		has_null |= test->args.items[i]->op == OP_CONSTANT &&
+			    test->args.items[i]->constant.type == TYPE_NULL;
 		LIST_PUSH(arena, general->args,
 			  i == place ? expr_column(arena, 0, TYPE_TEXT) : test->args.items[i]);
 	}
@@ -76,11 +79,18 @@ static const struct expr *as_bit(struct marker *marker, const struct expr *test,
 		       "a live query can make %d different tests of a marker's text", MOST_TESTS);
 	else if (bit == marker->tests.count)
 		LIST_PUSH(arena, marker->tests, general);
-	return expr_new(arena, OP_NOT_EQUAL, TYPE_SIGNED,
-			expr_new(arena, OP_BIT_AND, TYPE_UNSIGNED,
-				 expr_column(arena, column, TYPE_UNSIGNED),
-				 expr_constant(arena, value_integer(TYPE_SIGNED, 1U << bit))),
-			expr_constant(arena, value_integer(TYPE_SIGNED, 0)));
+	outcome = expr_new(arena, OP_NOT_EQUAL, TYPE_SIGNED,
+			   expr_new(arena, OP_BIT_AND, TYPE_UNSIGNED,
+				    expr_column(arena, column, TYPE_UNSIGNED),
+				    expr_constant(arena, value_integer(TYPE_SIGNED, 1U << bit))),
+			   expr_constant(arena, value_integer(TYPE_SIGNED, 0)));
+	if (!has_null)
+		return outcome;
+	/* Beside a NULL, what is not true is unknown. */
+	outcome = expr_new(arena, OP_CASE, TYPE_SIGNED, outcome,
+			   expr_constant(arena, value_integer(TYPE_SIGNED, 1)));
+	LIST_PUSH(arena, outcome->args, expr_constant(arena, VALUE_NULL));
+	return outcome;
 }
 
 static const struct expr *rewrite_expr(struct marker *marker, const struct expr *expr,
@@ -178,7 +188,7 @@ static void add_relay(struct marker *marker, const struct filter *filter, unsign
 	struct trigger trigger = { .filter = filter, .size = TRIGGER_SMALLEST };
 	struct buffer text = { .arena = marker->arena };
 
-	while (trigger.size < builder->catalog->cpus)
+	while (trigger.size < builder->most_cpus)
 		trigger.size *= 2;
 	LIST_PUSH(marker->arena, trigger.keys,
 		  formula_of((struct operand){ .kind = OPERAND_FIELD, .name = "common_cpu" }));

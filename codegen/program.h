@@ -119,8 +119,14 @@ struct program {
 	LIST(const char *) kprobes; /* events whose misses kprobe_profile counts */
 	/* A feed needs READ_COMM with no supplement, or OP_IN_SCOPE: the runtime follows tasks. */
 	bool follows_names, follows_scope;
-	uint64_t table_bytes; /* kernel memory, estimated */
-	uint64_t ring_bytes;  /* the same, for all CPUs */
+	const char *maximum_event; /* CAPTURE ... ON MAX: SYSTEM/NAME of the one that tracks it */
+	uint64_t table_bytes;	   /* kernel memory, estimated */
+	uint64_t ring_bytes;	   /* the same, for all CPUs */
+};
+
+struct programs {
+	const struct program **items;
+	size_t count, capacity;
 };
 
 #endif

@@ -57,7 +57,20 @@ void script_install(struct arena *arena, const struct program *program, const ch
 
 struct script {
 	struct commands install, remove;
+	struct commands folders; /* each shows that something which `remove` takes away is there */
 };
+
+static void add_removal(struct arena *arena, struct script *script, const struct program *program,
+			const char *root, const struct step *step)
+{
+	LIST_PUSH(arena, script->remove, command_of(arena, program, root, step, true));
+	if (step->kind == STEP_INSTANCE)
+		LIST_PUSH(arena, script->folders,
+			  arena_printf(arena, "instances/%s", program->instances[step->place]));
+	else if (!strcmp(step->file, "dynamic_events"))
+		LIST_PUSH(arena, script->folders,
+			  arena_printf(arena, "events/%s", step->undo + strlen("-:")));
+}
 
 static struct script script_of(struct arena *arena, const struct emitted *queries, size_t count,
 			       const char *root)
@@ -72,8 +85,7 @@ static struct script script_of(struct arena *arena, const struct emitted *querie
 			const struct step *step = &last->install.items[j];
 
 			if (step->kind == STEP_INSTANCE || step->undo)
-				LIST_PUSH(arena, script.remove,
-					  command_of(arena, last, root, step, true));
+				add_removal(arena, &script, last, root, step);
 		}
 	}
 	return script;
@@ -105,9 +117,39 @@ static void add_result_files(struct buffer *out, const struct program *program)
 		buffer_printf(out, "# Its counts are in instances/%s/events/%s/hist\n",
 			      program->instances[table->place], table->event);
 	}
+	if (*shown)
+		buffer_puts(
+			out,
+			"# They are raw. A maximum or a key is the value of its formula below, "
+			"which may\n# add 2^63 or subtract from a constant. Merging entries, avg, "
+			"HAVING and ORDER BY\n# are the reader's work; a materialized view does it "
+			"all.\n");
 	if (program->feeds.count)
-		buffer_printf(out, "# Its rows come from instances/%s/trace_pipe\n",
+		buffer_printf(out,
+			      "# Its rows come from instances/%s/trace_pipe\n# A formula's value "
+			      "may be printed with no sign there.\n",
 			      program->instances[program->feeds.items[0].place]);
+}
+
+/* The first instance says that the script is installed, so it stays while anything else does. */
+static void add_remove_all(struct buffer *out, const struct script *script)
+{
+	buffer_puts(out, "remove_all() {\n");
+	for (size_t i = 0; i + 1 < script->remove.count; i++)
+		buffer_printf(out, "\t%s\n", script->remove.items[i]);
+	for (size_t i = 0; i + 1 < script->folders.count; i++)
+		buffer_printf(out, "\tis_gone %s || return\n", script->folders.items[i]);
+	LIST_EACH(command, script->remove)
+		if (command + 1 == script->remove.items + script->remove.count)
+			buffer_printf(out, "\t%s\n", *command);
+	buffer_puts(out, "}\n\n");
+	if (script->folders.count > 1)
+		buffer_puts(out,
+			    "is_gone() {\n"
+			    "\t[ -d \"$1\" ] || return 0\n"
+			    "\techo \"$0: $1 is still in use; remove again once it is not\" >&2\n"
+			    "\treturn 1\n"
+			    "}\n\n");
 }
 
 void emit_script(struct arena *arena, const struct emitted *queries, size_t count,
@@ -127,12 +169,9 @@ void emit_script(struct arena *arena, const struct emitted *queries, size_t coun
 	buffer_puts(out, "\ninstall_all() {\n");
 	LIST_EACH(command, script.install)
 		buffer_printf(out, "\t%s || return\n", *command);
-	buffer_puts(out, "\treturn 0\n}\n\nremove_all() {\n\tstatus=0\n");
-	LIST_EACH(command, script.remove)
-		buffer_printf(out, "\t%s || status=1\n", *command);
+	buffer_puts(out, "\treturn 0\n}\n\n");
+	add_remove_all(out, &script);
 	buffer_printf(out,
-		      "\treturn $status\n"
-		      "}\n\n"
 		      "cd " TRACEFS " || exit 1\n"
 		      "case ${1:-install} in\n"
 		      "install)\n"

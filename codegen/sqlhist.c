@@ -10,7 +10,6 @@ enum {
 	/* The kernel never frees an entry, and its default of 2,048 is soon used up. */
 	JOIN_ENTRIES = 16384,
 	SHORTEST_PARAMETER = 2, /* the kernel refuses a shorter name in an action */
-	LONGEST_NAME = 200,
 };
 
 struct maker {

@@ -4,10 +4,6 @@
 
 #include "codegen/output_rows.h"
 
-enum {
-	LONGEST_NAME = 200
-};
-
 struct streamer {
 	struct builder *builder;
 	struct chain *chain;
@@ -197,6 +193,8 @@ void publish_rows(struct rows *rows, const struct query *query)
 		rows->chain->on = rows->pending;
 	}
 	rows_relay(rows, PLACE_MAIN, "view");
+	/* A field has one formula, so there is none for the rare latency below zero. */
+	lowering->trusts_order = true;
 	view = rows->chain;
 	view->name = view->synthetic->name = view->firing->synthetic = builder->options->row_event;
 	for (size_t i = 0; i < query->columns.count; i++) {

@@ -16,6 +16,7 @@ enum {
 	TRIGGER_LARGEST = 131072,
 	COMMAND_BYTES = 4094, /* one more is needed to remove it */
 	SYNTHETIC_CHAR_ARRAYS = 15,
+	LONGEST_NAME = 200, /* of a synthetic event or its field */
 };
 
 enum modifier {

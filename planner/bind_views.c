@@ -196,6 +196,14 @@ static struct relation *bind_row_event(struct binder *b, struct span span, const
 		    !type_is_integer(defined->term->expr.type))
 			continue;
 		term = term_copy(b, span, column->term);
+		/* A latency travels with no sign. */
+		if (term->expr.type == TYPE_UNSIGNED && defined->term->expr.type == TYPE_SIGNED) {
+			term = term_new(b, span, OP_CAST, TYPE_SIGNED, column->term, NULL);
+			term->expr.size = sizeof(int64_t);
+			term->expr.is_task = column->term->expr.is_task;
+			term->name = column->term->name;
+			column->declared = "s64";
+		}
 		term->expr.kind = defined->term->expr.kind;
 		term->expr.symbols = defined->term->expr.symbols;
 		term->unit = defined->term->unit;

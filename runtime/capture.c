@@ -39,14 +39,9 @@ bool capture_prepare(struct capture_keeper *keeper, const struct program *progra
 		(void)snprintf(name, sizeof(name), "%.*s", (int)(slash - path + 1), path);
 	if (access(path, W_OK) && (errno != ENOENT || access(name, W_OK)))
 		return cannot_write(keeper, errno);
-	LIST_EACH(step, program->install) {
-		if (step->place != PLACE_CAPTURE || !step->file ||
-		    !strstr(step->text, ").snapshot()") || !ends_with(step->file, "/trigger"))
-			continue;
-		(void)snprintf(name, sizeof(name), "%.*shist",
-			       (int)(strlen(step->file) - strlen("trigger")), step->file);
-		keeper->maximum_file = path_in(keeper->instance, name);
-	}
+	if (program->maximum_event)
+		keeper->maximum_file =
+			path_of_event(keeper->instance, program->maximum_event, "hist");
 	return true;
 }
 

@@ -11,7 +11,7 @@
 
 enum {
 	TRIAL_STEPS = 4,
-	COMMAND_BYTES = 256
+	TRIAL_BYTES = 256
 };
 
 #define START "events/task/task_newtask/trigger"
@@ -101,13 +101,13 @@ static bool add(struct findings *findings, struct finding finding, bool can_try,
 	return finding.verdict == VERDICT_PRESENT;
 }
 
-static const char *with_prefix(char command[COMMAND_BYTES], const char *text, const char *prefix)
+static const char *with_prefix(char command[TRIAL_BYTES], const char *text, const char *prefix)
 {
 	const char *mark = text ? strchr(text, '@') : NULL;
 
 	if (!mark)
 		return text;
-	(void)snprintf(command, COMMAND_BYTES, "%.*s%s%s", (int)(mark - text), text, prefix,
+	(void)snprintf(command, TRIAL_BYTES, "%.*s%s%s", (int)(mark - text), text, prefix,
 		       mark + 1);
 	return command;
 }
@@ -115,7 +115,7 @@ static const char *with_prefix(char command[COMMAND_BYTES], const char *text, co
 /* Whatever this fails to undo goes with the rest of the prefix's objects. */
 static bool attempt(struct installation *owner, const struct trial *trial)
 {
-	char texts[TRIAL_STEPS][COMMAND_BYTES], undos[TRIAL_STEPS][COMMAND_BYTES];
+	char texts[TRIAL_STEPS][TRIAL_BYTES], undos[TRIAL_STEPS][TRIAL_BYTES];
 	struct step steps[TRIAL_STEPS];
 	struct program program = *owner->program;
 	struct installation installation = { .control = owner->control, .program = &program };

@@ -11,7 +11,7 @@
 #include "runtime/clock.h"
 
 enum {
-	COMMAND_BYTES = 4095, /* the most that the kernel takes in one write */
+	LINE_BYTES = 4095, /* the most that the kernel takes in one write */
 	REMOVAL_TRIES = 3,
 };
 
@@ -89,7 +89,7 @@ int control_read(const struct control *control, const struct path *path, struct 
 static int write_line_and_close(int fd, const char *text)
 {
 	size_t length = strlen(text);
-	char line[COMMAND_BYTES];
+	char line[LINE_BYTES];
 	int error;
 
 	if (fd < 0)
@@ -117,6 +117,48 @@ int control_replace(const struct control *control, const struct path *path, cons
 int control_make_instance(const struct control *control, const char *instance)
 {
 	return mkdirat(control->directory, path_in(instance, NULL).text, 0750) ? errno : 0;
+}
+
+bool control_reset_options(const struct control *control, const char *instance, struct diag *diag)
+{
+	static const char *const harmful[] = {
+		"nooverwrite",
+		"nomarkers",
+		"nocontext-info",
+		"noirq-info",
+		"latency-format",
+		"raw",
+		"hex",
+		"bin",
+		"fields",
+		"verbose",
+		"stacktrace",
+		"userstacktrace",
+		"pause-on-trace",
+		"record-tgid",
+		"printk-msg-only",
+		"nofunction-trace",
+	};
+	struct path path = path_in(instance, "trace_options");
+	struct buffer options = { 0 };
+	int error = control_read(control, &path, &options);
+	char *rest = error ? NULL : options.bytes;
+
+	for (const char *option; !error && (option = next_line(&rest));) {
+		char opposite[32];
+
+		for (size_t i = 0; !error && i < ARRAY_SIZE(harmful); i++) {
+			bool is_off = starts_with(harmful[i], "no");
+
+			if (strcmp(option, harmful[i]) != 0)
+				continue;
+			(void)snprintf(opposite, sizeof(opposite), "%s%s", is_off ? "" : "no",
+				       option + (is_off ? strlen("no") : 0));
+			error = control_append(control, &path, opposite);
+		}
+	}
+	buffer_free(&options);
+	return !error || control_failed(control, "reset", &path, error, diag);
 }
 
 /* With no `text`, removes the directory. It goes round libtracefs, which allocates its paths. */

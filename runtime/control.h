@@ -46,6 +46,9 @@ int control_take_back(const struct control *control, const struct path *path, co
 		      uint64_t patience);
 int control_remove_instance(const struct control *control, const char *instance, uint64_t patience);
 
+/* A new instance has the top level's options. Undoes those that would get in our way. */
+bool control_reset_options(const struct control *control, const char *instance, struct diag *diag);
+
 bool control_has(const struct control *control, const struct path *path);
 
 /* Puts the name of each instance, and a newline, into `names`. Returns 0 or an errno. */

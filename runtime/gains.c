@@ -49,9 +49,16 @@ bool gains_take(struct gains *gains, struct hist_entry *entry, size_t first, siz
 	if (!tally || !tally->is_open)
 		return false;
 	tally->is_open = false;
-	/* A sum that ran ahead of its hit waits for the next reading. */
-	if (tally->counters[0].reading <= tally->counters[0].taken)
+	/* A reading can fall between an event's hit and its sums, which then wait for another hit.
+	 */
+	if (tally->counters[0].reading <= tally->counters[0].taken) {
+		bool has_gained = false;
+
+		for (size_t i = 1; i < count; i++)
+			has_gained |= tally->counters[i].reading != tally->counters[i].taken;
+		gains->stragglers += has_gained;
 		return false;
+	}
 	for (size_t i = 0; i < count; i++) {
 		entry->cells[first + i].bits =
 			tally->counters[i].reading - tally->counters[i].taken;

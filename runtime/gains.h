@@ -8,6 +8,7 @@
 struct gains {
 	struct tally *tallies;
 	struct arena arena;
+	uint64_t stragglers; /* keys whose sums gained with no hit, until the caller resets it */
 };
 
 /*

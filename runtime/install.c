@@ -125,9 +125,17 @@ bool install_apply(struct installation *installation, struct diag *diag)
 {
 	const struct steps *steps = &installation->program->install;
 
-	for (; installation->applied < steps->count; installation->applied++)
-		if (!apply_step(installation, &steps->items[installation->applied], diag))
+	while (installation->applied < steps->count) {
+		const struct step *step = &steps->items[installation->applied];
+
+		if (!apply_step(installation, step, diag))
 			return false;
+		installation->applied++;
+		if (step->kind == STEP_INSTANCE &&
+		    !control_reset_options(installation->control, instance_of(installation, step),
+					   diag))
+			return false;
+	}
 	return true;
 }
 

@@ -171,7 +171,8 @@ bool pids_translate(const struct control *control, const pid_t *local, pid_t *gl
 	}
 	if (!run_new_prefix(prefix, diag) || !install_claim(&installation, diag))
 		return false;
-	ok = interpret(&interpreter, local, global, count);
+	ok = control_reset_options(control, prefix, diag) &&
+	     interpret(&interpreter, local, global, count);
 	if (!ok) {
 		diag_system(diag, "cannot learn process ids outside this PID namespace: %s",
 			    strerror(errno));

@@ -11,6 +11,7 @@
 #include "runtime/pids.h"
 #include "runtime/tables.h"
 #include "runtime/tasks.h"
+#include "runtime/upstream.h"
 #include "runtime/watch.h"
 
 #define WATCH_PERIOD SECOND
@@ -43,6 +44,7 @@ struct run {
 	struct collector *collector; /* NULL without feeds */
 	struct tables *tables;
 	struct watch watch;
+	struct upstream upstream;
 	struct capture_keeper capture;
 	uint64_t next_watch, counted_misses;
 	uint64_t stopped; /* 0 until then */
@@ -167,7 +169,9 @@ bool run_start(struct run *run, struct executor *executor, uint64_t *started)
 
 	run->executor = executor;
 	run->tables = tables_open(&run->control, program, diag);
-	if (!run->tables || (program->feeds.count && !open_collector(run)) ||
+	if (!run->tables ||
+	    !upstream_open(&run->upstream, &run->control, &run->options.row_views, diag) ||
+	    (program->feeds.count && !open_collector(run)) ||
 	    (program->follows_names && !tasks_seed_names(run->tasks, diag)) ||
 	    (program->follows_scope && !tasks_seed_scope(run->tasks, &run->control, scope, diag)))
 		return false;
@@ -178,10 +182,17 @@ bool run_start(struct run *run, struct executor *executor, uint64_t *started)
 	       watch_program(&run->watch, &run->control, &run->task_program, diag);
 }
 
+static bool look_for_changes(struct run *run)
+{
+	return watch_compare(&run->watch, &run->control, run->diag) &&
+	       watch_relays(&run->control, run->program, run->diag);
+}
+
 static bool look_for_losses(struct run *run)
 {
 	run->next_watch = clock_now() + WATCH_PERIOD;
-	return watch_compare(&run->watch, &run->control, run->diag) && tables_watch(run->tables) &&
+	return look_for_changes(run) && tables_watch(run->tables) &&
+	       upstream_watch(&run->upstream, &run->control, false, run->diag) &&
 	       watch_probes(&run->control, run->program, &run->counted_misses, run->diag) &&
 	       (!run->collector || collector_watch(run->collector));
 }
@@ -212,8 +223,7 @@ bool run_collect(struct run *run, uint64_t until, int wait_ms, int wake_fd, bool
 bool run_stop(struct run *run, uint64_t *stopped)
 {
 	if (!run->stopped) {
-		if (!watch_compare(&run->watch, &run->control, run->diag) ||
-		    !gate_close(&run->installation, run->diag))
+		if (!look_for_changes(run) || !gate_close(&run->installation, run->diag))
 			return false;
 		run->stopped = clock_now();
 		if (run->collector)
@@ -231,7 +241,8 @@ bool run_read_tables(struct run *run)
 
 bool run_finish(struct run *run)
 {
-	if (!tables_audit(run->tables))
+	if (!tables_audit(run->tables) ||
+	    !upstream_watch(&run->upstream, &run->control, true, run->diag))
 		return false;
 	rows_note_unreadable(routes_unreadable(&run->routes) + tables_unreadable(run->tables),
 			     run->diag);
@@ -257,6 +268,7 @@ bool run_remove(struct run *run)
 	/* An open file pins its instance. */
 	collector_close(run->collector);
 	tables_close(run->tables);
+	upstream_close(&run->upstream);
 	routes_free(&run->routes);
 	watch_free(&run->watch);
 	capture_free(&run->capture);

@@ -19,6 +19,7 @@ struct run_options {
 	uint64_t scope_pid;    /* of --only or -p, as the tracer knows it; or 0 */
 	pid_t scope_local_pid; /* the same process in our own PID namespace */
 	const char *capture_path;
+	struct programs row_views; /* the materialized ones whose rows the program reads */
 };
 
 /* Every call that returns false or NULL has filled `diag`. Losses and notes go there too. */

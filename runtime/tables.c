@@ -33,7 +33,6 @@ struct hist_file {
 	struct path path;
 	int fd;
 	size_t triggers;
-	bool is_shared; /* others may have triggers there too */
 	bool has_results;
 };
 
@@ -50,15 +49,14 @@ struct tables {
 
 static struct hist_file *file_of(struct tables *tables, const struct table *table)
 {
-	bool is_shared = table->place == PLACE_TOP;
-	struct path path = path_of_event(
-		is_shared ? NULL : tables->program->instances[table->place], table->event, "hist");
+	struct path path =
+		path_of_event(tables->program->instances[table->place], table->event, "hist");
 	struct hist_file *file = tables->files;
 
 	for (; file < tables->files + tables->file_count; file++)
 		if (!strcmp(file->path.text, path.text))
 			return file;
-	*file = (struct hist_file){ .path = path, .is_shared = is_shared };
+	*file = (struct hist_file){ .path = path };
 	file->fd = control_open_file(tables->control, &path, O_RDONLY);
 	if (file->fd < 0) {
 		control_failed(tables->control, "open", &path, errno, tables->diag);
@@ -148,14 +146,14 @@ static bool assign_blocks(struct tables *tables, const struct hist_file *file, s
 	for (; hist_next_block(&text, &block); blocks++) {
 		for (state = tables->states; state < end; state++) {
 			if (state->file != file || !block.is_active ||
-			    !(file->is_shared || state->table->position == blocks) ||
+			    state->table->position != blocks ||
 			    (state->table->tag && !text_contains(block.info, state->table->tag)))
 				continue;
 			state->block = block;
 			state->matches++;
 		}
 	}
-	if (!any || file->is_shared || blocks == file->triggers)
+	if (!any || blocks == file->triggers)
 		return true;
 	tables->is_doubtful = true;
 	if (forgeable && blocks > file->triggers)
@@ -205,6 +203,7 @@ static bool merge_table(struct tables *tables, struct table_state *state, struct
 	bool ok;
 
 	state->has_gains |= reading == READING_INTERVAL;
+	state->gains.stragglers = 0;
 	if (verdict == HIST_CERTAIN && state->has_gains)
 		verdict = add_up_gains(state, reader);
 	ok = verdict != HIST_CERTAIN || merge_entries(tables, state, reader, executor, &hits);
@@ -222,6 +221,8 @@ static bool merge_table(struct tables *tables, struct table_state *state, struct
 	if (reading == READING_LAST && hits != state->block.hits)
 		return diag_system(tables->diag, "the entries of %s/%s do not add up to its hits",
 				   tables->control->root, state->file->path.text);
+	if (reading == READING_LAST)
+		tables->diag->lost[LOSS_LATE_EVENT] += state->gains.stragglers;
 	state->settled_hits = hits;
 	return true;
 }
@@ -239,7 +240,7 @@ static int fetch(const struct hist_file *file, struct buffer *text)
 		struct hist_block block;
 		bool is_unsorted = false;
 
-		while (!error && !file->is_shared && hist_next_block(&rest, &block))
+		while (!error && hist_next_block(&rest, &block))
 			is_unsorted |= block.hits && !block.entries && !block.body.length;
 		if (!is_unsorted)
 			return error;

@@ -152,7 +152,7 @@ static bool forget_if_dead(const struct keeper *keeper, const char *file,
 	else if (prefix)
 		is_dead =
 			owner_lock(&keeper->control, prefix, LOCK_SH | LOCK_NB, &lock) == ENOENT &&
-			(!is_pending || !view || remove_shared_objects(keeper, view));
+			(!view || remove_shared_objects(keeper, view));
 	if (is_dead)
 		remove_file(keeper, file);
 	file_close(&lock);
@@ -315,25 +315,42 @@ static bool lock_view(const struct control *control, const struct stored_view *v
 	       diag_system(diag, "view \"%s\" has just been dropped", definition->name);
 }
 
+/* With no executor, only the losses are read. */
+static bool read_tables(const struct control *control, const struct program *program,
+			struct executor *executor, struct diag *diag)
+{
+	struct tables *tables = tables_open(control, program, diag);
+	uint64_t misses = 0;
+	bool ok = tables && tables_read(tables, executor, READING_ONLY) &&
+		  watch_probes(control, program, &misses, diag) &&
+		  watch_still_open(control, program, diag);
+
+	if (ok)
+		rows_note_unreadable(tables_unreadable(tables), diag);
+	tables_close(tables);
+	return ok;
+}
+
 bool view_read(const char *tracefs, const struct stored_view *view, const struct program *program,
 	       struct executor *executor, struct diag *diag)
 {
 	struct control control;
-	struct tables *tables = NULL;
-	uint64_t misses = 0;
 	int lock = -1;
 	bool ok = control_open(&control, tracefs, diag) && check_same_steps(view, program, diag) &&
-		  lock_view(&control, view, LOCK_SH, &lock, diag);
+		  lock_view(&control, view, LOCK_SH, &lock, diag) &&
+		  read_tables(&control, program, executor, diag);
 
-	if (ok)
-		tables = tables_open(&control, program, diag);
-	ok = tables && tables_read(tables, executor, READING_ONLY) &&
-	     watch_probes(&control, program, &misses, diag) &&
-	     watch_still_open(&control, program, diag);
-	if (ok)
-		rows_note_unreadable(tables_unreadable(tables), diag);
-	tables_close(tables);
 	file_close(&lock);
+	control_close(&control);
+	return ok;
+}
+
+bool view_count_losses(const char *tracefs, const struct program *program, struct diag *diag)
+{
+	struct control control;
+	bool ok =
+		control_open(&control, tracefs, diag) && read_tables(&control, program, NULL, diag);
+
 	control_close(&control);
 	return ok;
 }

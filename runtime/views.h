@@ -44,6 +44,9 @@ bool view_create(const char *tracefs, const struct view_definition *definition,
 bool view_read(const char *tracefs, const struct stored_view *view, const struct program *program,
 	       struct executor *executor, struct diag *diag);
 
+/* Counts all that a row view has ever lost, for the aggregate view that is made from it. */
+bool view_count_losses(const char *tracefs, const struct program *program, struct diag *diag);
+
 /* Removes the view, or says who still uses it and leaves it whole. Needs only the name. */
 bool view_drop(const char *tracefs, const struct stored_view *view, struct diag *diag);
 

@@ -115,6 +115,25 @@ void watch_free(struct watch *watch)
 	arena_free(&watch->arena);
 }
 
+bool watch_relays(const struct control *control, const struct program *program, struct diag *diag)
+{
+	struct path path = path_of_event(NULL, "ftrace/print", "trigger");
+	struct buffer triggers = { 0 };
+	struct text rest, line;
+	size_t wanted = 0, found = 0;
+	bool ok;
+
+	LIST_EACH(step, program->install)
+		wanted += step->place == PLACE_TOP && !strcmp(step->file, path.text);
+	ok = !wanted || control_fetch(control, &path, &triggers, diag);
+	for (rest = buffer_contents(&triggers); text_next_line(&rest, &line);)
+		found += text_contains(line, program->prefix);
+	buffer_free(&triggers);
+	if (ok && found < wanted)
+		loss_suspect(diag, LOSS_INTERFERENCE, "another tool changed ", path.text);
+	return ok;
+}
+
 bool watch_still_open(const struct control *control, const struct program *program,
 		      struct diag *diag)
 {
@@ -125,7 +144,7 @@ bool watch_still_open(const struct control *control, const struct program *progr
 	if (ok && buffer_text(&setting)[0] != '1')
 		loss_suspect(diag, LOSS_INTERFERENCE, "another tool changed ", path.text);
 	buffer_free(&setting);
-	return ok;
+	return ok && watch_relays(control, program, diag);
 }
 
 /* A line of kprobe_profile is the event's name, its hits and its misses. */

@@ -22,6 +22,9 @@ bool watch_program(struct watch *watch, const struct control *control,
 bool watch_compare(struct watch *watch, const struct control *control, struct diag *diag);
 void watch_free(struct watch *watch);
 
+/* A LOSS_INTERFERENCE if one of its relays of ftrace.print has left the top level. */
+bool watch_relays(const struct control *control, const struct program *program, struct diag *diag);
+
 /* For a program that nobody watched: a LOSS_INTERFERENCE if it has been switched off. */
 bool watch_still_open(const struct control *control, const struct program *program,
 		      struct diag *diag);

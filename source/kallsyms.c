@@ -41,7 +41,7 @@ bool kallsyms_parse(struct kallsyms *kallsyms)
 	char *rest = kallsyms->text.length ? kallsyms->text.bytes : NULL, *line;
 	size_t lines = 1, sorted = 0;
 
-	for (const char *at = rest; at && (at = strchr(at, '\n')); at++)
+	for (const char *at = buffer_text(&kallsyms->text); (at = strchr(at, '\n')); at++)
 		lines++;
 	free(kallsyms->items);
 	kallsyms->count = 0;

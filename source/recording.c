@@ -5,19 +5,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/leaks.h"
 #include "source/file.h"
 #include "source/format.h"
 #include "source/kallsyms.h"
 #include "source/lookup.h"
 #include "source/trace_file.h"
-
-/* libtracecmd 1.3 loses a few bytes when it opens a file of version 6. */
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/lsan_interface.h>
-#define EXCUSING_LEAKS(statement) (__lsan_disable(), (statement), __lsan_enable())
-#else
-#define EXCUSING_LEAKS(statement) (statement)
-#endif
 
 static struct recording *recording_of(struct catalog *catalog)
 {
@@ -192,6 +185,7 @@ static bool load(struct recording *recording, const char *path, struct diag *dia
 	if (!contents_read(&recording->arena, recording->fd, path, &recording->contents, diag) ||
 	    !trial_passes(recording, diag))
 		return false;
+	/* libtracecmd 1.3 loses a few bytes when it opens a file of version 6. */
 	EXCUSING_LEAKS(recording->top = recording_open_head(recording, recording->fd));
 	if (!recording->top)
 		return diag_system(diag, "cannot read the headers of %s", path);

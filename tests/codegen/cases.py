@@ -35,8 +35,8 @@ def outcome(case):
     if run.returncode:
         return [f"status {run.returncode}: {run.stderr.splitlines()[0]}"]
     plan, _, rest = run.stdout.partition("install_all" if emits else "commands, in tracefs:")
-    commands = re.findall(r"^\t(.*) \|\| return$" if emits else r"^  (.*)", rest, re.M)
-    return (re.findall(r"^(?:engine|reason|rules): .*", plan, re.M)
+    commands = re.findall(r"^\t(?!is_gone)(.*) \|\| return$" if emits else r"^  (.*)", rest, re.M)
+    return (re.findall(r"^(?:engine|reason|reader|rules): .*", plan, re.M)
             + [brief(line) for line in commands if not ALWAYS_THE_SAME.search(line)])
 
 

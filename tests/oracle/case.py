@@ -20,7 +20,7 @@ class Case:
     rules: bool = True
     seed: int = 0  # of the workload
     needs_rows: bool = False
-    may_fall_back: bool = False  # to auto, as a plan that fits a saved schema may not fit live
+    may_fall_back: bool = False  # to auto, where triggers refuse it live, or would cut text
     command: str = ""
     sabotage: str = ""  # added to the SQL for histql alone, whose answer must then be refused
 

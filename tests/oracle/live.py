@@ -44,6 +44,12 @@ def is_busy(case: Case) -> bool:
     return not all(event.startswith(workload.SYSTEM) for event in events_of(case))
 
 
+def can_race(case: Case) -> bool:
+    """A task can be woken on one CPU while it leaves another. Triggers then see either order."""
+    return case.engine != "user" and {"sched:sched_waking", "sched:sched_switch"} <= set(
+        events_of(case))
+
+
 def batched(cases: list[Case]) -> list[list[Case]]:
     def kind(case: Case) -> tuple[int, str, int]:
         if case.command:

@@ -44,7 +44,7 @@ cleanup_needs_no_instance() {
 		"e:$prefix/text synthetic.${prefix}_row copy=\$value" >>"$tracefs"/dynamic_events
 	echo "hist:keys=common_cpu:relayed=ip:onmatch(ftrace.print).trace(${prefix}_row,\$relayed)" \
 		>>"$tracefs"/events/ftrace/print/trigger || return
-	mkdir "$tracefs"/instances/"${prefix}_rows"
+	mkdir "$tracefs/instances/${prefix}_rows"
 	histql --cleanup
 }
 
@@ -73,6 +73,34 @@ meddled_with() {
 	work seek 5
 	finish
 	expect 3 '*' '*another tool*'
+}
+
+relay_is_removed() {
+	local triggers=$tracefs/events/ftrace/print/trigger
+	start 'SELECT count(*) FROM ftrace.print' || return
+	: >"$triggers"
+	echo 'hist:keys=common_pid' >>"$triggers"
+	finish
+	expect 3 '*' '*another tool*'
+}
+
+# Instances inherit these. With them, the ring would keep its oldest events, and print numbers.
+others_options_stay_out() {
+	printf '%s\n' nooverwrite raw | xargs -n1 echo >>"$tracefs"/trace_options
+	run --buffer 16k --capture frozen "SELECT count(*) $seeks AND offset = 5000
+		CAPTURE 'syscalls:sys_enter_lseek' ON FIRST" -- work seek 5000
+	printf '%s\n' overwrite noraw | xargs -n1 echo >>"$tracefs"/trace_options
+	expect 0 1 && grep -E 'offset: (0x)?1387,' frozen
+}
+
+script_is_removed_in_the_end() {
+	local probe
+	histql -n "SELECT count(*) FROM kprobe('ksys_lseek')" >held.sh && sh held.sh || return
+	probe=$(cd "$tracefs" && echo events/histql_s*/histql_s*/enable)
+	echo 1 >"$tracefs/instances/bystander/$probe"
+	sh held.sh remove && return 1
+	echo 0 >"$tracefs/instances/bystander/$probe"
+	sh held.sh remove
 }
 
 cpu_goes_offline() {
@@ -149,6 +177,9 @@ check 'triggers removed by another tool are noticed' meddled_with kernel ": >$ev
 check 'so is a changed pid filter' meddled_with kernel 'echo 1 >set_event_pid'
 check 'so is a disabled event' meddled_with user 'echo 0 >events/enable'
 check 'so is a cleared ring' meddled_with user 'sleep 0.5; : >trace'
+check "so is the removal of a marker's relay" relay_is_removed
+check "the top level's options do not reach a capture" others_options_stay_out
+check "a script's remove fails while its probe is in use, and can be repeated" script_is_removed_in_the_end
 check 'a CPU that goes offline is reported, and its events are kept' cpu_goes_offline
 check "a join's full table warns during the run" full_table_warns_at_once
 check 'a full table gives the count, the remedy and status 3' full_table_in_every_format

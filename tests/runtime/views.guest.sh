@@ -81,7 +81,75 @@ drop_names_a_process() {
 	run 'SELECT n FROM seeks' && expect 0 2 && histql "$drop"
 }
 
+row_view_reports_its_losses() {
+	histql --size 128 "CREATE MATERIALIZED VIEW seeks AS SELECT a.whence FROM sys_enter_lseek a
+		JOIN sys_enter_close b ON a.offset = b.fd AND a.fd = 777" || return
+	work seek 130
+	run 'SELECT count(*) FROM seeks' -- true && expect 0 || return
+	run 'SELECT count(*) FROM synthetic.seeks' -- work seek 200 && expect 3 '*' '* 72 *' || return
+	run 'CREATE MATERIALIZED VIEW total AS SELECT count(*) FROM seeks; SELECT * FROM total;
+		DROP MATERIALIZED VIEW total'
+	expect 3 '*' '* 74 *' && histql "$drop"
+}
+
+# No workload can make a wake-up race, so a trigger stands in for one.
+latency_keeps_its_sign() {
+	local file=$tracefs/instances/bystander/events/syscalls/sys_enter_lseek/trigger
+	# shellcheck disable=SC2016
+	local firing='hist:keys=fd:v1=0+offset-6:onmatch(syscalls.sys_enter_lseek).trace(seeks,$v1)'
+	histql "CREATE MATERIALIZED VIEW seeks AS SELECT latency FROM wakeups WHERE pid = 1" &&
+		echo "$firing if fd == 777" >>"$file" || return
+	run 'SELECT min(latency) FROM seeks' -- work seek 1
+	echo "!$firing if fd == 777" >>"$file"
+	histql "$drop" && expect 0 -5
+}
+
+abandoned_row_view_goes() {
+	histql "CREATE MATERIALIZED VIEW seeks AS SELECT cpu $seeks" || return
+	echo "-:synthetic/$(basename "$tracefs"/events/synthetic/histql_*_kept)" >>"$tracefs"/dynamic_events
+	histql --cleanup
+}
+
+# Reads one text of a stored file, if it is a single line.
+take() {
+	read -r "$1" && { [ "${!1}" = - ] || read -r "$1"; }
+}
+
+# Runs the commands that a file of format 1 lists, as the histql that wrote it did.
+# shellcheck disable=SC2034
+replay() {
+	local prefix unused instance instances=() count kind place file text
+	read -r _ && take unused && take prefix && take unused && read -r _ && read -r _ || return
+	for place in 0 1 2 3; do
+		take instance && instances[place]=$tracefs/instances/$instance
+	done
+	instances[0]=$tracefs
+	while read -r count; do
+		for ((; count; count--)); do
+			read -r kind && read -r place && take file && take text && take unused || return
+			case $kind in
+			0) mkdir "${instances[place]}" ;;
+			1) echo "$text" >>"${instances[place]}/$file" ;;
+			2) : >"${instances[place]}/$file" ;;
+			esac || return
+		done
+	done
+	echo "s:${prefix}_kept u64 kept" >>"$tracefs"/dynamic_events
+}
+
+opens_format_1() {
+	(umask 077 && mkdir -p /run/histql && cp "$HISTQL_SOURCE/tests/runtime/format-1.view" "$stored") &&
+		replay <"$stored" || return
+	work seek 4
+	run 'SELECT * FROM seeks'
+	expect 0 0,4,10,4 && histql "$drop"
+}
+
 add_bystanders
+check 'a view that was stored in format 1 opens' opens_format_1
+check "a row view's losses are those of its readers" row_view_reports_its_losses
+check "a row view's latency keeps its sign" latency_keeps_its_sign
+check 'a row view that is given up is cleaned up whole' abandoned_row_view_goes
 check 'an aggregate counts with no process, and reading never resets it' counts_with_no_process
 check 'a definition that is foreign, damaged or writable is refused' distrusts_its_file
 check 'a row view is an event, and stays whole while it is used' rows_become_an_event
