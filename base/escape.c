@@ -2,11 +2,6 @@
 
 #include <string.h>
 
-struct text text_of(const char *string)
-{
-	return (struct text){ string, strlen(string) };
-}
-
 size_t utf8_decode(struct text text, uint32_t *character)
 {
 	static const uint32_t lowest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };

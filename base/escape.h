@@ -23,6 +23,4 @@ void escape_shell(struct buffer *out, const char *text);
 /* Whether it is a name as C has them, which can stand in any of the kernel's commands. */
 bool is_identifier(const char *name);
 
-struct text text_of(const char *string);
-
 #endif

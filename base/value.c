@@ -91,3 +91,8 @@ const char *kind_name(enum kind kind)
 
 	return names[kind];
 }
+
+struct text text_of(const char *string)
+{
+	return (struct text){ string, strlen(string) };
+}

@@ -101,6 +101,8 @@ static inline uint64_t bits_narrow(uint64_t bits, unsigned size, bool is_signed)
 int value_compare(const struct value *a, const struct value *b);
 double value_as_real(const struct value *number);
 
+struct text text_of(const char *string);
+
 /* Text as a group's key: cut at TEXT_KEY_BYTES, then without trailing spaces. */
 struct text text_as_key(struct text text);
 

@@ -5,7 +5,7 @@
 #include "base/escape.h"
 #include "codegen/compile.h"
 #include "codegen/script.h"
-#include "planner/cut.h"
+#include "planner/tree.h"
 
 enum {
 	LONGEST_TEXT = 200

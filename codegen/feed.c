@@ -1,6 +1,6 @@
 /* codegen/feed.c - events recorded as they are, for the process to work on. */
 #include "codegen/output_rows.h"
-#include "planner/cut.h"
+#include "planner/tree.h"
 
 struct reader {
 	struct node *scan;

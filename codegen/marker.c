@@ -5,7 +5,7 @@
  * makes gets a bit, one relay trigger stands for each outcome, and the text becomes those bits.
  */
 #include "codegen/output_rows.h"
-#include "planner/cut.h"
+#include "planner/tree.h"
 
 enum {
 	MOST_TESTS = 4

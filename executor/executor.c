@@ -193,11 +193,10 @@ const struct node *inlet_node(const struct inlet *inlet)
 	return inlet->node;
 }
 
-bool inlet_push(struct inlet *inlet, uint64_t time, unsigned cpu, const struct value *row)
+bool inlet_push(struct inlet *inlet, unsigned cpu, const struct value *row)
 {
 	struct context *context = inlet->context;
 
-	(void)time; /* the order of the calls says all that the operators need */
 	context->cpu = cpu;
 	inlet->first->push(inlet->first, row);
 	return !context->failed;

@@ -1,7 +1,5 @@
 #include "executor/tally.h"
 
-#include <float.h>
-#include <math.h>
 #include <stdlib.h>
 
 #include "executor/map.h"
@@ -29,13 +27,8 @@ struct tally {
 
 static uint64_t percentile_bucket(const struct value *value)
 {
-	uint64_t magnitude, half;
+	uint64_t magnitude = scalar_magnitude(value), half;
 
-	if (value->type == TYPE_REAL) {
-		half = (uint64_t)1 << (DBL_MANT_DIG - 2 - PERCENTILE_BITS);
-		return isnormal(value->real) ? (value->bits & -(2 * half)) | half : value->bits;
-	}
-	magnitude = scalar_magnitude(value);
 	if (magnitude >> (PERCENTILE_BITS + 1) == 0)
 		return value->bits;
 	half = (uint64_t)1 << (scalar_log2(magnitude) - PERCENTILE_BITS - 1);
@@ -86,14 +79,6 @@ static uint64_t histogram_last(const struct value *low, uint64_t width)
 				   width - 1 - floor_remainder(low, width), &last))
 		last = UINT64_MAX;
 	return ordinal(low->type, last);
-}
-
-static struct value rounded_down(double real)
-{
-	if (real >= 0x1p63)
-		return value_integer(TYPE_SIGNED, INT64_MAX);
-	return value_integer(TYPE_SIGNED,
-			     real <= -0x1p63 ? SIGN_BIT : (uint64_t)(int64_t)floor(real));
 }
 
 static size_t slot_count(const struct tally *tally)
@@ -148,15 +133,11 @@ static inline bool count_in(struct tally **tally, enum type type, struct slot bu
 bool tally_add(struct tally **tally, const struct aggregate *aggregate, const struct value *value,
 	       uint64_t times)
 {
-	struct value number;
+	uint64_t bucket = aggregate->aggregator == AGG_HISTOGRAM
+				  ? histogram_low(value, aggregate->width)
+				  : percentile_bucket(value);
 
-	if (aggregate->aggregator != AGG_HISTOGRAM)
-		return count_in(tally, value->type,
-				(struct slot){ percentile_bucket(value), times });
-	number = value->type == TYPE_REAL ? rounded_down(value->real)
-					  : value_integer(value->type, value->bits);
-	return count_in(tally, number.type,
-			(struct slot){ histogram_low(&number, aggregate->width), times });
+	return count_in(tally, value->type, (struct slot){ bucket, times });
 }
 
 static int compare_buckets(const void *a, const void *b, void *type)
@@ -201,15 +182,8 @@ static struct value percentile(const struct histogram *sorted, enum type type,
 	rank = share(total - 1, aggregate->fraction, &parts) + 1;
 	below = at_rank(sorted->buckets, type, rank);
 	above = at_rank(sorted->buckets, type, rank + (parts != 0));
-	if (below.bits == above.bits)
-		return below;
-	if (aggregate->type != TYPE_REAL)
-		return value_integer(type,
-				     below.bits + share(above.bits - below.bits,
-							(double)parts / FRACTION_PARTS, &rank));
 	step = (value_as_real(&above) - value_as_real(&below)) * ((double)parts / FRACTION_PARTS);
-	step += value_as_real(&below);
-	return isnan(step) ? VALUE_NULL : (struct value){ .type = TYPE_REAL, .real = step };
+	return (struct value){ .type = TYPE_REAL, .real = value_as_real(&below) + step };
 }
 
 struct listing {

@@ -4,7 +4,7 @@
 
 #include "planner/tree.h"
 
-/* NULL is an empty one, and free() frees one. All of its values have one type. */
+/* NULL is an empty one, and free() frees one. Its values are integers of one type. */
 struct tally;
 
 /* Counts `value` so many times, in the buckets that `aggregate` asks for. False without memory. */

@@ -4,6 +4,7 @@
 
 #include "catalog/catalog.h"
 #include "parser/parse.h"
+#include "parser/syntax.h"
 #include "planner/tree.h"
 
 /* `sql` is a SELECT as `struct bound` gave it, and needs no other view of the session. */
@@ -48,6 +49,9 @@ struct bound {
  */
 bool bind_statement(struct arena *arena, const struct statement *statement,
 		    const struct bind_options *options, struct bound *bound, struct diag *diag);
+
+/* For a kind of syntax that is just one operator. */
+enum op bind_operator(enum syntax_kind kind);
 
 /* For completion: name number `index`, or NULL past the last. */
 const char *bind_function_name(size_t index);

@@ -25,7 +25,7 @@ static void describe(struct expr *expr, const struct scan_column *column)
 	if (column->reading == READ_FIELD && column->type != TYPE_TEXT) {
 		expr->kind = field->kind;
 		expr->symbols = field->symbols;
-		expr->is_task = field->is_task || !strcmp(field->name, "common_pid");
+		expr->is_task = field->is_task;
 	}
 }
 

@@ -63,11 +63,6 @@ static const struct term *naming(struct binder *b, const struct function *functi
 	return term_new(b, span, function->op, TYPE_TEXT, arg, NULL);
 }
 
-static bool is_pointed_text(const struct scan_column *source)
-{
-	return source && (source->reading == READ_KERNEL_TEXT || source->reading == READ_USER_TEXT);
-}
-
 /* Of a pointer that is shown as its text, hex() gives the pointer. */
 static const struct term *hexadecimal(struct binder *b, const struct function *function,
 				      struct span span, const struct term *arg)

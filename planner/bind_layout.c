@@ -111,8 +111,7 @@ static void build_scan(struct placing *p, struct node *draft, struct node *node,
 		if (!is_used(p, draft, i))
 			continue;
 		column.span = p->slots[slot_of(draft, i)].span;
-		if (b->catalog->is_recording &&
-		    (column.reading == READ_KERNEL_TEXT || column.reading == READ_USER_TEXT))
+		if (b->catalog->is_recording && is_pointed_text(&column))
 			bind_fail(b, column.span, "hex() gives the pointer.",
 				  "a recording does not hold the text that %s points to",
 				  bind_shown(b, column.field->name));

@@ -1,7 +1,7 @@
 /* planner/bind_listings.c - the rows of SHOW and DESCRIBE. */
 #include <string.h>
 
-#include "base/escape.h"
+#include "base/buffer.h"
 #include "planner/binder.h"
 #include "planner/scalar.h"
 

@@ -270,8 +270,7 @@ static const struct term *recorded(struct binder *b, const struct term *term)
 {
 	const struct scan_column *source = term_source(b, term);
 
-	if (!b->catalog->is_recording || !source ||
-	    (source->reading != READ_KERNEL_TEXT && source->reading != READ_USER_TEXT))
+	if (!b->catalog->is_recording || !is_pointed_text(source))
 		return term;
 	return term_reread(b, term->expr.span, term,
 			   (struct scan_column){ .reading = READ_STORED,

@@ -1,7 +1,6 @@
 /* planner/bind_probes.c - functions as tables, and the pointers that a probe can follow. */
 #include <strings.h>
 
-#include "base/escape.h"
 #include "planner/binder.h"
 
 static const struct probe_table {

@@ -175,6 +175,11 @@ static inline bool relation_is_events(const struct relation *relation)
 	return !relation->grouped && !relation->sorted;
 }
 
+static inline bool is_pointed_text(const struct scan_column *source)
+{
+	return source && (source->reading == READ_KERNEL_TEXT || source->reading == READ_USER_TEXT);
+}
+
 /* bind_term.c: errors, limits, terms and drafts. */
 noreturn void bind_fail(struct binder *b, struct span span, const char *hint, const char *format,
 			...) PRINTF_LIKE(4, 5);
@@ -217,7 +222,6 @@ const struct term *term_all(struct binder *b, struct terms conditions); /* NULL 
 void term_split(struct binder *b, const struct term *condition, struct terms *conditions);
 
 /* bind_expr.c */
-enum op bind_operator(enum syntax_kind kind); /* for a kind that is just one operator */
 const struct term *bind_expr(struct binder *b, struct selection *s, const struct syntax *node);
 /* For a place that sees one row at a time. */
 void term_need_row(struct binder *b, const struct term *term, const char *place);

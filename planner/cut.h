@@ -16,18 +16,4 @@ struct cut {
 
 struct cut cut_find(struct arena *arena, struct node **root);
 
-/* Copies the nodes and their lists, so that they can be changed. Expressions are shared. */
-struct node *tree_copy(struct arena *arena, const struct node *node);
-
-/* Fills `inputs` in the order of their columns, and returns how many there are. */
-size_t node_inputs(const struct node *node, struct node *inputs[3]);
-
-struct expr_slots {
-	const struct expr ***items;
-	size_t count, capacity;
-};
-
-/* The places of all the expressions that `node` has over the row of its input number `input`. */
-struct expr_slots node_exprs(struct arena *arena, struct node *node, size_t input);
-
 #endif

@@ -10,41 +10,9 @@ struct flattener {
 	bool share_columns;
 };
 
-static bool named(const struct event *event, const char *system, const char *start)
-{
-	return event->system && !strcmp(event->system, system) &&
-	       !strncmp(event->name, start, strlen(start));
-}
-
-static bool comes_from_user_code(const struct event *event)
-{
-	return event->class == EVENT_SYSCALL || event->class == EVENT_UPROBE ||
-	       event->class == EVENT_URETPROBE || event->class == EVENT_MARKER;
-}
-
-bool event_is_task_only(const struct event *event)
-{
-	return comes_from_user_code(event) || named(event, "sched", "sched_switch") ||
-	       named(event, "sched", "sched_process_exec") ||
-	       named(event, "sched", "sched_process_fork");
-}
-
 bool leaf_is_common(const struct leaf *leaf, const char *name)
 {
 	return leaf && leaf->reading == READ_FIELD && !strcmp(leaf->field->name, name);
-}
-
-static void describe_task(struct leaf *leaf)
-{
-	bool current = leaf_is_common(leaf, "common_pid");
-
-	leaf->is_task = current || (leaf->reading == READ_FIELD && leaf->field->is_task);
-	if (current)
-		leaf->never_idle = comes_from_user_code(leaf->event);
-	else
-		leaf->never_idle = named(leaf->event, "sched", "sched_waking") ||
-				   named(leaf->event, "sched", "sched_wakeup") ||
-				   named(leaf->event, "sched", "sched_process_");
 }
 
 static enum type stored_type(enum reading reading, const struct field *field)
@@ -74,7 +42,8 @@ const struct expr *pipeline_column(struct pipeline *pipeline, size_t table, enum
 			       .reading = reading,
 			       .field = field,
 			       .type = stored_type(reading, field) };
-	describe_task(leaf);
+	leaf->is_task = reading == READ_FIELD && field->is_task;
+	leaf->never_idle = leaf->is_task && field_is_never_idle(leaf->event, field);
 	LIST_PUSH(pipeline->arena, pipeline->leaves, leaf);
 	return expr_column(pipeline->arena, pipeline->leaves.count - 1, leaf->type);
 }

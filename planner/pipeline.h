@@ -62,7 +62,4 @@ const struct leaf *pipeline_leaf(const struct pipeline *pipeline, const struct e
 
 bool leaf_is_common(const struct leaf *leaf, const char *name);
 
-/* No interrupt fires the event, so it never lands in the middle of another's triggers. */
-bool event_is_task_only(const struct event *event);
-
 #endif

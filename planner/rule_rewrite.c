@@ -1,7 +1,6 @@
 /* planner/rule_rewrite.c - the rules that change the tree, for either engine. */
 #include <string.h>
 
-#include "planner/cut.h"
 #include "planner/rules.h"
 
 struct rewriter {

@@ -5,7 +5,7 @@
 
 #include "base/escape.h"
 #include "base/nearest.h"
-#include "planner/binder.h"
+#include "planner/bind.h"
 
 enum {
 	MOST_SQLHIST_COLUMNS = 64 /* the fields of a synthetic event */

@@ -83,7 +83,7 @@ static inline bool deliver_run(struct merge *merge, struct ring *ring, uint64_t 
 			merge->passed = arrival->time;
 			merge->delivered++;
 			row_reader_take_shortcuts(reader, arrival->bytes, arrival->time, ring->cpu);
-			ok = inlet_push(reader->inlet, arrival->time, ring->cpu, reader->row);
+			ok = inlet_push(reader->inlet, ring->cpu, reader->row);
 		} else {
 			ok = deliver_any(merge, ring, arrival, origin);
 		}

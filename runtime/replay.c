@@ -125,7 +125,7 @@ static inline bool deliver(struct replay *replay)
 	    recorded->record.size < reader->least_size)
 		return deliver_any(replay);
 	row_reader_take_shortcuts(reader, recorded->record.bytes, recorded->time, recorded->cpu);
-	return inlet_push(reader->inlet, recorded->time, recorded->cpu, reader->row);
+	return inlet_push(reader->inlet, recorded->cpu, reader->row);
 }
 
 bool replay_collect(struct replay *replay, uint64_t until, bool *reached)

@@ -173,7 +173,7 @@ read_and_push(struct row_reader *reader, const struct occurrence *occurrence, bo
 		if (!(took_shortcuts && reader->columns[i].has_shortcut) &&
 		    !read_column(reader, &reader->columns[i], occurrence, &reader->row[i]))
 			return false;
-	return inlet_push(reader->inlet, occurrence->time, occurrence->cpu, reader->row);
+	return inlet_push(reader->inlet, occurrence->cpu, reader->row);
 }
 
 bool row_reader_push(struct row_reader *reader, const struct occurrence *occurrence)
@@ -185,7 +185,7 @@ bool row_reader_push(struct row_reader *reader, const struct occurrence *occurre
 	row_reader_take_shortcuts(reader, record->bytes, occurrence->time, occurrence->cpu);
 	if (!reader->is_all_shortcuts)
 		return read_and_push(reader, occurrence, true);
-	return inlet_push(reader->inlet, occurrence->time, occurrence->cpu, reader->row);
+	return inlet_push(reader->inlet, occurrence->cpu, reader->row);
 }
 
 void rows_note_unreadable(uint64_t count, struct diag *diag)

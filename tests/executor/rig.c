@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/escape.h"
+#include "base/buffer.h"
 #include "planner/bind.h"
 
 #define NUMBER(label, ...)                                                                         \
@@ -127,7 +127,7 @@ bool rig_push(struct rig *rig, const struct sample_event *event)
 			continue;
 		for (size_t j = 0; j < scan->columns.count; j++)
 			row[j] = read_column(rig, &scan->columns.items[j], event);
-		if (!inlet_push(inlet, rig->time, event->cpu, row))
+		if (!inlet_push(inlet, event->cpu, row))
 			return false;
 	}
 	return true;

@@ -8,7 +8,7 @@
 #include <glob.h>
 #include <stdlib.h>
 
-#include "base/escape.h"
+#include "base/buffer.h"
 #include "source/source.h"
 #include "tests/sql/outcome.h"
 #include "tests/tap.h"

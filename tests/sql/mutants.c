@@ -6,7 +6,7 @@
 #include <glob.h>
 #include <stdlib.h>
 
-#include "base/escape.h"
+#include "base/buffer.h"
 #include "source/source.h"
 #include "tests/sql/compiler.h"
 #include "tests/sql/outcome.h"

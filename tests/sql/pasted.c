@@ -2,7 +2,7 @@
 #include <iconv.h>
 #include <stdlib.h>
 
-#include "base/escape.h"
+#include "base/buffer.h"
 #include "source/source.h"
 #include "tests/sql/outcome.h"
 #include "tests/tap.h"
