@@ -170,7 +170,7 @@ static enum token_kind in_base(struct lexer *lexer, const char *digits, unsigned
 struct decimal {
 	char *digits;
 	long exponent;
-	bool has_point;
+	bool has_point, has_negative_exponent; /* as written */
 	const char *unit;
 };
 
@@ -195,6 +195,7 @@ static struct decimal split_decimal(struct arena *arena, const char *text)
 
 		if (end > text + 1) {
 			decimal.unit = end;
+			decimal.has_negative_exponent = exponent < 0;
 			decimal.exponent += exponent > far    ? far
 					    : exponent < -far ? -far
 							      : exponent;
@@ -254,8 +255,9 @@ enum token_kind token_number(struct lexer *lexer)
 		return in_base(lexer, text, text[0] == '0' ? 8 : 10);
 	decimal = split_decimal(lexer->arena, text);
 	if (!*decimal.unit)
-		return decimal.has_point || decimal.exponent < 0 ? real(lexer, &decimal)
-								 : whole(lexer, &decimal, 1);
+		return decimal.has_point || decimal.has_negative_exponent
+			       ? real(lexer, &decimal)
+			       : whole(lexer, &decimal, 1);
 	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
 		/* 1M is more likely meant as a million than as a minute. */
 		if (strcasecmp(decimal.unit, units[i].name) != 0 || !strcmp(decimal.unit, "M"))

@@ -5,6 +5,7 @@
 /* Terms, depths and tables count with aliases, WITH names and views written out. */
 enum {
 	MOST_TEXT_BYTES = 1 << 20,
+	MOST_PATTERN_BYTES = 4 << 10,
 	MOST_EXPRESSION_DEPTH = 500,
 	MOST_TERMS = 100000, /* operators and operands in one statement */
 	MOST_SELECT_DEPTH = 32,

@@ -58,6 +58,18 @@ static const struct term *literal(struct binder *b, const struct syntax *node)
 	return term;
 }
 
+/* A constant in the place of `operand` is allowed only where that is. */
+static struct term *constant_for(struct binder *b, struct span span, const struct term *operand,
+				 struct value value)
+{
+	struct term *term = term_literal(b, span, value);
+
+	term->neutral = false;
+	term->scans = operand->scans;
+	term->traits = operand->traits & (TRAIT_AGGREGATE | TRAIT_LAG);
+	return term;
+}
+
 static const struct term *negation(struct binder *b, struct span span, const struct term *operand)
 {
 	struct term *term =
@@ -66,11 +78,8 @@ static const struct term *negation(struct binder *b, struct span span, const str
 	struct value value;
 
 	term_need_number(b, operand, "arithmetic");
-	if (operand->expr.op == OP_CONSTANT && term_evaluate(b, term, &value)) {
-		term = term_literal(b, span, value);
-		term->neutral = false;
-		term->scans = operand->scans;
-	}
+	if (operand->expr.op == OP_CONSTANT && term_evaluate(b, term, &value))
+		term = constant_for(b, span, operand, value);
 	term->unit = operand->unit;
 	if (operand->expr.kind == KIND_DURATION)
 		term->expr.kind = KIND_DURATION;
@@ -95,11 +104,8 @@ static const struct term *among(struct binder *b, struct selection *s, const str
 	const struct term *subject = bind_expr(b, s, node->args.items[0]);
 	struct term *term = term_new(b, node->span, OP_IN, TYPE_SIGNED, subject, NULL);
 
-	if (node->args.count == 1) {
-		term = term_integer(b, node->span, 0);
-		term->neutral = false;
-		term->scans = subject->scans;
-	}
+	if (node->args.count == 1)
+		return constant_for(b, node->span, subject, value_integer(TYPE_SIGNED, 0));
 	for (size_t i = 1; i < node->args.count; i++)
 		term_append(b, term,
 			    term_comparable(b, bind_expr(b, s, node->args.items[i]), subject));
@@ -127,6 +133,20 @@ static const struct term *matched_text(struct binder *b, const struct term *term
 							  : "CAST(x AS text) makes text.",
 			  "matching a pattern needs text, and this is %s", type_phrase(type));
 	return term;
+}
+
+/* A match takes the text's length times the pattern's. Only a literal can be long without bound. */
+static void limit_pattern(struct binder *b, const struct term *pattern, struct span span)
+{
+	if (pattern->expr.type != TYPE_TEXT)
+		return;
+	bind_spend(b, span, 1);
+	if (pattern->expr.op == OP_CONSTANT &&
+	    pattern->expr.constant.text.length > MOST_PATTERN_BYTES)
+		bind_fail(b, span, NULL, "a pattern cannot be longer than %d KiB",
+			  MOST_PATTERN_BYTES >> 10);
+	for (size_t i = 0; i < pattern->expr.args.count; i++)
+		limit_pattern(b, term_arg(pattern, i), span);
 }
 
 static const struct term *choice(struct binder *b, struct selection *s, const struct syntax *node)
@@ -229,6 +249,7 @@ static const struct term *operation(struct binder *b, struct selection *s,
 		return element(b, node->span, x, y);
 	if (node->kind == SYNTAX_LIKE || node->kind == SYNTAX_GLOB) {
 		x = matched_text(b, x);
+		limit_pattern(b, y, y->expr.span);
 		return term_new(b, node->span, operators[node->kind], TYPE_SIGNED, x,
 				matched_text(b, y));
 	}

@@ -79,6 +79,16 @@ static struct meeting bind_on(struct binder *b, struct selection *s, const struc
 	return meeting;
 }
 
+static void hide_from_star(struct binder *b, struct relation *table, const char *name)
+{
+	const struct table_column *named = columns_find(b, &table->columns, name);
+
+	if (named->stands_for)
+		named = columns_find(b, &table->columns, named->stands_for);
+	LIST_EACH(column, table->columns)
+		column->repeats_using |= column == named;
+}
+
 /* `table` is not yet among those of `s`. */
 static struct meeting bind_using(struct binder *b, struct selection *s, struct syntaxes names,
 				 struct relation *table)
@@ -96,8 +106,7 @@ static struct meeting bind_using(struct binder *b, struct selection *s, struct s
 		if (!columns_find(b, &s->using, name->name))
 			LIST_PUSH(b->arena, s->using,
 				  (struct table_column){ .name = start->name, .term = start });
-		LIST_EACH(column, table->columns)
-			column->repeats_using |= term_same(b, column->term, other);
+		hide_from_star(b, table, name->name);
 	}
 	return meeting;
 }

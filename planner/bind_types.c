@@ -113,6 +113,18 @@ static bool is_count(const struct term *term)
 	return term->is_total && term->expr.kind == KIND_NUMBER;
 }
 
+/* As in 100us / 2. */
+static bool scales_unit_literal(struct binder *b, enum op op, const struct term *x,
+				const struct term *y)
+{
+	struct value value;
+
+	return (op == OP_DIVIDE || op == OP_REMAINDER || op == OP_SHIFT_LEFT ||
+		op == OP_SHIFT_RIGHT) &&
+	       x->unit == UNIT_LITERAL && !y->unit && y->expr.kind != KIND_DURATION &&
+	       term_evaluate(b, x, &value);
+}
+
 /* Scaling by a plain number is how people change a unit, so it makes a plain number. */
 static void take_meaning(struct binder *b, struct term *term, const struct term *x,
 			 const struct term *y)
@@ -127,7 +139,8 @@ static void take_meaning(struct binder *b, struct term *term, const struct term 
 	} else if (op == OP_DIVIDE && is_count(y)) {
 		term->expr.kind = kind == KIND_DURATION || kind == KIND_BYTES ? kind : KIND_NUMBER;
 		term->unit = unit;
-	} else if (op == OP_MULTIPLY && unit == UNIT_LITERAL && x->unit != y->unit) {
+	} else if ((op == OP_MULTIPLY && unit == UNIT_LITERAL && x->unit != y->unit) ||
+		   scales_unit_literal(b, op, x, y)) {
 		term->expr.kind = KIND_DURATION;
 		term->unit = unit;
 	}
