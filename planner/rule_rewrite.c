@@ -1,12 +1,19 @@
 /* planner/rule_rewrite.c - the rules that change the tree, for either engine. */
 #include <string.h>
 
+#include "parser/limits.h"
 #include "planner/rules.h"
 
 struct rewriter {
 	struct arena *arena;
 	struct catalog *catalog;
 	struct rules *rules;
+	size_t spare_terms; /* that key-condition may still copy */
+};
+
+/* For each column of a pair's row, the key that it equals on each side, or NULL. */
+struct twins {
+	const struct expr **starts, **ends;
 };
 
 static struct node *filtered(struct arena *arena, struct node *input, struct exprs terms)
@@ -33,37 +40,6 @@ static const struct value *equated(const struct expr *term, const struct expr **
 			return &term->args.items[i]->constant;
 	}
 	return NULL;
-}
-
-/* A name and its number are true for the same rows, though not false for the same ones. */
-static const struct expr *by_syscall_number(struct rewriter *rewriter, const struct expr *term)
-{
-	struct expr *among;
-	size_t place;
-
-	if (term->op != OP_EQUAL && term->op != OP_IN)
-		return term;
-	place = term->op == OP_EQUAL && term->args.items[1]->op == OP_SYSCALL_NAME;
-	if (term->args.items[place]->op != OP_SYSCALL_NAME)
-		return term;
-	among = expr_new(rewriter->arena, OP_IN, TYPE_SIGNED,
-			 term->args.items[place]->args.items[0], NULL);
-	among->span = term->span;
-	for (size_t i = 0; i < term->args.count; i++) {
-		const struct expr *name = term->args.items[i];
-		int64_t id;
-
-		if (i == place)
-			continue;
-		if (name->op != OP_CONSTANT || name->constant.type != TYPE_TEXT)
-			return term;
-		id = catalog_syscall_id(rewriter->catalog, name->constant.text);
-		if (id < 0)
-			return term;
-		LIST_PUSH(rewriter->arena, among->args,
-			  expr_constant(rewriter->arena, value_integer(TYPE_SIGNED, (uint64_t)id)));
-	}
-	return among;
 }
 
 /* Follows a column down to the scan that it comes from unchanged, or returns NULL. */
@@ -171,20 +147,11 @@ static bool push_syscall(struct rewriter *rewriter, struct pair *pair, const str
 	return true;
 }
 
-/*
- * key-condition: a term holds for both events of a pair or for neither, and may hide them, if:
- *  (1) the join is an inner one;
- *  (2) each of its columns is a key that is an integer column of one type on both sides;
- *  (3) it does not ask for the scope, which changes with time.
- */
-static bool push_key_condition(struct rewriter *rewriter, const struct node *node,
-			       const struct expr *term, struct exprs pushed[2])
+static struct twins twins_of(struct arena *arena, const struct node *node)
 {
-	struct arena *arena = rewriter->arena;
 	const struct pair *pair = &node->pair;
-	const struct expr **starts = NEW_ARRAY(arena, const struct expr *, node->width);
-	const struct expr **ends = NEW_ARRAY(arena, const struct expr *, node->width);
-	bool *used = NEW_ARRAY(arena, bool, node->width);
+	struct twins twins = { NEW_ARRAY(arena, const struct expr *, node->width),
+			       NEW_ARRAY(arena, const struct expr *, node->width) };
 
 	for (size_t i = 0; i < pair->start.keys.count; i++) {
 		const struct expr *a = pair->start.keys.items[i], *b = pair->end.keys.items[i];
@@ -193,17 +160,41 @@ static bool push_key_condition(struct rewriter *rewriter, const struct node *nod
 		if (a->op != OP_COLUMN || b->op != OP_COLUMN || a->type != b->type ||
 		    !type_is_integer(a->type))
 			continue;
-		starts[a->column] = starts[twin] = a;
-		ends[a->column] = ends[twin] = b;
+		twins.starts[a->column] = twins.starts[twin] = a;
+		twins.ends[a->column] = twins.ends[twin] = b;
 	}
-	expr_mark_columns(term, used);
-	for (size_t i = 0; i < node->width; i++)
-		if (used[i] && !starts[i])
+	return twins;
+}
+
+/* Adds the terms that it has seen to `size`. */
+static bool reads_only_twins(struct twins twins, const struct expr *expr, size_t *size)
+{
+	++*size;
+	LIST_EACH(arg, expr->args)
+		if (!reads_only_twins(twins, *arg, size))
 			return false;
-	if (term->op == OP_IN_SCOPE || !rule_apply(rewriter->rules, RULE_KEY_CONDITION))
+	return expr->op != OP_COLUMN || twins.starts[expr->column];
+}
+
+/*
+ * key-condition: a term holds for both events of a pair or for neither, and may hide them, if:
+ *  (1) the join is an inner one;
+ *  (2) each of its columns is a key that is an integer column of one type on both sides;
+ *  (3) it does not ask for the scope, which changes with time;
+ *  (4) the copies, which a chain of joins multiplies, stay within a statement's size.
+ */
+static bool push_key_condition(struct rewriter *rewriter, struct twins twins,
+			       const struct expr *term, struct exprs pushed[2])
+{
+	struct arena *arena = rewriter->arena;
+	size_t size = 0;
+
+	if (term->op == OP_IN_SCOPE || !reads_only_twins(twins, term, &size) ||
+	    2 * size > rewriter->spare_terms || !rule_apply(rewriter->rules, RULE_KEY_CONDITION))
 		return false;
-	LIST_PUSH(arena, pushed[0], expr_substitute(arena, term, starts));
-	LIST_PUSH(arena, pushed[1], expr_substitute(arena, term, ends));
+	rewriter->spare_terms -= 2 * size;
+	LIST_PUSH(arena, pushed[0], expr_substitute(arena, term, twins.starts));
+	LIST_PUSH(arena, pushed[1], expr_substitute(arena, term, twins.ends));
 	return true;
 }
 
@@ -283,19 +274,19 @@ static void rewrite_side(struct rewriter *rewriter, struct side *side, struct ex
 
 static struct node *rewrite_bottom(struct rewriter *rewriter, struct node *node, struct exprs terms)
 {
-	struct exprs numbered = { 0 }, kept = { 0 }, pushed[3] = { 0 };
+	struct exprs rest = { 0 }, kept = { 0 }, pushed[3] = { 0 };
 	bool inner_join = node->kind == NODE_PAIR && !node->pair.keeps_unpaired;
+	struct twins twins = { 0 };
 
-	LIST_EACH(each, terms) {
-		const struct expr *term = by_syscall_number(rewriter, *each);
-
+	LIST_EACH(term, terms)
 		if (node->kind == NODE_SCAN
-			    ? !use_own_event(rewriter, node, term)
-			    : !inner_join || !push_syscall(rewriter, &node->pair, term))
-			LIST_PUSH(rewriter->arena, numbered, term);
-	}
-	LIST_EACH(term, numbered)
-		if (!inner_join || !push_key_condition(rewriter, node, *term, pushed))
+			    ? !use_own_event(rewriter, node, *term)
+			    : !inner_join || !push_syscall(rewriter, &node->pair, *term))
+			LIST_PUSH(rewriter->arena, rest, *term);
+	if (inner_join)
+		twins = twins_of(rewriter->arena, node);
+	LIST_EACH(term, rest)
+		if (!inner_join || !push_key_condition(rewriter, twins, *term, pushed))
 			LIST_PUSH(rewriter->arena, kept, *term);
 	if (node->kind == NODE_PAIR) {
 		rewrite_side(rewriter, &node->pair.start, pushed[0]);
@@ -333,7 +324,7 @@ static struct node *rewrite(struct rewriter *rewriter, struct node *node, struct
 struct node *rules_rewrite(struct arena *arena, struct catalog *catalog, struct rules *rules,
 			   struct node *root)
 {
-	struct rewriter rewriter = { arena, catalog, rules };
+	struct rewriter rewriter = { arena, catalog, rules, MOST_TERMS };
 
 	return rewrite(&rewriter, root, (struct exprs){ 0 });
 }

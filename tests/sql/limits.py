@@ -57,6 +57,9 @@ CASES = [
     ("32 SELECTs deep", nested(31, "SELECT x + 1 AS x FROM ({})"), None),
     ("an alias doubled 14 times", nested(14, "SELECT x * x AS x FROM ({})"), None),
     ("64 tables", joins(64), None),
+    ("20,000 ORs on the key of 64 tables",
+     joins(64).replace(".ret", ".id").replace("JOIN sys_exit", "JOIN sys_enter", 62)
+     + " WHERE " + listed("t63.id = {n}", 20000, " OR "), None),
     ("a comment of almost 1 MiB", "/*" + "* " * 500000 + "*/" + where("1"), None),
     ("500,000 empty statements", "; " * 500000 + where("1"), None),
     ("2 MiB of text", " " * (2 << 20) + where("1"), "longer than 1 MiB"),
