@@ -11,6 +11,7 @@ struct key {
 	const struct expr *exprs[SIDES];
 	const struct term *terms[SIDES];
 	size_t sides;
+	bool is_task;
 };
 
 static bool is_small_by_nature(const struct field *field)
@@ -194,7 +195,7 @@ static void part_idle_tasks(struct join_keys *keys, struct key *key, bool has_cp
 	struct key cpus = *key;
 	bool all_tasks = true, needless;
 
-	if (!is_task(key->terms[SIDE_START]) && !is_task(key->terms[SIDE_END]))
+	if (!key->is_task)
 		return;
 	for (size_t side = 0; side < key->sides; side++)
 		all_tasks &= is_task(key->terms[side]);
@@ -251,6 +252,7 @@ void join_keys_lower(struct join_keys *keys)
 		struct key *key = &all[i];
 
 		key->sides = link->unless ? SIDES : SIDE_UNLESS;
+		key->is_task = link->key_is_task[i];
 		key->exprs[SIDE_START] = link->start_keys.items[i];
 		for (size_t side = SIDE_END; side < key->sides; side++)
 			key->exprs[side] = tables[table_of(keys, side)].keys.items[i];

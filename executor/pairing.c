@@ -21,8 +21,7 @@ struct doomed {
 
 struct start {
 	struct map_entry entry;
-	struct kept_row row; /* as wide as a pair, so that an end is simply added to it */
-	unsigned cpu;
+	struct kept_row row;	     /* as wide as a pair, so that an end is simply added to it */
 	struct start *older, *newer; /* LEFT JOIN only */
 	struct doomed *doomed;
 	struct start *doomed_prev, *doomed_next;
@@ -158,18 +157,14 @@ static inline bool keep(const struct pairing *pairing, struct kept_row *kept,
 	return true;
 }
 
-static void yield_unpaired(struct pairing *pairing, struct value *row, unsigned cpu, bool replaced)
+static void yield_unpaired(struct pairing *pairing, struct value *row, bool replaced)
 {
-	struct context *context = pairing->start.stage.context;
 	struct value *end = row + pairing->start_width;
-	unsigned current = context->cpu;
 
 	for (size_t i = 0; i < pairing->end_width; i++)
 		end[i] = VALUE_NULL;
 	end[pairing->end_width] = value_integer(TYPE_SIGNED, replaced);
-	context->cpu = cpu;
 	stage_yield(&pairing->start.stage, row);
-	context->cpu = current;
 }
 
 static void replace(struct pairing *pairing, struct start *start)
@@ -177,7 +172,7 @@ static void replace(struct pairing *pairing, struct start *start)
 	if (pairing->pair->replacing_loses)
 		pairing->start.stage.context->diag->lost[LOSS_NESTED_CALL]++;
 	if (pairing->pair->keeps_unpaired)
-		yield_unpaired(pairing, start->row.values, start->cpu, true);
+		yield_unpaired(pairing, start->row.values, true);
 	forget(pairing, start);
 }
 
@@ -186,13 +181,12 @@ static bool pass_keyless(struct pairing *pairing, const struct value *row)
 {
 	if (!keep(pairing, &pairing->keyless, row))
 		return false;
-	yield_unpaired(pairing, pairing->keyless.values, pairing->start.stage.context->cpu, false);
+	yield_unpaired(pairing, pairing->keyless.values, false);
 	return true;
 }
 
 static inline bool begin(struct pairing *pairing, const struct value *row)
 {
-	const struct context *context = pairing->start.stage.context;
 	struct lookup *lookup = &pairing->start.lookup;
 	struct map_entry *waiting;
 	struct start *start;
@@ -208,10 +202,8 @@ static inline bool begin(struct pairing *pairing, const struct value *row)
 		map_remove(&pairing->waiting, &start->entry);
 		return false;
 	}
-	if (pairing->pair->keeps_unpaired) {
-		start->cpu = context->cpu;
+	if (pairing->pair->keeps_unpaired)
 		DL_APPEND2(pairing->oldest, start, older, newer);
-	}
 	return !pairing->doom || join_doomed(pairing, start, row);
 }
 
@@ -261,7 +253,7 @@ static void pairing_flush(struct stage *stage, bool last)
 	struct pairing *pairing = (struct pairing *)stage;
 
 	while (last && pairing->oldest) {
-		yield_unpaired(pairing, pairing->oldest->row.values, pairing->oldest->cpu, false);
+		yield_unpaired(pairing, pairing->oldest->row.values, false);
 		forget(pairing, pairing->oldest);
 	}
 }
@@ -288,7 +280,7 @@ static struct lookup lookup_new(struct context *context, struct exprs keys, stru
 
 	lookup.is_task = NEW_ARRAY(&context->arena, bool, keys.count);
 	for (size_t i = 0; i < keys.count; i++)
-		lookup.is_task[i] = keys.items[i]->is_task || others.items[i]->is_task;
+		lookup.is_task[i] = keys_are_tasks(keys, others, i);
 	lookup.key = NEW_ARRAY(&context->arena, struct value, keys.count);
 	return lookup;
 }
@@ -306,15 +298,9 @@ static bool unless_shares_key(const struct pair *pair)
 {
 	if (pair->unless_keys.count != pair->start.keys.count)
 		return false;
-	for (size_t i = 0; i < pair->unless_keys.count; i++) {
-		const struct expr *key = pair->start.keys.items[i];
-
-		if (!expr_equal(key, pair->unless_keys.items[i]) ||
-		    (key->is_task || pair->end.keys.items[i]->is_task) !=
-			    (pair->unless_keys.items[i]->is_task ||
-			     pair->unless.keys.items[i]->is_task))
+	for (size_t i = 0; i < pair->unless_keys.count; i++)
+		if (!unless_key_matches(pair, i, i))
 			return false;
-	}
 	return true;
 }
 

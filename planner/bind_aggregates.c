@@ -211,6 +211,9 @@ static void check_window(struct binder *b, struct selection *s, const struct syn
 	if (!relation_is_events(last))
 		bind_fail(b, node->span, NULL,
 			  "lag() goes by time, and grouped or sorted rows have none");
+	if (s->has_unpaired)
+		bind_fail(b, node->span, "Use lag() in a subquery, before the LEFT JOIN.",
+			  "lag() goes by time, and the rows of a LEFT JOIN are not in time order");
 	if (order && (order->descending || !term_same(b, bind_expr(b, s, order), last->end)))
 		bind_fail(b, order->span, "Leave ORDER BY out.",
 			  "lag() always goes by the time of a row's last event");

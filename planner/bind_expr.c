@@ -196,6 +196,7 @@ static const struct term *cast(struct binder *b, const struct term *operand,
 			continue;
 		term = term_new(b, node->span, OP_CAST, types[i].type, operand, NULL);
 		term->expr.size = types[i].size;
+		term->expr.is_task = operand->expr.is_task && types[i].size >= sizeof(int32_t);
 		term->unit = types[i].type == TYPE_TEXT ? UNIT_UNKNOWN : operand->unit;
 		return term;
 	}

@@ -111,29 +111,90 @@ static struct meeting bind_using(struct binder *b, struct selection *s, struct s
 	return meeting;
 }
 
+static void need_time_order(struct binder *b, struct span span, bool has_unpaired)
+{
+	if (has_unpaired)
+		bind_fail(
+			b, span,
+			"An unpaired start is known only later. Make the LEFT JOIN the last join.",
+			"a join pairs events in time, and the rows of a LEFT JOIN are not in time "
+			"order");
+}
+
 static void need_events(struct binder *b, const struct relation *table)
 {
 	if (!relation_is_events(table))
 		bind_fail(b, table->span, "Join first, and group or sort the pairs.",
 			  "a join pairs events in time, and these rows are %s",
 			  table->grouped ? "groups" : "sorted");
+	need_time_order(b, table->span, table->has_unpaired);
 }
 
-/* A subquery's expressions would be worked out after the join, and might then not be NULL. */
-static void compute_before_join(struct binder *b, struct relation *table)
+static bool may_be_long(const struct binder *b, const struct term *term)
 {
-	struct draft *project = draft_new(b, table->span, NODE_PROJECT, table->draft);
-	const struct term *start = table->start;
+	const struct scan_column *source = term_source(b, term);
 
+	if (term->expr.type != TYPE_TEXT)
+		return false;
+	if (source)
+		return source->reading != READ_COMM && (source->field->layout != LAYOUT_CHARS ||
+							source->field->size > TEXT_KEY_BYTES);
+	for (size_t i = 0; i < term->expr.args.count; i++)
+		if (may_be_long(b, term_arg(term, i)))
+			return true;
+	return term->expr.op == OP_COLUMN;
+}
+
+static bool is_short_constant(const struct term *term)
+{
+	return term->expr.op == OP_CONSTANT &&
+	       (term->expr.type != TYPE_TEXT || term->expr.constant.text.length < TEXT_KEY_BYTES);
+}
+
+/* Whether its value can depend on the part of a text that a join cuts off. */
+static bool reads_whole_text(const struct binder *b, const struct term *term)
+{
+	enum op op = term->expr.op;
+	bool compares = op == OP_IN || (op >= OP_EQUAL && op <= OP_GREATER_EQUAL);
+	size_t long_texts = 0, open_args = 0;
+
+	for (size_t i = 0; i < term->expr.args.count; i++) {
+		const struct term *arg = term_arg(term, i);
+
+		if (reads_whole_text(b, arg))
+			return true;
+		long_texts += term->expr.type != TYPE_TEXT && may_be_long(b, arg);
+		open_args += !is_short_constant(arg);
+	}
+	return long_texts && op != OP_IS_NULL && (!compares || open_args > 1);
+}
+
+/*
+ * A subquery's expressions are worked out where they are used, which is after the join. By then
+ * text is cut; and in a LEFT JOIN's unpaired rows, an expression might not be NULL.
+ */
+static void compute_before_join(struct binder *b, struct relation *table, bool optional)
+{
+	bool has_whole_text = __builtin_popcountll(table->draft->scans) == 1;
+	const struct term *start = table->start;
+	struct draft *project;
+
+	if (table->event || table->probe)
+		return;
+	project = draft_new(b, table->span, NODE_PROJECT, table->draft);
+	project->keeps_input = true;
 	LIST_EACH(column, table->columns) {
 		const struct term *source = column->term;
 
+		bind_spend(b, table->span, source->size / 16);
+		if (source->expr.op == OP_COLUMN ||
+		    !(optional || (has_whole_text && reads_whole_text(b, source))))
+			continue;
 		LIST_PUSH(b->arena, project->node.projections, &source->expr);
 		column->term = draft_column(b, project, source->expr.type, source);
 		if (source == start)
 			table->start = column->term;
 	}
-	table->end = NULL;
 	table->draft = project;
 }
 
@@ -147,8 +208,6 @@ static struct relation *later_table(struct binder *b, const struct syntax_table 
 	table = bind_table(b, node);
 	b->optional = false;
 	need_events(b, table);
-	if (optional && !table->event && !table->probe)
-		compute_before_join(b, table);
 	return table;
 }
 
@@ -171,6 +230,7 @@ static void bind_unless(struct binder *b, struct selection *s, const struct synt
 				      term_expr(term_all(b, meeting.other_conditions)),
 				      meeting.other_keys };
 	pair->unless_keys = meeting.start_keys;
+	part_idle_keys(b, pair, &pair->unless_keys, &pair->unless);
 	s->using = using;
 	*last = end;
 }
@@ -184,24 +244,28 @@ static struct draft *bind_join(struct binder *b, struct selection *s,
 	const struct term *replaced;
 	struct meeting meeting;
 
+	need_time_order(b, join->span, s->has_unpaired);
+	s->has_unpaired = join->left;
 	if (!join->on)
 		meeting = bind_using(b, s, join->using, table);
 	LIST_PUSH(b->arena, s->tables, table);
 	if (join->on)
 		meeting = bind_on(b, s, join->on, starts->scans);
+	compute_before_join(b, table, join->left);
 	pair->start =
 		(struct side){ &starts->node, term_expr(term_all(b, meeting.start_conditions)),
 			       meeting.start_keys };
 	pair->end = (struct side){ &table->draft->node,
 				   term_expr(term_all(b, meeting.other_conditions)),
 				   meeting.other_keys };
+	part_idle_keys(b, pair, &pair->start.keys, &pair->end);
 	pair->keeps_unpaired = join->left;
 	if (join->unless)
 		bind_unless(b, s, join, pair);
 	draft->scans = starts->scans | table->draft->scans;
 	replaced = draft_column(b, draft, TYPE_SIGNED, NULL);
 	LIST_EACH(earlier, s->tables)
-		if (join->left && *earlier != table && !(*earlier)->replaced)
+		if (join->left && *earlier != table)
 			(*earlier)->replaced = replaced;
 	return draft;
 }
@@ -209,11 +273,15 @@ static struct draft *bind_join(struct binder *b, struct selection *s,
 struct draft *bind_from(struct binder *b, struct selection *s, const struct syntax_select *select)
 {
 	struct relation *first = bind_table(b, select->from);
-	struct draft *rows = first->draft;
+	struct draft *rows;
 
 	LIST_PUSH(b->arena, s->tables, first);
-	if (select->joins.count)
+	s->has_unpaired = first->has_unpaired;
+	if (select->joins.count) {
 		need_events(b, first);
+		compute_before_join(b, first, false);
+	}
+	rows = first->draft;
 	LIST_EACH(join, select->joins)
 		rows = bind_join(b, s, join, rows);
 	return rows;

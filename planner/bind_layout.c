@@ -123,6 +123,7 @@ static void build_scan(struct placing *p, struct node *draft, struct node *node,
 static void build_project(struct placing *p, struct node *draft, struct node *node, struct row *row)
 {
 	struct exprs kept = { 0 };
+	struct row input;
 
 	for (size_t i = 0; i < draft->projections.count; i++) {
 		if (is_used(p, draft, i)) {
@@ -131,7 +132,11 @@ static void build_project(struct placing *p, struct node *draft, struct node *no
 		}
 	}
 	mark_all(p, kept);
-	(void)build_input(p, draft->input, &node->input);
+	input = build_input(p, draft->input, &node->input);
+	for (size_t i = 0; draft_of(draft)->keeps_input && i < input.count; i++) {
+		LIST_PUSH(p->b->arena, kept, &p->b->slots.items[input.items[i]].term->expr);
+		LIST_PUSH(p->b->arena, *row, input.items[i]);
+	}
 	node->projections = all_placed(p, kept);
 }
 
@@ -153,6 +158,7 @@ static void build_pair(struct placing *p, struct node *draft, struct node *node,
 
 	node->pair.keeps_unpaired = draft->pair.keeps_unpaired;
 	node->pair.replacing_loses = draft->pair.replacing_loses;
+	node->pair.keys_hold_cpus = draft->pair.keys_hold_cpus;
 	mark_all(p, draft->pair.unless_keys);
 	*row = build_side(p, &draft->pair.start, &node->pair.start);
 	node->pair.unless_keys = all_placed(p, draft->pair.unless_keys);
@@ -216,11 +222,22 @@ static void build_sort(struct placing *p, struct node *draft, struct node *node,
 			  (struct sort_key){ placed(p, key->expr), key->descending });
 }
 
+/* Whether the node would only add columns that nothing uses. */
+static bool is_needless(const struct placing *p, struct node *draft)
+{
+	if (draft->kind != NODE_LAG && !draft_of(draft)->keeps_input)
+		return false;
+	LIST_EACH(slot, draft_of(draft)->slots)
+		if (p->slots[*slot].used)
+			return false;
+	return true;
+}
+
 static struct node *build(struct placing *p, struct node *draft, struct row *row)
 {
 	struct node *node = NEW(p->b->arena, struct node);
 
-	while (draft->kind == NODE_LAG && !is_used(p, draft, 0))
+	while (is_needless(p, draft))
 		draft = draft->input;
 	node->kind = draft->kind;
 	node->span = draft->span;

@@ -308,6 +308,7 @@ struct relation *bind_select(struct binder *b, const struct syntax_select *selec
 	result->span = select->span;
 	result->grouped = first->grouped;
 	result->sorted = first->sorted;
+	result->has_unpaired = s.has_unpaired;
 	result->end = s.tables.items[s.tables.count - 1]->end;
 	LIST_EACH(item, select->items)
 		bind_result(b, &s, item);

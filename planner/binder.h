@@ -60,6 +60,7 @@ struct draft {
 	struct node node;
 	LIST(size_t) slots; /* of the columns that this node makes */
 	uint64_t scans;
+	bool keeps_input; /* a projection that adds its columns to its input's */
 };
 
 struct slot {
@@ -91,11 +92,12 @@ struct relation {
 	struct table_columns columns;
 	const struct event *event; /* where it is just one event or probe */
 	const struct probe *probe;
-	bool grouped, sorted;	     /* either way, its rows are no longer events in time */
+	bool grouped, sorted; /* either way, its rows are no longer events in time */
+	bool has_unpaired;    /* of a LEFT JOIN: such rows come late, and so out of time order */
 	const struct term *start;    /* its `ts`, or NULL */
 	const struct term *end;	     /* the time that its rows are in the order of, or NULL */
 	const struct term *task;     /* what --only and -p have yet to test, or NULL */
-	const struct term *replaced; /* by the first LEFT JOIN after it, or NULL */
+	const struct term *replaced; /* by a LEFT JOIN after it, or NULL */
 };
 
 struct bound_aggregate {
@@ -113,6 +115,7 @@ struct selection {
 		ALIASES_AFTER_FIELDS,
 		ALIASES_BEFORE_FIELDS
 	} aliases;
+	bool has_unpaired;	/* as a relation's, of the rows of FROM */
 	struct draft *grouping; /* takes its place in the tree only if it is needed */
 	LIST(struct bound_aggregate) aggregates;
 	LIST(struct draft *) lags;
@@ -271,6 +274,10 @@ const struct term *bind_probed_text(struct binder *b, struct span span, const st
 struct draft *bind_from(struct binder *b, struct selection *s, const struct syntax_select *select);
 void move_self_join_terms(struct binder *b, struct selection *s, struct draft *joined,
 			  struct terms *conditions);
+
+/* bind_idle.c: `start_keys` must equal the keys of `other`, one of the pair's other sides. */
+void part_idle_keys(struct binder *b, struct pair *pair, struct exprs *start_keys,
+		    struct side *other);
 
 /* bind_views.c */
 struct relation *bind_table(struct binder *b, const struct syntax_table *node);

@@ -67,7 +67,7 @@ struct expr {
 	enum type type; /* a value has this type or is NULL; integers are converted by their bits */
 	enum kind kind;
 	const struct symbols *symbols;
-	bool is_task; /* as a field's; only a plain column keeps it */
+	bool is_task; /* as a field's; only a column and a cast that loses no bits keep it */
 	struct span span;
 	struct exprs args;
 	struct value constant;

@@ -8,6 +8,7 @@ struct flattener {
 	struct pipeline *pipeline;
 	struct arena *arena;
 	bool share_columns;
+	bool in_pair;
 };
 
 bool leaf_is_common(const struct leaf *leaf, const char *name)
@@ -26,14 +27,15 @@ static enum type stored_type(enum reading reading, const struct field *field)
 	return field->stored_signed ? TYPE_SIGNED : TYPE_UNSIGNED;
 }
 
-const struct expr *pipeline_column(struct pipeline *pipeline, size_t table, enum reading reading,
-				   const struct field *field)
+static const struct expr *leaf_column(struct pipeline *pipeline, size_t table, enum reading reading,
+				      const struct field *field, size_t index)
 {
 	struct leaf *leaf;
 
 	for (size_t i = 0; i < pipeline->leaves.count; i++) {
 		leaf = pipeline->leaves.items[i];
-		if (leaf->table == table && leaf->reading == reading && leaf->field == field)
+		if (leaf->table == table && leaf->reading == reading && leaf->field == field &&
+		    leaf->index == index)
 			return expr_column(pipeline->arena, i, leaf->type);
 	}
 	leaf = NEW(pipeline->arena, struct leaf);
@@ -41,11 +43,18 @@ const struct expr *pipeline_column(struct pipeline *pipeline, size_t table, enum
 			       .event = pipeline->tables.items[table].event,
 			       .reading = reading,
 			       .field = field,
+			       .index = index,
 			       .type = stored_type(reading, field) };
 	leaf->is_task = reading == READ_FIELD && field->is_task;
 	leaf->never_idle = leaf->is_task && field_is_never_idle(leaf->event, field);
 	LIST_PUSH(pipeline->arena, pipeline->leaves, leaf);
 	return expr_column(pipeline->arena, pipeline->leaves.count - 1, leaf->type);
+}
+
+const struct expr *pipeline_column(struct pipeline *pipeline, size_t table, enum reading reading,
+				   const struct field *field)
+{
+	return leaf_column(pipeline, table, reading, field, 0);
 }
 
 const struct leaf *pipeline_leaf(const struct pipeline *pipeline, const struct expr *expr)
@@ -121,8 +130,9 @@ static const struct expr *column_value(struct pipeline *pipeline, size_t table,
 				       const struct scan_column *column)
 {
 	bool as_stored = column->reading == READ_STORED;
-	const struct expr *stored = pipeline_column(
-		pipeline, table, as_stored ? READ_FIELD : column->reading, column->field);
+	const struct expr *stored =
+		leaf_column(pipeline, table, as_stored ? READ_FIELD : column->reading,
+			    column->field, column->reading == READ_ELEMENT ? column->index : 0);
 	unsigned size = 8;
 	struct expr *cast;
 
@@ -169,32 +179,51 @@ static const struct expr **flatten_side(struct flattener *flat, const struct sid
 	return row;
 }
 
+/* Puts UNLESS's keys in the order of the join's. False unless they match one to one. */
+static bool order_unless_keys(struct arena *arena, const struct pair *pair, struct exprs *keys)
+{
+	bool *taken = NEW_ARRAY(arena, bool, keys->count);
+	struct exprs ordered = { 0 };
+
+	if (keys->count != pair->start.keys.count)
+		return false;
+	for (size_t key = 0; key < keys->count; key++) {
+		size_t i = 0;
+
+		while (i < keys->count && (taken[i] || !unless_key_matches(pair, i, key)))
+			i++;
+		if (i == keys->count)
+			return false;
+		taken[i] = true;
+		LIST_PUSH(arena, ordered, keys->items[i]);
+	}
+	*keys = ordered;
+	return true;
+}
+
 /* The waiting start is found by its whole key, so UNLESS must name just that key. */
-static bool flatten_unless(struct flattener *flat, const struct node *node,
-			   const struct expr **start, const struct expr **end, struct link *link)
+static bool flatten_unless(struct flattener *flat, const struct node *node, struct link *link)
 {
 	struct pipeline *pipeline = flat->pipeline;
-	struct exprs named_keys = rewrite_all(flat->arena, node->pair.unless_keys, start);
-	struct exprs ordered = { 0 };
-	struct pipeline_table *table;
 
-	if (!end || !flatten_side(flat, &node->pair.unless))
+	if (!flatten_side(flat, &node->pair.unless))
 		return false;
 	link->unless = pipeline->tables.count - 1;
-	table = &pipeline->tables.items[link->unless];
-	LIST_EACH(key, link->start_keys)
-		for (size_t i = 0; i < named_keys.count; i++)
-			if (expr_equal(*key, named_keys.items[i]))
-				LIST_PUSH(flat->arena, ordered, table->keys.items[i]);
-	if (ordered.count != link->start_keys.count || ordered.count != named_keys.count) {
-		obstruct(
-			pipeline, node->span,
-			"UNLESS has other keys than its join, and the kernel finds a waiting start "
-			"only by the join's");
-		return false;
-	}
-	table->keys = ordered;
-	return true;
+	if (order_unless_keys(flat->arena, &node->pair, &pipeline->tables.items[link->unless].keys))
+		return true;
+	obstruct(pipeline, node->span,
+		 "UNLESS has other keys than its join, and the kernel finds a waiting start "
+		 "only by the join's");
+	return false;
+}
+
+static const bool *task_keys(struct arena *arena, const struct pair *pair)
+{
+	bool *is_task = NEW_ARRAY(arena, bool, pair->start.keys.count);
+
+	for (size_t i = 0; i < pair->start.keys.count; i++)
+		is_task[i] = keys_are_tasks(pair->start.keys, pair->end.keys, i);
+	return is_task;
 }
 
 /* What the start's key is, the end's is too, and there it costs no variable. */
@@ -235,15 +264,21 @@ static const struct expr **flatten_pair(struct flattener *flat, const struct nod
 	if (pair->keeps_unpaired)
 		return obstruct(pipeline, node->span,
 				"the kernel cannot list the unpaired starts that LEFT JOIN yields");
+	if (pair->keys_hold_cpus)
+		return obstruct(pipeline, node->span,
+				"the key may be an earlier event's idle task, and the kernel tells "
+				"those apart only by the last event's CPU");
+	flat->in_pair = true;
 	start = flatten(flat, pair->start.input, &conditions, true);
 	if (!start)
 		return NULL;
 	expr_split(flat->arena, rewrite(flat->arena, pair->start.condition, start), &conditions);
 	*pipeline_where(pipeline) = conditions;
 	link.start_keys = rewrite_all(flat->arena, pair->start.keys, start);
+	link.key_is_task = task_keys(flat->arena, pair);
 	end = flatten_side(flat, &pair->end);
 	link.end = pipeline->last = pipeline->tables.count - 1;
-	if (!end || (pair->unless.input && !flatten_unless(flat, node, start, end, &link)))
+	if (!end || (pair->unless.input && !flatten_unless(flat, node, &link)))
 		return NULL;
 	if (flat->share_columns)
 		share_keys(flat, &link, start, start_width);
@@ -254,6 +289,14 @@ static const struct expr **flatten_pair(struct flattener *flat, const struct nod
 		row[i] = i < start_width ? start[i] : end[i - start_width];
 	row[start_width + end_width] = expr_constant(flat->arena, value_integer(TYPE_SIGNED, 0));
 	return row;
+}
+
+static bool computes(const struct node *project)
+{
+	LIST_EACH(expr, project->projections)
+		if ((*expr)->op != OP_COLUMN)
+			return true;
+	return false;
 }
 
 /* Returns the node's row, and adds what its filters ask of that row to `conditions`. */
@@ -274,6 +317,11 @@ static const struct expr **flatten(struct flattener *flat, const struct node *no
 		return obstruct(flat->pipeline, node->span,
 				"the kernel joins events, and not the results of lag, DISTINCT, "
 				"LIMIT or an aggregate");
+	/* The binder puts an expression below a join only if it would differ above. */
+	if (node->kind == NODE_PROJECT && flat->in_pair && computes(node))
+		return obstruct(flat->pipeline, node->span,
+				"the subquery reads the whole of a text, and the kernel would see "
+				"it only after the join has cut it");
 	row = flatten(flat, node->input, conditions, may_pair);
 	if (!row)
 		return NULL;
@@ -288,7 +336,7 @@ static const struct expr **flatten(struct flattener *flat, const struct node *no
 struct pipeline *pipeline_flatten(struct arena *arena, const struct node *body, bool share_columns)
 {
 	struct pipeline *pipeline = NEW(arena, struct pipeline);
-	struct flattener flat = { pipeline, arena, share_columns };
+	struct flattener flat = { pipeline, arena, share_columns, false };
 	struct exprs conditions = { 0 };
 
 	pipeline->arena = arena;

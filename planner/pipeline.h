@@ -10,6 +10,7 @@ struct leaf {
 	const struct event *event;
 	enum reading reading; /* never READ_STORED */
 	const struct field *field;
+	size_t index; /* of an element */
 	enum type type;
 	bool is_task, never_idle;
 };
@@ -24,6 +25,7 @@ struct pipeline_table {
 
 struct link {
 	struct exprs start_keys; /* over the tables before `end` */
+	const bool *key_is_task; /* for each */
 	size_t end;
 	size_t unless;	    /* 0 for none; its keys are in the order of `start_keys` */
 	struct exprs where; /* keep or drop a pair once it is made */

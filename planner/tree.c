@@ -96,3 +96,10 @@ struct expr_slots node_exprs(struct arena *arena, struct node *node, size_t inpu
 	}
 	return slots;
 }
+
+bool unless_key_matches(const struct pair *pair, size_t unless, size_t key)
+{
+	return expr_equal(pair->start.keys.items[key], pair->unless_keys.items[unless]) &&
+	       keys_are_tasks(pair->start.keys, pair->end.keys, key) ==
+		       keys_are_tasks(pair->unless_keys, pair->unless.keys, unless);
+}

@@ -44,7 +44,7 @@ struct side {
  * Pairs each end with the latest waiting start of its key. A row is the start's columns, the
  * end's columns, and whether the start was replaced (0 unless `keeps_unpaired`). Text is cut at
  * TEXT_KEY_BYTES on its way through. One event acts as an end first, then as `unless`, and then
- * as a start.
+ * as a start. Where either of two keys `is_task`, 0 pairs only rows that were completed on one CPU.
  */
 struct pair {
 	struct side start, end;
@@ -53,7 +53,17 @@ struct pair {
 	struct exprs unless_keys; /* over the start's row */
 	bool keeps_unpaired;	  /* LEFT JOIN */
 	bool replacing_loses;	  /* calls(): a replaced start is a LOSS_NESTED_CALL */
+	bool keys_hold_cpus;	  /* an idle task's, which is not that of its row's last event */
 };
+
+/* Whether key number `index` of two sides that must be equal is a task id. */
+static inline bool keys_are_tasks(struct exprs keys, struct exprs others, size_t index)
+{
+	return keys.items[index]->is_task || others.items[index]->is_task;
+}
+
+/* Whether UNLESS's key number `unless` finds the same starts as the join's key number `key`. */
+bool unless_key_matches(const struct pair *pair, size_t unless, size_t key);
 
 enum aggregator {
 	AGG_COUNT, /* of rows, or of those whose `argument` is not NULL */

@@ -7,6 +7,8 @@
 #define MIN "-9223372036854775808"
 #define MAX "9223372036854775807"
 #define UMAX "18446744073709551615"
+#define X16 "xxxxxxxxxxxxxxxx"
+#define X256 X16 X16 X16 X16 X16 X16 X16 X16 X16 X16 X16 X16 X16 X16 X16 X16
 #define AB "FROM a JOIN b ON a.k = b.k"
 
 /*
@@ -30,6 +32,8 @@ static const struct {
 	  "-16 -4 " MAX "\n-4 -16 2\n0 -1 0\n0 0 0\n" },
 	{ "reals", "SELECT k / 2.0, k % 2.5, k / (v * 1.5), log2(k * 0.5), -(k * 0.5) FROM a", "a k=5",
 	  "2.5r 1r NULL 1 -2.5r\n" },
+	{ "a negative exponent makes a real", "SELECT k / 20e-1, k / 2e0, 100us / 2 FROM a", "a k=5",
+	  "2.5r 2 50000\n" },
 	{ "log2", "SELECT log2(k), log2(u) FROM a", "a k=0 u=1 a k=-4 u=" UMAX " a k=1023 u=1024",
 	  "NULL 0\nNULL 63\n9 10\n" },
 	{ "logic has three values",
@@ -67,9 +71,23 @@ static const struct {
 	  "a k=-1 b u=" UMAX " a k=5 b u=5", "5\n" },
 	{ "idle tasks pair on their own CPU", "SELECT a.ts, b.ts FROM a JOIN b ON a.task = b.k",
 	  "a c=0 a c=1 b c=2 b c=0 a p=7 c=1 b k=7 c=3 b c=1", "1 4\n5 6\n2 7\n" },
+	{ "also through a cast", "SELECT a.ts FROM a JOIN b ON CAST(a.task AS long) = CAST(b.task AS u32)",
+	  "a c=0 a c=1 b c=0", "1\n" },
+	{ "an idle task is on the CPU of its own event", "SELECT c.ts " AB " JOIN c ON c.task = a.task",
+	  "a c=0 b c=1 c c=1 c c=0 a p=7 b c=1 c p=7 c=2", "4\n7\n" },
+	{ "also for UNLESS", "SELECT a.ts " AB " JOIN c ON c.k = b.k UNLESS c x ON x.task = a.task",
+	  "a c=0 b c=1 c k=9 c=1 c c=2 a c=0 b c=1 c k=9 c=0 c c=2", "1\n" },
+	{ "and in a later subquery", "SELECT c.ts FROM c JOIN (SELECT a.task " AB ") p USING (task)",
+	  "c c=0 c c=1 a c=0 b c=1", "1\n" },
 	{ "other zeros pair anywhere", "SELECT a.ts " AB, "a c=0 b c=1", "1\n" },
 	{ "a join cuts text and keeps its spaces", "SELECT a.t, b.t FROM a JOIN b ON a.t = b.t",
 	  "a t=x. b t=x b t=x. a b a t=+ b t=x+", "'x ' 'x '\n<255 bytes> <255 bytes>\n" },
+	{ "a joined subquery sees its whole text",
+	  "SELECT x.f, y.f, y.t FROM (SELECT k, t LIKE '" X256 "%' AS f FROM a) x "
+	  "JOIN (SELECT k, t, t > '" X256 "' AS f FROM b) y USING (k)", "a t=+ b t=+", "1 1 <255 bytes>\n" },
+	{ "USING hides one column from *",
+	  "SELECT * FROM (SELECT k FROM a) x JOIN (SELECT k, k AS twin, v FROM b) y USING (k)",
+	  "a k=1 b k=1 v=2", "1 1 2\n" },
 	{ "three events", "SELECT a.ts, b.ts, c.ts " AB " JOIN c ON c.k = b.v",
 	  "a k=1 c k=9 b k=1 v=9 a k=1 c k=9 c k=9", "1 3 5\n" },
 	{ "UNLESS", "SELECT a.ts " AB " UNLESS c ON c.k = a.k", "a c b a c k=1 b", "4\n" },
@@ -82,6 +100,9 @@ static const struct {
 	  "SELECT a.ts, b.ts, replaced(a) FROM a LEFT JOIN b ON a.k = b.k UNLESS c ON c.k = a.k",
 	  "a k=1 a k=2 a k=3 a k=4 a k=1 b k=2 | c k=4",
 	  "1 NULL 1\n2 6 0\n|\n3 NULL 0\n5 NULL 0\n" },
+	{ "an unpaired row has none of a subquery's values",
+	  "SELECT y.one, y.n, y.k FROM a LEFT JOIN (SELECT k, 1 AS one, coalesce(t, 'no') AS n FROM b) y USING (k)",
+	  "a k=1 a k=2 b k=1", "1 'no' 1\nNULL NULL NULL\n" },
 	{ "LEFT JOIN on NULL", "SELECT a.ts, b.ts FROM a LEFT JOIN b ON a.t = b.t", "a a b",
 	  "1 NULL\n2 NULL\n" },
 	{ "lag", "SELECT lag(t) OVER (PARTITION BY k) FROM a",

@@ -93,7 +93,7 @@ def cast(arg: Typed, target: str) -> Typed:
         raise Invalid(f"no type {target}")
     type_, bits = CASTS[target]
     sql = f"CAST({arg.sql} AS INTEGER)" if arg.type in (TEXT, REAL) else arg.integer()
-    return Typed(f"wrap({sql}, '{type_}', {bits})", type_)
+    return Typed(f"wrap({sql}, '{type_}', {bits})", type_, arg.is_task and bits >= 32)
 
 
 def function(name: str, args: list[Typed]) -> Typed:

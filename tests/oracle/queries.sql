@@ -228,6 +228,14 @@ WHERE e.fd = 100 AND x.ret < 0
 -- trap: an element of an array [auto]
 SELECT args[1], count(*) FROM sys_enter WHERE id = 8 AND args[0] = 999 GROUP BY 1
 
+-- trap: idle tasks do not pair across CPUs through a cast
+SELECT a.cpu, b.cpu, count(*), sum(b.ts - a.ts) FROM sched_switch a
+JOIN sched_switch b ON CAST(a.prev_pid AS u32) = CAST(b.next_pid AS long) GROUP BY 1, 2
+
+-- trap: idle tasks of a chain's first event are on that event's CPU [auto]
+SELECT a.cpu, c.cpu, count(*) FROM sched_waking a JOIN sched_switch b ON a.pid = b.next_pid
+JOIN sched_switch c ON a.common_pid = c.prev_pid WHERE a.common_pid = 0 GROUP BY 1, 2
+
 -- trap: idle tasks do not pair across CPUs
 SELECT a.prev_pid, a.cpu, b.cpu, count(*), sum(b.ts - a.ts)
 FROM sched_switch a JOIN sched_switch b ON a.prev_pid = b.next_pid GROUP BY 1, 2, 3
@@ -323,6 +331,10 @@ SELECT pid, count(*), sum(latency) FROM off_cpu GROUP BY pid
 
 -- LEFT JOIN [auto]
 SELECT a.n, b.n, replaced(a) FROM alpha a LEFT JOIN beta b ON a.k = b.k UNLESS gamma c ON c.k = a.k
+
+-- joined subqueries see their whole text [auto]
+SELECT a.f, b.f, count(*) FROM (SELECT j, s LIKE 'L%f' AS f FROM alpha) a
+JOIN (SELECT j, s LIKE 'L%f' AS f FROM beta) b USING (j) GROUP BY 1, 2
 
 -- lag [auto]
 SELECT n, ts - lag(ts) OVER (PARTITION BY j) FROM alpha

@@ -1,7 +1,7 @@
 """Answers a query with SQLite, one temporary table for each step.
 
-Every such table has three columns of its own: `at`, the number of the event that brought the row;
-`ord`, the row's place in the table; and `cpu`, where that event happened.
+Every such table has two columns of its own: `at`, the number of the event that brought the row,
+and `ord`, the row's place in the table.
 """
 import itertools
 import json
@@ -28,7 +28,9 @@ class Source:
     alias: str
     columns: dict[str, Typed]
     star: list[str]
+    cpus: list[str]  # the columns that say where each of a row's events happened, in time order
     event: str = ""
+    homes: dict[str, str] = field(default_factory=dict)  # a subquery's column: one of `cpus`
 
     def find(self, name: str) -> Optional[Typed]:
         if name in self.columns or not self.event:
@@ -57,6 +59,17 @@ class Relation:
             raise Invalid(f"{name} is ambiguous")
         return found[0] if found else None
 
+    def cpus(self) -> list[str]:
+        return [cpu for source in self.sources for cpu in source.cpus]
+
+    def home(self, expr: Expr) -> str:
+        """The CPU of the last event that `expr` reads, or nothing."""
+        if expr.op == "call" and expr.value == "lag":
+            return self.cpus()[-1]
+        if expr.op == "name" and (source := self.owner(expr)):
+            return source.cpus[0] if source.event else source.homes[expr.value[1]]
+        return max(filter(None, map(self.home, expr.args)), key=self.cpus().index, default="")
+
     def resolve(self, expr: Expr) -> Optional[Typed]:
         if expr.op == "call" and expr.value == "replaced":
             return Typed("replaced", SIGNED)
@@ -81,13 +94,14 @@ class Side:
     """The rows that take part in a join, and their keys."""
     rows: Relation
     keys: list[Typed] = field(default_factory=list)
+    cpus: list[str] = field(default_factory=list)  # of each key's event
     tests: list[str] = field(default_factory=lambda: ["1"])
 
     def key_list(self, other: "Side") -> list[str]:
-        idle = [f"{key.sql} = 0" for key, peer in zip(self.keys, other.keys)
-                if key.is_task or peer.is_task]
         return [key.through_join() for key in self.keys] + [
-            f"CASE WHEN {' OR '.join(idle) or 0} THEN cpu ELSE -1 END"]
+            f"CASE WHEN {key.sql} = 0 THEN {cpu} ELSE -1 END"
+            for key, cpu, peer in zip(self.keys, self.cpus, other.keys)
+            if key.is_task or peer.is_task]
 
 
 def terms(condition: Optional[Expr]) -> list[Expr]:
@@ -113,7 +127,9 @@ def sides(before: Relation, after: Relation, condition: list[Expr]) -> tuple[Sid
         if term.op != "=" or not all(map(side_of, term.args)):
             raise Invalid("ON takes keys, and conditions on one side")
         for arg in term.args:
-            (end if side_of(arg) is end else start).keys.append(translate(arg, both.resolve))
+            side = end if side_of(arg) is end else start
+            side.keys.append(translate(arg, both.resolve))
+            side.cpus.append(both.home(arg) or side.rows.cpus()[-1])
         comparable([start.keys[-1], end.keys[-1]])
     if not start.keys:
         raise Invalid("a join needs a key")
@@ -165,9 +181,9 @@ class Reference:
                  for at, event in enumerate(self.events) if event.format.name == name))
         columns = {column: self.fresh(kind) for column, kind in kinds.items()}
         renamed = ", ".join(f'"{column}" AS {typed.sql}' for column, typed in columns.items())
-        table = self.make(f"SELECT at, at AS ord, common_cpu AS cpu, {renamed} FROM {name}")
+        table = self.make(f"SELECT at, at AS ord, {renamed} FROM {name}")
         star = ["common_timestamp", "common_cpu"] + list(kinds)[3:]
-        return Relation(table, [Source(alias, columns, star, name)])
+        return Relation(table, [Source(alias, columns, star, [columns["common_cpu"].sql], name)])
 
     def table(self, table: Table, named: dict[str, Select]) -> Relation:
         source = table.source
@@ -192,26 +208,28 @@ class Reference:
 
     def pair(self, start: Side, end: Side, left: bool, discarded: str) -> Relation:
         """A start's fate is decided by the next row of its key, be that an end or a start."""
-        keys = [f"k{n}" for n in range(len(start.keys) + 1)]
+        keys = [f"k{n}" for n in range(len(start.key_list(end)))]
         keyless = " OR ".join(key + " IS NULL" for key in keys)
         fates = self.make(f"""
             SELECT *, lead(is_start) OVER by_key AS replaced,
                       CASE WHEN {keyless} THEN at ELSE lead(at) OVER by_key END AS next_at,
-                      lead(ord) OVER by_key AS next_ord, lead(cpu) OVER by_key AS next_cpu
-            FROM (SELECT 1 AS is_start, at, ord, cpu, {numbered(start.key_list(end), 'k')},
+                      lead(ord) OVER by_key AS next_ord
+            FROM (SELECT 1 AS is_start, at, ord, {numbered(start.key_list(end), 'k')},
                          {discarded} AS discarded_at
                   FROM {start.rows.table} WHERE {' AND '.join(start.tests)}
                   UNION ALL
-                  SELECT 0, at, ord, cpu, {numbered(end.key_list(start), 'k')}, NULL
+                  SELECT 0, at, ord, {numbered(end.key_list(start), 'k')}, NULL
                   FROM {end.rows.table} WHERE {' AND '.join(end.tests)})
             WINDOW by_key AS (PARTITION BY {', '.join(keys)},
                               CASE WHEN {keyless} THEN 2 * ord + is_start END
                               ORDER BY at, is_start, ord)""")
         sources = start.rows.sources + end.rows.sources
-        carried = ", ".join(f"{column.through_join()} AS {column.sql}"
-                            for source in sources for column in source.columns.values())
+        carried = ", ".join(
+            [f"{column.through_join()} AS {column.sql}"
+             for source in sources for column in source.columns.values()]
+            + [cpu for source in sources if not source.event for cpu in source.cpus])
         table = self.make(f"""
-            SELECT coalesce(next_at, {THE_END}) AS at, coalesce(next_cpu, f.cpu) AS cpu,
+            SELECT coalesce(next_at, {THE_END}) AS at,
                    row_number() OVER (ORDER BY next_at NULLS LAST, f.replaced NULLS LAST, next_ord,
                                       f.ord) AS ord,
                    coalesce(f.replaced, 0) AS replaced, {carried}
@@ -219,7 +237,7 @@ class Reference:
             LEFT JOIN {end.rows.table} e ON e.ord = next_ord AND NOT f.replaced
             WHERE is_start AND ({int(left)} OR NOT f.replaced)
               AND (discarded_at IS NULL OR discarded_at >= next_at + coalesce(f.replaced, 0))""")
-        return Relation(table, sources, start.rows.using)
+        return Relation(table, sources, start.rows.using, in_time_order=not left)
 
     def joined(self, select: Select, named: dict[str, Select]) -> tuple[Relation, list[Expr]]:
         """The rows of the FROM clause, and the terms of WHERE that are still to be applied."""
@@ -255,12 +273,16 @@ class Reference:
             keys = [key.as_key() for key in clauses.keys]
             having = clauses.of_result(select.having, True).truth() if select.having else "1"
             table, kept = self.make(f"""
-                SELECT {THE_END} AS at, 0 AS cpu, count(*),
+                SELECT {THE_END} AS at, count(*),
                        row_number() OVER (ORDER BY {', '.join(keys) or 'NULL'}) AS ord,
                        {numbered(keys + clauses.aggregates, 'g')}
                 FROM {table} WHERE {kept} {'GROUP BY' if keys else ''} {', '.join(keys)}"""), having
         values = [value.as_key() if select.distinct else value.sql for value in results + order]
-        table = self.make(f"SELECT at, ord, cpu, {numbered(values, 'v')} FROM {table} WHERE {kept}")
+        in_time_order = rows.in_time_order and not (order or clauses.grouped)
+        cpus = rows.cpus() if in_time_order else []
+        events = ", ".join(["at", *cpus])
+        table = self.make(
+            f"SELECT {events}, ord, {numbered(values, 'v')} FROM {table} WHERE {kept}")
         if select.distinct:
             table = self.make(f"SELECT * FROM {table} WHERE ord IN (SELECT min(ord) FROM {table} "
                               f"GROUP BY {', '.join(f'v{n}' for n in range(len(results)))})")
@@ -268,12 +290,13 @@ class Reference:
         sort = "".join(f"v{n} {'DESC' if descending else ''}, "
                        for n, (_, descending) in enumerate(select.order, len(results)))
         table = self.make(f"""
-            SELECT {THE_END if order else 'at'} AS at, cpu,
-                   row_number() OVER (ORDER BY {sort} ord) AS ord,
+            SELECT {events}, row_number() OVER (ORDER BY {sort} ord) AS ord,
                    {', '.join(f'v{n} AS {column.sql}' for n, column in enumerate(columns.values()))}
-            FROM {table} ORDER BY 3 LIMIT {-1 if select.limit is None else select.limit}""")
-        return Relation(table, [Source("", columns, list(columns))],
-                        in_time_order=rows.in_time_order and not (order or clauses.grouped))
+            FROM {table} ORDER BY ord LIMIT {-1 if select.limit is None else select.limit}""")
+        homes = {name: rows.home(expr) if cpus else ""
+                 for name, (expr, _) in zip(columns, clauses.items)}
+        return Relation(table, [Source("", columns, list(columns), cpus, homes=homes)],
+                        in_time_order=in_time_order)
 
 
 class Clauses:
@@ -343,7 +366,7 @@ class Clauses:
                 value, *keys = (translate(e, self.rows.resolve) for e in part.args + part.partition)
                 partition = ", ".join(key.sql for key in keys) or "NULL"
                 return Typed(f"lag({value.sql}) OVER (PARTITION BY {partition} ORDER BY ord)",
-                             value.settled())
+                             value.settled(), value.is_task)
             return self.rows.resolve(part)
         return translate(expr, resolve)
 
