@@ -4,7 +4,7 @@
 
 #include "api/statement.h"
 #include "base/escape.h"
-#include "planner/cut.h"
+#include "planner/tree.h"
 
 static bool remember_view(struct histql *session)
 {
