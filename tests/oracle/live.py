@@ -130,6 +130,16 @@ def with_specific_calls(events: list[Event], specific: list[Format]) -> list[Eve
     return result
 
 
+def identity(event: Event) -> tuple[Any, ...]:
+    """What two instances' records of one event agree on.
+
+    Each reads the tasks afresh, and between the two another CPU may reap, rename or move one.
+    """
+    values = [value for field, value in zip(event.format.fields, event.values)
+              if field.is_task or event.format.system != "sched"]
+    return event.format.id, event.cpu, *values
+
+
 def missed(own: list[Event], everything: list[Event]) -> list[Event]:
     """The bystander's events that histql's instance lacks, as its filters kept them out.
 
@@ -137,13 +147,12 @@ def missed(own: list[Event], everything: list[Event]) -> list[Event]:
     """
     times = defaultdict(list)
     for event in everything:
-        times[event.format.id, event.cpu, event.values].append(event.time)
+        times[identity(event)].append(event.time)
     for event in own:
-        if alike := times[event.format.id, event.cpu, event.values]:
+        if alike := times[identity(event)]:
             # The bystander was there first, so it sees each event first, by however long.
             del alike[max(0, bisect.bisect(alike, event.time) - 1)]
-    return [event for event in everything
-            if event.time in times[event.format.id, event.cpu, event.values]]
+    return [event for event in everything if event.time in times[identity(event)]]
 
 
 class Batch:
