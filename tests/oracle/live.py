@@ -50,6 +50,24 @@ def can_race(case: Case) -> bool:
         events_of(case))
 
 
+def raced_orders(events: list[Event]) -> Iterator[list[Event]]:
+    """Each order in which one wake-up and a switch of its task, on two CPUs, change places.
+
+    The earlier one's CPU must have done nothing since, so that it may still be in its triggers.
+    """
+    def tasks(event: Event) -> set[int]:
+        return {event[name] for name in ("pid", "prev_pid", "next_pid")
+                if name in event.format.index} - {0}
+
+    for n, first in enumerate(events):
+        for m in range(n + 1, len(events)):
+            second = events[m]
+            if second.cpu == first.cpu:
+                break
+            if second.format is not first.format and tasks(first) & tasks(second):
+                yield events[:n] + events[n + 1:m + 1] + [first] + events[m + 1:]
+
+
 def batched(cases: list[Case]) -> list[list[Case]]:
     def kind(case: Case) -> tuple[int, str, int]:
         if case.command:
@@ -190,6 +208,11 @@ class Batch:
             for end in (".status", ".out", ".err"))
         reference: Any = None if int(status) else self.reference(case, stem)
         problem = compare(case, int(status), output, errors, reference)
+        if str(problem).startswith("row ") and can_race(case) and any(
+                not compare(case, 0, output, errors, Reference(self.formats, order))
+                for order in raced_orders(reference.events)):
+            print(f"# equal, once a wake-up and its switch change places: {case.name}")
+            problem = None
         if (self.folder / "left").exists():
             problem = f"its batch left this in tracefs:\n{(self.folder / 'left').read_text()}"
         return Outcome(case, kernel, problem, lost=int(status) == 3)
