@@ -260,7 +260,10 @@ bool store_read(int store, const char *file, struct stored_view **view, struct d
 	bool ok = !error;
 
 	*view = NULL;
-	if (error && error != ENOENT)
+	/* A message that names the file blames it, and its view is then passed over. */
+	if (error == ENOMEM || error == EMFILE || error == ENFILE)
+		diag_system(diag, "cannot read the stored views: %s", strerror(error));
+	else if (error && error != ENOENT)
 		diag_system(diag, "cannot read " STORE_DIRECTORY "/%s: %s", file, strerror(error));
 	if (ok) {
 		*view = calloc(1, sizeof(**view));

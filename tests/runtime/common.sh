@@ -36,8 +36,10 @@ remove_bystanders() {
 whole_state() {
 	cd $tracefs || exit
 	echo instances/* /run/histql/*
-	exec grep -v '^#' dynamic_events set_event{,_pid,_notrace_pid} trace{,_clock,_options} \
-		tracing_{on,cpumask} current_tracer set_ftrace_filter buffer_{size_kb,percent} \
+	# The task's name in a line of the trace comes from a small cache, which forgets in time.
+	exec sed -s '1F; /^#/d; s/^.*\(-[0-9]* *\[[0-9]*\] \)/\1/' dynamic_events \
+		set_event{,_pid,_notrace_pid} trace{,_clock,_options} tracing_{on,cpumask} \
+		current_tracer set_ftrace_filter buffer_{size_kb,percent} \
 		events/ftrace/print/trigger events/syscalls/sys_enter_lseek/{hist,filter} \
 		instances/bystander/{set_event,trace_clock,tracing_on} 2>&1
 }

@@ -145,7 +145,21 @@ opens_format_1() {
 	expect 0 0,4,10,4 && histql "$drop"
 }
 
+listed_or_fails() {
+	local allocations moment
+	histql "CREATE MATERIALIZED VIEW seeks AS SELECT count(*) AS n $seeks" &&
+		FAULT=none:0 FAULT_COUNTS=counts LD_PRELOAD=$PWD/faults.so histql 'SHOW VIEWS' >out &&
+		read -r _ allocations <counts || return
+	for ((moment = 1; moment <= allocations; moment++)); do
+		FAULT=allocation:$moment LD_PRELOAD=$PWD/faults.so histql -F csv 'SHOW VIEWS' >out 2>err
+		outcome $?
+		[ "$status" = 1 ] || expect 0 '*seeks*' || return
+	done
+	histql "$drop"
+}
+
 add_bystanders
+check 'a lack of memory hides no view' listed_or_fails
 check 'a view that was stored in format 1 opens' opens_format_1
 check "a row view's losses are those of its readers" row_view_reports_its_losses
 check "a row view's latency keeps its sign" latency_keeps_its_sign
