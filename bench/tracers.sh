@@ -10,6 +10,9 @@ export HISTQL_GUEST=1
 mkdir /run/bin
 cp "$1/histql" "$1/bench/load" "$1/bench/sql_peer" /run/bin
 PATH=/run/bin:$PATH
+programs="/bin/sh /etc/ld.so.cache $(command -v bpftrace)"
+# shellcheck disable=SC2046,SC2086 # touching a file copies it into the root's overlay
+touch $programs $(ldd $programs /run/bin/* 2>/dev/null | grep -o '[[:space:]]/[^ ]*' | sort -u)
 calls='/run/bin/load calls 20000'
 trips='/usr/bin/chrt -f 1 /run/bin/load pingpong 5000'
 many_calls='/run/bin/load calls 100000'
@@ -19,7 +22,6 @@ measure() {
 	name=$1
 	shift
 	echo "$name" | grep -qE "$pattern" || return 0
-	case $name in start.*) "$@" >/dev/null 2>&1 ;; esac
 	# Each writer appends: the tracer and its workload share the file.
 	load time /run/time "$@" >>/run/output 2>&1 || echo "failed with status $?" >>/run/output
 	cp /run/time "$out/$name.time"
@@ -122,7 +124,11 @@ peers histogram "$buckets" '@h[KEY] = hist($l);'
 measure count.bpftrace bpftrace -c "$calls" -e 'tracepoint:raw_syscalls:sys_enter { @[args->id] = count(); }'
 measure comm.bpftrace bpftrace -c "$calls" -e 'tracepoint:raw_syscalls:sys_enter { @[comm] = count(); }'
 
-ours start.histql '/run/bin/load now' "SELECT w.pid, count(*), avg(s.ts - w.ts), max(s.ts - w.ts) $wake_pairs GROUP BY 1"
-measure start.sqlhist sql_peer paired "$peer_wakes" '/run/bin/load now'
-measure start.bpftrace bpftrace -c '/run/bin/load now' -e "$(bpf_pairs sched:sched_waking args-\>pid \
-	sched:sched_switch args-\>next_pid '@s[args->next_pid] = stats($l);')"
+# The guest's clock leaps while it waits for the host's files, so the fastest round counts.
+for round in 1 2 3 4 5 6; do
+	ours start.histql.$round '/run/bin/load now' \
+		"SELECT w.pid, count(*), avg(s.ts - w.ts), max(s.ts - w.ts) $wake_pairs GROUP BY 1"
+	measure start.sqlhist.$round sql_peer paired "$peer_wakes" '/run/bin/load now'
+	measure start.bpftrace.$round bpftrace -c '/run/bin/load now' -e "$(bpf_pairs sched:sched_waking \
+		args-\>pid sched:sched_switch args-\>next_pid '@s[args->next_pid] = stats($l);')"
+done
