@@ -49,8 +49,7 @@ bool gains_take(struct gains *gains, struct hist_entry *entry, size_t first, siz
 	if (!tally || !tally->is_open)
 		return false;
 	tally->is_open = false;
-	/* A reading can fall between an event's hit and its sums, which then wait for another hit.
-	 */
+	/* A reading can fall between a hit and its sums, which then wait for the next hit. */
 	if (tally->counters[0].reading <= tally->counters[0].taken) {
 		bool has_gained = false;
 
