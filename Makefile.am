@@ -23,7 +23,9 @@ include parser/files.am
 include catalog/files.am
 include source/files.am
 include planner/files.am
+include binder/files.am
 include codegen/files.am
+include sqlhist/files.am
 include executor/files.am
 include runtime/files.am
 include api/files.am

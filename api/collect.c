@@ -2,7 +2,7 @@
 #include "api/statement.h"
 #include "runtime/clock.h"
 #include "runtime/replay.h"
-#include "source/recording.h"
+#include "source/files/recording.h"
 
 #define NEVER UINT64_MAX
 

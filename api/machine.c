@@ -1,8 +1,8 @@
 /* api/machine.c - the calls that are about this machine, and not about a query. */
 #include "api/statement.h"
 #include "base/escape.h"
-#include "runtime/check.h"
-#include "source/source.h"
+#include "runtime/tracefs/check.h"
+#include "source/machine/source.h"
 
 static void list_finding(struct histql_statement *statement, const struct finding *finding)
 {

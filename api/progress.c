@@ -1,6 +1,6 @@
 /* api/progress.c - how far a statement has come, and what it has lost. */
 #include "api/statement.h"
-#include "source/recording.h"
+#include "source/files/recording.h"
 
 enum {
 	PERMILLE = 1000

@@ -10,9 +10,9 @@
 
 #include "api/error.h"
 #include "base/escape.h"
-#include "runtime/views.h"
-#include "source/recording.h"
-#include "source/source.h"
+#include "runtime/views/views.h"
+#include "source/files/recording.h"
+#include "source/machine/source.h"
 
 enum {
 	FEWEST_ENTRIES = 128, /* the kernel's own bounds */

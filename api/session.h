@@ -6,8 +6,8 @@
 #include <sys/types.h>
 
 #include "api/histql.h"
+#include "binder/bind.h"
 #include "codegen/compile.h"
-#include "planner/bind.h"
 
 struct settings {
 	enum engine engine;

@@ -2,10 +2,10 @@
 #include <unistd.h>
 
 #include "api/session.h"
-#include "codegen/script.h"
-#include "codegen/sqlhist.h"
+#include "codegen/emit/script.h"
 #include "runtime/run.h"
-#include "source/source.h"
+#include "source/machine/source.h"
+#include "sqlhist/compile.h"
 
 /* A copy of the formats can be compiled against with no tracefs at hand. */
 static const char *find_tracefs(struct histql *session, bool is_needed)

@@ -3,7 +3,7 @@
 #define API_TRANSLATE_H
 
 #include "api/session.h"
-#include "runtime/views.h"
+#include "runtime/views/views.h"
 
 /* All of this runs under session_guard() for `arena`, and with the catalog open. */
 struct translator {

@@ -102,7 +102,7 @@ bool view_find_row_views(struct histql *session)
 			     &statement->run_options.row_views);
 }
 
-static bool count_upstream_losses(struct histql *session, const struct plan *plan)
+static bool count_input_view_losses(struct histql *session, const struct plan *plan)
 {
 	struct programs views = { 0 };
 
@@ -120,7 +120,7 @@ static bool push_view(struct histql *session, struct inlet *inlet)
 	const struct plan *plan =
 		view ? translate_stored(&session->statement->translator, &view->definition) : NULL;
 	const struct executor_options options = { .catalog = session->catalog };
-	struct executor *executor = plan && count_upstream_losses(session, plan)
+	struct executor *executor = plan && count_input_view_losses(session, plan)
 					    ? executor_new(plan->root, &options, &session->diag)
 					    : NULL;
 

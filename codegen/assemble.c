@@ -24,56 +24,58 @@ static void add_all(struct builder *builder, struct steps steps)
 		add(builder, *step);
 }
 
-static void set(struct builder *builder, enum place place, const char *file, const char *value)
+static void set(struct builder *builder, enum instance_id instance_id, const char *file,
+		const char *value)
 {
-	add(builder, (struct step){ STEP_APPEND, place, file, value, NULL });
+	add(builder, (struct step){ STEP_APPEND, instance_id, file, value, NULL });
 }
 
-static bool is_read(const struct builder *builder, enum place place)
+static bool is_read(const struct builder *builder, enum instance_id instance_id)
 {
-	LIST_EACH(feed, builder->program.feeds)
-		if (feed->place == place)
+	LIST_EACH(ring_scan, builder->program.ring_scans)
+		if (ring_scan->instance_id == instance_id)
 			return true;
 	return false;
 }
 
-static uint32_t ring_kib(const struct builder *builder, enum place place)
+static uint32_t ring_kib(const struct builder *builder, enum instance_id instance_id)
 {
 	uint32_t share = RINGS_KIB / (builder->catalog->cpus ? builder->catalog->cpus : 1);
 
 	if (builder->options->buffer_kib)
 		return builder->options->buffer_kib;
-	if (place == PLACE_CAPTURE)
+	if (instance_id == INSTANCE_CAPTURE)
 		return NEW_INSTANCE_KIB;
 	share = share < LARGEST_RING_KIB ? share : LARGEST_RING_KIB;
 	return share > SMALLEST_RING_KIB ? share : SMALLEST_RING_KIB;
 }
 
-static void add_instance(struct builder *builder, enum place place, const char *suffix)
+static void add_instance(struct builder *builder, enum instance_id instance_id, const char *suffix)
 {
 	struct program *program = &builder->program;
 	uint32_t kib = NEW_INSTANCE_KIB;
 
-	program->instances[place] = arena_printf(builder->arena, "%s%s", program->prefix, suffix);
-	add(builder, (struct step){ .kind = STEP_INSTANCE, .place = place });
-	if (place == PLACE_MAIN)
-		set(builder, place, "set_event_pid", NO_TASK);
-	if (is_read(builder, place) || place == PLACE_CAPTURE) {
-		kib = ring_kib(builder, place);
-		set(builder, place, "trace_clock", "mono");
+	program->instances[instance_id] =
+		arena_printf(builder->arena, "%s%s", program->prefix, suffix);
+	add(builder, (struct step){ .kind = STEP_INSTANCE, .instance_id = instance_id });
+	if (instance_id == INSTANCE_MAIN)
+		set(builder, instance_id, "set_event_pid", NO_TASK);
+	if (is_read(builder, instance_id) || instance_id == INSTANCE_CAPTURE) {
+		kib = ring_kib(builder, instance_id);
+		set(builder, instance_id, "trace_clock", "mono");
 	}
 	if (kib != NEW_INSTANCE_KIB)
-		set(builder, place, "buffer_size_kb",
+		set(builder, instance_id, "buffer_size_kb",
 		    arena_printf(builder->arena, "%" PRIu32, kib));
 	/* A snapshot is a second ring. */
-	program->ring_bytes +=
-		(uint64_t)kib * 1024 * builder->catalog->cpus * (place == PLACE_CAPTURE ? 2 : 1);
+	program->ring_bytes += (uint64_t)kib * 1024 * builder->catalog->cpus *
+			       (instance_id == INSTANCE_CAPTURE ? 2 : 1);
 }
 
 static void define(struct builder *builder, struct buffer *line, const char *undo)
 {
 	add(builder,
-	    (struct step){ STEP_APPEND, PLACE_TOP, "dynamic_events", buffer_text(line), undo });
+	    (struct step){ STEP_APPEND, INSTANCE_TOP, "dynamic_events", buffer_text(line), undo });
 }
 
 static void add_definitions(struct builder *builder)
@@ -106,34 +108,34 @@ static void add_definitions(struct builder *builder)
 }
 
 /* size-by-key: no table is larger than the number of values that its key can take. */
-static uint32_t table_size(struct builder *builder, const struct stage *stage)
+static uint32_t table_size(struct builder *builder, const struct hist_trigger *hist)
 {
 	uint32_t wanted =
 		builder->options->table_size ? builder->options->table_size : DEFAULT_ENTRIES;
 	uint32_t size = TRIGGER_SMALLEST;
 
-	if (stage->table.drops_are_harmless)
+	if (hist->table.drops_are_harmless)
 		return size;
-	if (stage->entries <= wanted / 2 && rule_apply(&builder->rules, RULE_SIZE_BY_KEY))
-		wanted = (uint32_t)stage->entries;
+	if (hist->entries <= wanted / 2 && rule_apply(&builder->rules, RULE_SIZE_BY_KEY))
+		wanted = (uint32_t)hist->entries;
 	while (size < wanted && size < TRIGGER_LARGEST)
 		size *= 2;
 	return size;
 }
 
-static void check_limits(struct builder *builder, const struct stage *stage)
+static void check_limits(struct builder *builder, const struct hist_trigger *hist)
 {
-	size_t variables = stage->trigger.variables.count, references = stage->inputs.count;
+	size_t variables = hist->trigger.variables.count, references = hist->inputs.count;
 
-	LIST_EACH(action, stage->trigger.actions) {
+	LIST_EACH(action, hist->trigger.actions) {
 		variables += (*action)->handler == ON_MAX;
 		if ((*action)->kind == ACTION_SAVE)
 			variables += (*action)->parameters.count;
 	}
-	LIST_EACH(variable, stage->trigger.variables) {
+	LIST_EACH(variable, hist->trigger.variables) {
 		bool passed = false;
 
-		LIST_EACH(action, stage->trigger.actions) {
+		LIST_EACH(action, hist->trigger.actions) {
 			passed |= (*action)->subject == variable->name;
 			LIST_EACH(parameter, (*action)->parameters)
 				passed |= parameter->name == variable->name;
@@ -145,59 +147,62 @@ static void check_limits(struct builder *builder, const struct stage *stage)
 		       TRIGGER_VARIABLES);
 }
 
-static size_t stages_on_event(const struct builder *builder, const struct chain *chain)
+static size_t hists_on_event(const struct builder *builder, const struct event_triggers *triggers)
 {
 	size_t count = 0;
 
-	LIST_EACH(other, builder->chains)
-		if ((*other)->place == chain->place && !strcmp((*other)->name, chain->name) &&
-		    !strcmp((*other)->system, chain->system))
-			count += (*other)->stages.count;
+	LIST_EACH(other, builder->events)
+		if ((*other)->instance_id == triggers->instance_id &&
+		    !strcmp((*other)->name, triggers->name) &&
+		    !strcmp((*other)->system, triggers->system))
+			count += (*other)->hists.count;
 	return count;
 }
 
-static void add_table(struct builder *builder, const struct chain *chain, struct stage *stage)
+static void add_table(struct builder *builder, const struct event_triggers *triggers,
+		      struct hist_trigger *hist)
 {
 	struct program *program = &builder->program;
-	struct table *table = &stage->table;
-	const struct trigger *trigger = &stage->trigger;
+	struct table *table = &hist->table;
+	const struct trigger *trigger = &hist->trigger;
 
-	table->place = chain->place;
-	table->event = arena_printf(builder->arena, "%s/%s", chain->system, chain->name);
+	table->instance_id = triggers->instance_id;
+	table->event = arena_printf(builder->arena, "%s/%s", triggers->system, triggers->name);
 	table->tag = "hist:keys=";
 	if (trigger->variables.count)
 		table->tag = arena_printf(builder->arena, ":%s=", trigger->variables.items[0].name);
 	LIST_EACH(other, program->tables)
-		table->position +=
-			other->place == table->place && !strcmp(other->event, table->event);
-	stage->index = program->tables.count;
+		table->position += other->instance_id == table->instance_id &&
+				   !strcmp(other->event, table->event);
+	hist->index = program->tables.count;
 	LIST_PUSH(builder->arena, program->tables, *table);
 }
 
-static void add_stage(struct builder *builder, const struct chain *chain, struct stage *stage)
+static void add_hist(struct builder *builder, const struct event_triggers *triggers,
+		     struct hist_trigger *hist)
 {
-	struct trigger *trigger = &stage->trigger;
+	struct trigger *trigger = &hist->trigger;
 	struct buffer text = { .arena = builder->arena };
 
-	if (stage->helper)
-		add_stage(builder, chain, stage->helper);
+	if (hist->helper)
+		add_hist(builder, triggers, hist->helper);
 	/* The kernel tells triggers apart by their shape and the names of their variables only. */
-	if (!trigger->variables.count && stages_on_event(builder, chain) > 1) {
+	if (!trigger->variables.count && hists_on_event(builder, triggers) > 1) {
 		struct variable tag = { builder_name(builder, "table"),
 					formula_of((struct operand){ .kind = OPERAND_CONSTANT }) };
 
 		LIST_PUSH(builder->arena, trigger->variables, tag);
 	}
-	check_limits(builder, stage);
-	trigger->size = table_size(builder, stage);
+	check_limits(builder, hist);
+	trigger->size = table_size(builder, hist);
 	trigger->clock = "mono";
 	trigger_write(trigger, &text);
-	builder_trigger_step(builder, &builder->program.install, chain->place, chain->system,
-			     chain->name, buffer_text(&text));
-	builder->program.table_bytes += trigger->size * (ENTRY_BYTES + stage->entry_bytes +
+	builder_trigger_step(builder, &builder->program.install, triggers->instance_id,
+			     triggers->system, triggers->name, buffer_text(&text));
+	builder->program.table_bytes += trigger->size * (ENTRY_BYTES + hist->entry_bytes +
 							 VARIABLE_BYTES * trigger->variables.count);
-	if (chain->place != PLACE_CAPTURE)
-		add_table(builder, chain, stage);
+	if (triggers->instance_id != INSTANCE_CAPTURE)
+		add_table(builder, triggers, hist);
 }
 
 static void add_audits(struct builder *builder)
@@ -205,13 +210,13 @@ static void add_audits(struct builder *builder)
 	LIST_EACH(planned, builder->audits) {
 		struct audit audit = { .cause = planned->cause, .slack = planned->slack };
 
-		for (size_t i = 0; i < ARRAY_SIZE(planned->counts) && planned->counts[i].stage;
+		for (size_t i = 0; i < ARRAY_SIZE(planned->counts) && planned->counts[i].hist;
 		     i++) {
-			const struct stage_count *count = &planned->counts[i];
-			struct audit_term term = { count->stage->index, count->entries,
-						   count->sign };
+			const struct hist_count *count = &planned->counts[i];
+			struct audit_term kexpr = { count->hist->index, count->entries,
+						    count->sign };
 
-			LIST_PUSH(builder->arena, audit.terms, term);
+			LIST_PUSH(builder->arena, audit.terms, kexpr);
 		}
 		LIST_PUSH(builder->arena, builder->program.audits, audit);
 	}
@@ -220,11 +225,11 @@ static void add_audits(struct builder *builder)
 static void add_gate(struct builder *builder)
 {
 	struct program *program = &builder->program;
-	struct step open = { STEP_REPLACE, PLACE_MAIN, "set_event_pid", "", NULL };
-	struct step close = { STEP_APPEND, PLACE_MAIN, "set_event_pid", NO_TASK, NULL };
+	struct step open = { STEP_REPLACE, INSTANCE_MAIN, "set_event_pid", "", NULL };
+	struct step close = { STEP_APPEND, INSTANCE_MAIN, "set_event_pid", NO_TASK, NULL };
 
 	if (program->gate == GATE_SCOPE) {
-		set(builder, PLACE_MAIN, "options/event-fork", "1");
+		set(builder, INSTANCE_MAIN, "options/event-fork", "1");
 		return;
 	}
 	if (builder->fixed_pid && rule_apply(&builder->rules, RULE_PID_FILTER)) {
@@ -244,25 +249,25 @@ void builder_finish(struct builder *builder)
 	const struct features *features = &builder->catalog->features;
 
 	builder->program.prefix = builder->options->prefix;
-	LIST_EACH(chain, builder->chains) {
-		builder->uses[(*chain)->place] |= (*chain)->stages.count > 0;
+	LIST_EACH(triggers, builder->events) {
+		builder->uses[(*triggers)->instance_id] |= (*triggers)->hists.count > 0;
 		builder_require(builder, features->hist_triggers,
 				"hist triggers (CONFIG_HIST_TRIGGERS)");
 		builder_require(builder, features->trigger_arithmetic,
 				"constants and division in hist triggers (Linux 5.16)");
 	}
 	/* The main instance is first and last, because it says who owns all the rest. */
-	add_instance(builder, PLACE_MAIN, "");
+	add_instance(builder, INSTANCE_MAIN, "");
 	add_gate(builder);
 	add_definitions(builder);
-	if (builder->uses[PLACE_ROWS])
-		add_instance(builder, PLACE_ROWS, "_rows");
-	if (builder->uses[PLACE_CAPTURE])
-		add_instance(builder, PLACE_CAPTURE, "_capture");
+	if (builder->uses[INSTANCE_ROWS])
+		add_instance(builder, INSTANCE_ROWS, "_rows");
+	if (builder->uses[INSTANCE_CAPTURE])
+		add_instance(builder, INSTANCE_CAPTURE, "_capture");
 	add_all(builder, builder->before);
-	LIST_EACH(chain, builder->chains)
-		LIST_EACH(stage, (*chain)->stages)
-			add_stage(builder, *chain, *stage);
+	LIST_EACH(triggers, builder->events)
+		LIST_EACH(hist, (*triggers)->hists)
+			add_hist(builder, *triggers, *hist);
 	add_all(builder, builder->after);
 	add_audits(builder);
 }

@@ -141,7 +141,7 @@ void builder_step(struct builder *builder, struct steps *steps, struct step step
 	if (step.text && strlen(step.text) > COMMAND_BYTES)
 		refuse(&builder->lowering, NO_SPAN,
 		       "a command would be longer than the kernel's %d bytes", COMMAND_BYTES);
-	builder->uses[step.place] = true;
+	builder->uses[step.instance_id] = true;
 	LIST_PUSH(builder->arena, *steps, step);
 }
 
@@ -151,17 +151,19 @@ static const char *event_file(struct builder *builder, const char *system, const
 	return arena_printf(builder->arena, "events/%s/%s/%s", system, event, file);
 }
 
-void builder_trigger_step(struct builder *builder, struct steps *steps, enum place place,
-			  const char *system, const char *event, const char *command)
+void builder_trigger_step(struct builder *builder, struct steps *steps,
+			  enum instance_id instance_id, const char *system, const char *event,
+			  const char *command)
 {
 	builder_step(builder, steps,
-		     (struct step){ STEP_APPEND, place,
+		     (struct step){ STEP_APPEND, instance_id,
 				    event_file(builder, system, event, "trigger"), command,
 				    arena_printf(builder->arena, "!%s", command) });
 }
 
-void builder_plain_trigger(struct builder *builder, enum place place, const char *system,
-			   const char *event, const char *command, const struct filter *filter)
+void builder_plain_trigger(struct builder *builder, enum instance_id instance_id,
+			   const char *system, const char *event, const char *command,
+			   const struct filter *filter)
 {
 	struct buffer text = { .arena = builder->arena };
 
@@ -170,10 +172,11 @@ void builder_plain_trigger(struct builder *builder, enum place place, const char
 		buffer_puts(&text, " if ");
 		filter_write(filter, &text);
 	}
-	builder_trigger_step(builder, &builder->after, place, system, event, buffer_text(&text));
+	builder_trigger_step(builder, &builder->after, instance_id, system, event,
+			     buffer_text(&text));
 }
 
-void builder_enable(struct builder *builder, enum place place, const char *system,
+void builder_enable(struct builder *builder, enum instance_id instance_id, const char *system,
 		    const char *event, const struct filter *filter)
 {
 	struct buffer text = { .arena = builder->arena };
@@ -181,11 +184,11 @@ void builder_enable(struct builder *builder, enum place place, const char *syste
 	if (filter) {
 		filter_write(filter, &text);
 		builder_step(builder, &builder->after,
-			     (struct step){ STEP_APPEND, place,
+			     (struct step){ STEP_APPEND, instance_id,
 					    event_file(builder, system, event, "filter"),
 					    buffer_text(&text), NULL });
 	}
 	builder_step(builder, &builder->after,
-		     (struct step){ STEP_APPEND, place,
+		     (struct step){ STEP_APPEND, instance_id,
 				    event_file(builder, system, event, "enable"), "1", "0" });
 }

@@ -3,8 +3,8 @@
 #define CODEGEN_BUILDER_H
 
 #include "codegen/compile.h"
-#include "codegen/lower.h"
-#include "codegen/trigger.h"
+#include "codegen/emit/trigger.h"
+#include "codegen/lower/lower.h"
 #include "planner/rules.h"
 
 enum {
@@ -21,20 +21,21 @@ struct probe_use {
 
 /* A value as a trigger names it, with the type that the kernel gives it there. */
 struct held {
-	const struct term *term;
+	const struct kexpr *kexpr;
 	struct operand operand;
 	const struct field *type;
 };
 
 /* One trigger. */
-struct stage {
+struct hist_trigger {
 	struct trigger trigger;
 	struct table table; /* how to read it */
 	size_t index;	    /* among the program's tables, once it is there */
 	uint64_t entries;   /* the most that it can need */
 	uint64_t key_bytes, entry_bytes;
-	bool is_keyed;		  /* by its chain's key, so that it can read variables */
-	struct stage *helper;	  /* runs before it, and works out what does not fit its formulas */
+	bool is_keyed; /* by its chain's key, so that it can read variables */
+	struct hist_trigger
+		*helper;	  /* runs before it, and works out what does not fit its formulas */
 	LIST(struct held) inputs; /* variables of other stages, each made for this one alone */
 	const char *token;	  /* a start's variable that it uses up */
 };
@@ -43,42 +44,43 @@ struct stage {
  * The triggers that handle one table's events on one kernel event, which is the table's own, a
  * probe that stands in for it, or a synthetic event that another chain fires.
  */
-struct chain {
+struct event_triggers {
 	struct builder *builder;
-	enum place place;
+	enum instance_id instance_id;
 	const char *system, *name;
 	size_t table;		   /* the last whose event a row here has been through */
 	const struct event *event; /* that table's */
 	unsigned depth;		   /* of synthetic events */
 
 	struct probe_use *probe;
-	struct chain *clock;  /* an event probe's time is late, so this keeps the event's own */
-	struct chain *feeder; /* fires `synthetic` by `firing` */
+	struct event_triggers
+		*clock; /* an event probe's time is late, so this keeps the event's own */
+	struct event_triggers *producer; /* fires `synthetic` by `firing` */
 	struct synthetic *synthetic;
 	struct action *firing;
 	LIST(struct held) carried;
 
-	struct chain *start; /* holds what the earlier tables had */
-	struct terms keys;
-	bool keys_are_private;	 /* no two CPUs use one entry at once */
-	const struct test *on;	 /* hides events */
-	const struct test *keep; /* an event that fails it still uses up or replaces a start */
-	struct stage *last;	 /* stores, fires or counts */
-	LIST(struct stage *) stages;
+	struct event_triggers *start; /* holds what the earlier tables had */
+	struct kexprs keys;
+	bool keys_are_private;	   /* no two CPUs use one entry at once */
+	const struct kpred *on;	   /* hides events */
+	const struct kpred *keep;  /* an event that fails it still uses up or replaces a start */
+	struct hist_trigger *last; /* stores, fires or counts */
+	LIST(struct hist_trigger *) hists;
 
 	/* Set, with `builder->restart`, when it turns out that a way taken does not work. */
-	bool *needs_probe, *needs_relay_before, *needs_relay_after;
+	bool *needs_probe, *needs_forward_before, *needs_forward_after;
 };
 
-struct stage_count {
-	const struct stage *stage;
+struct hist_count {
+	const struct hist_trigger *hist;
 	bool entries;
 	int sign;
 };
 
 struct planned_audit {
 	enum loss_cause cause;
-	struct stage_count counts[3];
+	struct hist_count counts[3];
 	uint64_t slack;
 };
 
@@ -96,11 +98,11 @@ struct builder {
 	unsigned names;
 	LIST(struct synthetic *) synthetics;
 	LIST(struct probe_use *) probes;
-	LIST(struct chain *) chains; /* in the order of installation */
-	size_t cursor;		     /* where the next goes */
+	LIST(struct event_triggers *) events; /* in the order of installation */
+	size_t cursor;			      /* where the next goes */
 	LIST(struct planned_audit) audits;
 	struct steps before, after; /* the triggers */
-	bool uses[PLACES];
+	bool uses[INSTANCES];
 	uint64_t fixed_pid;
 	unsigned most_cpus; /* that the tables need room for */
 };
@@ -121,15 +123,17 @@ const struct field *probe_field(struct builder *builder, struct probe_use *probe
 void builder_step(struct builder *builder, struct steps *steps, struct step step);
 
 /* Appends `command` to an event's trigger file. */
-void builder_trigger_step(struct builder *builder, struct steps *steps, enum place place,
-			  const char *system, const char *event, const char *command);
+void builder_trigger_step(struct builder *builder, struct steps *steps,
+			  enum instance_id instance_id, const char *system, const char *event,
+			  const char *command);
 
 /* Adds a trigger that is no hist trigger, after those. `filter` may be NULL. */
-void builder_plain_trigger(struct builder *builder, enum place place, const char *system,
-			   const char *event, const char *command, const struct filter *filter);
+void builder_plain_trigger(struct builder *builder, enum instance_id instance_id,
+			   const char *system, const char *event, const char *command,
+			   const struct filter *filter);
 
 /* Switches the event on in that place, after the triggers are there. */
-void builder_enable(struct builder *builder, enum place place, const char *system,
+void builder_enable(struct builder *builder, enum instance_id instance_id, const char *system,
 		    const char *event, const struct filter *filter);
 
 /* Refuses, naming the kernel option, unless `present`. */

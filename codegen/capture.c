@@ -6,7 +6,7 @@
 static void append(struct builder *builder, const char *file, const char *text, const char *undo)
 {
 	builder_step(builder, &builder->before,
-		     (struct step){ STEP_APPEND, PLACE_CAPTURE, file, text, undo });
+		     (struct step){ STEP_APPEND, INSTANCE_CAPTURE, file, text, undo });
 }
 
 /* Before the triggers: an event goes to those who asked for it in that order. */
@@ -14,7 +14,7 @@ static void start_recording(struct builder *builder, const struct capture *captu
 {
 	builder_require(builder, builder->catalog->features.snapshots,
 			"snapshots (CONFIG_TRACER_SNAPSHOT)");
-	builder->uses[PLACE_CAPTURE] = true;
+	builder->uses[INSTANCE_CAPTURE] = true;
 	LIST_EACH(event, capture->events)
 		append(builder,
 		       arena_printf(builder->arena, "events/%s/%s/enable", (*event)->system,
@@ -46,7 +46,7 @@ static struct variants contenders(struct lowering *lowering, const struct expr *
 	if (all.count < 2 || lower_value(&trusting, expr).count != 1)
 		return all;
 	LIST_EACH(variant, all)
-		if (variant->term && variant->term->low >= 0)
+		if (variant->kexpr && variant->kexpr->low >= 0)
 			LIST_PUSH(lowering->arena, usual, *variant);
 	return usual.count ? usual : all;
 }
@@ -57,35 +57,35 @@ static void freeze_at_maximum(struct rows *rows, const struct expr *expr)
 	struct arena *arena = builder->arena;
 	struct variants variants = contenders(&builder->lowering, expr);
 	struct action *action = NEW(arena, struct action);
-	const struct term *term = NULL;
-	const struct test *when = &test_true;
-	struct stage *stage;
+	const struct kexpr *kexpr = NULL;
+	const struct kpred *when = &kpred_true;
+	struct hist_trigger *hist;
 
 	LIST_EACH(variant, variants) {
 		if (variant_is_null(variant))
 			continue;
-		if (term || !type_is_integer(expr->type))
+		if (kexpr || !type_is_integer(expr->type))
 			refuse(&builder->lowering, expr->span,
 			       "the kernel can watch the maximum of one formula of integers");
-		term = variant->term;
+		kexpr = variant->kexpr;
 		when = variant->when;
 	}
-	if (!term) {
+	if (!kexpr) {
 		refuse(&builder->lowering, expr->span, "the value of ON MAX is always NULL");
 		return;
 	}
-	stage = chain_stage(rows->chain, test_and(arena, rows->pending, when), NULL);
-	stage_add_key(rows->chain, stage, chain_lane(rows->chain, false));
+	hist = triggers_add_hist(rows->triggers, kpred_and(arena, rows->pending, when), NULL);
+	hist_add_key(rows->triggers, hist, triggers_context_key(rows->triggers, false));
 	/* The kernel's maximum is unsigned, and 0 does not beat the 0 that it starts from. */
-	if (can_be_negative(term, expr->type))
-		term = term_offset(arena, term, SIGN_BIT);
-	else if (term->low >= 0)
-		term = term_offset(arena, term, 1);
+	if (can_be_negative(kexpr, expr->type))
+		kexpr = kexpr_offset(arena, kexpr, SIGN_BIT);
+	else if (kexpr->low >= 0)
+		kexpr = kexpr_offset(arena, kexpr, 1);
 	action->handler = ON_MAX;
 	action->kind = ACTION_SNAPSHOT;
-	action->subject = stage_define(rows->chain, stage, term, "most").operand.name;
-	LIST_PUSH(arena, stage->trigger.actions, action);
-	builder->program.maximum_event = arena_printf(arena, "synthetic/%s", rows->chain->name);
+	action->subject = hist_define(rows->triggers, hist, kexpr, "most").operand.name;
+	LIST_PUSH(arena, hist->trigger.actions, action);
+	builder->program.maximum_event = arena_printf(arena, "synthetic/%s", rows->triggers->name);
 }
 
 void capture_rows(struct rows *rows, const struct capture *capture)
@@ -93,10 +93,11 @@ void capture_rows(struct rows *rows, const struct capture *capture)
 	const struct pipeline *pipeline = rows->builder->lowering.pipeline;
 
 	start_recording(rows->builder, capture);
-	rows_relay(rows, PLACE_CAPTURE, "freeze");
+	rows_forward(rows, INSTANCE_CAPTURE, "freeze");
 	if (pipeline->width)
 		freeze_at_maximum(rows, pipeline->row[0]);
 	else
-		builder_plain_trigger(rows->builder, PLACE_CAPTURE, "synthetic", rows->chain->name,
-				      "snapshot:1", chain_filter(rows->chain, rows->pending));
+		builder_plain_trigger(rows->builder, INSTANCE_CAPTURE, "synthetic",
+				      rows->triggers->name, "snapshot:1",
+				      triggers_filter(rows->triggers, rows->pending));
 }

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "codegen/aggregate/table.h"
 #include "codegen/output_rows.h"
-#include "codegen/sheet.h"
 #include "planner/cut.h"
 
 enum {
@@ -54,7 +54,7 @@ static bool build_rows(struct rows *rows, const struct node *body)
 		builder->arena, body, builder->rules.allowed & 1U << RULE_SHARED_KEY);
 
 	builder->lowering.pipeline = pipeline;
-	builder->cursor = builder->chains.count;
+	builder->cursor = builder->events.count;
 	if (pipeline->obstacle)
 		refuse(&builder->lowering, pipeline->obstacle_span, "%s", pipeline->obstacle);
 	if (pipeline->shares_columns)
@@ -151,14 +151,14 @@ static void build(struct compiler *compiler, enum way way)
 	if (tree_fixes_pid(arena, compiler->root, &pid) &&
 	    (!capture || tree_fixes_pid(arena, capture, &pid)) && pid < HIGHEST_PID)
 		builder->fixed_pid = pid;
-	relay_markers(builder, compiler->root, capture);
+	forward_markers(builder, compiler->root, capture);
 	if (builder->lowering.refusal)
 		return;
 	if (way == WAY_PROCESS)
-		feed_scans(builder, compiler->root, !compiler->options->can_follow_names);
+		record_scans(builder, compiler->root, !compiler->options->can_follow_names);
 	else if (way != WAY_FILTER_EXACTLY)
 		build_triggers(compiler, way);
-	else if (!feed_scans(builder, compiler->root, true))
+	else if (!record_scans(builder, compiler->root, true))
 		refuse(&builder->lowering, NO_SPAN,
 		       "the event's own filter cannot test all of WHERE");
 	if (capture && !builder->lowering.refusal)
@@ -234,7 +234,7 @@ static void add_reason(struct compiler *compiler, struct plan *plan)
 }
 
 /* Tries each place for the cut, from the highest down. */
-static struct plan *place_cut(struct compiler *compiler, struct plan *plan, struct diag *diag)
+static struct plan *choose_cut(struct compiler *compiler, struct plan *plan, struct diag *diag)
 {
 	const struct cut *cut = &compiler->cut;
 
@@ -278,7 +278,7 @@ static struct plan *compile_live(struct compiler *compiler, struct plan *plan, s
 				       "an event has no ORDER BY, LIMIT, DISTINCT or lag");
 		way = WAY_PUBLISH;
 	} else if (options->engine != ENGINE_USER || options->unattended) {
-		return place_cut(compiler, plan, diag);
+		return choose_cut(compiler, plan, diag);
 	} else {
 		plan->reason = "--engine user";
 	}

@@ -8,17 +8,17 @@
 #include "planner/tree.h"
 
 enum {
-	MOST_TESTS = 4
+	MOST_KPREDS = 4
 };
 
 struct marker {
 	struct builder *builder;
 	struct arena *arena;
 	const struct event *original;
-	struct event *relayed;
+	struct event *forwarded;
 	const struct field *text, *outcome;
 	struct span first_use; /* of the text */
-	struct exprs tests;    /* of column 0, the text */
+	struct exprs kpreds;   /* of column 0, the text */
 };
 
 static void refuse_use(struct marker *marker, struct span span)
@@ -28,7 +28,7 @@ static void refuse_use(struct marker *marker, struct span span)
 	       "constant, but not read it");
 }
 
-static void define_relayed(struct marker *marker, const struct event *original)
+static void define_forwarded(struct marker *marker, const struct event *original)
 {
 	static const struct field outcome = {
 		.name = "outcome", .declared = "u64", .size = 8, .value_size = 8
@@ -37,13 +37,13 @@ static void define_relayed(struct marker *marker, const struct event *original)
 
 	marker->original = original;
 	marker->outcome = &outcome;
-	marker->relayed = NEW(marker->arena, struct event);
-	*marker->relayed = (struct event){ .system = "synthetic",
-					   .name = synthetic->name,
-					   .class = EVENT_MARKER };
+	marker->forwarded = NEW(marker->arena, struct event);
+	*marker->forwarded = (struct event){ .system = "synthetic",
+					     .name = synthetic->name,
+					     .class = EVENT_MARKER };
 	LIST_EACH(field, original->fields) {
 		if ((*field)->layout == LAYOUT_INTEGER)
-			LIST_PUSH(marker->arena, marker->relayed->fields, *field);
+			LIST_PUSH(marker->arena, marker->forwarded->fields, *field);
 		else
 			marker->text = *field;
 	}
@@ -56,29 +56,31 @@ static bool is_text(const struct expr *expr, const bool *texts)
 	return expr->op == OP_COLUMN && texts[expr->column];
 }
 
-static const struct expr *as_bit(struct marker *marker, const struct expr *test, size_t place)
+static const struct expr *as_bit(struct marker *marker, const struct expr *kpred,
+				 size_t instance_id)
 {
 	struct arena *arena = marker->arena;
-	size_t column = test->args.items[place]->column, bit = 0;
-	struct expr *general = arena_copy(arena, test, sizeof(*general)), *outcome;
+	size_t column = kpred->args.items[instance_id]->column, bit = 0;
+	struct expr *general = arena_copy(arena, kpred, sizeof(*general)), *outcome;
 	bool has_null = false;
 
 	general->args = (struct exprs){ 0 };
-	for (size_t i = 0; i < test->args.count; i++) {
-		if (i != place && test->args.items[i]->op != OP_CONSTANT)
-			refuse_use(marker, test->span);
-		has_null |= test->args.items[i]->op == OP_CONSTANT &&
-			    test->args.items[i]->constant.type == TYPE_NULL;
+	for (size_t i = 0; i < kpred->args.count; i++) {
+		if (i != instance_id && kpred->args.items[i]->op != OP_CONSTANT)
+			refuse_use(marker, kpred->span);
+		has_null |= kpred->args.items[i]->op == OP_CONSTANT &&
+			    kpred->args.items[i]->constant.type == TYPE_NULL;
 		LIST_PUSH(arena, general->args,
-			  i == place ? expr_column(arena, 0, TYPE_TEXT) : test->args.items[i]);
+			  i == instance_id ? expr_column(arena, 0, TYPE_TEXT)
+					   : kpred->args.items[i]);
 	}
-	while (bit < marker->tests.count && !expr_equal(marker->tests.items[bit], general))
+	while (bit < marker->kpreds.count && !expr_equal(marker->kpreds.items[bit], general))
 		bit++;
-	if (bit == MOST_TESTS)
-		refuse(&marker->builder->lowering, test->span,
-		       "a live query can make %d different tests of a marker's text", MOST_TESTS);
-	else if (bit == marker->tests.count)
-		LIST_PUSH(arena, marker->tests, general);
+	if (bit == MOST_KPREDS)
+		refuse(&marker->builder->lowering, kpred->span,
+		       "a live query can make %d different tests of a marker's text", MOST_KPREDS);
+	else if (bit == marker->kpreds.count)
+		LIST_PUSH(arena, marker->kpreds, general);
 	outcome = expr_new(arena, OP_NOT_EQUAL, TYPE_SIGNED,
 			   expr_new(arena, OP_BIT_AND, TYPE_UNSIGNED,
 				    expr_column(arena, column, TYPE_UNSIGNED),
@@ -120,9 +122,9 @@ static const struct expr *rewrite_expr(struct marker *marker, const struct expr 
 
 static void rewrite_scan(struct marker *marker, struct scan *scan, bool *texts)
 {
-	if (!marker->relayed)
-		define_relayed(marker, scan->event);
-	scan->event = marker->relayed;
+	if (!marker->forwarded)
+		define_forwarded(marker, scan->event);
+	scan->event = marker->forwarded;
 	for (size_t i = 0; i < scan->columns.count; i++) {
 		struct scan_column *column = &scan->columns.items[i];
 
@@ -148,7 +150,7 @@ static const bool *rewrite(struct marker *marker, struct node *node)
 		const bool *below = rewrite(marker, inputs[i]);
 		struct expr_slots slots = node_exprs(marker->arena, node, i);
 
-		for (size_t slot = 0; marker->relayed && slot < slots.count; slot++) {
+		for (size_t slot = 0; marker->forwarded && slot < slots.count; slot++) {
 			const struct expr *expr = *slots.items[slot];
 			bool passes = node->kind == NODE_PROJECT && is_text(expr, below);
 
@@ -179,12 +181,12 @@ static void rewrite_tree(struct marker *marker, struct node *root)
 }
 
 /* The variables lie in the top instance, where other runs have theirs. */
-static void add_relay(struct marker *marker, const struct filter *filter, unsigned outcome)
+static void add_forward(struct marker *marker, const struct filter *filter, unsigned outcome)
 {
 	struct builder *builder = marker->builder;
 	struct operand values[] = { { .constant = outcome },
 				    { .kind = OPERAND_FIELD, .name = "ip" } };
-	struct action action = { .subject = "ftrace.print", .synthetic = marker->relayed->name };
+	struct action action = { .subject = "ftrace.print", .synthetic = marker->forwarded->name };
 	struct trigger trigger = { .filter = filter, .size = TRIGGER_SMALLEST };
 	struct buffer text = { .arena = marker->arena };
 
@@ -203,43 +205,44 @@ static void add_relay(struct marker *marker, const struct filter *filter, unsign
 	}
 	LIST_PUSH(marker->arena, trigger.actions, &action);
 	trigger_write(&trigger, &text);
-	builder_trigger_step(builder, &builder->after, PLACE_TOP, "ftrace", "print",
+	builder_trigger_step(builder, &builder->after, INSTANCE_TOP, "ftrace", "print",
 			     buffer_text(&text));
 }
 
-static void add_relays(struct marker *marker)
+static void add_forwards(struct marker *marker)
 {
 	struct builder *builder = marker->builder;
 	struct node scan = { .kind = NODE_SCAN, .width = 1, .scan = { .event = marker->original } };
-	struct tests tests = { 0 };
+	struct kpreds kpreds = { 0 };
 
 	builder_require(builder, builder->catalog->features.hist_triggers,
 			"hist triggers (CONFIG_HIST_TRIGGERS)");
 	LIST_PUSH(marker->arena, scan.scan.columns,
 		  (struct scan_column){ .field = marker->text, .type = TYPE_TEXT });
 	builder->lowering.pipeline = pipeline_flatten(marker->arena, &scan, false);
-	LIST_EACH(test, marker->tests)
-		LIST_PUSH(marker->arena, tests, lower_condition(&builder->lowering, *test, true));
-	for (unsigned outcome = 0; outcome < 1U << tests.count; outcome++) {
-		const struct test *when = &test_true;
+	LIST_EACH(kpred, marker->kpreds)
+		LIST_PUSH(marker->arena, kpreds, lower_condition(&builder->lowering, *kpred, true));
+	for (unsigned outcome = 0; outcome < 1U << kpreds.count; outcome++) {
+		const struct kpred *when = &kpred_true;
 
-		for (size_t i = 0; i < tests.count; i++)
-			when = test_and(marker->arena, when,
-					outcome >> i & 1 ? tests.items[i]
-							 : test_not(marker->arena, tests.items[i]));
-		if (when->kind != TEST_FALSE)
-			add_relay(marker, chain_filter(chain_new(builder, 0, false), when),
-				  outcome);
+		for (size_t i = 0; i < kpreds.count; i++)
+			when = kpred_and(marker->arena, when,
+					 outcome >> i & 1
+						 ? kpreds.items[i]
+						 : kpred_not(marker->arena, kpreds.items[i]));
+		if (when->kind != KPRED_FALSE)
+			add_forward(marker, triggers_filter(triggers_new(builder, 0, false), when),
+				    outcome);
 	}
 }
 
-void relay_markers(struct builder *builder, struct node *root, struct node *capture)
+void forward_markers(struct builder *builder, struct node *root, struct node *capture)
 {
 	struct marker marker = { .builder = builder, .arena = builder->arena };
 
 	rewrite_tree(&marker, root);
 	if (capture)
 		rewrite_tree(&marker, capture);
-	if (marker.relayed && !builder->lowering.refusal)
-		add_relays(&marker);
+	if (marker.forwarded && !builder->lowering.refusal)
+		add_forwards(&marker);
 }

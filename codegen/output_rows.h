@@ -2,7 +2,7 @@
 #ifndef CODEGEN_OUTPUT_ROWS_H
 #define CODEGEN_OUTPUT_ROWS_H
 
-#include "codegen/join.h"
+#include "codegen/join/join.h"
 
 /* codegen/stream.c: fires each row as a synthetic event. Returns what stands for the pipeline. */
 struct node *stream_rows(struct rows *rows, const bool *needed);
@@ -14,15 +14,15 @@ void publish_rows(struct rows *rows, const struct query *query);
 void capture_rows(struct rows *rows, const struct capture *capture);
 
 /*
- * codegen/feed.c: records the events of each scan in the tree, behind what filters are safe.
+ * codegen/ring_scan.c: records the events of each scan in the tree, behind what filters are safe.
  * Returns whether those filters let through just the events that the tree's would.
  */
-bool feed_scans(struct builder *builder, struct node *root, bool by_probe_only);
+bool record_scans(struct builder *builder, struct node *root, bool by_probe_only);
 
 /*
  * codegen/marker.c: relays the top-level trace_marker into a synthetic event, and rewrites the
  * trees to read that. `capture` may be NULL.
  */
-void relay_markers(struct builder *builder, struct node *root, struct node *capture);
+void forward_markers(struct builder *builder, struct node *root, struct node *capture);
 
 #endif

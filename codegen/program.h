@@ -7,12 +7,13 @@
 /* No task has this id. Alone in an instance's set_event_pid, it hides every event. */
 #define NO_TASK "4194303"
 
-enum place {
-	PLACE_TOP,  /* tracefs itself: definitions, and the relay of ftrace.print */
-	PLACE_MAIN, /* the instance where events enter; the only one that is switched on and off */
-	PLACE_ROWS, /* takes what a synthetic event brings, with no timestamps to pay for */
-	PLACE_CAPTURE,
-	PLACES,
+enum instance_id {
+	INSTANCE_TOP,  /* tracefs itself: definitions, and the relay of ftrace.print */
+	INSTANCE_MAIN, /* the instance where events enter; the only one that is switched on and off
+			*/
+	INSTANCE_ROWS, /* takes what a synthetic event brings, with no timestamps to pay for */
+	INSTANCE_CAPTURE,
+	INSTANCES,
 };
 
 enum step_kind {
@@ -24,7 +25,7 @@ enum step_kind {
 
 struct step {
 	enum step_kind kind;
-	enum place place;
+	enum instance_id instance_id;
 	const char *file; /* from the place's directory; NULL for STEP_INSTANCE */
 	const char *text, *undo;
 };
@@ -58,7 +59,7 @@ struct cells {
  * hitcount, the sums, the maxima, and the saved fields once.
  */
 struct table {
-	enum place place;
+	enum instance_id instance_id;
 	const char *event;   /* SYSTEM/NAME */
 	size_t position;     /* among this program's hist triggers on that event in that place */
 	const char *tag;     /* text that occurs in its `trigger info` line, and in no other's */
@@ -90,9 +91,9 @@ struct supplement {
 };
 
 /* The records of one event, read from a ring into one scan. Several feeds may share an event. */
-struct feed {
+struct ring_scan {
 	const struct node *scan;
-	enum place place;
+	enum instance_id instance_id;
 	const char *system, *event; /* look the scan's fields up by name in its format */
 	const char *time_field; /* the row's time and order; NULL for the record's own timestamp */
 	bool wants_stack;	/* a stack record follows each record */
@@ -108,14 +109,14 @@ enum gate {
 };
 
 struct program {
-	const char *prefix;	       /* of every global name; the system of its probes */
-	const char *instances[PLACES]; /* NULL where not used. The main one is called `prefix` */
+	const char *prefix;		  /* of every global name; the system of its probes */
+	const char *instances[INSTANCES]; /* NULL where not used. The main one is called `prefix` */
 	struct steps install; /* ends with all in place and the gate closed; undone last to first */
 	struct steps open, close; /* nothing to undo */
 	enum gate gate;
 	LIST(struct table) tables;
 	LIST(struct audit) audits;
-	LIST(struct feed) feeds;
+	LIST(struct ring_scan) ring_scans;
 	LIST(const char *) kprobes; /* events whose misses kprobe_profile counts */
 	/* A feed needs READ_COMM with no supplement, or OP_IN_SCOPE: the runtime follows tasks. */
 	bool follows_names, follows_scope;

@@ -6,38 +6,38 @@
 
 struct streamer {
 	struct builder *builder;
-	struct chain *chain;
+	struct event_triggers *triggers;
 	struct node *scan;
-	struct feed feed;
+	struct ring_scan ring_scan;
 };
 
 /* The one term that gives `expr` for every row, or NULL. */
-static const struct term *sole_term(struct lowering *lowering, const struct expr *expr)
+static const struct kexpr *sole_kexpr(struct lowering *lowering, const struct expr *expr)
 {
-	struct lowering trial = *lowering;
-	struct variants variants = lower_value(&trial, expr);
+	struct lowering attempt = *lowering;
+	struct variants variants = lower_value(&attempt, expr);
 
-	lowering->effort = trial.effort;
-	return variants.count == 1 ? variants.items[0].term : NULL;
+	lowering->effort = attempt.effort;
+	return variants.count == 1 ? variants.items[0].kexpr : NULL;
 }
 
-static const struct expr *read_back(struct streamer *streamer, const struct term *term,
+static const struct expr *read_back(struct streamer *streamer, const struct kexpr *kexpr,
 				    const struct expr *like)
 {
 	struct builder *builder = streamer->builder;
 	struct scan *scan = &streamer->scan->scan;
-	struct scan_column column = { term_is_number(term) ? READ_STORED : READ_FIELD,
-				      chain_field(streamer->chain, term), 0, like->type,
+	struct scan_column column = { kexpr_is_number(kexpr) ? READ_STORED : READ_FIELD,
+				      triggers_field(streamer->triggers, kexpr), 0, like->type,
 				      like->span };
 	struct expr *value = arena_copy(builder->arena, like, sizeof(*value));
 
-	if (term->leaf && term->leaf->reading == READ_CPU &&
-	    term->leaf->table == streamer->chain->table)
+	if (kexpr->leaf && kexpr->leaf->reading == READ_CPU &&
+	    kexpr->leaf->table == streamer->triggers->table)
 		column = (struct scan_column){ .reading = READ_CPU, .type = TYPE_UNSIGNED };
 	/* A join cuts text by definition. Elsewhere that would be the kernel's doing. */
-	if (like->type == TYPE_TEXT && term_longest_text(term) == TEXT_KEY_BYTES &&
+	if (like->type == TYPE_TEXT && kexpr_longest_text(kexpr) == TEXT_KEY_BYTES &&
 	    !builder->lowering.pipeline->links.count) {
-		streamer->feed.reports_cut_text = true;
+		streamer->ring_scan.reports_cut_text = true;
 		if (!builder->insists)
 			refuse(&builder->lowering, like->span,
 			       "a synthetic event cuts text at %d bytes", TEXT_KEY_BYTES);
@@ -50,23 +50,23 @@ static const struct expr *read_back(struct streamer *streamer, const struct term
 }
 
 /* Arithmetic that would take more triggers is cheaper when the row is printed. */
-static bool is_cheap(const struct streamer *streamer, const struct term *term)
+static bool is_cheap(const struct streamer *streamer, const struct kexpr *kexpr)
 {
-	return term->weight <= 2 * TRIGGER_OPERATORS + 1 || streamer->builder->options->unattended;
+	return kexpr->weight <= 2 * TRIGGER_OPERATORS + 1 || streamer->builder->options->unattended;
 }
 
 static const struct expr *streamed(struct streamer *streamer, const struct expr *expr)
 {
 	struct builder *builder = streamer->builder;
-	const struct term *term;
+	const struct kexpr *kexpr;
 	struct expr *copy;
 
 	if (expr->op == OP_CONSTANT || builder->lowering.refusal)
 		return expr;
-	term = sole_term(&builder->lowering, expr);
-	if (term && term->op != TERM_CONSTANT && is_cheap(streamer, term) &&
+	kexpr = sole_kexpr(&builder->lowering, expr);
+	if (kexpr && kexpr->op != KEXPR_CONSTANT && is_cheap(streamer, kexpr) &&
 	    (expr->op != OP_CAST || builder->options->unattended))
-		return read_back(streamer, term, expr);
+		return read_back(streamer, kexpr, expr);
 	if (expr->op == OP_COLUMN) {
 		lower_value(&builder->lowering, expr);
 		refuse(&builder->lowering, expr->span,
@@ -103,8 +103,8 @@ struct node *stream_rows(struct rows *rows, const bool *needed)
 	struct exprs conditions = { 0 };
 	const struct field *time;
 
-	rows_relay(rows, rows_sink_place(rows), "row");
-	streamer.chain = rows->chain;
+	rows_forward(rows, rows_sink_instance(rows), "row");
+	streamer.triggers = rows->triggers;
 	for (size_t i = 0; i < pipeline->width; i++)
 		LIST_PUSH(arena, project->projections,
 			  needed[i] ? streamed(&streamer, pipeline->row[i])
@@ -115,20 +115,22 @@ struct node *stream_rows(struct rows *rows, const bool *needed)
 	if (filter->condition)
 		project->input = filter;
 	/* The synthetic event has a later time of its own. */
-	time = chain_field(rows->chain,
-			   lower_common(&builder->lowering, rows->chain->table, READ_TIME, NULL));
-	builder_enable(builder, rows->chain->place, "synthetic", rows->chain->name,
-		       chain_filter(rows->chain, rows->pending));
-	*event = (struct event){ "synthetic", rows->chain->name, EVENT_SYNTHETIC, 0, { 0 }, { 0 } };
+	time = triggers_field(rows->triggers, lower_common(&builder->lowering,
+							   rows->triggers->table, READ_TIME, NULL));
+	builder_enable(builder, rows->triggers->instance_id, "synthetic", rows->triggers->name,
+		       triggers_filter(rows->triggers, rows->pending));
+	*event = (struct event){
+		"synthetic", rows->triggers->name, EVENT_SYNTHETIC, 0, { 0 }, { 0 }
+	};
 	streamer.scan->scan.event = event;
 	streamer.scan->width = filter->width = streamer.scan->scan.columns.count;
 	project->width = pipeline->width;
-	streamer.feed.scan = streamer.scan;
-	streamer.feed.place = rows->chain->place;
-	streamer.feed.system = event->system;
-	streamer.feed.event = event->name;
-	streamer.feed.time_field = time->name;
-	LIST_PUSH(arena, builder->program.feeds, streamer.feed);
+	streamer.ring_scan.scan = streamer.scan;
+	streamer.ring_scan.instance_id = rows->triggers->instance_id;
+	streamer.ring_scan.system = event->system;
+	streamer.ring_scan.event = event->name;
+	streamer.ring_scan.time_field = time->name;
+	LIST_PUSH(arena, builder->program.ring_scans, streamer.ring_scan);
 	return project;
 }
 
@@ -143,41 +145,41 @@ static bool is_field_name(const char *name)
 	return length && length <= LONGEST_NAME;
 }
 
-static const struct term *signed_leaf(const struct term *term)
+static const struct kexpr *signed_leaf(const struct kexpr *kexpr)
 {
-	const struct term *found;
+	const struct kexpr *found;
 
-	if (term->leaf)
-		return term->leaf->type == TYPE_SIGNED && term->leaf->field->size == 8 ? term
-										       : NULL;
-	found = term->left ? signed_leaf(term->left) : NULL;
-	return found || !term->right ? found : signed_leaf(term->right);
+	if (kexpr->leaf)
+		return kexpr->leaf->type == TYPE_SIGNED && kexpr->leaf->field->size == 8 ? kexpr
+											 : NULL;
+	found = kexpr->left ? signed_leaf(kexpr->left) : NULL;
+	return found || !kexpr->right ? found : signed_leaf(kexpr->right);
 }
 
 /* A field's sign is that of its formula's first operand, and other tools will read this one. */
-static const struct term *with_sign(struct chain *chain, const struct term *term,
-				    const struct expr *expr)
+static const struct kexpr *with_sign(struct event_triggers *triggers, const struct kexpr *kexpr,
+				     const struct expr *expr)
 {
-	struct lowering *lowering = &chain->builder->lowering;
+	struct lowering *lowering = &triggers->builder->lowering;
 	struct arena *arena = lowering->arena;
-	const struct term *first = signed_leaf(term);
-	struct term *typed;
+	const struct kexpr *first = signed_leaf(kexpr);
+	struct kexpr *typed;
 
-	if (!term_is_number(term) || term->low >= 0 ||
-	    (term->leaf && term->leaf->type == expr->type))
-		return term;
+	if (!kexpr_is_number(kexpr) || kexpr->low >= 0 ||
+	    (kexpr->leaf && kexpr->leaf->type == expr->type))
+		return kexpr;
 	if (expr->type == TYPE_UNSIGNED)
-		return term_unsigned(arena, term);
-	if (term->low >= INT32_MIN && term->high <= INT32_MAX)
-		first = lower_common(lowering, chain->table, READ_FIELD, "common_pid");
+		return kexpr_unsigned(arena, kexpr);
+	if (kexpr->low >= INT32_MIN && kexpr->high <= INT32_MAX)
+		first = lower_common(lowering, triggers->table, READ_FIELD, "common_pid");
 	if (!first) {
 		refuse(lowering, expr->span,
 		       "the kernel would give this column no sign; CAST it to int or to u64");
-		return term;
+		return kexpr;
 	}
-	typed = term_node(arena, TERM_ADD,
-			  term_node(arena, TERM_MULTIPLY, first, term_constant(arena, 0), 0), term,
-			  0);
+	typed = kexpr_node(arena, KEXPR_ADD,
+			   kexpr_node(arena, KEXPR_MULTIPLY, first, kexpr_constant(arena, 0), 0),
+			   kexpr, 0);
 	typed->keeps_type = true;
 	return typed;
 }
@@ -186,30 +188,30 @@ void publish_rows(struct rows *rows, const struct query *query)
 {
 	struct builder *builder = rows->builder;
 	struct lowering *lowering = &builder->lowering;
-	struct chain *view;
+	struct event_triggers *view;
 
-	if (rows->pending->kind != TEST_TRUE) {
-		rows_relay(rows, PLACE_MAIN, "row");
-		rows->chain->on = rows->pending;
+	if (rows->pending->kind != KPRED_TRUE) {
+		rows_forward(rows, INSTANCE_MAIN, "row");
+		rows->triggers->on = rows->pending;
 	}
-	rows_relay(rows, PLACE_MAIN, "view");
+	rows_forward(rows, INSTANCE_MAIN, "view");
 	/* A field has one formula, so there is none for the rare latency below zero. */
 	lowering->trusts_order = true;
-	view = rows->chain;
+	view = rows->triggers;
 	view->name = view->synthetic->name = view->firing->synthetic = builder->options->row_event;
 	for (size_t i = 0; i < query->columns.count; i++) {
 		const struct expr *expr = lowering->pipeline->row[i];
 		const char *name = query->columns.items[i].name;
-		const struct term *term = sole_term(lowering, expr);
+		const struct kexpr *kexpr = sole_kexpr(lowering, expr);
 
 		/* Every event has these, and this one has its last event's. */
-		if (term && !strcmp(name, "common_pid") && leaf_is_common(term->leaf, name) &&
-		    term->leaf->table == view->table)
+		if (kexpr && !strcmp(name, "common_pid") && leaf_is_common(kexpr->leaf, name) &&
+		    kexpr->leaf->table == view->table)
 			continue;
 		if (!is_field_name(name) || !strncmp(name, "common_", 7))
 			refuse(lowering, expr->span,
 			       "an event's field cannot be called \"%s\"; name it with AS", name);
-		if (!term) {
+		if (!kexpr) {
 			lower_value(lowering, expr);
 			refuse(lowering, expr->span,
 			       "an event's field must be a number or text that is never NULL and "
@@ -217,6 +219,6 @@ void publish_rows(struct rows *rows, const struct query *query)
 			       "one formula");
 			return;
 		}
-		chain_carry(view, with_sign(view, term, expr), name);
+		triggers_carry(view, with_sign(view, kexpr, expr), name);
 	}
 }

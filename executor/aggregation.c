@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "executor/accumulator.h"
-#include "executor/stage.h"
+#include "executor/operator.h"
 
 struct aggregation;
 
@@ -13,16 +13,16 @@ struct group {
 };
 
 /* An aggregate and its inputs, each of which may be NULL. */
-struct term {
+struct prepared_contribution {
 	struct measure measure;
 	struct formula *argument, *by, *filter;
 };
 
 struct aggregation {
-	struct stage stage;
+	struct exec_node exec;
 	struct formulas keys;
-	struct term *terms;
-	size_t term_count;
+	struct prepared_contribution *contributions;
+	size_t contribution_count;
 	struct map groups;
 	struct group *only; /* where there are no keys */
 	struct value *row;  /* starts with the key that is being looked up */
@@ -36,7 +36,7 @@ static struct group *add_group(struct aggregation *aggregation, uint64_t hash)
 	struct group *group = (struct group *)map_add(&aggregation->groups, hash, aggregation->row);
 
 	if (!group) {
-		context_no_memory(aggregation->stage.context);
+		context_no_memory(aggregation->exec.context);
 		return NULL;
 	}
 	group->owner = aggregation;
@@ -65,28 +65,32 @@ static inline struct group *group_of_row(struct aggregation *aggregation, const 
 	return group ? group : find_group(aggregation, aggregation->keys, row);
 }
 
-static void aggregation_push(struct stage *stage, const struct value *row)
+static void aggregation_push(struct exec_node *exec, const struct value *row)
 {
-	struct aggregation *aggregation = (struct aggregation *)stage;
+	struct aggregation *aggregation = (struct aggregation *)exec;
 	struct group *group = group_of_row(aggregation, row);
-	struct term *term = aggregation->terms, *end = term + aggregation->term_count;
+	struct prepared_contribution *prepared_contribution = aggregation->contributions,
+				     *end = prepared_contribution + aggregation->contribution_count;
 
 	if (!group)
 		return;
-	for (struct accumulator *into = group->accumulators; term < end; term++, into++) {
+	for (struct accumulator *into = group->accumulators; prepared_contribution < end;
+	     prepared_contribution++, into++) {
 		struct sample sample = { .times = 1 };
 
-		if (!formula_holds(term->filter, row))
+		if (!formula_holds(prepared_contribution->filter, row))
 			continue;
-		if (!term->argument) {
+		if (!prepared_contribution->argument) {
 			into->count++;
 			continue;
 		}
-		sample.value = formula_value(term->argument, row);
-		sample.by = term->by ? formula_value(term->by, row) : sample.value;
+		sample.value = formula_value(prepared_contribution->argument, row);
+		sample.by = prepared_contribution->by
+				    ? formula_value(prepared_contribution->by, row)
+				    : sample.value;
 		if (sample.value->type != TYPE_NULL && sample.by->type != TYPE_NULL &&
-		    !accumulate(&term->measure, into, sample))
-			context_no_memory(stage->context);
+		    !accumulate(&prepared_contribution->measure, into, sample))
+			context_no_memory(exec->context);
 	}
 }
 
@@ -96,17 +100,17 @@ static bool yield_group(struct aggregation *aggregation, const struct group *gro
 
 	for (size_t i = 0; i < keys; i++)
 		aggregation->row[i] = group->entry.key.values[i];
-	for (size_t i = 0; i < aggregation->term_count; i++)
-		if (!accumulator_result(&aggregation->terms[i].measure, &group->accumulators[i],
-					&aggregation->row[keys + i]))
+	for (size_t i = 0; i < aggregation->contribution_count; i++)
+		if (!accumulator_result(&aggregation->contributions[i].measure,
+					&group->accumulators[i], &aggregation->row[keys + i]))
 			return false;
-	stage_yield(&aggregation->stage, aggregation->row);
+	exec_node_yield(&aggregation->exec, aggregation->row);
 	return true;
 }
 
-static void aggregation_flush(struct stage *stage, bool last)
+static void aggregation_flush(struct exec_node *exec, bool last)
 {
-	struct aggregation *aggregation = (struct aggregation *)stage;
+	struct aggregation *aggregation = (struct aggregation *)exec;
 	struct map_entry **groups;
 	bool ok;
 
@@ -119,46 +123,49 @@ static void aggregation_flush(struct stage *stage, bool last)
 		ok = yield_group(aggregation, (struct group *)groups[i]);
 	free(groups);
 	if (!ok)
-		context_no_memory(stage->context);
+		context_no_memory(exec->context);
 }
 
 static void group_release(struct map_entry *entry)
 {
 	struct group *group = (struct group *)entry;
 
-	for (size_t i = 0; group->owner && i < group->owner->term_count; i++)
-		accumulator_release(&group->owner->terms[i].measure, &group->accumulators[i]);
+	for (size_t i = 0; group->owner && i < group->owner->contribution_count; i++)
+		accumulator_release(&group->owner->contributions[i].measure,
+				    &group->accumulators[i]);
 }
 
-static void aggregation_clear(struct stage *stage)
+static void aggregation_clear(struct exec_node *exec)
 {
-	struct aggregation *aggregation = (struct aggregation *)stage;
+	struct aggregation *aggregation = (struct aggregation *)exec;
 
 	map_clear(&aggregation->groups);
 	aggregation->only = NULL;
-	for (size_t i = 0; i < aggregation->term_count; i++)
-		measure_clear(&aggregation->terms[i].measure);
+	for (size_t i = 0; i < aggregation->contribution_count; i++)
+		measure_clear(&aggregation->contributions[i].measure);
 }
 
-struct stage *aggregation_new(struct context *context, const struct node *node)
+struct exec_node *aggregation_new(struct context *context, const struct node *node)
 {
 	struct aggregation *aggregation = NEW(&context->arena, struct aggregation);
 	size_t count = node->grouping.aggregates.count;
 
-	aggregation->stage = (struct stage){ .push = aggregation_push,
-					     .flush = aggregation_flush,
-					     .clear = aggregation_clear };
+	aggregation->exec = (struct exec_node){ .push = aggregation_push,
+						.flush = aggregation_flush,
+						.clear = aggregation_clear };
 	aggregation->keys = formulas_new(context, node->grouping.keys);
-	aggregation->terms = NEW_ARRAY(&context->arena, struct term, count);
-	aggregation->term_count = count;
+	aggregation->contributions =
+		NEW_ARRAY(&context->arena, struct prepared_contribution, count);
+	aggregation->contribution_count = count;
 	for (size_t i = 0; i < count; i++) {
 		const struct aggregate *aggregate = &node->grouping.aggregates.items[i];
-		struct term *term = &aggregation->terms[i];
+		struct prepared_contribution *prepared_contribution =
+			&aggregation->contributions[i];
 
-		term->measure = measure_of(aggregate);
-		term->argument = formula_new(context, aggregate->argument);
-		term->by = formula_new(context, aggregate->by);
-		term->filter = formula_new(context, aggregate->filter);
+		prepared_contribution->measure = measure_of(aggregate);
+		prepared_contribution->argument = formula_new(context, aggregate->argument);
+		prepared_contribution->by = formula_new(context, aggregate->by);
+		prepared_contribution->filter = formula_new(context, aggregate->filter);
 	}
 	aggregation->groups = (struct map){
 		.key_width = aggregation->keys.count,
@@ -167,12 +174,12 @@ struct stage *aggregation_new(struct context *context, const struct node *node)
 	};
 	aggregation->row =
 		NEW_ARRAY(&context->arena, struct value, aggregation->keys.count + count);
-	return &aggregation->stage;
+	return &aggregation->exec;
 }
 
 /* A prepared `struct contribution`. */
 struct share {
-	size_t term;
+	size_t prepared_contribution;
 	struct formula *count, *value, *high, *by, *time;
 };
 
@@ -192,7 +199,7 @@ static const struct expr *typed_like(struct arena *arena, const struct expr *exp
 	return expr_new(arena, OP_COALESCE, model->type, expr, NULL);
 }
 
-struct merger *merger_new(struct stage *aggregation, const struct partial *partial)
+struct merger *merger_new(struct exec_node *aggregation, const struct partial *partial)
 {
 	const struct grouping *grouping = &aggregation->node->grouping;
 	struct context *context = aggregation->context;
@@ -208,7 +215,7 @@ struct merger *merger_new(struct stage *aggregation, const struct partial *parti
 	merger->keys = formulas_new(context, keys);
 	LIST_EACH(part, partial->contributions) {
 		const struct aggregate *aggregate = &grouping->aggregates.items[part->aggregate];
-		struct share share = { .term = part->aggregate };
+		struct share share = { .prepared_contribution = part->aggregate };
 
 		share.count = formula_new(context, part->count);
 		share.value =
@@ -257,8 +264,8 @@ void merger_add(struct merger *merger, const struct value *entry)
 			sample.upper = upper_word(sample.value, number_or(share->high, entry, 0));
 		if (sample.times && sample.value->type != TYPE_NULL &&
 		    sample.by->type != TYPE_NULL &&
-		    !accumulate(&aggregation->terms[share->term].measure,
-				&group->accumulators[share->term], sample))
-			context_no_memory(aggregation->stage.context);
+		    !accumulate(&aggregation->contributions[share->prepared_contribution].measure,
+				&group->accumulators[share->prepared_contribution], sample))
+			context_no_memory(aggregation->exec.context);
 	}
 }

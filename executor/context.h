@@ -5,16 +5,16 @@
 #include "executor/executor.h"
 
 struct formula;
-struct stage;
+struct exec_node;
 
 struct context {
 	struct executor_options options;
 	struct diag *diag;
 	/* Holds what is built once. It jumps when exhausted, so building checks no allocation. */
 	struct arena arena;
-	LIST(struct formula *) formulas; /* those that own heap memory */
-	LIST(struct stage *) stages;	 /* each before those that feed it */
-	unsigned cpu;			 /* of the row that is on its way */
+	LIST(struct formula *) formulas;     /* those that own heap memory */
+	LIST(struct exec_node *) exec_nodes; /* each before those that feed it */
+	unsigned cpu;			     /* of the row that is on its way */
 	bool satisfied;
 	/* Rows pass on with no status; the call that pushed them looks here afterwards. */
 	bool failed;

@@ -3,12 +3,12 @@
 
 #include <stdlib.h>
 
-#include "executor/stage.h"
+#include "executor/operator.h"
 
 #define ALL_ROWS UINT64_MAX
 
 struct inlet {
-	struct stage *first;
+	struct exec_node *first;
 	struct context *context;
 	const struct node *node;
 };
@@ -19,7 +19,7 @@ struct known_partial {
 };
 
 struct executor {
-	struct stage outlet; /* takes the root's rows */
+	struct exec_node outlet; /* takes the root's rows */
 	struct context context;
 	struct kept_rows ready;
 	size_t taken, width;
@@ -30,7 +30,7 @@ struct executor {
 
 /* What the operators above a node ask of it. */
 struct demand {
-	struct stage *next;
+	struct exec_node *next;
 	uint64_t wanted; /* rows */
 	bool is_sole;	 /* the whole result depends on this node's rows alone */
 };
@@ -54,8 +54,8 @@ static bool restarts(const struct context *context, const struct node *node)
 	return gives_batches(node->input) || (counts_events && !context->options.running_totals);
 }
 
-static struct stage *stage_for(struct context *context, const struct node *node,
-			       struct demand demand, struct pairing_inputs *inputs)
+static struct exec_node *exec_node_for(struct context *context, const struct node *node,
+				       struct demand demand, struct pairing_inputs *inputs)
 {
 	switch (node->kind) {
 	case NODE_FILTER:
@@ -99,7 +99,7 @@ static void build(struct executor *executor, const struct node *node, struct dem
 {
 	struct context *context = &executor->context;
 	struct pairing_inputs inputs = { 0 };
-	struct stage *stage;
+	struct exec_node *exec;
 
 	if (changes_nothing(node))
 		node = node->input;
@@ -108,30 +108,30 @@ static void build(struct executor *executor, const struct node *node, struct dem
 			  (struct inlet){ demand.next, context, node });
 		return;
 	}
-	stage = stage_for(context, node, demand, &inputs);
-	stage->next = demand.next;
-	stage->context = context;
-	stage->node = node;
-	stage->restarts = restarts(context, node);
-	LIST_PUSH(&context->arena, context->stages, stage);
+	exec = exec_node_for(context, node, demand, &inputs);
+	exec->next = demand.next;
+	exec->context = context;
+	exec->node = node;
+	exec->restarts = restarts(context, node);
+	LIST_PUSH(&context->arena, context->exec_nodes, exec);
 	if (node->kind == NODE_PAIR) {
 		build(executor, node->pair.end.input,
 		      (struct demand){ inputs.ends, ALL_ROWS, false });
 		if (node->pair.unless.input)
 			build(executor, node->pair.unless.input,
 			      (struct demand){ inputs.unless, ALL_ROWS, false });
-		build(executor, node->pair.start.input, (struct demand){ stage, ALL_ROWS, false });
+		build(executor, node->pair.start.input, (struct demand){ exec, ALL_ROWS, false });
 	} else if (node->input) {
 		if (node->kind != NODE_PROJECT)
 			demand.wanted = node->kind == NODE_LIMIT ? node->limit : ALL_ROWS;
-		demand.next = stage;
+		demand.next = exec;
 		build(executor, node->input, demand);
 	}
 }
 
-static void outlet_push(struct stage *stage, const struct value *row)
+static void outlet_push(struct exec_node *exec, const struct value *row)
 {
-	struct executor *executor = (struct executor *)stage;
+	struct executor *executor = (struct executor *)exec;
 
 	if (!kept_rows_add(&executor->ready, row, executor->width))
 		context_no_memory(&executor->context);
@@ -169,9 +169,9 @@ void executor_free(struct executor *executor)
 {
 	if (!executor)
 		return;
-	LIST_EACH(stage, executor->context.stages)
-		if ((*stage)->clear)
-			(*stage)->clear(*stage);
+	LIST_EACH(exec, executor->context.exec_nodes)
+		if ((*exec)->clear)
+			(*exec)->clear(*exec);
 	formulas_release(&executor->context);
 	kept_rows_free(&executor->ready);
 	arena_free(&executor->context.arena);
@@ -202,7 +202,7 @@ bool inlet_push(struct inlet *inlet, unsigned cpu, const struct value *row)
 	return !context->failed;
 }
 
-static bool learn_partial(struct executor *executor, struct stage *target,
+static bool learn_partial(struct executor *executor, struct exec_node *target,
 			  const struct partial *partial)
 {
 	if (setjmp(executor->exhausted))
@@ -217,9 +217,9 @@ static struct merger *merger_for(struct executor *executor, const struct partial
 	LIST_EACH(known, executor->partials)
 		if (known->partial == partial)
 			return known->merger;
-	LIST_EACH(stage, executor->context.stages)
-		if ((*stage)->node == partial->target)
-			return learn_partial(executor, *stage, partial)
+	LIST_EACH(exec, executor->context.exec_nodes)
+		if ((*exec)->node == partial->target)
+			return learn_partial(executor, *exec, partial)
 				       ? merger_for(executor, partial)
 				       : NULL;
 	diag_system(executor->context.diag, "internal error: a kernel table has no aggregate");
@@ -240,13 +240,13 @@ bool executor_flush(struct executor *executor, bool last)
 {
 	struct context *context = &executor->context;
 
-	for (size_t i = context->stages.count; i > 0 && !context->failed; i--) {
-		struct stage *stage = context->stages.items[i - 1];
+	for (size_t i = context->exec_nodes.count; i > 0 && !context->failed; i--) {
+		struct exec_node *exec = context->exec_nodes.items[i - 1];
 
-		if (stage->flush)
-			stage->flush(stage, last);
-		if (stage->restarts && stage->clear)
-			stage->clear(stage);
+		if (exec->flush)
+			exec->flush(exec, last);
+		if (exec->restarts && exec->clear)
+			exec->clear(exec);
 	}
 	return !context->failed;
 }

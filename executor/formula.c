@@ -79,11 +79,11 @@ static const struct value *run_connective(struct formula *formula, const struct 
 	const struct value *result = &truths[!decisive];
 
 	for (size_t i = 0; i < formula->args.count; i++) {
-		const struct value *term = argument(formula, i, row);
+		const struct value *prepared_contribution = argument(formula, i, row);
 
-		if (term->type == TYPE_NULL)
+		if (prepared_contribution->type == TYPE_NULL)
 			result = &null;
-		else if (scalar_is_true(term) == decisive)
+		else if (scalar_is_true(prepared_contribution) == decisive)
 			return &truths[decisive];
 	}
 	return result;

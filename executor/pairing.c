@@ -1,7 +1,7 @@
 /* Joins: each end takes the start that waits under its key. */
 #include <utlist.h>
 
-#include "executor/stage.h"
+#include "executor/operator.h"
 
 /* How one side's rows are looked up. */
 struct lookup {
@@ -30,7 +30,7 @@ struct start {
 struct pairing;
 
 struct input {
-	struct stage stage;
+	struct exec_node exec;
 	struct pairing *pairing;
 	struct formula *condition;
 	struct lookup lookup;
@@ -89,7 +89,7 @@ static ALWAYS_INLINE bool look_up(struct input *input, const struct map *map,
 		*entry = map_find_integer(map, lookup->hash, value);
 		return true;
 	}
-	if (!make_key(lookup, row, input->stage.context))
+	if (!make_key(lookup, row, input->exec.context))
 		return false;
 	*entry = map_find(map, lookup->hash, lookup->key);
 	return true;
@@ -131,7 +131,7 @@ static bool join_doomed(struct pairing *pairing, struct start *start, const stru
 	struct lookup *doom = pairing->doom;
 	struct map_entry *entry;
 
-	if (!make_key(doom, row, pairing->start.stage.context))
+	if (!make_key(doom, row, pairing->start.exec.context))
 		return true;
 	entry = map_find(&pairing->doomed, doom->hash, doom->key);
 	if (!entry)
@@ -150,7 +150,7 @@ static inline bool keep(const struct pairing *pairing, struct kept_row *kept,
 
 	if (kept_row_set_plain(kept, row, width))
 		return true;
-	if (!kept_row_set_any(kept, row, width, pairing->start.stage.node->width))
+	if (!kept_row_set_any(kept, row, width, pairing->start.exec.node->width))
 		return false;
 	for (size_t i = 0; i < width; i++)
 		cut_text(&kept->values[i]);
@@ -164,13 +164,13 @@ static void yield_unpaired(struct pairing *pairing, struct value *row, bool repl
 	for (size_t i = 0; i < pairing->end_width; i++)
 		end[i] = VALUE_NULL;
 	end[pairing->end_width] = value_integer(TYPE_SIGNED, replaced);
-	stage_yield(&pairing->start.stage, row);
+	exec_node_yield(&pairing->start.exec, row);
 }
 
 static void replace(struct pairing *pairing, struct start *start)
 {
 	if (pairing->pair->replacing_loses)
-		pairing->start.stage.context->diag->lost[LOSS_NESTED_CALL]++;
+		pairing->start.exec.context->diag->lost[LOSS_NESTED_CALL]++;
 	if (pairing->pair->keeps_unpaired)
 		yield_unpaired(pairing, start->row.values, true);
 	forget(pairing, start);
@@ -207,17 +207,17 @@ static inline bool begin(struct pairing *pairing, const struct value *row)
 	return !pairing->doom || join_doomed(pairing, start, row);
 }
 
-static void push_start(struct stage *stage, const struct value *row)
+static void push_start(struct exec_node *exec, const struct value *row)
 {
-	struct pairing *pairing = (struct pairing *)stage;
+	struct pairing *pairing = (struct pairing *)exec;
 
 	if (formula_holds(pairing->start.condition, row) && !begin(pairing, row))
-		context_no_memory(stage->context);
+		context_no_memory(exec->context);
 }
 
-static void push_end(struct stage *stage, const struct value *row)
+static void push_end(struct exec_node *exec, const struct value *row)
 {
-	struct pairing *pairing = ((struct input *)stage)->pairing;
+	struct pairing *pairing = ((struct input *)exec)->pairing;
 	struct start *start = (struct start *)find(&pairing->end, &pairing->waiting, row);
 	size_t width = pairing->end_width;
 	struct value *end;
@@ -232,12 +232,12 @@ static void push_end(struct stage *stage, const struct value *row)
 	end[width].type = TYPE_SIGNED;
 	end[width].bits = 0;
 	forget(pairing, start);
-	stage_yield(&pairing->start.stage, start->row.values);
+	exec_node_yield(&pairing->start.exec, start->row.values);
 }
 
-static void push_unless(struct stage *stage, const struct value *row)
+static void push_unless(struct exec_node *exec, const struct value *row)
 {
-	struct pairing *pairing = ((struct input *)stage)->pairing;
+	struct pairing *pairing = ((struct input *)exec)->pairing;
 	struct map_entry *entry =
 		find(&pairing->unless, pairing->doom ? &pairing->doomed : &pairing->waiting, row);
 
@@ -248,9 +248,9 @@ static void push_unless(struct stage *stage, const struct value *row)
 			forget(pairing, ((struct doomed *)entry)->starts);
 }
 
-static void pairing_flush(struct stage *stage, bool last)
+static void pairing_flush(struct exec_node *exec, bool last)
 {
-	struct pairing *pairing = (struct pairing *)stage;
+	struct pairing *pairing = (struct pairing *)exec;
 
 	while (last && pairing->oldest) {
 		yield_unpaired(pairing, pairing->oldest->row.values, false);
@@ -258,9 +258,9 @@ static void pairing_flush(struct stage *stage, bool last)
 	}
 }
 
-static void pairing_clear(struct stage *stage)
+static void pairing_clear(struct exec_node *exec)
 {
-	struct pairing *pairing = (struct pairing *)stage;
+	struct pairing *pairing = (struct pairing *)exec;
 
 	map_clear(&pairing->waiting);
 	map_clear(&pairing->doomed);
@@ -288,7 +288,7 @@ static struct lookup lookup_new(struct context *context, struct exprs keys, stru
 static struct input input_new(struct context *context, struct pairing *pairing,
 			      const struct side *side, struct exprs others)
 {
-	return (struct input){ .stage.context = context,
+	return (struct input){ .exec.context = context,
 			       .pairing = pairing,
 			       .condition = formula_new(context, side->condition),
 			       .lookup = lookup_new(context, side->keys, others) };
@@ -304,8 +304,8 @@ static bool unless_shares_key(const struct pair *pair)
 	return true;
 }
 
-struct stage *pairing_new(struct context *context, const struct node *node,
-			  struct pairing_inputs *inputs)
+struct exec_node *pairing_new(struct context *context, const struct node *node,
+			      struct pairing_inputs *inputs)
 {
 	struct pairing *pairing = NEW(&context->arena, struct pairing);
 	const struct pair *pair = &node->pair;
@@ -314,24 +314,24 @@ struct stage *pairing_new(struct context *context, const struct node *node,
 	pairing->start_width = pair->start.input->width;
 	pairing->end_width = pair->end.input->width;
 	pairing->start = input_new(context, pairing, &pair->start, pair->end.keys);
-	pairing->start.stage = (struct stage){ .push = push_start,
-					       .flush = pairing_flush,
-					       .clear = pairing_clear };
+	pairing->start.exec = (struct exec_node){ .push = push_start,
+						  .flush = pairing_flush,
+						  .clear = pairing_clear };
 	pairing->end = input_new(context, pairing, &pair->end, pair->start.keys);
-	pairing->end.stage.push = push_end;
+	pairing->end.exec.push = push_end;
 	pairing->waiting = (struct map){ .key_width = pair->start.keys.count,
 					 .entry_size = sizeof(struct start),
 					 .release = start_release };
-	*inputs = (struct pairing_inputs){ &pairing->end.stage, &pairing->unless.stage };
+	*inputs = (struct pairing_inputs){ &pairing->end.exec, &pairing->unless.exec };
 	if (!pair->unless.input)
-		return &pairing->start.stage;
+		return &pairing->start.exec;
 	pairing->unless = input_new(context, pairing, &pair->unless, pair->unless_keys);
-	pairing->unless.stage.push = push_unless;
+	pairing->unless.exec.push = push_unless;
 	if (!unless_shares_key(pair)) {
 		pairing->doom = NEW(&context->arena, struct lookup);
 		*pairing->doom = lookup_new(context, pair->unless_keys, pair->unless.keys);
 		pairing->doomed = (struct map){ .key_width = pair->unless_keys.count,
 						.entry_size = sizeof(struct doomed) };
 	}
-	return &pairing->start.stage;
+	return &pairing->start.exec;
 }

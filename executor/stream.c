@@ -1,51 +1,51 @@
 /* The operators that deal with each row as it comes. */
-#include "executor/stage.h"
+#include "executor/operator.h"
 
 struct filter {
-	struct stage stage;
+	struct exec_node exec;
 	struct formula *condition;
 };
 
-static void filter_push(struct stage *stage, const struct value *row)
+static void filter_push(struct exec_node *exec, const struct value *row)
 {
-	if (formula_holds(((struct filter *)stage)->condition, row))
-		stage_yield(stage, row);
+	if (formula_holds(((struct filter *)exec)->condition, row))
+		exec_node_yield(exec, row);
 }
 
-struct stage *filter_new(struct context *context, const struct node *node)
+struct exec_node *filter_new(struct context *context, const struct node *node)
 {
 	struct filter *filter = NEW(&context->arena, struct filter);
 
-	filter->stage.push = filter_push;
+	filter->exec.push = filter_push;
 	filter->condition = formula_new(context, node->condition);
-	return &filter->stage;
+	return &filter->exec;
 }
 
 struct project {
-	struct stage stage;
+	struct exec_node exec;
 	struct formulas columns;
 	struct value *row;
 };
 
-static void project_push(struct stage *stage, const struct value *row)
+static void project_push(struct exec_node *exec, const struct value *row)
 {
-	const struct project *project = (struct project *)stage;
+	const struct project *project = (struct project *)exec;
 	struct formula *column = project->columns.items;
 	struct value *end = project->row + project->columns.count;
 
 	for (struct value *value = project->row; value < end; value++)
 		*value = *formula_value(column++, row);
-	stage_yield(stage, project->row);
+	exec_node_yield(exec, project->row);
 }
 
-struct stage *project_new(struct context *context, const struct node *node)
+struct exec_node *project_new(struct context *context, const struct node *node)
 {
 	struct project *project = NEW(&context->arena, struct project);
 
-	project->stage.push = project_push;
+	project->exec.push = project_push;
 	project->columns = formulas_new(context, node->projections);
 	project->row = NEW_ARRAY(&context->arena, struct value, project->columns.count);
-	return &project->stage;
+	return &project->exec;
 }
 
 struct partition {
@@ -54,30 +54,30 @@ struct partition {
 };
 
 struct lagging {
-	struct stage stage;
+	struct exec_node exec;
 	struct formula *value;
 	struct formulas keys;
 	struct map partitions;
 	struct value *key, *row;
 };
 
-static void lag_push(struct stage *stage, const struct value *row)
+static void lag_push(struct exec_node *exec, const struct value *row)
 {
-	struct lagging *lag = (struct lagging *)stage;
+	struct lagging *lag = (struct lagging *)exec;
 	uint64_t hash = formulas_key(lag->keys, row, lag->key);
 	struct partition *partition =
 		(struct partition *)map_find(&lag->partitions, hash, lag->key);
-	size_t width = stage->node->width - 1;
+	size_t width = exec->node->width - 1;
 
 	for (size_t i = 0; i < width; i++)
 		lag->row[i] = row[i];
 	lag->row[width] =
 		partition && partition->previous.values ? *partition->previous.values : VALUE_NULL;
-	stage_yield(stage, lag->row);
+	exec_node_yield(exec, lag->row);
 	if (!partition)
 		partition = (struct partition *)map_add(&lag->partitions, hash, lag->key);
 	if (!partition || !kept_row_set(&partition->previous, formula_value(lag->value, row), 1))
-		context_no_memory(stage->context);
+		context_no_memory(exec->context);
 }
 
 static void partition_release(struct map_entry *entry)
@@ -85,16 +85,16 @@ static void partition_release(struct map_entry *entry)
 	kept_row_free(&((struct partition *)entry)->previous);
 }
 
-static void lag_clear(struct stage *stage)
+static void lag_clear(struct exec_node *exec)
 {
-	map_clear(&((struct lagging *)stage)->partitions);
+	map_clear(&((struct lagging *)exec)->partitions);
 }
 
-struct stage *lag_new(struct context *context, const struct node *node)
+struct exec_node *lag_new(struct context *context, const struct node *node)
 {
 	struct lagging *lag = NEW(&context->arena, struct lagging);
 
-	lag->stage = (struct stage){ .push = lag_push, .clear = lag_clear };
+	lag->exec = (struct exec_node){ .push = lag_push, .clear = lag_clear };
 	lag->value = formula_new(context, node->lag.value);
 	lag->keys = formulas_new(context, node->lag.partition);
 	lag->partitions = (struct map){ .key_width = lag->keys.count,
@@ -102,18 +102,18 @@ struct stage *lag_new(struct context *context, const struct node *node)
 					.release = partition_release };
 	lag->key = NEW_ARRAY(&context->arena, struct value, lag->keys.count);
 	lag->row = NEW_ARRAY(&context->arena, struct value, node->width);
-	return &lag->stage;
+	return &lag->exec;
 }
 
 struct distinct {
-	struct stage stage;
+	struct exec_node exec;
 	struct map seen;
 	struct value *row;
 };
 
-static void distinct_push(struct stage *stage, const struct value *row)
+static void distinct_push(struct exec_node *exec, const struct value *row)
 {
-	struct distinct *distinct = (struct distinct *)stage;
+	struct distinct *distinct = (struct distinct *)exec;
 	uint64_t hash = 0;
 
 	for (size_t i = 0; i < distinct->seen.key_width; i++) {
@@ -124,55 +124,55 @@ static void distinct_push(struct stage *stage, const struct value *row)
 	if (map_find(&distinct->seen, hash, distinct->row))
 		return;
 	if (map_add(&distinct->seen, hash, distinct->row))
-		stage_yield(stage, distinct->row);
+		exec_node_yield(exec, distinct->row);
 	else
-		context_no_memory(stage->context);
+		context_no_memory(exec->context);
 }
 
-static void distinct_clear(struct stage *stage)
+static void distinct_clear(struct exec_node *exec)
 {
-	map_clear(&((struct distinct *)stage)->seen);
+	map_clear(&((struct distinct *)exec)->seen);
 }
 
-struct stage *distinct_new(struct context *context, const struct node *node)
+struct exec_node *distinct_new(struct context *context, const struct node *node)
 {
 	struct distinct *distinct = NEW(&context->arena, struct distinct);
 
-	distinct->stage = (struct stage){ .push = distinct_push, .clear = distinct_clear };
+	distinct->exec = (struct exec_node){ .push = distinct_push, .clear = distinct_clear };
 	distinct->seen =
 		(struct map){ .key_width = node->width, .entry_size = sizeof(struct map_entry) };
 	distinct->row = NEW_ARRAY(&context->arena, struct value, node->width);
-	return &distinct->stage;
+	return &distinct->exec;
 }
 
 struct limit {
-	struct stage stage;
+	struct exec_node exec;
 	uint64_t passed;
 	bool ends_run;
 };
 
-static void limit_push(struct stage *stage, const struct value *row)
+static void limit_push(struct exec_node *exec, const struct value *row)
 {
-	struct limit *limit = (struct limit *)stage;
+	struct limit *limit = (struct limit *)exec;
 
-	if (limit->passed == stage->node->limit)
+	if (limit->passed == exec->node->limit)
 		return;
-	if (++limit->passed == stage->node->limit && limit->ends_run)
-		stage->context->satisfied = true;
-	stage_yield(stage, row);
+	if (++limit->passed == exec->node->limit && limit->ends_run)
+		exec->context->satisfied = true;
+	exec_node_yield(exec, row);
 }
 
-static void limit_clear(struct stage *stage)
+static void limit_clear(struct exec_node *exec)
 {
-	((struct limit *)stage)->passed = 0;
+	((struct limit *)exec)->passed = 0;
 }
 
-struct stage *limit_new(struct context *context, const struct node *node, bool ends_run)
+struct exec_node *limit_new(struct context *context, const struct node *node, bool ends_run)
 {
 	struct limit *limit = NEW(&context->arena, struct limit);
 
-	limit->stage = (struct stage){ .push = limit_push, .clear = limit_clear };
+	limit->exec = (struct exec_node){ .push = limit_push, .clear = limit_clear };
 	limit->ends_run = ends_run;
 	context->satisfied |= ends_run && !node->limit;
-	return &limit->stage;
+	return &limit->exec;
 }

@@ -9,7 +9,7 @@
 #define RUNTIME_CAPTURE_H
 
 #include "codegen/program.h"
-#include "runtime/control.h"
+#include "runtime/tracefs/control.h"
 
 /* How often capture_watch() wants to be called. */
 enum {

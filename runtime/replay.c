@@ -4,7 +4,7 @@
 
 #include "runtime/rows.h"
 #include "runtime/stacks.h"
-#include "source/recording.h"
+#include "source/files/recording.h"
 
 enum {
 	BATCH = 4096
@@ -28,7 +28,8 @@ struct replay {
 	struct buffer stack;
 };
 
-static bool add_listener(struct replay *replay, struct inlet *inlet, struct recording_wish *wishes)
+static bool add_listener(struct replay *replay, struct inlet *inlet,
+			 struct subscription *subscriptions)
 {
 	const struct event *event = inlet_node(inlet)->scan.event;
 	size_t index = replay->count++;
@@ -38,11 +39,11 @@ static bool add_listener(struct replay *replay, struct inlet *inlet, struct reco
 		return false;
 	row_reader_prepare(&listener->reader);
 	listener->pid = event_field(event, "common_pid");
-	wishes[index] = (struct recording_wish){ event, listener->reader.wants_stack };
+	subscriptions[index] = (struct subscription){ event, listener->reader.wants_stack };
 	for (size_t i = 0; i < index; i++) {
-		if (wishes[i].event != event)
+		if (subscriptions[i].event != event)
 			continue;
-		wishes[i].wants_stack |= listener->reader.wants_stack;
+		subscriptions[i].wants_stack |= listener->reader.wants_stack;
 		if (!replay->listeners[i].next)
 			replay->listeners[i].next = listener;
 	}
@@ -52,9 +53,9 @@ static bool add_listener(struct replay *replay, struct inlet *inlet, struct reco
 struct replay *replay_new(struct recording *recording, struct executor *executor, struct diag *diag)
 {
 	size_t inlets = executor_inlet_count(executor);
-	struct recording_wish *wishes = calloc(inlets + 1, sizeof(*wishes));
+	struct subscription *subscriptions = calloc(inlets + 1, sizeof(*subscriptions));
 	struct replay *replay = calloc(1, sizeof(*replay));
-	bool ok = wishes && replay;
+	bool ok = subscriptions && replay;
 
 	if (ok) {
 		*replay = (struct replay){ .recording = recording, .diag = diag };
@@ -64,10 +65,11 @@ struct replay *replay_new(struct recording *recording, struct executor *executor
 	for (size_t i = 0; ok && i < inlets; i++) {
 		struct inlet *inlet = executor_inlet(executor, i);
 
-		ok = inlet_node(inlet)->kind != NODE_SCAN || add_listener(replay, inlet, wishes);
+		ok = inlet_node(inlet)->kind != NODE_SCAN ||
+		     add_listener(replay, inlet, subscriptions);
 	}
-	ok = ok && recording_start(recording, wishes, replay->count, diag);
-	free(wishes);
+	ok = ok && recording_start(recording, subscriptions, replay->count, diag);
+	free(subscriptions);
 	if (ok)
 		return replay;
 	diag_no_memory(diag);
@@ -101,7 +103,7 @@ __attribute__((noinline)) static bool deliver_any(struct replay *replay)
 			return diag_no_memory(replay->diag);
 		occurrence.stack.text = buffer_contents(&replay->stack);
 	}
-	for (struct listener *listener = &replay->listeners[recorded->wish]; listener;
+	for (struct listener *listener = &replay->listeners[recorded->subscription]; listener;
 	     listener = listener->next) {
 		uint64_t pid;
 
@@ -117,7 +119,7 @@ __attribute__((noinline)) static bool deliver_any(struct replay *replay)
 static inline bool deliver(struct replay *replay)
 {
 	const struct recorded *recorded = &replay->recorded;
-	const struct listener *listener = &replay->listeners[recorded->wish];
+	const struct listener *listener = &replay->listeners[recorded->subscription];
 	const struct row_reader *reader = &listener->reader;
 
 	replay->events++;

@@ -6,23 +6,23 @@
 
 #include "runtime/capture.h"
 #include "runtime/clock.h"
-#include "runtime/collector.h"
-#include "runtime/gate.h"
-#include "runtime/pids.h"
-#include "runtime/tables.h"
-#include "runtime/tasks.h"
-#include "runtime/upstream.h"
-#include "runtime/watch.h"
+#include "runtime/hist/tables.h"
+#include "runtime/ring/collector.h"
+#include "runtime/tasks/pids.h"
+#include "runtime/tasks/tasks.h"
+#include "runtime/tracefs/gate.h"
+#include "runtime/tracefs/watch.h"
+#include "runtime/views/input_views.h"
 
 #define WATCH_PERIOD SECOND
 
 /* Every birth and renaming of a task, which must not wait behind the main instance's gate. */
 static const struct step task_steps[] = {
-	{ STEP_INSTANCE, PLACE_MAIN, NULL, NULL, NULL },
-	{ STEP_APPEND, PLACE_MAIN, "trace_clock", "mono", NULL },
-	{ STEP_APPEND, PLACE_MAIN, "events/task/task_newtask/enable", "1", NULL },
-	{ STEP_APPEND, PLACE_MAIN, "events/task/task_rename/enable", "1", NULL },
-	{ STEP_APPEND, PLACE_MAIN, "events/sched/sched_process_free/enable", "1", NULL },
+	{ STEP_INSTANCE, INSTANCE_MAIN, NULL, NULL, NULL },
+	{ STEP_APPEND, INSTANCE_MAIN, "trace_clock", "mono", NULL },
+	{ STEP_APPEND, INSTANCE_MAIN, "events/task/task_newtask/enable", "1", NULL },
+	{ STEP_APPEND, INSTANCE_MAIN, "events/task/task_rename/enable", "1", NULL },
+	{ STEP_APPEND, INSTANCE_MAIN, "events/sched/sched_process_free/enable", "1", NULL },
 };
 
 struct run {
@@ -39,12 +39,12 @@ struct run {
 	struct installation task_installation;
 
 	struct executor *executor;
-	const char *ring_instances[RING_PLACES];
-	struct routes routes;
+	const char *ring_instances[RING_INSTANCES];
+	struct dispatcher dispatcher;
 	struct collector *collector; /* NULL without feeds */
 	struct tables *tables;
 	struct watch watch;
-	struct upstream upstream;
+	struct input_views input_views;
 	struct capture_keeper capture;
 	uint64_t next_watch, counted_misses;
 	uint64_t stopped; /* 0 until then */
@@ -74,7 +74,7 @@ static bool follow_tasks(struct run *run)
 	for (size_t i = 0; i < ARRAY_SIZE(task_steps); i++)
 		run->task_steps[i] = task_steps[i];
 	run->task_program = (struct program){
-		.instances[PLACE_MAIN] = run->task_instance,
+		.instances[INSTANCE_MAIN] = run->task_instance,
 		.install = { .items = run->task_steps, .count = ARRAY_SIZE(task_steps) },
 	};
 	run->tasks = tasks_new();
@@ -109,7 +109,7 @@ struct run *run_install(const struct program *program, const struct run_options 
 	run->diag = diag;
 	run->capture = (struct capture_keeper){
 		.control = &run->control,
-		.instance = program->instances[PLACE_CAPTURE],
+		.instance = program->instances[INSTANCE_CAPTURE],
 		.path = options->capture_path,
 		.cpus = options->catalog->cpus,
 		.diag = diag,
@@ -142,22 +142,23 @@ static bool read_long_size(struct run *run)
 	if (text_skip_past(&rest, " commit;"))
 		(void)text_number_after(rest, "size:", &size);
 	buffer_free(&header);
-	run->routes.long_size = (unsigned)size;
+	run->dispatcher.long_size = (unsigned)size;
 	return ok && (size == 4 || size == 8 ||
 		      diag_system(run->diag, "the kernel's ring buffer has an unknown layout"));
 }
 
 static bool open_collector(struct run *run)
 {
-	for (size_t i = 0; i < PLACES; i++)
+	for (size_t i = 0; i < INSTANCES; i++)
 		run->ring_instances[i] = run->program->instances[i];
-	run->ring_instances[PLACE_TASKS] = run->task_instance;
-	run->routes = (struct routes){ .tasks = run->tasks,
-				       .stacks.catalog = run->options.catalog,
-				       .diag = run->diag };
-	if (!read_long_size(run) || !routes_build(&run->routes, run->program, run->executor))
+	run->ring_instances[INSTANCE_TASKS] = run->task_instance;
+	run->dispatcher = (struct dispatcher){ .tasks = run->tasks,
+					       .stacks.catalog = run->options.catalog,
+					       .diag = run->diag };
+	if (!read_long_size(run) ||
+	    !dispatcher_build(&run->dispatcher, run->program, run->executor))
 		return false;
-	run->collector = collector_open(&run->control, run->ring_instances, &run->routes);
+	run->collector = collector_open(&run->control, run->ring_instances, &run->dispatcher);
 	return run->collector != NULL;
 }
 
@@ -170,8 +171,8 @@ bool run_start(struct run *run, struct executor *executor, uint64_t *started)
 	run->executor = executor;
 	run->tables = tables_open(&run->control, program, diag);
 	if (!run->tables ||
-	    !upstream_open(&run->upstream, &run->control, &run->options.row_views, diag) ||
-	    (program->feeds.count && !open_collector(run)) ||
+	    !input_views_open(&run->input_views, &run->control, &run->options.row_views, diag) ||
+	    (program->ring_scans.count && !open_collector(run)) ||
 	    (program->follows_names && !tasks_seed_names(run->tasks, diag)) ||
 	    (program->follows_scope && !tasks_seed_scope(run->tasks, &run->control, scope, diag)))
 		return false;
@@ -185,14 +186,14 @@ bool run_start(struct run *run, struct executor *executor, uint64_t *started)
 static bool look_for_changes(struct run *run)
 {
 	return watch_compare(&run->watch, &run->control, run->diag) &&
-	       watch_relays(&run->control, run->program, run->diag);
+	       watch_marker_forwards(&run->control, run->program, run->diag);
 }
 
 static bool look_for_losses(struct run *run)
 {
 	run->next_watch = clock_now() + WATCH_PERIOD;
 	return look_for_changes(run) && tables_watch(run->tables) &&
-	       upstream_watch(&run->upstream, &run->control, false, run->diag) &&
+	       input_views_watch(&run->input_views, &run->control, false, run->diag) &&
 	       watch_probes(&run->control, run->program, &run->counted_misses, run->diag) &&
 	       (!run->collector || collector_watch(run->collector));
 }
@@ -242,9 +243,10 @@ bool run_read_tables(struct run *run)
 bool run_finish(struct run *run)
 {
 	if (!tables_audit(run->tables) ||
-	    !upstream_watch(&run->upstream, &run->control, true, run->diag))
+	    !input_views_watch(&run->input_views, &run->control, true, run->diag))
 		return false;
-	rows_note_unreadable(routes_unreadable(&run->routes) + tables_unreadable(run->tables),
+	rows_note_unreadable(dispatcher_unreadable(&run->dispatcher) +
+				     tables_unreadable(run->tables),
 			     run->diag);
 	return (!run->collector || collector_watch(run->collector)) &&
 	       watch_probes(&run->control, run->program, &run->counted_misses, run->diag) &&
@@ -268,8 +270,8 @@ bool run_remove(struct run *run)
 	/* An open file pins its instance. */
 	collector_close(run->collector);
 	tables_close(run->tables);
-	upstream_close(&run->upstream);
-	routes_free(&run->routes);
+	input_views_close(&run->input_views);
+	dispatcher_free(&run->dispatcher);
 	watch_free(&run->watch);
 	capture_free(&run->capture);
 	tasks_free(run->tasks);

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/buffer.h"
-#include "planner/bind.h"
+#include "binder/bind.h"
 
 #define NUMBER(label, ...)                                                                         \
 	&(const struct field)                                                                      \

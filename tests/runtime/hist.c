@@ -1,7 +1,7 @@
 /* The reader of `hist` files, on text as the kernel prints it and as a user can bend it. */
 #include "base/escape.h"
 #include "base/scan.h"
-#include "runtime/gains.h"
+#include "runtime/hist/deltas.h"
 #include "tests/runtime/hist_model.h"
 #include "tests/tap.h"
 
@@ -57,7 +57,7 @@ static const struct {
 
 /* With `gains`, shows what each key has gained. */
 static const char *read_body(struct cell *key, const char *body, uint64_t entries,
-			     struct gains *gains, struct buffer *out)
+			     struct deltas *deltas, struct buffer *out)
 {
 	struct table table = { .keys = { .items = key, .count = 1 } };
 	struct hist_block block = { .body = text_of(body), .entries = entries };
@@ -68,11 +68,11 @@ static const char *read_body(struct cell *key, const char *body, uint64_t entrie
 	out->length = 0;
 	if (verdict != HIST_CERTAIN)
 		buffer_puts(out, verdict == HIST_AMBIGUOUS ? "ambiguous" : "malformed");
-	while (gains && hist_reader_next(reader, &entry))
-		gains_add(gains, &entry, 1, 1);
+	while (deltas && hist_reader_next(reader, &entry))
+		deltas_add(deltas, &entry, 1, 1);
 	(void)hist_reader_start(reader, &block);
 	while (hist_reader_next(reader, &entry)) {
-		if (gains && !gains_take(gains, &entry, 1, 1))
+		if (deltas && !deltas_take(deltas, &entry, 1, 1))
 			continue;
 		if (key->format == CELL_NUMBER)
 			buffer_printf(out, "%" PRId64, entry.cells[0].integer);
@@ -84,17 +84,17 @@ static const char *read_body(struct cell *key, const char *body, uint64_t entrie
 	return buffer_text(out);
 }
 
-static void test_gains(struct buffer *out)
+static void test_deltas(struct buffer *out)
 {
-	struct gains gains = { 0 };
+	struct deltas deltas = { 0 };
 
-	tap_is_str(read_body(&name, NAME("ab") COUNT("1") NAME("cd") COUNT("2"), 2, &gains, out),
+	tap_is_str(read_body(&name, NAME("ab") COUNT("1") NAME("cd") COUNT("2"), 2, &deltas, out),
 		   "ab=1 cd=2 ", "the first reading gains everything");
 	tap_is_str(read_body(&name,
 			     NAME("ab") COUNT("3") NAME("cd") COUNT("2") NAME("ab") COUNT("4"), 3,
-			     &gains, out),
+			     &deltas, out),
 		   "ab=6 ", "keys that print alike gain together, and an idle key is left out");
-	gains_free(&gains);
+	deltas_free(&deltas);
 }
 
 static void test_blocks(void)
@@ -138,7 +138,7 @@ int main(void)
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
 		tap_is_str(read_body(cases[i].key, cases[i].body, cases[i].entries, NULL, &out),
 			   cases[i].wanted, cases[i].name);
-	test_gains(&out);
+	test_deltas(&out);
 	test_blocks();
 	test_seeded_tables();
 	buffer_free(&out);

@@ -2,7 +2,7 @@
 #ifndef TESTS_RUNTIME_HIST_MODEL_H
 #define TESTS_RUNTIME_HIST_MODEL_H
 
-#include "runtime/hist_text.h"
+#include "runtime/hist/text.h"
 
 enum model_outcome {
 	MODEL_READ,    /* exactly as it was printed */

@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "base/escape.h"
-#include "runtime/merge.h"
-#include "runtime/page.h"
-#include "runtime/tasks.h"
+#include "runtime/ring/merge.h"
+#include "runtime/ring/page.h"
+#include "runtime/tasks/tasks.h"
 #include "tests/tap.h"
 
 enum {
@@ -36,8 +36,8 @@ struct rig {
 	struct executor *executor;
 	struct taker takers[PROBE];
 	struct origin origins[PROBE];
-	struct route table[KINDS];
-	struct routes routes;
+	struct record_role table[KINDS];
+	struct dispatcher dispatcher;
 	struct ring_pool pool;
 	struct ring rings[CPUS], *heap[CPUS];
 	int writers[CPUS];
@@ -57,12 +57,12 @@ static void add_origin(struct rig *rig, enum record_kind kind)
 					      .takers = taker,
 					      .time_offset = kind == CARRIER ? 8 : 0,
 					      .parts = 1U << PART_EVENT };
-	rig->table[kind] = (struct route){ &rig->origins[kind], PART_EVENT, true };
+	rig->table[kind] = (struct record_role){ &rig->origins[kind], PART_EVENT, true };
 	if (kind == PROBED) {
 		row_reader_relocate(&taker->reader, 2, &number, true);
 		taker->probe_part = PART_PROBES;
 		rig->origins[kind].parts |= 1U << PART_PROBES;
-		rig->table[PROBE] = (struct route){ &rig->origins[kind], PART_PROBES, true };
+		rig->table[PROBE] = (struct record_role){ &rig->origins[kind], PART_PROBES, true };
 	}
 	row_reader_prepare(&taker->reader);
 }
@@ -76,12 +76,12 @@ static void set_up(struct rig *rig)
 		.scan = { .kind = NODE_SCAN,
 			  .width = 3,
 			  .scan = { .event = &event, .columns = { rig->columns, 3, 3 } } },
-		.routes = { .places[PLACE_MAIN] = { rig->table, KINDS },
-			    .origin_count = PROBE,
-			    .long_size = 8,
-			    .diag = &rig->diag },
+		.dispatcher = { .instances[INSTANCE_MAIN] = { rig->table, KINDS },
+				.origin_count = PROBE,
+				.long_size = 8,
+				.diag = &rig->diag },
 		.pool.page_size = PAGE,
-		.merge = { &rig->routes, rig->rings, CPUS, rig->heap, 0, 0 },
+		.merge = { &rig->dispatcher, rig->rings, CPUS, rig->heap, 0, 0 },
 	};
 	rig->executor = executor_new(&rig->scan, &(struct executor_options){ 0 }, &rig->diag);
 	for (enum record_kind kind = PLAIN; kind < PROBE; kind++)
@@ -93,8 +93,8 @@ static void set_up(struct rig *rig)
 			abort();
 		rig->rings[cpu] = (struct ring){ .fd = ends[0],
 						 .cpu = cpu,
-						 .place = PLACE_MAIN,
-						 .routes = &rig->routes,
+						 .instance_id = INSTANCE_MAIN,
+						 .dispatcher = &rig->dispatcher,
 						 .pool = &rig->pool };
 		rig->writers[cpu] = ends[1];
 	}

@@ -6,8 +6,8 @@
 
 #include "source/file.h"
 #include "source/kallsyms.h"
+#include "source/machine/source.h"
 #include "source/record.h"
-#include "source/source.h"
 #include "tests/tap.h"
 
 #define COMMON                                                                                     \

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 #include "base/buffer.h"
-#include "source/source.h"
+#include "source/machine/source.h"
 #include "tests/sql/outcome.h"
 #include "tests/tap.h"
 

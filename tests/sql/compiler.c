@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "binder/bind.h"
 #include "codegen/compile.h"
-#include "codegen/sqlhist.h"
-#include "planner/bind.h"
+#include "sqlhist/compile.h"
 
 enum {
 	ENGINE_BITS = 3,

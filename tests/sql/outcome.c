@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/escape.h"
-#include "source/source.h"
+#include "source/machine/source.h"
 
 struct printer {
 	struct arena arena;

@@ -2,7 +2,7 @@
 #ifndef TESTS_SQL_OUTCOME_H
 #define TESTS_SQL_OUTCOME_H
 
-#include "planner/bind.h"
+#include "binder/bind.h"
 
 /* The saved schema of Linux 6.12. Exits if it cannot be read. */
 struct catalog *open_test_schema(void);

@@ -1,0 +1,196 @@
+/* binder/bind.c - each kind of statement. */
+#include <string.h>
+#include <strings.h>
+
+#include "base/escape.h"
+#include "binder/binder.h"
+
+enum {
+	MATERIALIZED_NAME_BYTES = 63
+};
+
+static struct query *query_of(struct binder *b, const struct relation *result,
+			      struct capture *capture)
+{
+	struct query *query = NEW(b->arena, struct query);
+	struct bound_exprs outputs = { 0 };
+
+	LIST_EACH(column, result->columns) {
+		const struct bound_expr *bound = column->bound;
+
+		LIST_PUSH(b->arena, outputs, bound);
+		LIST_PUSH(b->arena, query->columns,
+			  (struct result_column){
+				  .name = column->name,
+				  .type = bound->expr.type,
+				  .kind = bound->expr.kind,
+				  .symbols = bound->expr.symbols,
+				  .is_key = result->grouped && !(bound->traits & TRAIT_MEASURED),
+				  .only_grows = bound->only_grows,
+				  .log2_buckets = bound->log2_buckets,
+			  });
+	}
+	query->root = lay_out(b, result->draft, outputs);
+	query->capture = capture;
+	return query;
+}
+
+/* The session's views that the SELECT uses become WITH names in front of it. */
+static const char *standalone_sql(struct binder *b, const struct statement *statement)
+{
+	const struct views *session = &b->options->session;
+	struct span span = statement->select->span;
+	struct buffer sql = { .arena = b->arena };
+	bool wraps;
+
+	for (size_t i = 0; i < session->count; i++) {
+		if (!b->session_views_used[i])
+			continue;
+		buffer_puts(&sql, sql.length ? ", `" : "WITH `");
+		for (const char *byte = session->items[i].name; *byte; byte++)
+			buffer_printf(&sql, "%c%s", *byte, *byte == '`' ? "`" : "");
+		buffer_printf(&sql, "` AS (%s) ", session->items[i].sql);
+	}
+	wraps = sql.length && statement->select->with.count;
+	buffer_printf(&sql, wraps ? "SELECT * FROM (%.*s)" : "%.*s", (int)(span.end - span.start),
+		      statement->source.bytes + span.start);
+	if (sql.length > MOST_TEXT_BYTES)
+		bind_fail(b, statement->name_span, NULL,
+			  "with the views that it uses, this one is longer than %d MiB",
+			  MOST_TEXT_BYTES >> 20);
+	return buffer_text(&sql);
+}
+
+static bool is_event(struct binder *b, const char *name)
+{
+	if (b->catalog->ops->find_event(b->catalog, NULL, name, b->diag))
+		return true;
+	if (b->diag->failure != FAILURE_QUERY)
+		bind_give_up(b, NO_SPAN);
+	diag_clear(b->diag);
+	return false;
+}
+
+/* Every later run sees a materialized view, so it must not hide anything. */
+static void check_materialized_name(struct binder *b, const char *name, struct span span)
+{
+	if (!is_identifier(name) || strlen(name) > MATERIALIZED_NAME_BYTES ||
+	    !strncasecmp(name, "histql_", strlen("histql_")))
+		bind_fail(b, span,
+			  "Use up to 63 letters, digits and underscores, not starting with a digit "
+			  "or "
+			  "histql_.",
+			  "%s cannot be the name of a materialized view", bind_shown(b, name));
+	if (view_named(builtin_views(), name))
+		bind_fail(b, span, NULL, "%s is a built-in view", bind_shown(b, name));
+	if (is_event(b, name))
+		bind_fail(b, span, NULL, "%s is an event", bind_shown(b, name));
+}
+
+static void create_view(struct binder *b, const struct statement *statement, struct bound *bound)
+{
+	const char *name = statement->name;
+	bool in_session = view_named(b->options->session, name) != NULL;
+	const struct relation *result;
+
+	if (in_session || view_named(b->options->materialized, name))
+		bind_fail(b, statement->name_span,
+			  in_session ? "DROP VIEW removes it."
+				     : "DROP MATERIALIZED VIEW removes it.",
+			  "view %s exists already", bind_shown(b, name));
+	if (!statement->materialized && b->options->session.count >= MOST_SESSION_VIEWS)
+		bind_fail(b, statement->name_span, "DROP VIEW removes one.",
+			  "a session cannot have more than %d views", MOST_SESSION_VIEWS);
+	if (statement->materialized)
+		check_materialized_name(b, name, statement->name_span);
+	if (statement->materialized && b->scoping)
+		bind_fail(b, statement->name_span, NULL,
+			  "a materialized view outlives the run, so --only and -p cannot apply to "
+			  "it");
+	b->scoping = false;
+	result = bind_select(b, statement->select, NULL);
+	if (statement->materialized && b->reads_stored)
+		bind_fail(b, statement->name_span, "A plain CREATE VIEW can.",
+			  "a materialized view cannot be made from a materialized aggregate");
+	bound->query = query_of(b, result, NULL);
+	bound->aggregates = result->grouped;
+	bound->view = (struct view){ name, standalone_sql(b, statement) };
+}
+
+static void drop_view(struct binder *b, const struct statement *statement, struct bound *bound)
+{
+	const struct bind_options *options = b->options;
+	bool materialized = statement->materialized;
+	const char *name = statement->name, *shown = bind_shown(b, name);
+	const struct view *view =
+		view_named(materialized ? options->materialized : options->session, name);
+
+	if (view)
+		bound->view = *view;
+	else if (view_named(materialized ? options->session : options->materialized, name))
+		bind_fail(b, statement->name_span,
+			  materialized ? "DROP VIEW removes it."
+				       : "DROP MATERIALIZED VIEW removes it.",
+			  "view %s is %smaterialized", shown, materialized ? "not " : "");
+	else if (statement->if_exists)
+		return;
+	else if (view_named(builtin_views(), name))
+		bind_fail(b, statement->name_span, NULL, "%s is a built-in view", shown);
+	else
+		bind_fail(b, statement->name_span, "SHOW VIEWS lists them.", "there is no view %s",
+			  shown);
+}
+
+static void bind_by_kind(struct binder *b, const struct statement *statement, struct bound *bound)
+{
+	struct capture *capture = NULL;
+	const struct relation *result;
+
+	switch (statement->kind) {
+	case STATEMENT_SELECT:
+		result = bind_select(b, statement->select, &capture);
+		bound->query = query_of(b, result, capture);
+		break;
+	case STATEMENT_SHOW_TABLES:
+		list_tables(b, statement->name, &bound->listing);
+		break;
+	case STATEMENT_SHOW_VIEWS:
+		list_views(b, &bound->listing);
+		break;
+	case STATEMENT_DESCRIBE:
+		b->scoping = false;
+		b->columns_only = true;
+		list_columns(b, bind_table(b, statement->table), &bound->listing);
+		break;
+	case STATEMENT_CREATE_VIEW:
+		create_view(b, statement, bound);
+		break;
+	case STATEMENT_DROP_VIEW:
+		drop_view(b, statement, bound);
+		break;
+	}
+	bound->uses_target = b->uses_target;
+}
+
+bool bind_statement(struct arena *arena, const struct statement *statement,
+		    const struct bind_options *options, struct bound *bound, struct diag *diag)
+{
+	struct binder *b = NEW(arena, struct binder);
+	struct surroundings *around = NEW(arena, struct surroundings);
+
+	around->source = statement->source;
+	b->arena = arena;
+	b->diag = diag;
+	b->options = options;
+	b->catalog = options->catalog;
+	b->around = around;
+	b->scoping = options->scoped;
+	b->session_views_used = NEW_ARRAY(arena, bool, options->session.count);
+	*bound = (struct bound){ 0 };
+	if (setjmp(b->failed)) {
+		diag_locate(diag, statement->span);
+		return false;
+	}
+	bind_by_kind(b, statement, bound);
+	return true;
+}

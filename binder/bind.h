@@ -1,0 +1,60 @@
+/* binder/bind.h - gives a statement its meaning: names resolved, types known, a tree built. */
+#ifndef BINDER_BIND_H
+#define BINDER_BIND_H
+
+#include "catalog/catalog.h"
+#include "parser/parse.h"
+#include "parser/syntax.h"
+#include "planner/tree.h"
+
+/* `sql` is a SELECT as `struct bound` gave it, and needs no other view of the session. */
+struct view {
+	const char *name, *sql;
+};
+
+struct views {
+	const struct view *items;
+	size_t count;
+};
+
+struct bind_options {
+	struct catalog *catalog;
+	struct views session;	   /* made by CREATE VIEW */
+	struct views materialized; /* all that exist */
+	bool has_target;
+	uint64_t target;
+	bool scoped; /* --only or -p */
+};
+
+/* The answer to SHOW or DESCRIBE. */
+struct listing {
+	LIST(struct result_column) columns;
+	LIST(const struct value *) rows; /* each has one value for each column */
+};
+
+/* What is set depends on the statement's kind. */
+struct bound {
+	struct query *query;	/* SELECT and CREATE VIEW */
+	struct listing listing; /* SHOW and DESCRIBE */
+	/* CREATE VIEW: the new one. DROP VIEW: the one of the options to drop, or no name. */
+	struct view view;
+	bool aggregates;  /* CREATE MATERIALIZED VIEW: it counts; else it becomes an event */
+	bool uses_target; /* directly or through a view */
+};
+
+/*
+ * Needs an arena with `exhausted` set. Changes nothing, so to learn whether a statement needs
+ * $target, bind it with any target and read `uses_target`. Refuses to create a view whose name
+ * is taken, and to drop one that is missing.
+ */
+bool bind_statement(struct arena *arena, const struct statement *statement,
+		    const struct bind_options *options, struct bound *bound, struct diag *diag);
+
+/* For a kind of syntax that is just one operator. */
+enum op bind_operator(enum syntax_kind kind);
+
+/* For completion: name number `index`, or NULL past the last. */
+const char *bind_function_name(size_t index);
+const char *bind_builtin_view_name(size_t index);
+
+#endif

@@ -1,0 +1,229 @@
+/* binder/bound_expr.c - makes terms and drafts within the limits, and fails past them. */
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/escape.h"
+#include "binder/binder.h"
+#include "planner/scalar.h"
+
+enum {
+	/* Binding copies a term a few times over. */
+	MOST_WORK = 6 * MOST_TERMS,
+	TEXT_BYTES_PER_TERM = 16,
+};
+
+struct span bind_place(const struct binder *b, struct span span)
+{
+	return b->around->view ? b->around->use : span;
+}
+
+void bind_give_up(struct binder *b, struct span span)
+{
+	const char *view = b->around->view;
+
+	if (view && b->diag->failure == FAILURE_QUERY) {
+		const char *message = arena_printf(b->arena, "%s", b->diag->message);
+		const char *hint = arena_printf(b->arena, "%s", b->diag->hint);
+
+		diag_clear(b->diag);
+		diag_query(b->diag, NO_SPAN, "in view %s: %s", bind_shown(b, view), message);
+		diag_hint(b->diag, "%s", hint);
+	}
+	diag_locate(b->diag, bind_place(b, span));
+	longjmp(b->failed, 1);
+}
+
+void bind_fail(struct binder *b, struct span span, const char *hint, const char *format, ...)
+{
+	char message[sizeof(b->diag->message)];
+	va_list arguments;
+
+	va_start(arguments, format);
+	(void)vsnprintf(message, sizeof(message), format, arguments);
+	va_end(arguments);
+	diag_query(b->diag, NO_SPAN, "%s", message);
+	if (hint)
+		diag_hint(b->diag, "%s", hint);
+	bind_give_up(b, span);
+}
+
+const char *bind_shown(struct binder *b, const char *name)
+{
+	struct buffer shown = { .arena = b->arena };
+
+	buffer_putc(&shown, '"');
+	escape_terminal(&shown, text_of(name));
+	buffer_putc(&shown, '"');
+	return buffer_text(&shown);
+}
+
+void bind_too_large(struct binder *b, struct span span)
+{
+	bind_fail(b, span, "Each use of an alias, a WITH name or a view counts in full.",
+		  "this statement has more than %d terms", MOST_TERMS);
+}
+
+void bind_spend(struct binder *b, struct span span, size_t work)
+{
+	b->work += work;
+	if (b->work > MOST_WORK)
+		bind_too_large(b, span);
+}
+
+void bind_limit_count(struct binder *b, struct span span, size_t count, const char *what)
+{
+	if (count > MOST_COLUMNS)
+		bind_fail(b, span, NULL, "a SELECT cannot have more than %d %s", MOST_COLUMNS,
+			  what);
+}
+
+static uint64_t mix(uint64_t hash, uint64_t part)
+{
+	return (hash ^ (hash >> 29) ^ part) * 0x9e3779b97f4a7c15U;
+}
+
+static void weigh(struct binder *b, struct bound_expr *bound, const struct bound_expr *part)
+{
+	bound->size += part->size;
+	if (bound->depth <= part->depth)
+		bound->depth = part->depth + 1;
+	if (bound->size > MOST_TERMS)
+		bind_too_large(b, bound->expr.span);
+	if (bound->depth > MOST_EXPRESSION_DEPTH)
+		bind_fail(b, bound->expr.span, NULL, "this expression is more than %d levels deep",
+			  MOST_EXPRESSION_DEPTH);
+}
+
+void bound_append(struct binder *b, struct bound_expr *bound, const struct bound_expr *arg)
+{
+	LIST_PUSH(b->arena, bound->expr.args, &arg->expr);
+	bound->traits |= arg->traits;
+	bound->scans |= arg->scans;
+	bound->hash = mix(bound->hash, arg->hash);
+	weigh(b, bound, arg);
+}
+
+struct bound_expr *bound_new(struct binder *b, struct span span, enum op op, enum type type,
+			     const struct bound_expr *first, const struct bound_expr *second)
+{
+	struct bound_expr *bound = NEW(b->arena, struct bound_expr);
+
+	bind_spend(b, span, 1);
+	bound->expr = (struct expr){ .op = op, .type = type, .span = bind_place(b, span) };
+	if (type == TYPE_TEXT || type == TYPE_STACK)
+		bound->expr.kind = type == TYPE_TEXT ? KIND_TEXT : KIND_STACK;
+	bound->size = 1;
+	bound->hash = mix(1, op);
+	if (first)
+		bound_append(b, bound, first);
+	if (second)
+		bound_append(b, bound, second);
+	return bound;
+}
+
+struct bound_expr *bound_copy(struct binder *b, struct span span, const struct bound_expr *bound)
+{
+	struct bound_expr *copy = arena_copy(b->arena, bound, sizeof(*bound));
+
+	bind_spend(b, span, 1);
+	copy->expr.span = bind_place(b, span);
+	copy->expr.args.capacity = 0; /* they are shared */
+	return copy;
+}
+
+struct bound_expr *bound_literal(struct binder *b, struct span span, struct value value)
+{
+	struct bound_expr *bound = bound_new(b, span, OP_CONSTANT, value.type, NULL, NULL);
+
+	bound->expr.constant = value;
+	if (value.type == TYPE_TEXT) {
+		bound->size += value.text.length / TEXT_BYTES_PER_TERM;
+		bind_spend(b, span, bound->size);
+		for (size_t i = 0; i < value.text.length; i++)
+			bound->hash = mix(bound->hash, (unsigned char)value.text.bytes[i]);
+	} else if (value.type != TYPE_NULL) {
+		bound->hash = mix(bound->hash, value.bits);
+	}
+	bound->neutral = value.type == TYPE_SIGNED && value.integer >= 0;
+	return bound;
+}
+
+struct bound_expr *bound_integer(struct binder *b, struct span span, uint64_t bits)
+{
+	return bound_literal(b, span,
+			     value_integer(bits > INT64_MAX ? TYPE_UNSIGNED : TYPE_SIGNED, bits));
+}
+
+bool bound_same(struct binder *b, const struct bound_expr *x, const struct bound_expr *y)
+{
+	if (!x || !y || x->hash != y->hash)
+		return x == y;
+	bind_spend(b, x->expr.span, x->size);
+	return expr_equal(&x->expr, &y->expr);
+}
+
+bool bound_evaluate(struct binder *b, const struct bound_expr *bound, struct value *value)
+{
+	struct value *args = NEW_ARRAY(b->arena, struct value, bound->expr.args.count);
+
+	bind_spend(b, bound->expr.span, 1);
+	for (size_t i = 0; i < bound->expr.args.count; i++)
+		if (!bound_evaluate(b, bound_arg(bound, i), &args[i]))
+			return false;
+	return bound->expr.op != OP_COLUMN && scalar_apply(&bound->expr, args, value);
+}
+
+struct draft *draft_new(struct binder *b, struct span span, enum operator_kind kind,
+			struct draft *input)
+{
+	struct draft *draft = NEW(b->arena, struct draft);
+
+	draft->node.kind = kind;
+	draft->node.span = bind_place(b, span);
+	if (input) {
+		draft->node.input = &input->node;
+		draft->scans = input->scans;
+	}
+	if (kind != NODE_SCAN && kind != NODE_STORED)
+		return draft;
+	if (b->scan_count == MOST_TABLES)
+		bind_fail(b, span, "Each use of a WITH name or a view counts in full.",
+			  "this statement reads more than %d tables", MOST_TABLES);
+	draft->scans = (uint64_t)1 << b->scan_count++;
+	return draft;
+}
+
+struct draft *draft_filter(struct binder *b, struct draft *input, struct bound_exprs conditions)
+{
+	const struct bound_expr *condition = bound_all(b, conditions);
+	struct draft *filter;
+
+	if (!condition)
+		return input;
+	filter = draft_new(b, condition->expr.span, NODE_FILTER, input);
+	filter->node.condition = &condition->expr;
+	return filter;
+}
+
+struct bound_expr *draft_column(struct binder *b, struct draft *draft, enum type type,
+				const struct bound_expr *source)
+{
+	struct bound_expr *bound = bound_new(b, source ? source->expr.span : draft->node.span,
+					     OP_COLUMN, type, NULL, NULL);
+
+	bound->expr.column = b->slots.count;
+	bound->hash = mix(bound->hash, bound->expr.column);
+	bound->scans = draft->scans;
+	bound->traits = TRAIT_MEASURED;
+	LIST_PUSH(b->arena, b->slots, (struct slot){ draft, draft->slots.count, bound });
+	LIST_PUSH(b->arena, draft->slots, bound->expr.column);
+	if (source) {
+		/* Later stages may write the source out again in the column's place. */
+		weigh(b, bound, source);
+		bound->expr.kind = source->expr.kind;
+		bound->expr.symbols = source->expr.symbols;
+		bound->expr.is_task = source->expr.is_task;
+		bound->unit = source->unit;
+	}
+	return bound;
+}

@@ -1,0 +1,293 @@
+/* binder/expr.c - each form of expression, as a term. */
+#include <strings.h>
+
+#include "binder/binder.h"
+
+static const enum op operators[] = {
+	[SYNTAX_OR] = OP_OR,
+	[SYNTAX_AND] = OP_AND,
+	[SYNTAX_NOT] = OP_NOT,
+	[SYNTAX_LIKE] = OP_LIKE,
+	[SYNTAX_GLOB] = OP_GLOB,
+	[SYNTAX_EQUAL] = OP_EQUAL,
+	[SYNTAX_NOT_EQUAL] = OP_NOT_EQUAL,
+	[SYNTAX_LESS] = OP_LESS,
+	[SYNTAX_LESS_EQUAL] = OP_LESS_EQUAL,
+	[SYNTAX_GREATER] = OP_GREATER,
+	[SYNTAX_GREATER_EQUAL] = OP_GREATER_EQUAL,
+	[SYNTAX_BIT_AND] = OP_BIT_AND,
+	[SYNTAX_BIT_OR] = OP_BIT_OR,
+	[SYNTAX_SHIFT_LEFT] = OP_SHIFT_LEFT,
+	[SYNTAX_SHIFT_RIGHT] = OP_SHIFT_RIGHT,
+	[SYNTAX_ADD] = OP_ADD,
+	[SYNTAX_SUBTRACT] = OP_SUBTRACT,
+	[SYNTAX_MULTIPLY] = OP_MULTIPLY,
+	[SYNTAX_DIVIDE] = OP_DIVIDE,
+	[SYNTAX_REMAINDER] = OP_REMAINDER,
+};
+
+enum op bind_operator(enum syntax_kind kind)
+{
+	return operators[kind];
+}
+
+void bound_need_row(struct binder *b, const struct bound_expr *bound, const char *place)
+{
+	unsigned traits = bound ? bound->traits & (TRAIT_AGGREGATE | TRAIT_LAG) : 0;
+
+	if (!traits)
+		return;
+	for (size_t i = 0; !bound->name && i < bound->expr.args.count; i++)
+		bound_need_row(b, bound_arg(bound, i), place);
+	if (traits & TRAIT_AGGREGATE)
+		bind_fail(b, bound->expr.span,
+			  strcasecmp(place, "WHERE") ? NULL : "HAVING tests aggregates.",
+			  "an aggregate cannot be used in %s", place);
+	bind_fail(b, bound->expr.span, "Give it a name in a subquery, and use that name outside.",
+		  "lag() cannot be used in %s", place);
+}
+
+static const struct bound_expr *literal(struct binder *b, const struct syntax *node)
+{
+	struct bound_expr *bound = bound_literal(b, node->span, node->literal);
+
+	if (node->has_unit) {
+		bound->unit = UNIT_LITERAL;
+		bound->expr.kind = KIND_DURATION;
+	}
+	return bound;
+}
+
+/* A constant in the place of `operand` is allowed only where that is. */
+static struct bound_expr *constant_for(struct binder *b, struct span span,
+				       const struct bound_expr *operand, struct value value)
+{
+	struct bound_expr *bound = bound_literal(b, span, value);
+
+	bound->neutral = false;
+	bound->scans = operand->scans;
+	bound->traits = operand->traits & (TRAIT_AGGREGATE | TRAIT_LAG);
+	return bound;
+}
+
+static const struct bound_expr *negation(struct binder *b, struct span span,
+					 const struct bound_expr *operand)
+{
+	struct bound_expr *bound =
+		bound_new(b, span, OP_NEGATE,
+			  operand->expr.type == TYPE_REAL ? TYPE_REAL : TYPE_SIGNED, operand, NULL);
+	struct value value;
+
+	bound_need_number(b, operand, "arithmetic");
+	if (operand->expr.op == OP_CONSTANT && bound_evaluate(b, bound, &value))
+		bound = constant_for(b, span, operand, value);
+	bound->unit = operand->unit;
+	if (operand->expr.kind == KIND_DURATION)
+		bound->expr.kind = KIND_DURATION;
+	return bound;
+}
+
+static const struct bound_expr *logic(struct binder *b, struct selection *s,
+				      const struct syntax *node)
+{
+	struct bound_expr *bound =
+		bound_new(b, node->span, operators[node->kind], TYPE_SIGNED, NULL, NULL);
+
+	LIST_EACH(arg, node->args) {
+		const struct bound_expr *condition = bind_expr(b, s, *arg);
+
+		bound_need_condition(b, condition);
+		bound_append(b, bound, condition);
+	}
+	return bound;
+}
+
+static const struct bound_expr *among(struct binder *b, struct selection *s,
+				      const struct syntax *node)
+{
+	const struct bound_expr *subject = bind_expr(b, s, node->args.items[0]);
+	struct bound_expr *bound = bound_new(b, node->span, OP_IN, TYPE_SIGNED, subject, NULL);
+
+	if (node->args.count == 1)
+		return constant_for(b, node->span, subject, value_integer(TYPE_SIGNED, 0));
+	for (size_t i = 1; i < node->args.count; i++)
+		bound_append(b, bound,
+			     bound_comparable(b, bind_expr(b, s, node->args.items[i]), subject));
+	return bound;
+}
+
+static const struct bound_expr *between(struct binder *b, struct selection *s,
+					const struct syntax *node)
+{
+	const struct bound_expr *subject = bind_expr(b, s, node->args.items[0]);
+	const struct bound_expr *above = bound_compare(b, node->span, OP_GREATER_EQUAL, subject,
+						       bind_expr(b, s, node->args.items[1]));
+	const struct bound_expr *below = bound_compare(b, node->span, OP_LESS_EQUAL, subject,
+						       bind_expr(b, s, node->args.items[2]));
+
+	return bound_new(b, node->span, OP_AND, TYPE_SIGNED, above, below);
+}
+
+static const struct bound_expr *matched_text(struct binder *b, const struct bound_expr *bound)
+{
+	enum type type = bound->expr.type;
+
+	if (type != TYPE_TEXT && type != TYPE_STACK && type != TYPE_NULL)
+		bind_fail(b, bound->expr.span,
+			  bound->expr.kind == KIND_SYSCALL ? "syscall_name(x) gives the name."
+							   : "CAST(x AS text) makes text.",
+			  "matching a pattern needs text, and this is %s", type_phrase(type));
+	return bound;
+}
+
+/* A match takes the text's length times the pattern's. Only a literal can be long without bound. */
+static void limit_pattern(struct binder *b, const struct bound_expr *pattern, struct span span)
+{
+	if (pattern->expr.type != TYPE_TEXT)
+		return;
+	bind_spend(b, span, 1);
+	if (pattern->expr.op == OP_CONSTANT &&
+	    pattern->expr.constant.text.length > MOST_PATTERN_BYTES)
+		bind_fail(b, span, NULL, "a pattern cannot be longer than %d KiB",
+			  MOST_PATTERN_BYTES >> 10);
+	for (size_t i = 0; i < pattern->expr.args.count; i++)
+		limit_pattern(b, bound_arg(pattern, i), span);
+}
+
+static const struct bound_expr *choice(struct binder *b, struct selection *s,
+				       const struct syntax *node)
+{
+	const struct bound_expr *subject = node->subject ? bind_expr(b, s, node->subject) : NULL;
+	struct bound_expr *bound = bound_new(b, node->span, OP_CASE, TYPE_NULL, NULL, NULL);
+	struct bound_exprs results = { 0 };
+
+	for (size_t i = 0; i < node->args.count; i++) {
+		const struct bound_expr *part = bind_expr(b, s, node->args.items[i]);
+
+		if (i % 2 || i + 1 == node->args.count)
+			LIST_PUSH(b->arena, results, part);
+		else if (subject)
+			part = bound_compare(b, part->expr.span, OP_EQUAL, subject, part);
+		else
+			bound_need_condition(b, part);
+		bound_append(b, bound, part);
+	}
+	if (node->args.count % 2 == 0)
+		bound_append(b, bound, bound_literal(b, node->span, VALUE_NULL));
+	bound_take_type_of(b, bound, results);
+	return bound;
+}
+
+static const struct bound_expr *cast(struct binder *b, const struct bound_expr *operand,
+				     const struct syntax *node)
+{
+	static const struct {
+		const char *name;
+		enum type type;
+		unsigned size;
+	} types[] = {
+		{ "s8", TYPE_SIGNED, 1 },    { "s16", TYPE_SIGNED, 2 },
+		{ "s32", TYPE_SIGNED, 4 },   { "s64", TYPE_SIGNED, 8 },
+		{ "u8", TYPE_UNSIGNED, 1 },  { "u16", TYPE_UNSIGNED, 2 },
+		{ "u32", TYPE_UNSIGNED, 4 }, { "u64", TYPE_UNSIGNED, 8 },
+		{ "int", TYPE_SIGNED, 4 },   { "long", TYPE_SIGNED, 8 },
+		{ "real", TYPE_REAL, 0 },    { "text", TYPE_TEXT, 0 },
+	};
+
+	bound_need_key(b, operand, "CAST");
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+		struct bound_expr *bound;
+
+		if (strcasecmp(types[i].name, node->name) != 0)
+			continue;
+		bound = bound_new(b, node->span, OP_CAST, types[i].type, operand, NULL);
+		bound->expr.size = types[i].size;
+		bound->expr.is_task = operand->expr.is_task && types[i].size >= sizeof(int32_t);
+		bound->unit = types[i].type == TYPE_TEXT ? UNIT_UNKNOWN : operand->unit;
+		return bound;
+	}
+	bind_fail(b, node->span, "The types are s8 to s64, u8 to u64, int, long, real and text.",
+		  "unknown type %s", bind_shown(b, node->name));
+}
+
+static const struct bound_expr *element(struct binder *b, struct span span,
+					const struct bound_expr *array,
+					const struct bound_expr *index)
+{
+	const struct scan_column *source = bound_source(b, array);
+	const struct field *field;
+	struct value place;
+
+	if (!source || source->reading != READ_ARRAY)
+		bind_fail(b, array->expr.span, NULL, "this is not an array field");
+	field = source->field;
+	if (!bound_evaluate(b, index, &place) || !type_is_integer(place.type) ||
+	    place.bits > UINT16_MAX)
+		bind_fail(b, index->expr.span, NULL, "an index must be a constant from 0 to %d",
+			  UINT16_MAX);
+	if (field->layout == LAYOUT_ARRAY && field->size &&
+	    (place.bits + 1) * field->element_size > field->size)
+		bind_fail(b, index->expr.span, "They count from 0.", "%s has only %u elements",
+			  bind_shown(b, field->name), field->size / field->element_size);
+	return bound_reread(b, span, array,
+			    (struct scan_column){
+				    .reading = READ_ELEMENT,
+				    .field = field,
+				    .index = place.bits,
+				    .type = field->is_signed ? TYPE_SIGNED : TYPE_UNSIGNED,
+			    });
+}
+
+/* The forms that have one operand or two, and bind each in the ordinary way. */
+static const struct bound_expr *operation(struct binder *b, struct selection *s,
+					  const struct syntax *node)
+{
+	const struct bound_expr *x = bind_expr(b, s, node->args.items[0]), *y;
+
+	if (node->kind == SYNTAX_MEMBER)
+		return bind_member(b, x, node);
+	if (node->kind == SYNTAX_CAST)
+		return cast(b, x, node);
+	if (node->kind == SYNTAX_NEGATE)
+		return negation(b, node->span, x);
+	if (node->kind == SYNTAX_IS_NULL)
+		return bound_new(b, node->span, OP_IS_NULL, TYPE_SIGNED, x, NULL);
+	y = bind_expr(b, s, node->args.items[1]);
+	if (node->kind == SYNTAX_ELEMENT)
+		return element(b, node->span, x, y);
+	if (node->kind == SYNTAX_LIKE || node->kind == SYNTAX_GLOB) {
+		x = matched_text(b, x);
+		limit_pattern(b, y, y->expr.span);
+		return bound_new(b, node->span, operators[node->kind], TYPE_SIGNED, x,
+				 matched_text(b, y));
+	}
+	if (node->kind >= SYNTAX_EQUAL && node->kind <= SYNTAX_GREATER_EQUAL)
+		return bound_compare(b, node->span, operators[node->kind], x, y);
+	return bound_arithmetic(b, node->span, operators[node->kind], x, y);
+}
+
+const struct bound_expr *bind_expr(struct binder *b, struct selection *s, const struct syntax *node)
+{
+	switch (node->kind) {
+	case SYNTAX_LITERAL:
+		return literal(b, node);
+	case SYNTAX_NAME:
+		return bind_name(b, s, node);
+	case SYNTAX_STAR:
+		bind_fail(b, node->span, NULL, "only count takes *");
+	case SYNTAX_CALL:
+		return bind_call(b, s, node);
+	case SYNTAX_CASE:
+		return choice(b, s, node);
+	case SYNTAX_OR:
+	case SYNTAX_AND:
+	case SYNTAX_NOT:
+		return logic(b, s, node);
+	case SYNTAX_IN:
+		return among(b, s, node);
+	case SYNTAX_BETWEEN:
+		return between(b, s, node);
+	default:
+		return operation(b, s, node);
+	}
+}

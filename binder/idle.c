@@ -1,0 +1,145 @@
+/*
+ * binder/idle.c - task ids as keys, where each CPU's idle task is a task of its own.
+ *
+ * A pair tells idle tasks apart by the CPU of each row's last event. Where a key comes from an
+ * earlier event, which may have happened elsewhere, that event's CPU becomes a key in its place.
+ */
+#include "binder/binder.h"
+
+/* The term that a task id was made from without a change of its value. */
+static const struct bound_expr *plain(const struct binder *b, const struct bound_expr *bound)
+{
+	const struct slot *slot;
+
+	if (bound->expr.op == OP_CAST && bound->expr.is_task)
+		return plain(b, bound_arg(bound, 0));
+	if (bound->expr.op != OP_COLUMN)
+		return bound;
+	slot = &b->slots.items[bound->expr.column];
+	if (slot->maker->node.kind != NODE_PROJECT)
+		return bound;
+	return plain(b, bound_of(slot->maker->node.projections.items[slot->index]));
+}
+
+/* A term's own `scans` are those of its whole table. */
+static uint64_t scans_read(const struct binder *b, const struct bound_expr *bound)
+{
+	uint64_t scans = 0;
+
+	bound = plain(b, bound);
+	if (bound->expr.op == OP_COLUMN)
+		return b->slots.items[bound->expr.column].maker->scans;
+	for (size_t i = 0; i < bound->expr.args.count; i++)
+		scans |= scans_read(b, bound_arg(bound, i));
+	return scans;
+}
+
+/* The bit of the last scan that `key` reads; for a constant, of the last of `rows`. */
+static uint64_t home_of(struct binder *b, struct node *rows, const struct bound_expr *key)
+{
+	uint64_t scans = scans_read(b, key);
+
+	bind_spend(b, key->expr.span, key->size);
+	return UINT64_C(1) << (63 - __builtin_clzll(scans ? scans : draft_of(rows)->scans));
+}
+
+static bool is_cpu_of(const struct binder *b, const struct bound_expr *bound, uint64_t scans)
+{
+	const struct scan_column *source = bound_source(b, bound);
+
+	return source && source->reading == READ_CPU && scans_read(b, bound) == scans;
+}
+
+/* Whether, in a row where `key` is 0, its event happened on the same CPU as the last one. */
+static bool is_on_last_cpu(struct binder *b, struct node *rows, const struct bound_expr *key)
+{
+	uint64_t home = home_of(b, rows, key), ends;
+	const struct pair *pair;
+
+	while (rows->input)
+		rows = rows->input;
+	if (rows->kind != NODE_PAIR)
+		return true;
+	pair = &rows->pair;
+	ends = draft_of(pair->end.input)->scans;
+	if (home & ends)
+		return is_on_last_cpu(b, pair->end.input, key);
+	for (size_t i = 0; i < pair->start.keys.count; i++) {
+		const struct bound_expr *start = bound_of(pair->start.keys.items[i]);
+		const struct bound_expr *end = bound_of(pair->end.keys.items[i]);
+
+		bind_spend(b, key->expr.span, 1);
+		if (is_cpu_of(b, start, home) && is_cpu_of(b, end, ends))
+			return true;
+		if ((start->expr.is_task || end->expr.is_task) &&
+		    bound_same(b, plain(b, start), plain(b, key)))
+			return is_on_last_cpu(b, pair->end.input, end);
+	}
+	return false;
+}
+
+static bool is_never_idle(const struct binder *b, const struct bound_expr *key)
+{
+	const struct bound_expr *id = plain(b, key);
+	const struct scan_column *source = bound_source(b, id);
+
+	return source && id->expr.is_task &&
+	       field_is_never_idle(b->slots.items[id->expr.column].maker->node.scan.event,
+				   source->field);
+}
+
+/* The CPU of the key's event where the key is 0, and 0 elsewhere. */
+static const struct expr *idle_cpu(struct binder *b, struct node *rows,
+				   const struct bound_expr *key)
+{
+	const struct scan_column cpu = { .reading = READ_CPU, .type = TYPE_UNSIGNED };
+	struct span span = key->expr.span;
+	const struct bound_expr *zero = bound_integer(b, span, 0);
+	uint64_t home = home_of(b, rows, key);
+	struct bound_expr *choice;
+
+	while (rows->kind != NODE_SCAN) {
+		if (rows->kind == NODE_DISTINCT)
+			bind_fail(b, span, "Join first, and use DISTINCT on the pairs.",
+				  "an idle task pairs only on its own CPU, which DISTINCT leaves "
+				  "out");
+		if (rows->kind != NODE_PAIR)
+			rows = rows->input;
+		else if (home & draft_of(rows->pair.end.input)->scans)
+			rows = rows->pair.end.input;
+		else
+			rows = rows->pair.start.input;
+	}
+	choice = bound_new(b, span, OP_CASE, TYPE_UNSIGNED,
+			   bound_new(b, span, OP_EQUAL, TYPE_SIGNED, key, zero),
+			   scan_read(b, draft_of(rows), cpu));
+	bound_append(b, choice, zero);
+	return &choice->expr;
+}
+
+static void add_cpu_key(struct binder *b, struct node *rows, struct exprs *keys, size_t index)
+{
+	const struct expr *key = keys->items[index];
+	struct bound_expr *number = bound_copy(b, key->span, bound_of(key));
+
+	number->expr.is_task = false;
+	keys->items[index] = &number->expr;
+	LIST_PUSH(b->arena, *keys, idle_cpu(b, rows, bound_of(key)));
+}
+
+void part_idle_keys(struct binder *b, struct pair *pair, struct exprs *start_keys,
+		    struct side *other)
+{
+	for (size_t i = 0, count = start_keys->count; i < count; i++) {
+		const struct bound_expr *x = bound_of(start_keys->items[i]),
+					*y = bound_of(other->keys.items[i]);
+
+		if ((!x->expr.is_task && !y->expr.is_task) || is_never_idle(b, x) ||
+		    is_never_idle(b, y) ||
+		    (is_on_last_cpu(b, pair->start.input, x) && is_on_last_cpu(b, other->input, y)))
+			continue;
+		add_cpu_key(b, pair->start.input, start_keys, i);
+		add_cpu_key(b, other->input, &other->keys, i);
+		pair->keys_hold_cpus = true;
+	}
+}

@@ -1,0 +1,362 @@
+/* binder/joins.c - FROM: who pairs with whom. */
+#include "binder/binder.h"
+
+/* An ON clause, as the keys and the conditions of the waiting starts and of the table after them.
+ */
+struct meeting {
+	struct exprs start_keys, other_keys;
+	struct bound_exprs start_conditions, other_conditions;
+};
+
+static bool within(const struct bound_expr *bound, uint64_t scans)
+{
+	return bound->scans && !(bound->scans & ~scans);
+}
+
+static void add_key(struct binder *b, struct meeting *meeting, const struct bound_expr *start,
+		    const struct bound_expr *other)
+{
+	const struct bound_expr *both[] = { start, other };
+
+	for (size_t i = 0; i < ARRAY_SIZE(both); i++)
+		if (both[i]->expr.type == TYPE_STACK || both[i]->expr.type == TYPE_REAL)
+			bind_fail(b, both[i]->expr.span, NULL, "%s cannot be the key of a join",
+				  type_phrase(both[i]->expr.type));
+	LIST_PUSH(b->arena, meeting->start_keys, &start->expr);
+	LIST_PUSH(b->arena, meeting->other_keys, &other->expr);
+	bind_limit_count(b, other->expr.span, meeting->other_keys.count, "keys");
+}
+
+static bool take_key(struct binder *b, struct meeting *meeting, const struct bound_expr *bound,
+		     uint64_t starts, uint64_t others)
+{
+	for (size_t i = 0; bound->expr.op == OP_EQUAL && i < 2; i++) {
+		if (within(bound_arg(bound, i), starts) &&
+		    within(bound_arg(bound, 1 - i), others)) {
+			add_key(b, meeting, bound_arg(bound, i), bound_arg(bound, 1 - i));
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool on_one_table(const struct selection *s, const struct bound_expr *bound)
+{
+	LIST_EACH(table, s->tables)
+		if (within(bound, (*table)->draft->scans))
+			return true;
+	return false;
+}
+
+/* The other table is the last of `s`. */
+static struct meeting bind_on(struct binder *b, struct selection *s, const struct syntax *on,
+			      uint64_t starts)
+{
+	uint64_t others = s->tables.items[s->tables.count - 1]->draft->scans;
+	const struct bound_expr *whole = bind_expr(b, s, on);
+	struct meeting meeting = { 0 };
+	struct bound_exprs bound_list = { 0 };
+
+	bound_need_condition(b, whole);
+	bound_need_row(b, whole, "ON");
+	bound_split(b, whole, &bound_list);
+	LIST_EACH(each, bound_list) {
+		const struct bound_expr *bound = *each;
+
+		if (!(bound->scans & starts))
+			LIST_PUSH(b->arena, meeting.other_conditions, bound);
+		else if (on_one_table(s, bound))
+			LIST_PUSH(b->arena, meeting.start_conditions, bound);
+		else if (!take_key(b, &meeting, bound, starts, others))
+			bind_fail(b, bound->expr.span,
+				  "Move this term to WHERE, which tests the pairs.",
+				  "ON takes only equalities between the two sides, and conditions "
+				  "on one table");
+	}
+	if (!meeting.start_keys.count)
+		bind_fail(b, on->span,
+			  "The equalities are the key, as in a.common_pid = b.common_pid.",
+			  "ON needs an equality between the two sides");
+	return meeting;
+}
+
+static void hide_from_star(struct binder *b, struct relation *table, const char *name)
+{
+	const struct table_column *named = columns_find(b, &table->columns, name);
+
+	if (named->stands_for)
+		named = columns_find(b, &table->columns, named->stands_for);
+	LIST_EACH(column, table->columns)
+		column->repeats_using |= column == named;
+}
+
+/* `table` is not yet among those of `s`. */
+static struct meeting bind_using(struct binder *b, struct selection *s, struct syntaxes names,
+				 struct relation *table)
+{
+	struct meeting meeting = { 0 };
+
+	LIST_EACH(each, names) {
+		const struct syntax *name = *each;
+		const struct bound_expr *start = bind_name(b, s, name);
+		const struct bound_expr *other = bind_column_of(b, table, name);
+
+		if (!start->scans)
+			bind_fail(b, name->span, NULL, "USING needs a column of an earlier table");
+		add_key(b, &meeting, start, bound_comparable(b, other, start));
+		if (!columns_find(b, &s->using, name->name))
+			LIST_PUSH(b->arena, s->using,
+				  (struct table_column){ .name = start->name, .bound = start });
+		hide_from_star(b, table, name->name);
+	}
+	return meeting;
+}
+
+static void need_time_order(struct binder *b, struct span span, bool has_unpaired)
+{
+	if (has_unpaired)
+		bind_fail(
+			b, span,
+			"An unpaired start is known only later. Make the LEFT JOIN the last join.",
+			"a join pairs events in time, and the rows of a LEFT JOIN are not in time "
+			"order");
+}
+
+static void need_events(struct binder *b, const struct relation *table)
+{
+	if (!relation_is_events(table))
+		bind_fail(b, table->span, "Join first, and group or sort the pairs.",
+			  "a join pairs events in time, and these rows are %s",
+			  table->grouped ? "groups" : "sorted");
+	need_time_order(b, table->span, table->has_unpaired);
+}
+
+static bool may_be_long(const struct binder *b, const struct bound_expr *bound)
+{
+	const struct scan_column *source = bound_source(b, bound);
+
+	if (bound->expr.type != TYPE_TEXT)
+		return false;
+	if (source)
+		return source->reading != READ_COMM && (source->field->layout != LAYOUT_CHARS ||
+							source->field->size > TEXT_KEY_BYTES);
+	for (size_t i = 0; i < bound->expr.args.count; i++)
+		if (may_be_long(b, bound_arg(bound, i)))
+			return true;
+	return bound->expr.op == OP_COLUMN;
+}
+
+static bool is_short_constant(const struct bound_expr *bound)
+{
+	return bound->expr.op == OP_CONSTANT &&
+	       (bound->expr.type != TYPE_TEXT || bound->expr.constant.text.length < TEXT_KEY_BYTES);
+}
+
+/* Whether its value can depend on the part of a text that a join cuts off. */
+static bool reads_whole_text(const struct binder *b, const struct bound_expr *bound)
+{
+	enum op op = bound->expr.op;
+	bool compares = op == OP_IN || (op >= OP_EQUAL && op <= OP_GREATER_EQUAL);
+	size_t long_texts = 0, open_args = 0;
+
+	for (size_t i = 0; i < bound->expr.args.count; i++) {
+		const struct bound_expr *arg = bound_arg(bound, i);
+
+		if (reads_whole_text(b, arg))
+			return true;
+		long_texts += bound->expr.type != TYPE_TEXT && may_be_long(b, arg);
+		open_args += !is_short_constant(arg);
+	}
+	return long_texts && op != OP_IS_NULL && (!compares || open_args > 1);
+}
+
+/*
+ * A subquery's expressions are worked out where they are used, which is after the join. By then
+ * text is cut; and in a LEFT JOIN's unpaired rows, an expression might not be NULL.
+ */
+static void compute_before_join(struct binder *b, struct relation *table, bool optional)
+{
+	bool has_whole_text = __builtin_popcountll(table->draft->scans) == 1;
+	const struct bound_expr *start = table->start;
+	struct draft *project;
+
+	if (table->event || table->probe)
+		return;
+	project = draft_new(b, table->span, NODE_PROJECT, table->draft);
+	project->keeps_input = true;
+	LIST_EACH(column, table->columns) {
+		const struct bound_expr *source = column->bound;
+
+		bind_spend(b, table->span, source->size / 16);
+		if (source->expr.op == OP_COLUMN ||
+		    !(optional || (has_whole_text && reads_whole_text(b, source))))
+			continue;
+		LIST_PUSH(b->arena, project->node.projections, &source->expr);
+		column->bound = draft_column(b, project, source->expr.type, source);
+		if (source == start)
+			table->start = column->bound;
+	}
+	table->draft = project;
+}
+
+static struct relation *later_table(struct binder *b, const struct syntax_table *node,
+				    bool optional)
+{
+	struct relation *table;
+
+	b->scoping = false;
+	b->optional = optional;
+	table = bind_table(b, node);
+	b->optional = false;
+	need_events(b, table);
+	return table;
+}
+
+static void bind_unless(struct binder *b, struct selection *s, const struct syntax_join *join,
+			struct pair *pair)
+{
+	struct relation **last = &s->tables.items[s->tables.count - 1], *end = *last;
+	struct table_columns using = s->using;
+	struct meeting meeting;
+
+	/* No end has come when a start is discarded, so UNLESS's table takes that one's place. */
+	*last = later_table(b, join->unless, false);
+	s->using = (struct table_columns){ 0 };
+	meeting = bind_on(b, s, join->unless_on, draft_of(pair->start.input)->scans);
+	if (meeting.start_conditions.count)
+		bind_fail(b, meeting.start_conditions.items[0]->expr.span, NULL,
+			  "UNLESS takes only equalities with the start, and conditions on its own "
+			  "table");
+	pair->unless = (struct side){ &(*last)->draft->node,
+				      bound_expr(bound_all(b, meeting.other_conditions)),
+				      meeting.other_keys };
+	pair->unless_keys = meeting.start_keys;
+	part_idle_keys(b, pair, &pair->unless_keys, &pair->unless);
+	s->using = using;
+	*last = end;
+}
+
+static struct draft *bind_join(struct binder *b, struct selection *s,
+			       const struct syntax_join *join, struct draft *starts)
+{
+	struct relation *table = later_table(b, join->table, join->left);
+	struct draft *draft = draft_new(b, join->span, NODE_PAIR, NULL);
+	struct pair *pair = &draft->node.pair;
+	const struct bound_expr *replaced;
+	struct meeting meeting;
+
+	need_time_order(b, join->span, s->has_unpaired);
+	s->has_unpaired = join->left;
+	if (!join->on)
+		meeting = bind_using(b, s, join->using, table);
+	LIST_PUSH(b->arena, s->tables, table);
+	if (join->on)
+		meeting = bind_on(b, s, join->on, starts->scans);
+	compute_before_join(b, table, join->left);
+	pair->start =
+		(struct side){ &starts->node, bound_expr(bound_all(b, meeting.start_conditions)),
+			       meeting.start_keys };
+	pair->end = (struct side){ &table->draft->node,
+				   bound_expr(bound_all(b, meeting.other_conditions)),
+				   meeting.other_keys };
+	part_idle_keys(b, pair, &pair->start.keys, &pair->end);
+	pair->keeps_unpaired = join->left;
+	if (join->unless)
+		bind_unless(b, s, join, pair);
+	draft->scans = starts->scans | table->draft->scans;
+	replaced = draft_column(b, draft, TYPE_SIGNED, NULL);
+	LIST_EACH(earlier, s->tables)
+		if (join->left && *earlier != table)
+			(*earlier)->replaced = replaced;
+	return draft;
+}
+
+struct draft *bind_from(struct binder *b, struct selection *s, const struct syntax_select *select)
+{
+	struct relation *first = bind_table(b, select->from);
+	struct draft *rows;
+
+	LIST_PUSH(b->arena, s->tables, first);
+	s->has_unpaired = first->has_unpaired;
+	if (select->joins.count) {
+		need_events(b, first);
+		compute_before_join(b, first, false);
+	}
+	rows = first->draft;
+	LIST_EACH(join, select->joins)
+		rows = bind_join(b, s, join, rows);
+	return rows;
+}
+
+/* Whether the two terms are the same but for the scans that they read. */
+static bool same_operator(const struct binder *b, const struct bound_expr *x,
+			  const struct bound_expr *y)
+{
+	const struct scan_column *from_x = bound_source(b, x), *from_y = bound_source(b, y);
+
+	if (from_x && from_y)
+		return from_x->reading == from_y->reading && from_x->field == from_y->field &&
+		       from_x->index == from_y->index;
+	if (!x->expr.args.count || x->expr.op != y->expr.op || x->expr.size != y->expr.size ||
+	    x->expr.args.count != y->expr.args.count)
+		return expr_equal(&x->expr, &y->expr);
+	for (size_t i = 0; i < x->expr.args.count; i++)
+		if (!same_operator(b, bound_arg(x, i), bound_arg(y, i)))
+			return false;
+	return true;
+}
+
+static bool joins_itself(struct binder *b, const struct pair *pair, const struct relation *start,
+			 const struct relation *end)
+{
+	if (pair->keeps_unpaired || !end->event || start->event != end->event)
+		return false;
+	for (size_t i = 0; i < pair->start.keys.count; i++) {
+		const struct bound_expr *key = bound_of(pair->start.keys.items[i]);
+
+		bind_spend(b, key->expr.span, key->size);
+		if (!within(key, start->draft->scans) ||
+		    !same_operator(b, key, bound_of(pair->end.keys.items[i])))
+			return false;
+	}
+	return true;
+}
+
+static void move_conjuncts(struct binder *b, struct bound_exprs *conditions,
+			   const struct relation *table, struct side *side)
+{
+	struct bound_exprs kept = { 0 }, moved = { 0 };
+
+	bound_split(b, bound_of(side->condition), &moved);
+	LIST_EACH(bound, *conditions) {
+		if (within(*bound, table->draft->scans))
+			LIST_PUSH(b->arena, moved, *bound);
+		else
+			LIST_PUSH(b->arena, kept, *bound);
+	}
+	side->condition = bound_expr(bound_all(b, moved));
+	*conditions = kept;
+}
+
+static void move_into_join(struct binder *b, struct selection *s, struct node *node, size_t last,
+			   struct bound_exprs *conditions)
+{
+	const struct relation *end = s->tables.items[last];
+
+	if (!last)
+		return;
+	move_into_join(b, s, node->pair.start.input, last - 1, conditions);
+	for (size_t i = 0; i < last; i++) {
+		if (joins_itself(b, &node->pair, s->tables.items[i], end)) {
+			move_conjuncts(b, conditions, s->tables.items[i], &node->pair.start);
+			move_conjuncts(b, conditions, end, &node->pair.end);
+		}
+	}
+}
+
+/* Where an event is joined to itself on the same columns, only conditions tell start from end. */
+void move_self_join_conjuncts(struct binder *b, struct selection *s, struct draft *joined,
+			      struct bound_exprs *conditions)
+{
+	move_into_join(b, s, &joined->node, s->tables.count - 1, conditions);
+}

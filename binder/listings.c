@@ -1,0 +1,114 @@
+/* binder/listings.c - the rows of SHOW and DESCRIBE. */
+#include <string.h>
+
+#include "base/buffer.h"
+#include "binder/binder.h"
+#include "planner/scalar.h"
+
+static void add_header(struct binder *b, struct listing *listing, const char *const *names,
+		       size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		LIST_PUSH(b->arena, listing->columns,
+			  (struct result_column){
+				  .name = names[i], .type = TYPE_TEXT, .kind = KIND_TEXT });
+}
+
+static void add_row(struct binder *b, struct listing *listing, const char *const *cells,
+		    size_t count)
+{
+	struct value *row = NEW_ARRAY(b->arena, struct value, count);
+
+	for (size_t i = 0; i < count; i++)
+		row[i] = value_text(cells[i], strlen(cells[i]));
+	LIST_PUSH(b->arena, listing->rows, row);
+}
+
+#define CELLS(...)                                                                                 \
+	(const char *const[]){ __VA_ARGS__ }, ARRAY_SIZE(((const char *const[]){ __VA_ARGS__ }))
+
+void list_tables(struct binder *b, const char *pattern, struct listing *listing)
+{
+	struct event_names events;
+
+	if (!b->catalog->ops->list_events(b->catalog, &events, b->diag))
+		bind_give_up(b, NO_SPAN);
+	add_header(b, listing, CELLS("system", "name"));
+	for (size_t i = 0; i < events.count; i++) {
+		const struct event_name *event = &events.items[i];
+		const char *spellings[] = {
+			event->name,
+			arena_printf(b->arena, "%s.%s", event->system, event->name),
+			arena_printf(b->arena, "%s:%s", event->system, event->name),
+		};
+		bool listed = !pattern;
+
+		for (size_t j = 0; !listed && j < ARRAY_SIZE(spellings); j++)
+			listed = scalar_like(text_of(spellings[j]), text_of(pattern));
+		if (listed)
+			add_row(b, listing, CELLS(event->system, event->name));
+	}
+}
+
+static void add_views(struct binder *b, struct listing *listing, struct views views,
+		      const char *kind)
+{
+	for (size_t i = 0; i < views.count; i++)
+		add_row(b, listing, CELLS(views.items[i].name, kind, views.items[i].sql));
+}
+
+void list_views(struct binder *b, struct listing *listing)
+{
+	add_header(b, listing, CELLS("name", "kind", "sql"));
+	add_views(b, listing, builtin_views(), "built-in");
+	add_views(b, listing, b->options->materialized, "materialized");
+	add_views(b, listing, b->options->session, "session");
+}
+
+static const char *type_of(const struct table_column *column)
+{
+	static const char *const names[] = {
+		[TYPE_NULL] = "null",		[TYPE_SIGNED] = "s64", [TYPE_UNSIGNED] = "u64",
+		[TYPE_REAL] = "real",		[TYPE_TEXT] = "text",  [TYPE_STACK] = "stack",
+		[TYPE_HISTOGRAM] = "histogram",
+	};
+
+	return column->declared ? column->declared : names[column->bound->expr.type];
+}
+
+static const char *other_names(struct binder *b, const struct relation *table, const char *name)
+{
+	struct buffer names = { .arena = b->arena };
+
+	LIST_EACH(column, table->columns)
+		if (column->stands_for && !strcmp(column->stands_for, name))
+			buffer_printf(&names, "%s%s", names.length ? ", " : "also ", column->name);
+	return buffer_text(&names);
+}
+
+void list_columns(struct binder *b, const struct relation *table, struct listing *listing)
+{
+	const struct probe *probe = table->probe;
+
+	add_header(b, listing, CELLS("column", "type", "kind", "note"));
+	LIST_EACH(column, table->columns) {
+		const char *kind = kind_name(column->bound->expr.kind);
+
+		if (column->stands_for)
+			continue;
+		if (!probe || strcmp(column->name, "func") != 0) {
+			const char *note = other_names(b, table, column->name);
+
+			add_row(b, listing, CELLS(column->name, type_of(column), kind, note));
+			continue;
+		}
+		for (size_t i = 0; i < probe->event->sites.count; i++) {
+			const char *signature = probe->signatures ? probe->signatures[i] : NULL;
+
+			add_row(b, listing,
+				CELLS(column->name, type_of(column), kind,
+				      signature ? signature
+						: probe->event->sites.items[i].function));
+		}
+	}
+}

@@ -1,0 +1,260 @@
+/* binder/probes.c - functions as tables, and the pointers that a probe can follow. */
+#include <strings.h>
+
+#include "binder/binder.h"
+
+static const struct probe_table {
+	const char *name;
+	enum event_class class;
+	size_t least_args, most_args;
+	const char *usage;
+} probe_tables[] = {
+	{ "calls", EVENT_KPROBE, 1, 2, "calls('function') or calls('file', 'function')" },
+	{ "kprobe", EVENT_KPROBE, 1, 1, "kprobe('function')" },
+	{ "kretprobe", EVENT_KRETPROBE, 1, 1, "kretprobe('function')" },
+	{ "uprobe", EVENT_UPROBE, 2, 2, "uprobe('file', 'function')" },
+	{ "uretprobe", EVENT_URETPROBE, 2, 2, "uretprobe('file', 'function')" },
+};
+
+const char *probe_table_name(size_t index)
+{
+	return index < ARRAY_SIZE(probe_tables) ? probe_tables[index].name : NULL;
+}
+
+static const struct bound_expr *is_good_pointer(struct binder *b, struct span span,
+						const struct bound_expr *pointer)
+{
+	const struct bound_expr *above = bound_compare(b, span, OP_GREATER_EQUAL, pointer,
+						       bound_integer(b, span, PROBE_BAD_POINTERS));
+	const struct bound_expr *below = bound_compare(
+		b, span, OP_LESS, pointer, bound_integer(b, span, -(uint64_t)PROBE_BAD_POINTERS));
+
+	return bound_new(b, span, OP_AND, TYPE_SIGNED, above, below);
+}
+
+/* `value` where `condition` holds, and NULL elsewhere. */
+static struct bound_expr *only_if(struct binder *b, struct span span,
+				  const struct bound_expr *condition,
+				  const struct bound_expr *value)
+{
+	struct bound_expr *bound = bound_new(b, span, OP_CASE, value->expr.type, condition, value);
+
+	bound_append(b, bound, bound_literal(b, span, VALUE_NULL));
+	return bound;
+}
+
+static struct bound_expr *probed_value(struct binder *b, struct span span, struct draft *scan,
+				       const struct probe_column *column)
+{
+	struct bound_expr *value = NULL;
+	struct bound_exprs guards = { 0 };
+
+	for (size_t i = 0; i < column->part_count; i++) {
+		struct bound_expr *part = scan_field(b, scan, column->parts[i]);
+
+		value = value ? bound_new(b, span, OP_ADD, column->type, value, part) : part;
+	}
+	if (!value)
+		value = bound_literal(b, span, VALUE_NULL);
+	for (size_t i = 0; i < column->guard_count; i++)
+		bound_split(b, is_good_pointer(b, span, scan_field(b, scan, column->guards[i])),
+			    &guards);
+	if (guards.count)
+		value = only_if(b, span, bound_all(b, guards), value);
+	value->expr.span = bind_place(b, span);
+	value->expr.kind = column->kind;
+	value->expr.symbols = column->symbols;
+	value->probed = column;
+	value->probe_scan = scan;
+	return value;
+}
+
+static const struct bound_expr *followed(struct binder *b, struct span span,
+					 const struct bound_expr *pointer,
+					 const struct probe_column *column)
+{
+	struct bound_expr *value;
+
+	if (!column)
+		bind_give_up(b, span);
+	value = probed_value(b, span, pointer->probe_scan, column);
+	value->scans = pointer->scans;
+	value->name = column->name;
+	return value;
+}
+
+const struct bound_expr *bind_member(struct binder *b, const struct bound_expr *pointer,
+				     const struct syntax *node)
+{
+	if (!pointer->probed)
+		bind_fail(b, node->span, "Use kprobe(), kretprobe() or calls().",
+			  "-> follows only the arguments and the result of a probed function");
+	return followed(b, node->span, pointer,
+			catalog_probe_member(b->catalog, pointer->probed, node->name, b->diag));
+}
+
+const struct bound_expr *bind_probed_text(struct binder *b, struct span span,
+					  const struct bound_expr *pointer, bool from_user)
+{
+	return followed(b, span, pointer,
+			catalog_probe_text(b->catalog, pointer->probed, from_user, b->diag));
+}
+
+static const struct bound_expr *task_of(struct binder *b, struct draft *scan)
+{
+	return scan_field(b, scan, event_field(scan->node.scan.event, "common_pid"));
+}
+
+static void add_function(struct binder *b, struct relation *table, struct draft *scan)
+{
+	const struct probe *probe = table->probe;
+	struct bound_expr *name = NULL;
+
+	if (probe->site)
+		name = bound_new(b, table->span, OP_PICK, TYPE_TEXT,
+				 scan_field(b, scan, probe->site), NULL);
+	LIST_EACH(site, probe->event->sites) {
+		struct bound_expr *function = bound_literal(
+			b, table->span,
+			(struct value){ .type = TYPE_TEXT, .text = text_of(site->function) });
+
+		if (probe->site)
+			bound_append(b, name, function);
+		else
+			name = function;
+	}
+	/* In a LEFT JOIN's unpaired rows, even a constant is NULL. */
+	if (name && !probe->site && b->optional)
+		name = only_if(b, table->span,
+			       bound_new(b, table->span, OP_NOT, TYPE_SIGNED,
+					 bound_new(b, table->span, OP_IS_NULL, TYPE_SIGNED,
+						   task_of(b, scan), NULL),
+					 NULL),
+			       name);
+	relation_add(b, table,
+		     (struct table_column){
+			     .name = "func", .bound = name, .declared = "text", .in_star = true });
+}
+
+static void add_columns(struct binder *b, struct relation *table, const struct probe *probe,
+			struct draft *scan, bool pairs)
+{
+	LIST_EACH(each, probe->columns) {
+		const struct probe_column *column = *each;
+
+		/* An argument that has the name of one of our columns is still argN. */
+		if (columns_find(b, &table->columns, column->name) ||
+		    (pairs && (!strcasecmp(column->name, "duration") ||
+			       !strcasecmp(column->name, "retval"))))
+			continue;
+		relation_add(
+			b, table,
+			(struct table_column){ .name = column->name,
+					       .bound = probed_value(b, table->span, scan, column),
+					       .declared = column->declared,
+					       .in_star = column->in_star });
+	}
+}
+
+static const struct probe *find(struct binder *b, struct span span,
+				const struct probe_request *request)
+{
+	const struct probe *probe = catalog_find_probe(b->catalog, request, b->diag);
+
+	if (!probe)
+		bind_give_up(b, span);
+	return probe;
+}
+
+static struct side call_side(struct binder *b, const struct probe *probe, struct draft *scan)
+{
+	struct side side = { .input = &scan->node };
+
+	LIST_PUSH(b->arena, side.keys, &task_of(b, scan)->expr);
+	if (probe->site)
+		LIST_PUSH(b->arena, side.keys, &scan_field(b, scan, probe->site)->expr);
+	return side;
+}
+
+/* Pairs the entries that `table` is with their returns. Returns the time of the return. */
+static const struct bound_expr *add_returns(struct binder *b, struct relation *table,
+					    struct probe_request request)
+{
+	const struct scan_column time = { .reading = READ_TIME, .type = TYPE_UNSIGNED };
+	struct draft *entries = table->draft, *returns;
+	const struct probe *probe;
+	const struct bound_expr *end;
+
+	request.class = request.file ? EVENT_URETPROBE : EVENT_KRETPROBE;
+	probe = find(b, table->span, &request);
+	returns = scan_new(b, table->span, probe->event);
+	table->event = NULL;
+	table->draft = draft_new(b, table->span, NODE_PAIR, NULL);
+	table->draft->scans = entries->scans | returns->scans;
+	table->draft->node.pair = (struct pair){
+		.start = call_side(b, table->probe, entries),
+		.end = call_side(b, probe, returns),
+		.replacing_loses = true,
+	};
+	(void)draft_column(b, table->draft, TYPE_SIGNED, NULL);
+	add_columns(b, table, probe, returns, false);
+	end = scan_read(b, returns, time);
+	relation_add(b, table,
+		     (struct table_column){
+			     .name = "duration",
+			     .bound = bound_arithmetic(b, table->span, OP_SUBTRACT, end,
+						       scan_read(b, entries, time)),
+			     .declared = "s64",
+			     .in_star = true,
+		     });
+	return end;
+}
+
+static struct probe_request request_of(struct binder *b, const struct syntax_table *node,
+				       const struct probe_table *kind)
+{
+	struct probe_request request = { .class = kind->class };
+	const char *hint = arena_printf(b->arena, "Write %s.", kind->usage);
+
+	if (node->args.count < kind->least_args || node->args.count > kind->most_args)
+		bind_fail(b, node->span, hint, "wrong number of arguments for %s()", kind->name);
+	LIST_EACH(arg, node->args) {
+		if ((*arg)->kind != SYNTAX_LITERAL || (*arg)->literal.type != TYPE_TEXT)
+			bind_fail(b, (*arg)->span, hint, "%s() takes names in quotes", kind->name);
+		request.file = request.functions;
+		request.functions = (*arg)->literal.text.bytes;
+	}
+	if (request.file && request.class == EVENT_KPROBE)
+		request.class = EVENT_UPROBE;
+	return request;
+}
+
+struct relation *bind_probe(struct binder *b, const struct syntax_table *node)
+{
+	struct relation *table = NEW(b->arena, struct relation);
+	const struct probe_table *kind = probe_tables;
+	const struct bound_expr *end = NULL;
+	struct probe_request request;
+	struct draft *scan;
+	bool pairs;
+
+	while (strcasecmp(kind->name, node->name) != 0)
+		if (++kind == probe_tables + ARRAY_SIZE(probe_tables))
+			bind_fail(b, node->span,
+				  "There are calls, kprobe, kretprobe, uprobe and uretprobe.",
+				  "unknown table function %s", bind_shown(b, node->name));
+	pairs = kind->least_args < kind->most_args;
+	request = request_of(b, node, kind);
+	table->alias = kind->name;
+	table->span = node->span;
+	table->probe = find(b, node->span, &request);
+	table->event = table->probe->event;
+	table->draft = scan = scan_new(b, node->span, table->event);
+	add_function(b, table, scan);
+	add_columns(b, table, table->probe, scan, pairs);
+	if (pairs)
+		end = add_returns(b, table, request);
+	relation_add_common(b, table, scan);
+	table->end = end ? end : table->end;
+	return table;
+}

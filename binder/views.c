@@ -1,0 +1,300 @@
+/* binder/views.c - what the name of a table means: a WITH name, a view or an event. */
+#include <string.h>
+#include <strings.h>
+
+#include "base/escape.h"
+#include "base/nearest.h"
+#include "binder/binder.h"
+
+/* Where both events have a value, it is read from the later one, which need not be stored. */
+static const struct view builtins[] = {
+	{ "block_io",
+	  "SELECT i.ts, c.dev, c.sector, i.bytes, i.rwbs, i.comm, c.ts - i.ts AS latency "
+	  "FROM block.block_rq_issue i JOIN block.block_rq_complete c USING (dev, sector)" },
+	{ "irqs", "SELECT e.ts, x.cpu, x.irq, e.name, x.ts - e.ts AS latency "
+		  "FROM irq.irq_handler_entry e JOIN irq.irq_handler_exit x USING (cpu, irq)" },
+	/* A task in state 16 or 32 is dead, and the next to have its pid is another. */
+	{ "off_cpu",
+	  "SELECT o.ts, i.next_pid AS pid, i.next_comm AS comm, o.prev_state AS state, "
+	  "o.stack, i.ts - o.ts AS latency "
+	  "FROM sched.sched_switch o JOIN sched.sched_switch i ON o.prev_pid = i.next_pid "
+	  "AND o.prev_pid != 0 AND i.next_pid != 0 AND NOT o.prev_state & 48" },
+	{ "softirqs", "SELECT e.ts, x.cpu, x.vec, symbolic(x.vec) AS name, x.ts - e.ts AS latency "
+		      "FROM irq.softirq_entry e JOIN irq.softirq_exit x USING (cpu, vec)" },
+	/* On the pid alone, exit() would pair with the return of a clone() that reuses the pid. */
+	{ "syscalls",
+	  "SELECT e.ts, x.pid, e.comm, x.id, syscall_name(x.id) AS name, x.ret, "
+	  "x.ts - e.ts AS latency "
+	  "FROM raw_syscalls.sys_enter e JOIN raw_syscalls.sys_exit x USING (common_pid, id)" },
+	{ "wakeups",
+	  "SELECT w.ts, s.next_pid AS pid, s.next_comm AS comm, s.next_prio AS prio, s.cpu, "
+	  "s.ts - w.ts AS latency "
+	  "FROM sched.sched_waking w JOIN sched.sched_switch s ON w.pid = s.next_pid "
+	  "UNLESS sched.sched_switch p ON p.prev_pid = w.pid" },
+};
+
+struct views builtin_views(void)
+{
+	return (struct views){ builtins, ARRAY_SIZE(builtins) };
+}
+
+const char *bind_builtin_view_name(size_t index)
+{
+	return index < ARRAY_SIZE(builtins) ? builtins[index].name : NULL;
+}
+
+const struct view *view_named(struct views views, const char *name)
+{
+	const struct view *found = NULL;
+
+	for (size_t i = 0; i < views.count; i++) {
+		if (!strcmp(views.items[i].name, name))
+			return &views.items[i];
+		if (!found && !strcasecmp(views.items[i].name, name))
+			found = &views.items[i];
+	}
+	return found;
+}
+
+static struct relation *bind_among(struct binder *b, const struct syntax_select *select,
+				   const struct surroundings *around)
+{
+	const struct surroundings *before = b->around;
+	struct relation *table;
+	const struct table_column *time;
+
+	b->around = around;
+	table = bind_select(b, select, NULL);
+	b->around = before;
+	time = columns_find(b, &table->columns, "ts");
+	if (time && time->bound->expr.kind == KIND_TIME) {
+		table->start = time->bound;
+		relation_add_times(b, table);
+	}
+	return table;
+}
+
+/* A WITH name sees the ones before it, and not itself. */
+static struct relation *bind_with_name(struct binder *b, const char *name)
+{
+	for (const struct surroundings *around = b->around; around; around = around->outer) {
+		size_t found = around->with_count;
+		struct surroundings earlier = *around;
+
+		for (size_t i = 0; i < around->with_count; i++)
+			if (!strcmp(around->withs[i].name, name) ||
+			    (found == around->with_count &&
+			     !strcasecmp(around->withs[i].name, name)))
+				found = i;
+		if (found < around->with_count) {
+			earlier.with_count = found;
+			return bind_among(b, around->withs[found].select, &earlier);
+		}
+	}
+	return NULL;
+}
+
+static const struct syntax_select *parse_view(struct binder *b, const char *sql)
+{
+	struct statements statements = { 0 };
+
+	LIST_EACH(parsed, b->parsed_views)
+		if (parsed->sql == sql)
+			return parsed->select;
+	b->view_bytes += strlen(sql);
+	if (b->view_bytes > MOST_TEXT_BYTES)
+		bind_fail(b, NO_SPAN, NULL,
+			  "the views of this statement are longer than %d MiB in all",
+			  MOST_TEXT_BYTES >> 20);
+	if (!sql_parse(b->arena, text_of(sql), &statements, b->diag))
+		bind_give_up(b, NO_SPAN);
+	if (statements.count != 1 || statements.items[0].kind != STATEMENT_SELECT)
+		bind_fail(b, NO_SPAN, NULL, "the definition is not one SELECT");
+	LIST_PUSH(b->arena, b->parsed_views,
+		  (struct parsed_view){ sql, statements.items[0].select });
+	return statements.items[0].select;
+}
+
+static struct relation *bind_view(struct binder *b, struct span span, const struct view *view)
+{
+	const struct surroundings *before = b->around;
+	struct surroundings *inside = NEW(b->arena, struct surroundings);
+	const struct syntax_select *select;
+
+	*inside = (struct surroundings){
+		.source = text_of(view->sql),
+		.view = view->name,
+		.use = bind_place(b, span),
+	};
+	b->around = inside;
+	select = parse_view(b, view->sql);
+	b->around = before;
+	return bind_among(b, select, inside);
+}
+
+static struct relation *bind_builtin(struct binder *b, struct span span, const struct view *view)
+{
+	struct relation *table = bind_view(b, span, view);
+
+	/* These two are about a task that is not the one running at their first event. */
+	if (table->task && (!strcmp(view->name, "wakeups") || !strcmp(view->name, "off_cpu")))
+		table->task = columns_find(b, &table->columns, "pid")->bound;
+	return table;
+}
+
+static struct relation *bind_stored(struct binder *b, struct span span, const struct view *view,
+				    const struct relation *definition)
+{
+	struct relation *table = NEW(b->arena, struct relation);
+
+	if (b->scoping)
+		bind_fail(b, span, NULL, "--only and -p cannot narrow what %s has already counted",
+			  bind_shown(b, view->name));
+	b->reads_stored = true;
+	table->grouped = true;
+	table->draft = draft_new(b, span, NODE_STORED, NULL);
+	table->draft->node.view = view->name;
+	LIST_EACH(column, definition->columns) {
+		struct table_column stored = *column;
+		struct bound_expr *bound;
+
+		if (!column->in_star)
+			continue;
+		bound = draft_column(b, table->draft, column->bound->expr.type, column->bound);
+		bound->traits = column->bound->traits;
+		bound->is_total = column->bound->is_total;
+		bound->only_grows = column->bound->only_grows;
+		bound->log2_buckets = column->bound->log2_buckets;
+		stored.bound = bound;
+		relation_add(b, table, stored);
+	}
+	return table;
+}
+
+static const struct event *find_event(struct binder *b, struct span span, const char *system,
+				      const char *name)
+{
+	const struct event *event = b->catalog->ops->find_event(b->catalog, system, name, b->diag);
+
+	if (!event)
+		bind_give_up(b, span);
+	return event;
+}
+
+/* The event's format does not say that a field is a duration, but the view's SQL does. */
+static struct relation *bind_row_event(struct binder *b, struct span span, const struct view *view,
+				       const struct relation *definition)
+{
+	struct relation *table = bind_event(b, span, find_event(b, span, "synthetic", view->name));
+
+	LIST_EACH(column, table->columns) {
+		const struct table_column *defined =
+			columns_find(b, &definition->columns, column->name);
+		struct bound_expr *bound;
+
+		if (!defined || !defined->in_star || !type_is_integer(column->bound->expr.type) ||
+		    !type_is_integer(defined->bound->expr.type))
+			continue;
+		bound = bound_copy(b, span, column->bound);
+		/* A latency travels with no sign. */
+		if (bound->expr.type == TYPE_UNSIGNED && defined->bound->expr.type == TYPE_SIGNED) {
+			bound = bound_new(b, span, OP_CAST, TYPE_SIGNED, column->bound, NULL);
+			bound->expr.size = sizeof(int64_t);
+			bound->expr.is_task = column->bound->expr.is_task;
+			bound->name = column->bound->name;
+			column->declared = "s64";
+		}
+		bound->expr.kind = defined->bound->expr.kind;
+		bound->expr.symbols = defined->bound->expr.symbols;
+		bound->unit = defined->bound->unit;
+		column->bound = bound;
+	}
+	return table;
+}
+
+static struct relation *bind_materialized(struct binder *b, struct span span,
+					  const struct view *view)
+{
+	bool scoping = b->scoping, optional = b->optional, columns_only = b->columns_only;
+	const struct relation *definition;
+
+	b->scoping = false;
+	b->columns_only = true;
+	definition = bind_view(b, span, view);
+	b->scoping = scoping;
+	b->optional = optional;
+	b->columns_only = columns_only;
+	return definition->grouped ? bind_stored(b, span, view, definition)
+				   : bind_row_event(b, span, view, definition);
+}
+
+static void offer_views(struct nearest *nearest, struct views views)
+{
+	for (size_t i = 0; i < views.count; i++)
+		nearest_offer(nearest, views.items[i].name);
+}
+
+/* A view that is a typing mistake away is a better guess than the catalog's. */
+static void suggest_view(struct binder *b, const char *name)
+{
+	struct nearest nearest = { .wanted = name };
+
+	offer_views(&nearest, b->options->session);
+	offer_views(&nearest, b->options->materialized);
+	offer_views(&nearest, builtin_views());
+	for (const struct surroundings *around = b->around; around; around = around->outer)
+		for (size_t i = 0; i < around->with_count; i++)
+			nearest_offer(&nearest, around->withs[i].name);
+	if (b->diag->failure != FAILURE_QUERY || !nearest.count ||
+	    (b->diag->hint[0] && nearest.distances[0] > 2))
+		return;
+	b->diag->hint[0] = '\0';
+	diag_hint(b->diag, "Did you mean %s?", bind_shown(b, nearest.names[0]));
+}
+
+static struct relation *bind_bare_name(struct binder *b, struct span span, const char *name)
+{
+	const struct bind_options *options = b->options;
+	struct relation *table = bind_with_name(b, name);
+	const struct view *view = b->around->view ? NULL : view_named(options->session, name);
+	const struct event *event;
+
+	if (table)
+		return table;
+	if (view) {
+		b->session_views_used[view - options->session.items] = true;
+		return bind_view(b, span, view);
+	}
+	view = view_named(builtin_views(), name);
+	if (view)
+		return bind_builtin(b, span, view);
+	view = view_named(options->materialized, name);
+	if (view)
+		return bind_materialized(b, span, view);
+	event = b->catalog->ops->find_event(b->catalog, NULL, name, b->diag);
+	if (event)
+		return bind_event(b, span, event);
+	suggest_view(b, name);
+	bind_give_up(b, span);
+}
+
+struct relation *bind_table(struct binder *b, const struct syntax_table *node)
+{
+	struct relation *table;
+
+	if (node->select)
+		table = bind_among(b, node->select, b->around);
+	else if (node->is_function)
+		table = bind_probe(b, node);
+	else if (node->system)
+		table = bind_event(b, node->span,
+				   find_event(b, node->span, node->system, node->name));
+	else
+		table = bind_bare_name(b, node->span, node->name);
+	table->span = node->span;
+	if (node->alias || !table->alias)
+		table->alias = node->alias ? node->alias : node->name;
+	if (table->event && node->alias)
+		table->draft->node.scan.alias = node->alias;
+	return table;
+}

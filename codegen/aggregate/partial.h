@@ -1,0 +1,42 @@
+/* codegen/aggregate/partial.h - aggregates as the counts, sums and maxima that a kernel table can
+ * keep. */
+#ifndef CODEGEN_AGGREGATE_PARTIAL_H
+#define CODEGEN_AGGREGATE_PARTIAL_H
+
+#include "codegen/aggregate/decoder.h"
+
+enum partial_agg_kind {
+	PARTIAL_COUNT, /* with the atoms of `value`, if there is one, as further keys */
+	PARTIAL_SUM,
+	PARTIAL_MAXIMUM,
+	PARTIAL_ARG_MAXIMUM, /* a maximum, with the atoms of `value` saved beside it */
+};
+
+/* What the rows that pass `when` give to one aggregate. */
+struct partial_agg {
+	enum partial_agg_kind kind;
+	size_t aggregate;
+	const struct kpred *when;
+	const struct expr *value;
+	bool multiplies; /* a count stands for a sum of `value` */
+	bool is_whole;	 /* this aggregate's measures together take every row */
+	const struct kexpr *kexpr;
+	/* For a mean whose sum may wrap, the upper half of `term`: as a further key, or to be
+	 * summed. */
+	const struct expr *upper_key;
+	const struct kexpr *upper_sum;
+	enum type type; /* of `term` */
+	/* The kernel's maximum is unsigned: of `term` - `base`, or if reversed of `base` - `term`.
+	 */
+	uint64_t base;
+	bool reversed;
+};
+
+struct partial_aggs {
+	struct partial_agg *items;
+	size_t count, capacity;
+};
+
+struct partial_aggs partial_aggs_of(struct encoder *encoder, const struct grouping *grouping);
+
+#endif

@@ -1,0 +1,336 @@
+/* codegen/emit/explain.c - a plan in words. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/escape.h"
+#include "codegen/compile.h"
+#include "codegen/emit/script.h"
+#include "planner/tree.h"
+
+enum {
+	LONGEST_TEXT = 200
+};
+
+struct explainer {
+	struct arena *arena;
+	const struct plan *plan;
+};
+
+static const char *const infixes[OP_IN_SCOPE + 1] = {
+	[OP_ADD] = "+",		[OP_SUBTRACT] = "-",	[OP_MULTIPLY] = "*",
+	[OP_DIVIDE] = "/",	[OP_REMAINDER] = "%",	[OP_BIT_AND] = "&",
+	[OP_BIT_OR] = "|",	[OP_SHIFT_LEFT] = "<<", [OP_SHIFT_RIGHT] = ">>",
+	[OP_EQUAL] = "=",	[OP_NOT_EQUAL] = "<>",	[OP_LESS] = "<",
+	[OP_LESS_EQUAL] = "<=", [OP_GREATER] = ">",	[OP_GREATER_EQUAL] = ">=",
+	[OP_AND] = "AND",	[OP_OR] = "OR",		[OP_LIKE] = "LIKE",
+	[OP_GLOB] = "GLOB",
+};
+
+static const char *const functions[OP_IN_SCOPE + 1] = {
+	[OP_NEGATE] = "-",
+	[OP_ABS] = "abs",
+	[OP_LOG2] = "log2",
+	[OP_NOT] = "NOT ",
+	[OP_IS_NULL] = "is_null",
+	[OP_IN] = "in",
+	[OP_CASE] = "case",
+	[OP_COALESCE] = "coalesce",
+	[OP_CAST] = "cast",
+	[OP_PICK] = "func",
+	[OP_HEX] = "hex",
+	[OP_SYM] = "sym",
+	[OP_SYSCALL_NAME] = "syscall_name",
+	[OP_ERRNO_NAME] = "errno_name",
+	[OP_SYMBOLIC] = "symbolic",
+	[OP_INET] = "inet",
+	[OP_DEV_NAME] = "dev_name",
+	[OP_IN_SCOPE] = "in_scope",
+};
+
+static void write_constant(struct buffer *out, const struct value *value)
+{
+	if (value->type == TYPE_SIGNED) {
+		buffer_printf(out, "%" PRId64, value->integer);
+	} else if (value->type == TYPE_UNSIGNED) {
+		buffer_printf(out, "%" PRIu64, value->bits);
+	} else if (value->type == TYPE_REAL) {
+		buffer_printf(out, "%g", value->real);
+	} else if (value->type == TYPE_TEXT) {
+		buffer_putc(out, '\'');
+		escape_terminal(out, value->text);
+		buffer_putc(out, '\'');
+	} else {
+		buffer_puts(out, "NULL");
+	}
+}
+
+static void write_expr(struct buffer *out, const struct expr *expr, const char *const *names,
+		       bool nested)
+{
+	const char *infix = infixes[expr->op];
+	size_t count = expr->op == OP_PICK ? 1 : expr->args.count;
+
+	if (expr->op == OP_CONSTANT) {
+		write_constant(out, &expr->constant);
+		return;
+	}
+	if (expr->op == OP_COLUMN) {
+		buffer_puts(out, names[expr->column]);
+		return;
+	}
+	buffer_printf(out, "%s%s", infix ? "" : functions[expr->op], !infix || nested ? "(" : "");
+	for (size_t i = 0; i < count && out->length < LONGEST_TEXT; i++) {
+		if (i)
+			buffer_printf(out, infix ? " %s " : "%s ", infix ? infix : ",");
+		write_expr(out, expr->args.items[i], names,
+			   infix && (expr->op != OP_AND || expr->args.items[i]->op == OP_OR));
+	}
+	buffer_puts(out, !infix || nested ? ")" : "");
+}
+
+static const char *text_for(struct arena *arena, const struct expr *expr, const char *const *names,
+			    bool nested)
+{
+	struct buffer text = { .arena = arena };
+
+	write_expr(&text, expr, names, nested);
+	if (text.length >= LONGEST_TEXT) {
+		text.length = LONGEST_TEXT;
+		buffer_puts(&text, "...");
+	}
+	return buffer_text(&text);
+}
+
+static const char *column_name(struct arena *arena, const struct scan *scan,
+			       const struct scan_column *column)
+{
+	static const char *const commons[] = {
+		[READ_TIME] = "ts", [READ_CPU] = "cpu", [READ_COMM] = "comm", [READ_STACK] = "stack"
+	};
+	struct buffer name = { .arena = arena };
+
+	if (scan->alias && strcmp(scan->alias, scan->event->name) != 0) {
+		escape_terminal(&name, text_of(scan->alias));
+		buffer_putc(&name, '.');
+	}
+	buffer_puts(&name, column->field ? column->field->name : commons[column->reading]);
+	if (column->reading == READ_ELEMENT)
+		buffer_printf(&name, "[%zu]", column->index);
+	return buffer_text(&name);
+}
+
+static const char *aggregate_name(struct arena *arena, const struct aggregate *aggregate,
+				  const char *const *names)
+{
+	static const char *const aggregators[] = {
+		[AGG_COUNT] = "count(",
+		[AGG_COUNT_DISTINCT] = "count(DISTINCT ",
+		[AGG_SUM] = "sum(",
+		[AGG_AVG] = "avg(",
+		[AGG_MIN] = "min(",
+		[AGG_MAX] = "max(",
+		[AGG_ARG_MIN] = "arg_min(",
+		[AGG_ARG_MAX] = "arg_max(",
+		[AGG_PERCENTILE] = "percentile(",
+		[AGG_PERCENTILE_CONT] = "percentile_cont(",
+		[AGG_HISTOGRAM] = "histogram(",
+	};
+	struct buffer name = { .arena = arena };
+
+	buffer_printf(&name, "%s%s", aggregators[aggregate->aggregator],
+		      aggregate->argument ? text_for(arena, aggregate->argument, names, false)
+					  : "*");
+	if (aggregate->by)
+		buffer_printf(&name, ", %s", text_for(arena, aggregate->by, names, false));
+	if (aggregate->aggregator == AGG_PERCENTILE || aggregate->aggregator == AGG_PERCENTILE_CONT)
+		buffer_printf(&name, ", %g", 100 * aggregate->fraction);
+	buffer_putc(&name, ')');
+	if (aggregate->filter)
+		buffer_printf(&name, " FILTER (%s)",
+			      text_for(arena, aggregate->filter, names, false));
+	return buffer_text(&name);
+}
+
+/* One operator: its line, the lines below it, and what its inputs' and its own columns are called.
+ */
+struct described {
+	struct arena *arena;
+	struct buffer line;
+	const char **inputs[3];
+	const char **names;
+};
+
+static void list(struct described *described, const char *before, size_t first, size_t end)
+{
+	for (size_t i = first; i < end; i++)
+		buffer_printf(&described->line, "%s%s", i == first ? before : ", ",
+			      described->names[i]);
+}
+
+static void name_all(struct described *described, struct exprs exprs)
+{
+	for (size_t i = 0; i < exprs.count; i++)
+		described->names[i] =
+			text_for(described->arena, exprs.items[i], described->inputs[0], false);
+}
+
+static void describe_keys(struct described *described, const char *before, struct exprs starts,
+			  const struct side *side, size_t input)
+{
+	for (size_t i = 0; i < starts.count; i++)
+		buffer_printf(
+			&described->line, "%s%s = %s", i ? " AND " : before,
+			text_for(described->arena, starts.items[i], described->inputs[0], true),
+			text_for(described->arena, side->keys.items[i], described->inputs[input],
+				 true));
+	if (side->condition)
+		buffer_printf(&described->line, " AND %s",
+			      text_for(described->arena, side->condition, described->inputs[input],
+				       true));
+}
+
+static void describe_pair(struct described *described, const struct pair *pair)
+{
+	size_t starts = pair->start.input->width, ends = pair->end.input->width;
+
+	describe_keys(described, pair->keeps_unpaired ? "pair, or keep unpaired, on " : "pair on ",
+		      pair->start.keys, &pair->end, 1);
+	if (pair->start.condition)
+		buffer_printf(&described->line, " AND %s",
+			      text_for(described->arena, pair->start.condition,
+				       described->inputs[0], true));
+	if (pair->unless.input)
+		describe_keys(described, " unless ", pair->unless_keys, &pair->unless, 2);
+	for (size_t i = 0; i < ends; i++)
+		described->names[starts + i] = described->inputs[1][i];
+	described->names[starts + ends] = "replaced";
+}
+
+static void describe_grouping(struct described *described, const struct node *node)
+{
+	size_t keys = node->grouping.keys.count;
+
+	name_all(described, node->grouping.keys);
+	for (size_t i = keys; i < node->width; i++)
+		described->names[i] =
+			aggregate_name(described->arena, &node->grouping.aggregates.items[i - keys],
+				       described->inputs[0]);
+	buffer_puts(&described->line, "aggregate");
+	list(described, " ", keys, node->width);
+	list(described, " by ", 0, keys);
+}
+
+static void describe_scan(struct described *described, const struct scan *scan)
+{
+	buffer_puts(&described->line, "scan ");
+	if (scan->event->system)
+		buffer_printf(&described->line, "%s.", scan->event->system);
+	escape_terminal(&described->line, text_of(scan->event->name));
+	for (size_t i = 0; i < scan->columns.count; i++)
+		described->names[i] = column_name(described->arena, scan, &scan->columns.items[i]);
+	list(described, ": ", 0, scan->columns.count);
+}
+
+static void describe(struct described *described, const struct node *node)
+{
+	struct arena *arena = described->arena;
+	struct buffer *line = &described->line;
+	const char *const *input = described->inputs[0];
+
+	switch (node->kind) {
+	case NODE_SCAN:
+		describe_scan(described, &node->scan);
+		break;
+	case NODE_STORED:
+		buffer_printf(line, "read the view %s", node->view);
+		break;
+	case NODE_FILTER:
+		buffer_printf(line, "filter %s", text_for(arena, node->condition, input, false));
+		break;
+	case NODE_PROJECT:
+		name_all(described, node->projections);
+		buffer_puts(line, "project");
+		list(described, " ", 0, node->width);
+		break;
+	case NODE_PAIR:
+		describe_pair(described, &node->pair);
+		break;
+	case NODE_LAG:
+		described->names[node->width - 1] = arena_printf(
+			arena, "lag(%s)", text_for(arena, node->lag.value, input, false));
+		list(described, "", node->width - 1, node->width);
+		break;
+	case NODE_AGGREGATE:
+		describe_grouping(described, node);
+		break;
+	case NODE_DISTINCT:
+		buffer_puts(line, "distinct");
+		break;
+	case NODE_SORT:
+		LIST_EACH(key, node->order)
+			buffer_printf(line, "%s%s%s", line->length ? ", " : "sort by ",
+				      text_for(arena, key->expr, input, false),
+				      key->descending ? " DESC" : "");
+		break;
+	case NODE_LIMIT:
+		buffer_printf(line, "limit %" PRIu64, node->limit);
+		break;
+	}
+}
+
+/* Writes the node's line and those below it, and returns the names of its columns. */
+static const char **explain_node(const struct explainer *explainer, const struct node *node,
+				 int depth, bool in_kernel, struct buffer *out)
+{
+	struct arena *arena = explainer->arena;
+	const char **names = NEW_ARRAY(arena, const char *, node->width + 1);
+	struct described described = { arena, { .arena = arena }, { names, names, names }, names };
+	struct buffer below = { .arena = arena };
+	struct node *inputs[3];
+	size_t count = node_inputs(node, inputs);
+
+	in_kernel |= node == explainer->plan->cut;
+	for (size_t i = 0; i < count; i++)
+		described.inputs[i] =
+			explain_node(explainer, inputs[i], depth + 1, in_kernel, &below);
+	for (size_t i = 0; i < node->width; i++)
+		described.names[i] = count && i < inputs[0]->width
+					     ? described.inputs[0][i]
+					     : arena_printf(arena, "#%zu", i + 1);
+	describe(&described, node);
+	if (node == explainer->plan->cut)
+		buffer_puts(out, "  ------- the cut\n");
+	buffer_printf(out, "  %-7s %*s%s\n%s", in_kernel ? "kernel" : "process", 2 * depth, "",
+		      buffer_text(&described.line), buffer_text(&below));
+	return described.names;
+}
+
+void plan_explain(struct arena *arena, const struct plan *plan, struct buffer *out)
+{
+	const struct explainer explainer = { arena, plan };
+	const struct program *program = &plan->program;
+	struct commands commands = { 0 };
+
+	buffer_printf(out, "engine: %s\n", plan->engine);
+	if (plan->reason)
+		buffer_printf(out, "reason: %s\n", plan->reason);
+	if (plan->left_to_entries)
+		buffer_printf(out,
+			      "reader: it tests a part of WHERE on the tables' entries, as %s\n",
+			      plan->left_to_entries);
+	buffer_puts(out, "operators:\n");
+	explain_node(&explainer, plan->whole, 0, false, out);
+	LIST_EACH(rule, plan->rules)
+		buffer_printf(out, "%s%s", rule == plan->rules.items ? "rules: " : ", ", *rule);
+	buffer_puts(out, plan->rules.count ? "\n" : "");
+	if (!program->install.count)
+		return;
+	script_install(arena, program, "", &commands);
+	buffer_puts(out, "commands, in tracefs:\n");
+	LIST_EACH(command, commands)
+		buffer_printf(out, "  %s\n", *command);
+	buffer_printf(out,
+		      "kernel memory: about %.1f MiB in %zu table%s and %.1f MiB in ring buffers\n",
+		      (double)program->table_bytes / 0x1p20, program->tables.count,
+		      program->tables.count == 1 ? "" : "s", (double)program->ring_bytes / 0x1p20);
+}

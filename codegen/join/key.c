@@ -1,0 +1,284 @@
+#include "codegen/join/key.h"
+
+#include <string.h>
+
+enum {
+	FEW_VALUES = 4096
+};
+
+/* One equality of the join, on each side. */
+struct key {
+	const struct expr *exprs[SIDES];
+	const struct kexpr *kexprs[SIDES];
+	size_t sides;
+	bool is_task;
+};
+
+static bool is_small_by_nature(const struct field *field)
+{
+	static const char *const names[] = { "irq", "vec", "fd", "cpu", "cpu_id", "prio", "sig" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (!strcmp(field->name, names[i]))
+			return true;
+	return field->kind == KIND_SYSCALL || field->kind == KIND_ENUM ||
+	       field->kind == KIND_DEVICE;
+}
+
+bool kexpr_is_bounded(const struct builder *builder, const struct kexpr *kexpr)
+{
+	const struct leaf *leaf = kexpr_as_leaf(kexpr);
+	/* Over days, tasks come and go without end. */
+	bool is_brief = !builder->options->intervals;
+
+	if (!kexpr_is_number(kexpr))
+		return is_brief && leaf->type == TYPE_TEXT &&
+		       kexpr_longest_text(kexpr) < TEXT_KEY_BYTES;
+	if (kexpr_span(kexpr) <= FEW_VALUES)
+		return true;
+	if (!leaf)
+		return kexpr_is_bounded(builder, kexpr->left) &&
+		       (!kexpr->right || kexpr->right->op == KEXPR_CONSTANT);
+	if (leaf->is_task)
+		return is_brief;
+	return leaf->reading == READ_CPU || (leaf->field && is_small_by_nature(leaf->field));
+}
+
+static size_t table_of(const struct join_keys *keys, size_t side)
+{
+	if (side == SIDE_START)
+		return keys->start_table;
+	return side == SIDE_END ? keys->link->end : keys->link->unless;
+}
+
+static void require(struct join_keys *keys, size_t side, const struct kpred *kpred)
+{
+	keys->sides[side].kpreds = kpred_and(keys->builder->arena, keys->sides[side].kpreds, kpred);
+}
+
+static bool is_narrowing(const struct expr *expr, const struct expr *like)
+{
+	return expr->op == OP_CAST && expr->size && expr->size < 8 && expr->size == like->size &&
+	       expr->type == like->type && type_is_integer(expr->args.items[0]->type);
+}
+
+/* A NULL key pairs with nothing, so such rows are hidden. */
+static const struct kexpr *lower_key(struct join_keys *keys, size_t side, const struct expr *expr)
+{
+	struct lowering *lowering = &keys->builder->lowering;
+	struct variants variants = lower_value(lowering, expr);
+	const struct kexpr *kexpr = NULL;
+
+	LIST_EACH(variant, variants) {
+		if (variant_is_null(variant))
+			continue;
+		if (kexpr || !variant->kexpr || expr->type == TYPE_STACK)
+			refuse(lowering, expr->span,
+			       "a join's key in the kernel must be a field or plain arithmetic");
+		kexpr = variant->kexpr;
+	}
+	require(keys, side, variants_defined(lowering->arena, variants));
+	return kexpr ? kexpr : kexpr_constant(lowering->arena, 0);
+}
+
+static void lower_sides(struct join_keys *keys, struct key *key)
+{
+	struct arena *arena = keys->builder->arena;
+	bool all_narrow = true, some_huge = false;
+
+	for (size_t side = 0; side < key->sides; side++)
+		all_narrow &= is_narrowing(key->exprs[side], key->exprs[0]);
+	for (size_t side = 0; side < key->sides; side++) {
+		const struct expr *expr = key->exprs[side];
+
+		/* One shift makes equal what widening again would take three operators for. */
+		if (all_narrow)
+			key->kexprs[side] =
+				kexpr_shift_left(arena, lower_key(keys, side, expr->args.items[0]),
+						 64 - 8 * expr->size);
+		else
+			key->kexprs[side] = lower_key(keys, side, expr);
+		some_huge |=
+			!all_narrow && expr->type == TYPE_UNSIGNED && key->kexprs[side]->low < 0;
+	}
+	/* -1 and 2^64 - 1 have the same bits. */
+	for (size_t side = 1; side < key->sides; side++)
+		if (key->exprs[side]->type != key->exprs[0]->type && some_huge &&
+		    key->kexprs[0]->low < 0)
+			require(keys, side,
+				kpred_not(arena, kpred_top_bit(arena, key->kexprs[side])));
+}
+
+static size_t text_key_bytes(const struct join_keys *keys, const struct kexpr *kexpr)
+{
+	const struct leaf *leaf = kexpr->leaf;
+
+	if (leaf->reading != READ_FIELD || leaf->field->layout != LAYOUT_CHARS ||
+	    keys->detours[leaf->table].probed)
+		return TEXT_KEY_BYTES + 1;
+	return (leaf->field->size + 7) & ~7U;
+}
+
+/* Keys are compared as bytes, padding and all. An event probe pads every string alike. */
+static void match_text_sizes(struct join_keys *keys, const struct key *key)
+{
+	struct builder *builder = keys->builder;
+	bool alike = true;
+
+	for (size_t side = 0; side < key->sides; side++)
+		if (kexpr_is_number(key->kexprs[side]))
+			return;
+	for (size_t side = 1; side < key->sides; side++)
+		alike &= text_key_bytes(keys, key->kexprs[side]) ==
+			 text_key_bytes(keys, key->kexprs[0]);
+	for (size_t side = 0; side < key->sides && !alike; side++) {
+		bool *probed = &keys->detours[key->kexprs[side]->leaf->table].probed;
+
+		if (text_key_bytes(keys, key->kexprs[side]) <= TEXT_KEY_BYTES)
+			*probed = builder->restart = true;
+	}
+	if (!alike)
+		refuse(&builder->lowering, key->exprs[0]->span, "the text keys differ in size");
+}
+
+static bool hides_zero(const struct kpred *kpred, const struct kexpr *kexpr)
+{
+	bool inside = kpred->kind != KPRED_NOT;
+
+	if (kpred->kind == KPRED_ALL) {
+		LIST_EACH(part, kpred->parts)
+			if (hides_zero(*part, kexpr))
+				return true;
+		return false;
+	}
+	kpred = inside ? kpred : kpred->parts.items[0];
+	return kpred->kind == KPRED_BETWEEN && kexpr_equal(kpred->kexpr, kexpr) &&
+	       (-kpred->low <= kpred->high - kpred->low) != inside;
+}
+
+static bool is_task(const struct kexpr *kexpr)
+{
+	return kexpr->leaf && kexpr->leaf->is_task;
+}
+
+static bool may_be_idle(const struct join_keys *keys, const struct key *key, size_t side)
+{
+	const struct kexpr *kexpr = key->kexprs[side];
+
+	return kexpr->low <= 0 && kexpr->high >= 0 &&
+	       !(is_task(kexpr) && kexpr->leaf->never_idle) &&
+	       !hides_zero(keys->sides[side].kpreds, kexpr);
+}
+
+static bool is_cpu(const struct join_keys *keys, const struct key *key, size_t side)
+{
+	const struct leaf *leaf = key->kexprs[side]->leaf;
+
+	return leaf && leaf->reading == READ_CPU && leaf->table == table_of(keys, side);
+}
+
+static void add_key(struct join_keys *keys, const struct key *key)
+{
+	for (size_t side = 0; side < key->sides; side++)
+		LIST_PUSH(keys->builder->arena, keys->sides[side].kexprs, key->kexprs[side]);
+}
+
+/*
+ * All idle tasks have pid 0. The kernel makes 0/0 all ones, so 0/pid*cpu is minus the CPU for an
+ * idle task and 0 for any other.
+ *
+ * no-idle: this is left out if pid 0 cannot be the start's key or cannot be the end's, or if the
+ * CPU is a key already.
+ */
+static void part_idle_tasks(struct join_keys *keys, struct key *key, bool has_cpu)
+{
+	struct builder *builder = keys->builder;
+	struct arena *arena = builder->arena;
+	struct key cpus = *key;
+	bool all_tasks = true, needless;
+
+	if (!key->is_task)
+		return;
+	for (size_t side = 0; side < key->sides; side++)
+		all_tasks &= is_task(key->kexprs[side]);
+	needless =
+		has_cpu || !may_be_idle(keys, key, SIDE_START) || !may_be_idle(keys, key, SIDE_END);
+	if (needless && (!all_tasks || rule_apply(&builder->rules, RULE_NO_IDLE)))
+		return;
+	for (size_t side = 0; side < key->sides; side++) {
+		const struct kexpr *cpu =
+			lower_common(&builder->lowering, table_of(keys, side), READ_CPU, NULL);
+		const struct kexpr *idle = kexpr_node(arena, KEXPR_DIVIDE, kexpr_constant(arena, 0),
+						      key->kexprs[side], 0);
+
+		cpus.kexprs[side] = kexpr_node(arena, KEXPR_MULTIPLY, idle, cpu, 0);
+		/* No task has a negative id, so one key can hold both. */
+		if (all_tasks)
+			key->kexprs[side] = kexpr_node(arena, KEXPR_ADD, cpus.kexprs[side],
+						       key->kexprs[side], 0);
+	}
+	if (!all_tasks)
+		add_key(keys, &cpus);
+}
+
+static bool is_private(const struct join_keys *keys, const struct key *key)
+{
+	const struct leaf *leaf = key->kexprs[SIDE_END]->leaf;
+
+	if (is_cpu(keys, key, SIDE_END) || leaf_is_common(leaf, "common_pid"))
+		return true;
+	return (leaf_is_common(leaf, "next_pid") || leaf_is_common(leaf, "prev_pid")) &&
+	       !strcmp(leaf->event->name, "sched_switch");
+}
+
+static void check_bounded(struct join_keys *keys, const struct key *key)
+{
+	struct builder *builder = keys->builder;
+	const struct kexpr *start = key->kexprs[SIDE_START];
+
+	if (!builder->insists && !kexpr_is_bounded(builder, start))
+		refuse(&builder->lowering, key->exprs[SIDE_START]->span,
+		       "the join's key%s%s could fill a kernel table, whose entries are never "
+		       "freed",
+		       start->leaf ? " " : "", start->leaf ? kexpr_hint(start) : "");
+}
+
+void join_keys_lower(struct join_keys *keys)
+{
+	const struct link *link = keys->link;
+	const struct pipeline_table *tables = keys->builder->lowering.pipeline->tables.items;
+	struct key *all = NEW_ARRAY(keys->builder->arena, struct key, link->start_keys.count);
+	bool has_cpu = false, takes_turns = false;
+
+	for (size_t i = 0; i < link->start_keys.count; i++) {
+		struct key *key = &all[i];
+
+		key->sides = link->unless ? SIDES : SIDE_UNLESS;
+		key->is_task = link->key_is_task[i];
+		key->exprs[SIDE_START] = link->start_keys.items[i];
+		for (size_t side = SIDE_END; side < key->sides; side++)
+			key->exprs[side] = tables[table_of(keys, side)].keys.items[i];
+		lower_sides(keys, key);
+		check_bounded(keys, key);
+		match_text_sizes(keys, key);
+		has_cpu |= is_cpu(keys, key, SIDE_START) && is_cpu(keys, key, SIDE_END) &&
+			   (!link->unless || is_cpu(keys, key, SIDE_UNLESS));
+		keys->are_private |= is_private(keys, key);
+		takes_turns |= is_cpu(keys, key, SIDE_END) || is_task(key->kexprs[SIDE_END]);
+	}
+	if (!takes_turns && !keys->builder->insists)
+		refuse(&keys->builder->lowering, link->span,
+		       "the join's key names no task or CPU, and triggers can pair wrongly when "
+		       "two CPUs use one key at once");
+	/* Text comes last, as a table is read back most surely that way. */
+	for (int numbers = 1; numbers >= 0; numbers--) {
+		for (size_t i = 0; i < link->start_keys.count; i++) {
+			struct key key = all[i];
+
+			if (kexpr_is_number(key.kexprs[SIDE_START]) != numbers)
+				continue;
+			part_idle_tasks(keys, &key, has_cpu);
+			add_key(keys, &key);
+		}
+	}
+}

@@ -1,0 +1,116 @@
+/* codegen/lower/text.c - SQL's patterns in the kernel's glob language. */
+#include <ctype.h>
+#include <string.h>
+
+#include "codegen/emit/trigger.h"
+#include "codegen/lower/lower.h"
+
+struct pattern {
+	struct buffer glob;
+	size_t wildcards;
+	bool escapes;
+};
+
+static void add_literal(struct pattern *pattern, char byte)
+{
+	/* At the start, `!` would negate the pattern and a digit would turn its wildcards off. */
+	if (strchr("*?[\\", byte) ||
+	    (!pattern->glob.length && (byte == '!' || isdigit((unsigned char)byte)))) {
+		buffer_putc(&pattern->glob, '\\');
+		pattern->escapes = true;
+	}
+	buffer_putc(&pattern->glob, byte);
+}
+
+/*
+ * The length of the class at the start of `text`, or 0 unless it is plain letters, digits and
+ * ranges of them. Some kernels let a negated class match the end of the text.
+ */
+static size_t plain_class(struct text text)
+{
+	for (size_t i = 1; i < text.length; i++) {
+		const char *at = text.bytes + i;
+
+		if (*at == ']')
+			return i > 1 ? i + 1 : 0;
+		if (!isalnum((unsigned char)*at) && !strchr("_./*?", *at))
+			return 0;
+		if (i + 2 < text.length && at[1] == '-') {
+			if (!isalnum((unsigned char)at[2]) || at[2] < *at)
+				return 0;
+			i += 2;
+		}
+	}
+	return 0;
+}
+
+static bool translate(struct pattern *pattern, enum op op, struct text text)
+{
+	const char *wildcards = op == OP_LIKE ? "%_" : "*?";
+
+	for (size_t i = 0; i < text.length; i++) {
+		char byte = text.bytes[i];
+
+		if (op == OP_GLOB && byte == '[') {
+			size_t length =
+				plain_class((struct text){ text.bytes + i, text.length - i });
+
+			if (!length)
+				return false;
+			buffer_add(&pattern->glob, text.bytes + i, length);
+			pattern->wildcards++;
+			pattern->escapes = true;
+			i += length - 1;
+		} else if (op != OP_EQUAL && strchr(wildcards, byte)) {
+			buffer_putc(&pattern->glob, byte == wildcards[0] ? '*' : '?');
+			pattern->wildcards++;
+			pattern->escapes |= byte == wildcards[1];
+		} else {
+			add_literal(pattern, byte);
+		}
+	}
+	return true;
+}
+
+/*
+ * The kernel has shortcuts for patterns with nothing but stars, and the one for a suffix looks
+ * at the end of a char array, not of its text. A backslash keeps it to the full matcher.
+ */
+static const char *without_shortcut(struct arena *arena, struct pattern *pattern)
+{
+	const char *glob = buffer_text(&pattern->glob);
+	size_t stars = strspn(glob, "*");
+
+	if (pattern->escapes || !stars)
+		return glob;
+	return arena_printf(arena, "*\\%s", glob + stars);
+}
+
+const struct kpred *lower_text_kpred(struct lowering *lowering, const struct expr *where,
+				     enum op op, const struct kexpr *kexpr, struct text text)
+{
+	struct arena *arena = lowering->arena;
+	struct pattern pattern = { .glob = { .arena = arena } };
+	const struct field *field = kexpr->leaf->field;
+	bool has_newline = field && field->layout == LAYOUT_TRAILING_TEXT;
+	const char *glob;
+
+	if (!filter_can_quote(text) || !translate(&pattern, op, text)) {
+		refuse(lowering, where->span,
+		       "the kernel's filters cannot spell this text or pattern");
+		return &kpred_false;
+	}
+	if (!pattern.wildcards && !has_newline)
+		return kpred_text(arena, KPRED_EQUALS, kexpr,
+				  arena_text(arena, text.bytes, text.length));
+	if (pattern.wildcards && strspn(buffer_text(&pattern.glob), "*") == pattern.glob.length)
+		return &kpred_true;
+	if (has_newline) {
+		buffer_putc(&pattern.glob, '?');
+		pattern.escapes = true;
+	}
+	glob = without_shortcut(arena, &pattern);
+	if (strlen(glob) >= TEXT_KEY_BYTES)
+		refuse(lowering, where->span, "the pattern is too long for a filter");
+	return kpred_text(arena, KPRED_MATCHES, kexpr, glob);
+}

@@ -1,0 +1,197 @@
+/* codegen/ring_scan.c - events recorded as they are, for the process to work on. */
+#include "codegen/output_rows.h"
+#include "planner/tree.h"
+
+struct reader {
+	struct node *scan;
+	struct node *top; /* the scan, or the filter on it */
+};
+
+struct producer {
+	struct builder *builder;
+	LIST(struct reader) readers;
+	bool by_probe_only; /* comm comes from an event probe, never from following renames */
+	bool exact;
+};
+
+static bool asks_scope(const struct expr *expr)
+{
+	LIST_EACH(arg, expr->args)
+		if (asks_scope(*arg))
+			return true;
+	return expr->op == OP_IN_SCOPE;
+}
+
+static void find_scans(struct producer *producer, struct node *node, struct node *parent)
+{
+	struct arena *arena = producer->builder->arena;
+	struct node *inputs[3];
+	size_t count = node_inputs(node, inputs);
+
+	if (node->kind == NODE_SCAN)
+		LIST_PUSH(arena, producer->readers,
+			  (struct reader){ node,
+					   parent && parent->kind == NODE_FILTER ? parent : node });
+	for (size_t i = 0; i < count; i++) {
+		struct expr_slots slots = node_exprs(arena, node, i);
+
+		LIST_EACH(slot, slots)
+			producer->builder->program.follows_scope |= asks_scope(**slot);
+		find_scans(producer, inputs[i], node);
+	}
+}
+
+static bool reads(const struct producer *producer, const struct event *event, enum reading reading)
+{
+	LIST_EACH(reader, producer->readers)
+		LIST_EACH(column, reader->scan->scan.columns)
+			if (reader->scan->scan.event == event && column->reading == reading)
+				return true;
+	return false;
+}
+
+static bool needs_event_probe(const struct producer *producer, const struct event *event)
+{
+	return !event_is_probe(event) &&
+	       (reads(producer, event, READ_KERNEL_TEXT) ||
+		reads(producer, event, READ_USER_TEXT) ||
+		(producer->by_probe_only && reads(producer, event, READ_COMM)));
+}
+
+/* The process tests every event again, so the kernel may leave out any AND-term. */
+static const struct filter *reader_filter(struct producer *producer, const struct reader *reader,
+					  bool for_probe)
+{
+	struct builder *builder = producer->builder;
+	const struct kpred *kpred, *relaxed;
+	struct kpreds kexprs = { 0 };
+
+	builder->lowering.pipeline = pipeline_flatten(builder->arena, reader->top, false);
+	LIST_PUSH(builder->arena, kexprs, not_ourselves(builder, 0));
+	LIST_EACH(condition, builder->lowering.pipeline->tables.items[0].conditions) {
+		struct lowering attempt = builder->lowering;
+		const struct kpred *kexpr = lower_condition(&attempt, *condition, true);
+
+		producer->exact &= !attempt.refusal;
+		if (!attempt.refusal)
+			LIST_PUSH(builder->arena, kexprs, kexpr);
+	}
+	kpred = kpred_all(builder->arena, kexprs);
+	relaxed = kpred_relaxed(builder->arena, kpred, 0, for_probe);
+	producer->exact &= kpred_equal(relaxed, kpred);
+	return triggers_filter(triggers_new(builder, 0, false), relaxed);
+}
+
+static bool is_too_long(struct arena *arena, const struct filter *filter, size_t room)
+{
+	struct buffer text = { .arena = arena };
+
+	if (filter)
+		filter_write(filter, &text);
+	return text.length > room;
+}
+
+static const struct filter *event_filter(struct producer *producer, const struct event *event,
+					 bool for_probe)
+{
+	struct builder *builder = producer->builder;
+	struct filter *any = NEW(builder->arena, struct filter);
+	const struct filter *whole;
+	bool takes_all = false;
+
+	any->kind = FILTER_ANY;
+	LIST_EACH(reader, producer->readers) {
+		const struct filter *filter;
+
+		if (reader->scan->scan.event != event)
+			continue;
+		filter = reader_filter(producer, reader, for_probe);
+		takes_all |= !filter;
+		LIST_PUSH(builder->arena, any->parts, filter);
+	}
+	if (takes_all)
+		return NULL;
+	whole = any->parts.count == 1 ? any->parts.items[0] : any;
+	if (!is_too_long(builder->arena, whole, for_probe ? 300 : COMMAND_BYTES - 20))
+		return whole;
+	producer->exact = false;
+	return triggers_filter(triggers_new(builder, 0, false), not_ourselves(builder, 0));
+}
+
+/* Points the column at the probe's own field, or notes which field of the event probe has it. */
+static void bind_column(struct builder *builder, struct ring_scan *ring_scan,
+			struct probe_use *probe, struct scan_column *column, size_t index)
+{
+	struct leaf leaf = { .reading =
+				     column->reading == READ_STORED ? READ_FIELD : column->reading,
+			     .field = column->field,
+			     .type = column->type };
+
+	if (!probe) {
+		builder->program.follows_names |= column->reading == READ_COMM;
+	} else if (ring_scan->probe && leaf_needs_probe(&leaf)) {
+		struct supplement supplement = { index, probe_field(builder, probe, &leaf)->name };
+
+		LIST_PUSH(builder->arena, ring_scan->supplements, supplement);
+	} else if (!ring_scan->probe &&
+		   (leaf_needs_probe(&leaf) || (leaf.field && leaf.field->fetches))) {
+		column->field = probe_field(builder, probe, &leaf);
+		if (leaf_needs_probe(&leaf))
+			column->reading = READ_FIELD;
+	}
+}
+
+static void record_event(struct producer *producer, const struct event *event)
+{
+	struct builder *builder = producer->builder;
+	bool supplemented = needs_event_probe(producer, event);
+	const struct filter *filter = event_filter(producer, event, supplemented);
+	struct probe_use *probe =
+		supplemented || event_is_probe(event) ? builder_probe(builder, event) : NULL;
+	const struct event *recorded = event_is_probe(event) ? &probe->event : event;
+	struct ring_scan common = { .instance_id = INSTANCE_MAIN,
+				    .system = recorded->system,
+				    .event = recorded->name,
+				    .wants_stack = reads(producer, event, READ_STACK),
+				    .probe = supplemented ? probe->event.name : NULL };
+
+	LIST_EACH(reader, producer->readers) {
+		struct scan *scan = &reader->scan->scan;
+		struct ring_scan ring_scan = common;
+
+		if (scan->event != event)
+			continue;
+		ring_scan.scan = reader->scan;
+		for (size_t i = 0; i < scan->columns.count; i++)
+			bind_column(builder, &ring_scan, probe, &scan->columns.items[i], i);
+		LIST_PUSH(builder->arena, builder->program.ring_scans, ring_scan);
+	}
+	/* Records are matched up by their order, so all that follow an event share its filter. */
+	if (supplemented) {
+		probe->filter = filter;
+		builder_enable(builder, INSTANCE_MAIN, probe->event.system, probe->event.name,
+			       NULL);
+	}
+	if (common.wants_stack)
+		builder_plain_trigger(builder, INSTANCE_MAIN, common.system, common.event,
+				      "stacktrace", filter);
+	builder_enable(builder, INSTANCE_MAIN, common.system, common.event, filter);
+}
+
+bool record_scans(struct builder *builder, struct node *root, bool by_probe_only)
+{
+	struct producer producer = { .builder = builder,
+				     .by_probe_only = by_probe_only,
+				     .exact = true };
+
+	find_scans(&producer, root, NULL);
+	LIST_EACH(reader, producer.readers) {
+		const struct reader *first = producer.readers.items;
+
+		while (first->scan->scan.event != reader->scan->scan.event)
+			first++;
+		if (first == reader)
+			record_event(&producer, reader->scan->scan.event);
+	}
+	return producer.exact;
+}

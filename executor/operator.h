@@ -1,0 +1,52 @@
+/* executor/operator.h - one running operator. It takes rows, and pushes rows to the next. */
+#ifndef EXECUTOR_OPERATOR_H
+#define EXECUTOR_OPERATOR_H
+
+#include "executor/formula.h"
+
+/* The first member of each operator's own state. */
+struct exec_node {
+	void (*push)(struct exec_node *exec, const struct value *row);
+	/* Gives the rows that were held back for the end of an interval. May be NULL. */
+	void (*flush)(struct exec_node *exec, bool last);
+	/* Forgets all rows, and frees their memory. May be NULL. */
+	void (*clear)(struct exec_node *exec);
+	struct exec_node *next;
+	struct context *context;
+	const struct node *node;
+	bool restarts; /* is cleared after each flush */
+};
+
+static inline void exec_node_yield(const struct exec_node *exec, const struct value *row)
+{
+	exec->next->push(exec->next, row);
+}
+
+/* Each fills in the three functions. The other members are set before the first row comes. */
+struct exec_node *filter_new(struct context *context, const struct node *node);
+struct exec_node *project_new(struct context *context, const struct node *node);
+struct exec_node *lag_new(struct context *context, const struct node *node);
+struct exec_node *distinct_new(struct context *context, const struct node *node);
+
+/* With `ends_run`, reaching the limit satisfies the executor. */
+struct exec_node *limit_new(struct context *context, const struct node *node, bool ends_run);
+
+/* Only the first `wanted` rows are kept. */
+struct exec_node *sort_new(struct context *context, const struct node *node, uint64_t wanted);
+
+struct exec_node *aggregation_new(struct context *context, const struct node *node);
+
+/* A `struct partial`, prepared for an aggregation. */
+struct merger;
+struct merger *merger_new(struct exec_node *aggregation, const struct partial *partial);
+void merger_add(struct merger *merger, const struct value *entry);
+
+/* The stage itself takes the starts; these take the rows of the other two sides. */
+struct pairing_inputs {
+	struct exec_node *ends, *unless;
+};
+
+struct exec_node *pairing_new(struct context *context, const struct node *node,
+			      struct pairing_inputs *inputs);
+
+#endif

@@ -1,0 +1,284 @@
+/*
+ * An event may be used only when no earlier one can still turn up, and a CPU that seems idle may be
+ * halfway through recording one. Recording is not preemptible, so after an RCU grace period all
+ * that began before it is readable. That is how the horizon moves while the rings are calm. When
+ * they fill too fast to be left alone for so long, or the kernel offers no such wait, it trails the
+ * clock instead, and an event that misses it is reported.
+ */
+#include "runtime/ring/collector.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/membarrier.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "runtime/clock.h"
+#include "runtime/losses.h"
+#include "runtime/ring/merge.h"
+
+#define TRAIL (500 * MILLISECOND)
+#define BUSY_SPELL (200 * MILLISECOND)
+#define DRAIN_GAP (4 * MILLISECOND)
+
+enum {
+	BATCH = 2048,
+	TICK_MS =
+		50, /* the longest sleep: nothing wakes the reader until a ring is a quarter full */
+	BUSY_SHARE = 8, /* a ring is busy if one draining takes more than this part of it */
+	BACKLOG_BYTES = 16 << 20,
+};
+
+struct collector {
+	const struct control *control;
+	const char *const *instances;
+	struct diag *diag;
+	struct merge merge;
+	struct ring_pool pool;
+	struct pollfd *polled;		   /* the caller's descriptor, then the rings' */
+	size_t ring_bytes[RING_INSTANCES]; /* for one CPU */
+	unsigned possible_cpus;
+	uint64_t horizon; /* every event before it has been read */
+	uint64_t drained_at, busy_until, counted_overruns;
+	bool has_ended, lacks_barrier, distrusts_poll;
+};
+
+static bool add_ring(struct collector *collector, unsigned instance_id, unsigned cpu,
+		     struct buffer *scratch)
+{
+	struct path path = path_of_cpu(collector->instances[instance_id], cpu, "buffer_size_kb");
+	struct merge *merge = &collector->merge;
+	struct text size;
+	uint64_t kib;
+	int fd;
+
+	if (!control_fetch(collector->control, &path, scratch, collector->diag))
+		return false;
+	size = buffer_contents(scratch);
+	/* A CPU that has never been online has no ring. */
+	if (!text_take_number(&size, &kib) || !kib)
+		return true;
+	(void)text_number_after(size, "expanded:", &kib);
+	collector->ring_bytes[instance_id] = (size_t)kib * 1024;
+	path = path_of_cpu(collector->instances[instance_id], cpu, "trace_pipe_raw");
+	fd = control_open_file(collector->control, &path, O_RDONLY | O_NONBLOCK);
+	if (fd < 0)
+		return control_failed(collector->control, "open", &path, errno, collector->diag);
+	merge->rings[merge->ring_count++] = (struct ring){ .fd = fd,
+							   .cpu = cpu,
+							   .instance_id = instance_id,
+							   .dispatcher = merge->dispatcher,
+							   .pool = &collector->pool };
+	collector->polled[merge->ring_count] = (struct pollfd){ .fd = fd, .events = POLLIN };
+	return true;
+}
+
+static bool add_rings(struct collector *collector)
+{
+	struct buffer scratch = { 0 };
+	bool ok = true;
+
+	for (unsigned instance_id = 0; ok && instance_id < RING_INSTANCES; instance_id++) {
+		struct path percent = path_in(collector->instances[instance_id], "buffer_percent");
+
+		if (!collector->merge.dispatcher->instances[instance_id].count)
+			continue;
+		/* Only an improvement on the default, which is half. */
+		(void)control_append(collector->control, &percent, "25");
+		for (unsigned cpu = 0; ok && cpu < collector->possible_cpus; cpu++) {
+			struct path path = path_of_cpu(collector->instances[instance_id], cpu, "");
+
+			ok = !control_has(collector->control, &path) ||
+			     add_ring(collector, instance_id, cpu, &scratch);
+		}
+	}
+	buffer_free(&scratch);
+	return ok;
+}
+
+struct collector *collector_open(const struct control *control, const char *const *instances,
+				 struct dispatcher *dispatcher)
+{
+	unsigned cpus = dispatcher->stacks.catalog->cpus;
+	size_t most = (size_t)cpus * RING_INSTANCES + 1;
+	struct collector *collector = calloc(1, sizeof(*collector));
+
+	if (collector) {
+		*collector = (struct collector){ .control = control,
+						 .instances = instances,
+						 .diag = dispatcher->diag,
+						 .merge.dispatcher = dispatcher,
+						 .pool.page_size = (size_t)sysconf(_SC_PAGESIZE),
+						 .possible_cpus = cpus };
+		collector->merge.rings = calloc(most, sizeof(struct ring));
+		collector->merge.heap = calloc(most, sizeof(struct ring *));
+		collector->polled = calloc(most, sizeof(struct pollfd));
+		if (collector->merge.rings && collector->merge.heap && collector->polled &&
+		    add_rings(collector))
+			return collector;
+	}
+	diag_no_memory(dispatcher->diag);
+	collector_close(collector);
+	return NULL;
+}
+
+void collector_close(struct collector *collector)
+{
+	if (!collector)
+		return;
+	for (size_t i = 0; i < collector->merge.ring_count; i++)
+		ring_free(&collector->merge.rings[i]);
+	ring_pool_free(&collector->pool);
+	free(collector->merge.rings);
+	free(collector->merge.heap);
+	free(collector->polled);
+	free(collector);
+}
+
+static bool drain(struct collector *collector)
+{
+	bool had_gap = false;
+
+	collector->drained_at = clock_now();
+	for (size_t i = 0; i < collector->merge.ring_count; i++) {
+		struct ring *ring = &collector->merge.rings[i];
+		size_t size = collector->ring_bytes[ring->instance_id], bytes;
+		int error = ring_drain(ring, collector->drained_at,
+				       2 * (size / collector->pool.page_size) + 8, &bytes);
+
+		if (error) {
+			struct path path = path_of_cpu(collector->instances[ring->instance_id],
+						       ring->cpu, "trace_pipe_raw");
+
+			return control_failed(collector->control, "read", &path, error,
+					      collector->diag);
+		}
+		if (bytes > size / BUSY_SHARE)
+			collector->busy_until = collector->drained_at + BUSY_SPELL;
+		had_gap |= ring->had_gap;
+	}
+	return !had_gap || collector->diag->lost[LOSS_RING_OVERRUN] || collector_watch(collector);
+}
+
+static bool is_swamped(const struct collector *collector)
+{
+	return collector->pool.pages_in_use * collector->pool.page_size > BACKLOG_BYTES;
+}
+
+static bool advance(struct collector *collector, uint64_t until)
+{
+	uint64_t now;
+	bool is_due;
+
+	if (!drain(collector))
+		return false;
+	if (collector->has_ended) {
+		collector->horizon = UINT64_MAX;
+		return true;
+	}
+	now = clock_now();
+	is_due = until <= now || merge_next_time(&collector->merge) <= now;
+	if (!collector->lacks_barrier && (is_swamped(collector) || now >= collector->busy_until)) {
+		if (!is_due)
+			return true;
+		collector->lacks_barrier =
+			syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL, 0, 0) != 0;
+		if (!collector->lacks_barrier) {
+			collector->horizon = now;
+			return drain(collector);
+		}
+	}
+	if (collector->drained_at > collector->horizon + TRAIL)
+		collector->horizon = collector->drained_at - TRAIL;
+	return true;
+}
+
+/* Returns whether a ring asked to be read. */
+static bool doze(struct collector *collector, uint64_t until, int wait_ms, int wake_fd)
+{
+	uint64_t now = clock_now();
+	bool is_prompt = !collector->lacks_barrier && now >= collector->busy_until;
+	int most = wait_ms >= 0 && wait_ms < TICK_MS ? wait_ms : TICK_MS;
+	size_t rings = collector->distrusts_poll ? 0 : collector->merge.ring_count;
+	int ready;
+
+	if (collector->distrusts_poll && most > TICK_MS / 10)
+		most = TICK_MS / 10;
+	collector->polled[0] = (struct pollfd){ .fd = wake_fd, .events = POLLIN };
+	ready = poll(collector->polled, 1 + rings,
+		     is_prompt || until > now ? clock_timeout(until, most) : most);
+	return ready > (collector->polled[0].revents != 0);
+}
+
+bool collector_collect(struct collector *collector, uint64_t until, int wait_ms, int wake_fd,
+		       bool *reached)
+{
+	struct merge *merge = &collector->merge;
+	uint64_t limit = until < collector->horizon ? until : collector->horizon;
+
+	if (merge_next_time(merge) < limit) {
+		/* A long backlog must not keep the rings waiting. */
+		if (!collector->has_ended && !is_swamped(collector) &&
+		    clock_now() > collector->drained_at + DRAIN_GAP && !drain(collector))
+			return false;
+	} else if (collector->horizon < until) {
+		bool was_woken = !collector->has_ended && !is_swamped(collector) &&
+				 doze(collector, until, wait_ms, wake_fd);
+		uint64_t busy_before = collector->busy_until;
+
+		if (!advance(collector, until))
+			return false;
+		/* Some kernels wake a reader for every event, and so would feed it with its own. */
+		collector->distrusts_poll = was_woken && collector->busy_until == busy_before;
+		limit = until < collector->horizon ? until : collector->horizon;
+	}
+	if (!merge_deliver(merge, limit, BATCH))
+		return false;
+	*reached = collector->horizon >= until && merge_next_time(merge) >= until;
+	if (*reached && merge->passed < until)
+		merge->passed = until;
+	return true;
+}
+
+void collector_end(struct collector *collector)
+{
+	collector->has_ended = true;
+}
+
+bool collector_watch(struct collector *collector)
+{
+	static const char *const counters[] = { "\noverrun:", "\ncommit overrun:",
+						"\ndropped events:" };
+	struct buffer stats = { 0 };
+	uint64_t overruns = 0, count;
+	bool ok = true;
+
+	for (size_t i = 0; ok && i < collector->merge.ring_count; i++) {
+		const struct ring *ring = &collector->merge.rings[i];
+		struct path path =
+			path_of_cpu(collector->instances[ring->instance_id], ring->cpu, "stats");
+
+		ok = control_fetch(collector->control, &path, &stats, collector->diag);
+		for (size_t j = 0; j < ARRAY_SIZE(counters); j++)
+			if (text_number_after(buffer_contents(&stats), counters[j], &count))
+				overruns += count;
+		/* A 32-bit kernel's count wraps. */
+		if (text_number_after(buffer_contents(&stats), "\nread events:", &count) &&
+		    (uint32_t)count != (uint32_t)ring->records)
+			loss_suspect(collector->diag, LOSS_INTERFERENCE,
+				     "another tool read or cleared the ring buffer of ",
+				     collector->instances[ring->instance_id]);
+	}
+	buffer_free(&stats);
+	loss_catch_up(collector->diag, LOSS_RING_OVERRUN, overruns, &collector->counted_overruns,
+		      "events are being lost: they come faster than they can be read", "");
+	return ok;
+}
+
+uint64_t collector_event_count(const struct collector *collector)
+{
+	return collector->merge.delivered;
+}

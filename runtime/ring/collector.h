@@ -1,0 +1,31 @@
+/* runtime/ring/collector.h - reads a run's rings while events arrive, and decides how far is safe
+ * to go.
+ */
+#ifndef RUNTIME_RING_COLLECTOR_H
+#define RUNTIME_RING_COLLECTOR_H
+
+#include "runtime/ring/dispatch.h"
+#include "runtime/tracefs/control.h"
+
+struct collector;
+
+/*
+ * Opens the rings of each place that has routes. `instances` has the places' names. The arguments
+ * outlive it. Every call that returns false or NULL has filled the routes' `diag`.
+ */
+struct collector *collector_open(const struct control *control, const char *const *instances,
+				 struct dispatcher *dispatcher);
+void collector_close(struct collector *collector);
+
+/* As run_collect(). */
+bool collector_collect(struct collector *collector, uint64_t until, int wait_ms, int wake_fd,
+		       bool *reached);
+
+/* No more events will be recorded. */
+void collector_end(struct collector *collector);
+
+/* Counts overruns, and finds out whether another tool took or cleared events. */
+bool collector_watch(struct collector *collector);
+uint64_t collector_event_count(const struct collector *collector);
+
+#endif

@@ -1,0 +1,123 @@
+#include "runtime/ring/merge.h"
+
+#include "runtime/losses.h"
+
+static inline uint64_t next_time(const struct ring *ring)
+{
+	return ring->head < ring->tail ? ring->arrivals[ring->head].time : UINT64_MAX;
+}
+
+uint64_t merge_next_time(const struct merge *merge)
+{
+	uint64_t earliest = UINT64_MAX;
+
+	for (size_t i = 0; i < merge->ring_count; i++)
+		if (next_time(&merge->rings[i]) < earliest)
+			earliest = next_time(&merge->rings[i]);
+	return earliest;
+}
+
+/* On a tie the ring that is listed first wins, so that the order never depends on batches. */
+static inline bool comes_first(const struct ring *a, const struct ring *b)
+{
+	return next_time(a) < next_time(b) || (next_time(a) == next_time(b) && a < b);
+}
+
+static inline void sift_down(struct ring **heap, size_t count, size_t at)
+{
+	struct ring *moving = heap[at];
+
+	for (size_t child; (child = 2 * at + 1) < count; at = child) {
+		if (child + 1 < count && comes_first(heap[child + 1], heap[child]))
+			child++;
+		if (!comes_first(heap[child], moving))
+			break;
+		heap[at] = heap[child];
+	}
+	heap[at] = moving;
+}
+
+__attribute__((noinline)) static bool deliver_any(struct merge *merge, struct ring *ring,
+						  const struct arrival *arrival,
+						  const struct origin *origin)
+{
+	struct occurrence *occurrence = &merge->occurrence;
+	bool is_late = arrival->time < merge->passed, ok = true;
+
+	if (is_late)
+		loss_catch_up(merge->dispatcher->diag, LOSS_LATE_EVENT, 1, &(uint64_t){ 0 },
+			      "an event came too late to be put in order: ", origin->event->name);
+	else
+		merge->passed = arrival->time;
+	/* A late change to a task still holds for the events after it. */
+	if (!is_late || origin->change) {
+		occurrence->record.bytes = arrival->bytes;
+		occurrence->record.size = arrival_size(arrival);
+		occurrence->time = arrival->time;
+		occurrence->cpu = ring->cpu;
+		ok = dispatcher_deliver(merge->dispatcher, origin, occurrence, arrival->bundle);
+		merge->delivered += !origin->change;
+	}
+	if (arrival->bundle) {
+		ring_release_bundle(ring, arrival->bundle);
+		occurrence->stack = VALUE_NULL;
+	}
+	return ok;
+}
+
+/* Delivers the ring's first arrival and those after it from before `limit`, `*most` at most. */
+static inline bool deliver_run(struct merge *merge, struct ring *ring, uint64_t limit, size_t *most)
+{
+	const struct record_role *dispatcher =
+		merge->dispatcher->instances[ring->instance_id].items;
+	const struct arrival *first = &ring->arrivals[ring->head], *arrival = first;
+	size_t waiting = ring->tail - ring->head;
+	const struct arrival *end = first + (waiting < *most ? waiting : *most);
+	bool ok;
+
+	do {
+		const struct origin *origin = dispatcher[record_type(arrival->bytes)].origin;
+		const struct row_reader *reader = origin->plain;
+
+		if (reader && arrival->time >= merge->passed &&
+		    arrival_size(arrival) >= reader->least_size) {
+			merge->passed = arrival->time;
+			merge->delivered++;
+			row_reader_take_shortcuts(reader, arrival->bytes, arrival->time, ring->cpu);
+			ok = inlet_push(reader->inlet, ring->cpu, reader->row);
+		} else {
+			ok = deliver_any(merge, ring, arrival, origin);
+		}
+	} while (++arrival < end && ok && arrival->time < limit);
+	ring->head += (size_t)(arrival - first);
+	*most -= (size_t)(arrival - first);
+	return ok;
+}
+
+bool merge_deliver(struct merge *merge, uint64_t limit, size_t most)
+{
+	struct ring **heap = merge->heap;
+	size_t count = 0;
+	bool ok = true;
+
+	for (size_t i = 0; i < merge->ring_count; i++)
+		if (next_time(&merge->rings[i]) < limit)
+			heap[count++] = &merge->rings[i];
+	for (size_t i = count / 2; i--;)
+		sift_down(heap, count, i);
+	while (ok && count && most) {
+		uint64_t rival = limit; /* the time of the other rings' first arrival */
+
+		for (size_t i = 1; i < count && i <= 2; i++)
+			if (next_time(heap[i]) < rival)
+				rival = next_time(heap[i]);
+		ok = deliver_run(merge, heap[0], rival, &most);
+		if (next_time(heap[0]) >= limit)
+			heap[0] = heap[--count];
+		if (count > 1)
+			sift_down(heap, count, 0);
+	}
+	for (size_t i = 0; i < merge->ring_count; i++)
+		ring_release_pages(&merge->rings[i]);
+	return ok;
+}

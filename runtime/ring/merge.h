@@ -1,0 +1,23 @@
+/* runtime/ring/merge.h - delivers the arrivals of several rings in time order. */
+#ifndef RUNTIME_RING_MERGE_H
+#define RUNTIME_RING_MERGE_H
+
+#include "runtime/ring/ring.h"
+
+struct merge {
+	struct dispatcher *dispatcher;
+	struct ring *rings;
+	size_t ring_count;
+	struct ring **heap; /* room for every ring */
+	uint64_t passed;    /* an event before this time can no longer be used */
+	uint64_t delivered;
+	struct occurrence occurrence; /* the one that is being delivered */
+};
+
+/* The time of the earliest waiting arrival, or UINT64_MAX. */
+uint64_t merge_next_time(const struct merge *merge);
+
+/* Delivers at most `most` arrivals from before `limit`. One that is too late is counted as lost. */
+bool merge_deliver(struct merge *merge, uint64_t limit, size_t most);
+
+#endif

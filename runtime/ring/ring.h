@@ -1,0 +1,67 @@
+/* runtime/ring/ring.h - the events read from one CPU's ring buffer, queued in time order. */
+#ifndef RUNTIME_RING_RING_H
+#define RUNTIME_RING_RING_H
+
+#include "runtime/ring/dispatch.h"
+#include "runtime/ring/page.h"
+
+/* A task, a soft interrupt, a hard one and an NMI. */
+enum {
+	CONTEXTS = 4
+};
+
+/* Small, as a backlog holds many. */
+struct arrival {
+	uint64_t time;
+	const unsigned char *bytes; /* in one of the ring's pages */
+	struct bundle *bundle;
+};
+
+/* Once a record is queued, its size takes the place of the header word before it. */
+static inline size_t arrival_size(const struct arrival *arrival)
+{
+	return load_32(arrival->bytes - sizeof(uint32_t));
+}
+
+/* What the rings of one run share. */
+struct ring_pool {
+	size_t page_size;
+	size_t pages_in_use;
+	struct slab *slabs; /* where all pages lie, the newest first */
+	struct ring_page *spare_pages;
+	struct bundle *spare_bundles;
+};
+
+/* Set the first five, and zero the rest. */
+struct ring {
+	int fd;
+	unsigned cpu, instance_id;
+	const struct dispatcher *dispatcher;
+	struct ring_pool *pool;
+
+	struct arrival *arrivals; /* those from `head` up to `tail` wait */
+	size_t head, tail, capacity;
+	struct ring_page *oldest, *newest;
+	struct bundle **slots;		     /* for each origin and context */
+	struct bundle **stackless[CONTEXTS]; /* the slot that the next stack belongs to */
+	uint64_t records;		     /* read so far, of any kind */
+	bool had_gap;
+};
+
+/*
+ * Reads all that was recorded up to `now`, and little more, so that it ends even if reading makes
+ * events. Gives the bytes read. Returns 0 or an errno, EBADMSG for a damaged page.
+ */
+int ring_drain(struct ring *ring, uint64_t now, size_t most_pages, size_t *bytes);
+
+/* After an arrival that has a bundle has been used. */
+void ring_release_bundle(struct ring *ring, struct bundle *bundle);
+
+/* Gives back the pages that no waiting arrival points into. */
+void ring_release_pages(struct ring *ring);
+
+/* Closes the descriptor too. */
+void ring_free(struct ring *ring);
+void ring_pool_free(struct ring_pool *pool);
+
+#endif

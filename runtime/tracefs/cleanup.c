@@ -1,0 +1,311 @@
+#include "runtime/tracefs/cleanup.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+
+#include "runtime/tracefs/owner.h"
+
+enum {
+	NAME_BYTES = 320 /* an instance, or SYSTEM/EVENT */
+};
+
+struct sweep {
+	const struct control *control;
+	const char *prefix;
+	struct diag *diag;
+	struct buffer events, triggers, command;
+	bool failed;
+};
+
+static void check(struct sweep *sweep, const char *verb, const struct path *path, int error)
+{
+	if (!error || error == ENOENT || error == ENODEV)
+		return;
+	sweep->failed = true;
+	control_failed(sweep->control, verb, path, error, sweep->diag);
+}
+
+static struct text read_or_nothing(struct sweep *sweep, const struct path *path, struct buffer *out)
+{
+	int error = control_read(sweep->control, path, out);
+
+	check(sweep, "read", path, error);
+	return error ? (struct text){ "", 0 } : buffer_contents(out);
+}
+
+static void copy_name(char name[NAME_BYTES], struct text text)
+{
+	(void)snprintf(name, NAME_BYTES, "%.*s", (int)text.length, text.bytes);
+}
+
+/* The next hist trigger of a `trigger` file, without its state. A filter may hold newlines. */
+static bool next_hist_trigger(struct text *rest, struct text *trigger)
+{
+	static const size_t state_length = sizeof(" [active]") - 1;
+	const char *start = NULL;
+	struct text line;
+
+	while (text_next_line(rest, &line)) {
+		struct text head = line, tail;
+
+		if (!start && text_skip(&head, "hist:"))
+			start = line.bytes;
+		if (!start || line.length < state_length)
+			continue;
+		tail = (struct text){ line.bytes + line.length - state_length, state_length };
+		*trigger = (struct text){ start, (size_t)(tail.bytes - start) };
+		if (text_skip(&tail, " [active]") || text_skip(&tail, " [paused]"))
+			return true;
+	}
+	return false;
+}
+
+/* The kernel spells out its defaults, which can make a trigger too long to write back. */
+static void drop_default(struct buffer *command, const char *option)
+{
+	const char *text = buffer_text(command), *filter = strstr(text, " if ");
+	const char *found = strstr(text, option);
+	size_t at, length = strlen(option) - 1; /* the colon after it stays */
+
+	if (!found || (filter && found > filter))
+		return;
+	at = (size_t)(found - text);
+	memmove(command->bytes + at, found + length, command->length - at - length);
+	command->length -= length;
+}
+
+/* Tries to remove each hist trigger that contains `mark`. Returns how many there were. */
+static size_t remove_triggers(struct sweep *sweep, const struct path *path, const char *mark)
+{
+	struct text rest = read_or_nothing(sweep, path, &sweep->triggers), trigger;
+	struct buffer *command = &sweep->command;
+	size_t found = 0;
+
+	while (next_hist_trigger(&rest, &trigger)) {
+		if (!text_contains(trigger, mark))
+			continue;
+		found++;
+		command->length = 0;
+		buffer_putc(command, '!');
+		buffer_add(command, trigger.bytes, trigger.length);
+		drop_default(command, ":vals=hitcount:");
+		drop_default(command, ":sort=hitcount:");
+		if (command->failed)
+			check(sweep, "write to", path, ENOMEM);
+		else
+			(void)control_take_back(sweep->control, path, buffer_text(command), 0);
+	}
+	return found;
+}
+
+static size_t remove_instance_triggers(struct sweep *sweep, const char *instance)
+{
+	/* An event with a trigger counts as enabled, so this names them all. */
+	struct path list = path_in(instance, "set_event");
+	struct text rest = read_or_nothing(sweep, &list, &sweep->events), line;
+	size_t found = 0;
+
+	while (text_next_line(&rest, &line)) {
+		char event[NAME_BYTES], *colon;
+		struct path path;
+
+		copy_name(event, line);
+		colon = strchr(event, ':');
+		if (!colon)
+			continue;
+		*colon = '/';
+		path = path_of_event(instance, event, "trigger");
+		found += remove_triggers(sweep, &path, "");
+	}
+	return found;
+}
+
+static void remove_instance(struct sweep *sweep, const char *instance)
+{
+	struct path enable = path_in(instance, "events/enable"), path = path_in(instance, NULL);
+	struct path marker = path_of_event(instance, "ftrace/print", "trigger");
+	size_t found = SIZE_MAX, before;
+
+	/* A variable's owner cannot go before its readers, so each round frees the next layer. */
+	do {
+		before = found;
+		found = remove_instance_triggers(sweep, instance) +
+			remove_triggers(sweep, &marker, "");
+	} while (found && found < before);
+	(void)control_take_back(sweep->control, &enable, "0", 0);
+	check(sweep, "remove", &path,
+	      control_remove_instance(sweep->control, instance, clock_now() + CLEANUP_PATIENCE));
+}
+
+static void remove_marker_forwards(struct sweep *sweep)
+{
+	struct path path = path_of_event(NULL, "ftrace/print", "trigger");
+	size_t found = SIZE_MAX, before;
+
+	do {
+		before = found;
+		found = remove_triggers(sweep, &path, sweep->prefix);
+	} while (found && found < before);
+	check(sweep, "remove a trigger from", &path, found ? EBUSY : 0);
+}
+
+/* The GROUP/EVENT of a line of dynamic_events, and the part of it where a prefix would be. */
+static struct text defined_name(struct text line, struct text *owned)
+{
+	const char *end;
+
+	if (!text_skip_past(&line, ":"))
+		line.length = 0;
+	end = memchr(line.bytes, ' ', line.length);
+	if (end)
+		line.length = (size_t)(end - line.bytes);
+	end = memchr(line.bytes, '\t', line.length);
+	if (end)
+		line.length = (size_t)(end - line.bytes);
+	*owned = line;
+	(void)text_skip(owned, "synthetic/");
+	return line;
+}
+
+static bool has_prefix(struct text name, const char *prefix)
+{
+	return text_skip(&name, prefix) &&
+	       (!name.length || name.bytes[0] == '_' || name.bytes[0] == '/');
+}
+
+/* Event probes first, since they pin the events that they are attached to. */
+static void remove_definitions(struct sweep *sweep, struct text definitions)
+{
+	struct path path = path_in(NULL, "dynamic_events");
+	uint64_t patience = clock_now() + CLEANUP_PATIENCE;
+
+	for (int attached = 1; attached >= 0; attached--) {
+		struct text rest = definitions, line, owned;
+
+		while (text_next_line(&rest, &line)) {
+			struct text name = defined_name(line, &owned);
+			char command[NAME_BYTES];
+			int error;
+
+			if (!has_prefix(owned, sweep->prefix) || (line.bytes[0] == 'e') != attached)
+				continue;
+			(void)snprintf(command, sizeof(command), "-:%.*s", (int)name.length,
+				       name.bytes);
+			error = control_take_back(sweep->control, &path, command, patience);
+			if (!error)
+				continue;
+			sweep->failed = true;
+			diag_system(sweep->diag, "cannot remove the event %s: %s", command + 2,
+				    strerror(error));
+		}
+	}
+}
+
+bool cleanup_prefix(const struct control *control, const char *prefix, struct diag *diag)
+{
+	struct sweep sweep = { .control = control, .prefix = prefix, .diag = diag };
+	struct path dynamic = path_in(NULL, "dynamic_events"), all = path_in(NULL, "instances");
+	struct buffer defined = { 0 }, instances = { 0 };
+	/* Listed first: once the main instance is gone, a run that was just starting goes on. */
+	struct text definitions = read_or_nothing(&sweep, &dynamic, &defined), rest, line;
+	bool has_main = false;
+
+	check(&sweep, "list", &all, control_list_instances(control, &instances));
+	remove_marker_forwards(&sweep);
+	for (rest = buffer_contents(&instances); text_next_line(&rest, &line);) {
+		char instance[NAME_BYTES];
+
+		copy_name(instance, line);
+		if (!strcmp(instance, prefix))
+			has_main = true;
+		else if (has_prefix(line, prefix))
+			remove_instance(&sweep, instance);
+	}
+	if (has_main)
+		remove_instance(&sweep, prefix);
+	remove_definitions(&sweep, definitions);
+	buffer_free(&defined);
+	buffer_free(&instances);
+	buffer_free(&sweep.events);
+	buffer_free(&sweep.triggers);
+	buffer_free(&sweep.command);
+	return !sweep.failed;
+}
+
+/* Adds the prefix of `name`, if it has one, to the lines of `prefixes`. */
+static void add_prefix(struct buffer *prefixes, struct text name)
+{
+	if (!owner_is_prefixed(name) ||
+	    memmem(buffer_text(prefixes), prefixes->length, name.bytes, PREFIX_LENGTH))
+		return;
+	buffer_printf(prefixes, "%.*s\n", PREFIX_LENGTH, name.bytes);
+}
+
+/*
+ * `prefixes` gets them all, and `furnished` those with more than a main instance. A relay needs no
+ * search, because it pins a synthetic event.
+ */
+static bool find_prefixes(const struct control *control, struct buffer *prefixes,
+			  struct buffer *furnished, struct diag *diag)
+{
+	struct path path = path_in(NULL, "dynamic_events");
+	struct buffer list = { 0 };
+	struct text rest, line, owned;
+	int error = control_read(control, &path, &list);
+
+	for (rest = buffer_contents(&list); text_next_line(&rest, &line);) {
+		(void)defined_name(line, &owned);
+		add_prefix(prefixes, owned);
+		add_prefix(furnished, owned);
+	}
+	if (!error || error == ENOENT) {
+		path = path_in(NULL, "instances");
+		error = control_list_instances(control, &list);
+	}
+	for (rest = buffer_contents(&list); !error && text_next_line(&rest, &line);) {
+		add_prefix(prefixes, line);
+		if (line.length > PREFIX_LENGTH)
+			add_prefix(furnished, line);
+	}
+	buffer_free(&list);
+	if (error)
+		return control_failed(control, "read", &path, error, diag);
+	return !(prefixes->failed || furnished->failed) || diag_no_memory(diag);
+}
+
+bool cleanup_dead(const struct control *control, unsigned *removed, struct diag *diag)
+{
+	struct buffer prefixes = { 0 }, furnished = { 0 };
+	bool found = find_prefixes(control, &prefixes, &furnished, diag), ok = found;
+	struct text rest = buffer_contents(&prefixes), line;
+
+	while (found && text_next_line(&rest, &line)) {
+		char prefix[NAME_BYTES];
+		int lock, error;
+
+		copy_name(prefix, line);
+		if (owner_is_kept(control, prefix))
+			continue;
+		error = owner_lock(control, prefix, LOCK_EX | LOCK_NB, &lock);
+		/* With no instance and nothing else, it may be a run that is about to claim it
+		 * again. */
+		if (error == ENOENT && strstr(buffer_text(&furnished), prefix))
+			error = 0;
+		if (!error && !owner_is_kept(control, prefix)) {
+			if (cleanup_prefix(control, prefix, diag))
+				++*removed;
+			else
+				ok = false;
+		} else if (error && error != ENOENT && error != EWOULDBLOCK) {
+			struct path path = path_in(prefix, NULL);
+
+			ok = control_failed(control, "lock", &path, error, diag);
+		}
+		file_close(&lock);
+	}
+	buffer_free(&prefixes);
+	buffer_free(&furnished);
+	return ok;
+}

@@ -1,0 +1,415 @@
+#include "source/probes/columns.h"
+
+#include <limits.h>
+#include <string.h>
+
+enum {
+	STEM_BYTES = 24, /* the kernel allows a field's name 32 */
+	WIDE = sizeof(uint64_t),
+};
+
+static const struct fetch zero = { .origin = FETCH_CONSTANT };
+
+static bool same_fetch(const struct fetch *a, const struct fetch *b)
+{
+	return a->origin == b->origin && a->operand == b->operand && a->name == b->name &&
+	       a->depth == b->depth &&
+	       !memcmp(a->offsets, b->offsets, a->depth * sizeof(int64_t)) &&
+	       a->from_user == b->from_user && a->bit_width == b->bit_width &&
+	       a->bit_offset == b->bit_offset;
+}
+
+static bool same_field(const struct field_set *set, const struct field *a, const struct field *b)
+{
+	for (size_t site = 0; site < set->sites; site++)
+		if (!same_fetch(&a->fetches[site], &b->fetches[site]))
+			return false;
+	return a->layout == b->layout && a->size == b->size && a->is_signed == b->is_signed &&
+	       a->kind == b->kind;
+}
+
+static bool is_taken(const struct field_set *set, const char *name)
+{
+	LIST_EACH(field, set->fields)
+		if (!strcmp((*field)->name, name))
+			return true;
+	return false;
+}
+
+/* `model`'s name is only a wish. */
+static const struct field *intern(struct machine *machine, struct field_set *set,
+				  const struct field *model)
+{
+	size_t length = strlen(model->name);
+	/* The end of a long path says the most. */
+	const char *stem = length <= STEM_BYTES
+				   ? model->name
+				   : arena_printf(&machine->scratch, "to_%s",
+						  model->name + length - (STEM_BYTES - 3));
+	struct field *field;
+
+	LIST_EACH(known, set->fields)
+		if (same_field(set, *known, model))
+			return *known;
+	field = arena_copy(&machine->arena, model, sizeof(*model));
+	field->name = arena_printf(&machine->arena, "%s", stem);
+	for (unsigned number = 2; is_taken(set, field->name); number++)
+		field->name = arena_printf(&machine->arena, "%s_%u", stem, number);
+	field->fetches =
+		arena_copy(&machine->arena, model->fetches, set->sites * sizeof(struct fetch));
+	LIST_PUSH(&machine->arena, set->fields, field);
+	return field;
+}
+
+static struct field integer_model(struct machine *machine, const char *name, unsigned size,
+				  bool is_signed, const struct fetch *fetches)
+{
+	return (struct field){
+		.name = name,
+		.declared = arena_printf(&machine->arena, "%c%u", is_signed ? 's' : 'u',
+					 size * CHAR_BIT),
+		.size = size,
+		.value_size = size,
+		.is_signed = is_signed,
+		.stored_signed = is_signed,
+		.fetches = fetches,
+	};
+}
+
+static struct fetch *new_fetches(struct machine *machine, const struct field_set *set)
+{
+	return NEW_ARRAY(&machine->scratch, struct fetch, set->sites);
+}
+
+const struct field *column_site_field(struct machine *machine, struct field_set *set)
+{
+	struct fetch *fetches = new_fetches(machine, set);
+	const struct field model = integer_model(machine, "site", sizeof(uint32_t), false, fetches);
+
+	for (size_t site = 0; site < set->sites; site++)
+		fetches[site] = (struct fetch){ .origin = FETCH_CONSTANT, .operand = site };
+	return intern(machine, set, &model);
+}
+
+/* Adds the part for the sites whose values have this size and sign. */
+static void add_part(struct machine *machine, struct probe_column *column, unsigned size,
+		     bool is_signed, const char *suffix)
+{
+	const struct probe_path *path = column->path;
+	struct fetch *fetches = new_fetches(machine, path->set);
+	struct field model =
+		integer_model(machine, arena_printf(&machine->scratch, "%s%s", path->stem, suffix),
+			      size, is_signed, fetches);
+	bool is_used = false;
+
+	for (size_t site = 0; site < path->set->sites; site++) {
+		const struct type_facts *facts = &path->operands[site].facts;
+		/* A narrow unsigned value is a bit field of the wide part, and needs no other. */
+		bool is_widened = size == WIDE && !facts->is_signed && facts->size < WIDE;
+
+		fetches[site] = zero;
+		if (facts->category == C_VOID ||
+		    !(is_widened ||
+		      (facts->size == size && (size == WIDE || facts->is_signed == is_signed))))
+			continue;
+		is_used = true;
+		fetches[site] = path->operands[site].fetch;
+		if (is_widened) {
+			fetches[site].bit_width = facts->size * CHAR_BIT;
+			model.stored_signed = false;
+		}
+	}
+	model.kind = column->kind;
+	model.symbols = column->symbols;
+	if (is_used)
+		column->parts[column->part_count++] = intern(machine, path->set, &model);
+}
+
+static void add_text_part(struct machine *machine, struct probe_column *column, bool from_user)
+{
+	const struct probe_path *path = column->path;
+	struct fetch *fetches = new_fetches(machine, path->set);
+	const struct field model = {
+		.name = arena_printf(&machine->scratch, "%s_text", path->stem),
+		.declared = "__data_loc char[]",
+		.layout = LAYOUT_DYNAMIC_TEXT,
+		.size = sizeof(uint32_t),
+		.element_size = 1,
+		.value_size = 1,
+		.kind = KIND_TEXT,
+		.fetches = fetches,
+	};
+
+	for (size_t site = 0; site < path->set->sites; site++) {
+		fetches[site] = path->operands[site].fetch;
+		if (path->operands[site].facts.category != C_CHARS)
+			fetches[site].offsets[fetches[site].depth++] = 0;
+		fetches[site].from_user = from_user && !path->set->is_in_program;
+	}
+	column->type = TYPE_TEXT;
+	column->kind = KIND_TEXT;
+	column->symbols = NULL;
+	column->parts[0] = intern(machine, path->set, &model);
+	column->part_count = 1;
+}
+
+static bool same_storage(const struct type_facts *a, const struct type_facts *b)
+{
+	return a->size == b->size && a->is_signed == b->is_signed;
+}
+
+static const char *spell(struct machine *machine, const struct operand *operand)
+{
+	if (operand->type.btf)
+		return types_spell(machine, operand->type);
+	return operand->facts.is_signed ? "long" : "u64";
+}
+
+/* Takes from the sites what they agree on, and tells whether one part will do. */
+static bool declare(struct machine *machine, struct probe_column *column,
+		    const struct operand **typical)
+{
+	const struct probe_path *path = column->path;
+	bool stored_alike = true, declared_alike = true;
+
+	column->type = TYPE_UNSIGNED;
+	for (size_t site = 0; site < path->set->sites; site++) {
+		const struct operand *operand = &path->operands[site];
+
+		if (operand->facts.category == C_VOID)
+			continue;
+		if (!*typical) {
+			*typical = operand;
+			column->kind = operand->facts.kind;
+		}
+		stored_alike &= same_storage(&operand->facts, &(*typical)->facts);
+		declared_alike &= operand->type.id == (*typical)->type.id &&
+				  (operand->type.btf == (*typical)->type.btf ||
+				   operand->facts.kind != KIND_ENUM);
+		if (operand->facts.kind != column->kind)
+			column->kind = KIND_NUMBER;
+		if (operand->facts.is_signed)
+			column->type = TYPE_SIGNED;
+	}
+	if (!*typical)
+		column->declared = "void";
+	else if (declared_alike)
+		column->declared = spell(machine, *typical);
+	else
+		column->declared = column->type == TYPE_SIGNED ? "long" : "u64";
+	if (column->kind == KIND_ENUM && declared_alike && *typical)
+		column->symbols = types_symbols(machine, (*typical)->type);
+	else if (column->kind == KIND_ENUM)
+		column->kind = KIND_NUMBER;
+	return stored_alike;
+}
+
+static struct probe_column *blank_column(struct machine *machine, const char *name,
+					 const struct probe_path *path)
+{
+	struct probe_column *column = NEW(&machine->arena, struct probe_column);
+
+	column->name = name;
+	column->path = arena_copy(&machine->arena, path, sizeof(*path));
+	return column;
+}
+
+struct probe_column *column_new(struct machine *machine, const char *name,
+				const struct probe_path *path, bool as_text)
+{
+	struct probe_column *column = blank_column(machine, name, path);
+	const struct operand *typical = NULL;
+	bool stored_alike = declare(machine, column, &typical);
+
+	if (!typical)
+		return column;
+	if (as_text) {
+		add_text_part(machine, column, false);
+	} else if (stored_alike) {
+		add_part(machine, column, typical->facts.size, typical->facts.is_signed, "");
+	} else {
+		add_part(machine, column, WIDE, column->type == TYPE_SIGNED, "");
+		add_part(machine, column, sizeof(int32_t), true, "_int");
+		add_part(machine, column, sizeof(int16_t), true, "_short");
+		add_part(machine, column, sizeof(int8_t), true, "_char");
+	}
+	return column;
+}
+
+/* The pointer that each of the path's operands was last read through. */
+static const struct field *last_pointer(struct machine *machine, const struct probe_path *path,
+					const char *name)
+{
+	struct fetch *fetches = new_fetches(machine, path->set);
+	struct field model = integer_model(machine, name, machine->long_size, false, fetches);
+
+	model.kind = KIND_POINTER;
+	for (size_t site = 0; site < path->set->sites; site++) {
+		fetches[site] = path->operands[site].fetch;
+		fetches[site].offsets[--fetches[site].depth] = 0;
+		fetches[site].bit_width = fetches[site].bit_offset = 0;
+	}
+	return intern(machine, path->set, &model);
+}
+
+/* A structure or an array stands for its address: the pointer before it, plus its offset. */
+static struct probe_column *address_column(struct machine *machine, const char *name,
+					   const struct probe_path *path,
+					   const struct field *pointer)
+{
+	struct probe_column *column = blank_column(machine, name, path);
+	struct fetch *fetches = new_fetches(machine, path->set);
+	const struct field model =
+		integer_model(machine, arena_printf(&machine->scratch, "%s_at", path->stem), WIDE,
+			      false, fetches);
+
+	for (size_t site = 0; site < path->set->sites; site++) {
+		const struct fetch *place = &path->operands[site].fetch;
+
+		fetches[site] = zero;
+		fetches[site].operand = (uint64_t)place->offsets[place->depth - 1];
+	}
+	column->declared = arena_printf(&machine->arena, "%s *", spell(machine, path->operands));
+	column->type = TYPE_UNSIGNED;
+	column->kind = KIND_POINTER;
+	column->parts[column->part_count++] = pointer;
+	column->parts[column->part_count++] = intern(machine, path->set, &model);
+	return column;
+}
+
+static bool place_bit_field(const struct member *member, const char *name, struct operand *operand,
+			    struct diag *diag)
+{
+	unsigned bits = operand->facts.size * CHAR_BIT;
+	unsigned within = bits ? (unsigned)(member->bit_offset % bits) : 0;
+
+	if (operand->facts.is_signed || within + member->bit_width > bits)
+		return diag_query(
+			diag, NO_SPAN,
+			"a probe cannot read \"%s\": it is a signed or a packed bit field", name);
+	operand->fetch.offsets[operand->fetch.depth - 1] +=
+		(int64_t)((member->bit_offset - within) / CHAR_BIT);
+	operand->fetch.bit_width = member->bit_width;
+	operand->fetch.bit_offset = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+					    ? within
+					    : bits - within - member->bit_width;
+	return true;
+}
+
+static bool follow(struct machine *machine, const char *owner, const char *name,
+		   struct operand *operand, struct diag *diag)
+{
+	struct fetch *fetch = &operand->fetch;
+	struct member member;
+
+	if (!operand->type.btf) {
+		diag_query(diag, NO_SPAN, "the type of \"%s\" is not known, so it has no members",
+			   owner);
+		return diag_hint(diag, "Types come from the kernel's BTF, for the functions that "
+				       "DESCRIBE shows a signature of.");
+	}
+	if (!types_member(machine, operand->type, owner, name, &member, diag))
+		return false;
+	if (!member.is_through_pointer && !fetch->depth)
+		return diag_query(diag, NO_SPAN, "\"%s\" is passed by value, and is no pointer",
+				  owner);
+	/* The last step is kept for a string. */
+	if (member.is_through_pointer && fetch->depth == FETCH_DEPTH - 1)
+		return diag_query(diag, NO_SPAN, "a probe follows at most %d pointers",
+				  FETCH_DEPTH - 1);
+	if (member.is_through_pointer)
+		fetch->offsets[fetch->depth++] = 0;
+	operand->type = member.type;
+	operand->facts = types_facts(machine, member.type);
+	if (member.bit_width)
+		return place_bit_field(&member, name, operand, diag);
+	fetch->offsets[fetch->depth - 1] += (int64_t)(member.bit_offset / CHAR_BIT);
+	return true;
+}
+
+static const struct probe_column *already_followed(const struct field_set *set, const char *name)
+{
+	LIST_EACH(column, set->followed)
+		if (!strcmp((*column)->name, name))
+			return *column;
+	return NULL;
+}
+
+static bool follow_all(struct machine *machine, const struct probe_column *column, const char *name,
+		       struct operand *operands, struct diag *diag)
+{
+	for (size_t site = 0; site < column->path->set->sites; site++) {
+		if (!follow(machine, column->name, name, &operands[site], diag))
+			return false;
+		if (operands[site].facts.category != operands[0].facts.category ||
+		    operands[site].fetch.depth != operands[0].fetch.depth ||
+		    !same_storage(&operands[site].facts, &operands[0].facts))
+			return diag_query(diag, NO_SPAN,
+					  "\"%s->%s\" has different types in different functions",
+					  column->name, name);
+	}
+	return true;
+}
+
+const struct probe_column *column_member(struct machine *machine, const struct probe_column *column,
+					 const char *name, struct diag *diag)
+{
+	struct field_set *set = column->path->set;
+	const char *whole = arena_printf(&machine->arena, "%s->%s", column->name, name);
+	const struct probe_column *known = already_followed(set, whole);
+	struct probe_path path = { .set = set };
+	const struct field *pointer;
+	struct probe_column *member;
+	struct operand *operands;
+
+	if (known)
+		return known;
+	operands =
+		arena_copy(&machine->arena, column->path->operands, set->sites * sizeof(*operands));
+	if (!follow_all(machine, column, name, operands, diag))
+		return NULL;
+	path.operands = operands;
+	path.stem = arena_printf(&machine->arena, "%s_%s", column->path->stem, name);
+	pointer = last_pointer(machine, &path, column->path->stem);
+	if (operands->facts.category == C_OTHER || operands->facts.category == C_VOID)
+		member = address_column(machine, whole, &path, pointer);
+	else
+		member = column_new(machine, whole, &path,
+				    operands->facts.category == C_CHARS ||
+					    operands->facts.leads_to_text);
+	memcpy(member->guards, column->guards, sizeof(member->guards));
+	member->guard_count = operands->fetch.depth;
+	member->guards[member->guard_count - 1] = pointer;
+	LIST_PUSH(&machine->arena, set->followed, member);
+	return member;
+}
+
+const struct probe_column *column_text(struct machine *machine, const struct probe_column *column,
+				       bool from_user, struct diag *diag)
+{
+	struct field_set *set = column->path->set;
+	const char *whole =
+		arena_printf(&machine->arena, "%sstr(%s)", from_user ? "user_" : "", column->name);
+	const struct probe_column *known = already_followed(set, whole);
+	struct probe_column *text;
+
+	if (known)
+		return known;
+	for (size_t site = 0; site < set->sites; site++) {
+		const struct type_facts *facts = &column->path->operands[site].facts;
+
+		if (facts->category != C_CHARS &&
+		    (facts->size < machine->long_size || facts->category == C_OTHER)) {
+			diag_query(diag, NO_SPAN,
+				   "\"%s\" has the type %s, which cannot point to text",
+				   column->name, spell(machine, &column->path->operands[site]));
+			return NULL;
+		}
+	}
+	text = arena_copy(&machine->arena, column, sizeof(*column));
+	text->name = whole;
+	text->in_star = false;
+	add_text_part(machine, text, from_user);
+	LIST_PUSH(&machine->arena, set->followed, text);
+	return text;
+}

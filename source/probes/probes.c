@@ -1,0 +1,348 @@
+/* source/probes/probes.c - a machine's functions as tables. */
+
+#include "source/file.h"
+#include "source/format.h"
+#include "source/probes/columns.h"
+#include "source/probes/sites.h"
+
+/* The functions of one request, which its entry and return probes share. */
+struct target {
+	struct target *next;
+	const char *file, *functions;
+	struct sites sites;
+	struct prototype *prototypes; /* for each site */
+	const struct probe *entry, *exit;
+};
+
+/* A probe on its way to being whole. */
+struct draft {
+	struct machine *machine;
+	const struct target *target;
+	struct probe *probe;
+	struct field_set *set;
+};
+
+static const struct field common_fields[] = {
+	{ "common_type", "unsigned short", .offset = 0, .size = 2, .value_size = 2 },
+	{ "common_flags", "unsigned char", .offset = 2, .size = 1, .value_size = 1 },
+	{ "common_preempt_count", "unsigned char", .offset = 3, .size = 1, .value_size = 1 },
+	{ "common_pid", "int", .offset = 4, .size = 4, .value_size = 4, .stored_signed = true,
+	  .is_signed = true, .is_task = true },
+};
+
+/* The kernel finds the arguments of its own functions, but not those of a program's. */
+static const struct {
+	const char *architecture, *registers[PROBE_ARGUMENTS];
+} conventions[] = {
+	{ "x86_64", { "di", "si", "dx", "cx", "r8", "r9" } },
+	{ "aarch64", { "x0", "x1", "x2", "x3", "x4", "x5" } },
+	{ "riscv64", { "a0", "a1", "a2", "a3", "a4", "a5" } },
+};
+
+static const char *const *argument_registers(const struct draft *draft)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(conventions); i++)
+		if (!strcmp(conventions[i].architecture, draft->machine->architecture) &&
+		    !draft->target->sites.has_other_convention)
+			return conventions[i].registers;
+	return NULL;
+}
+
+/* `type` may be NULL. What is no integer and no pointer is the bits of its register. */
+static struct operand operand_of(const struct machine *machine, struct fetch fetch,
+				 const struct c_type *type)
+{
+	struct operand operand = { .fetch = fetch };
+
+	if (type) {
+		operand.type = *type;
+		operand.facts = types_facts(machine, *type);
+	}
+	if (!type || operand.facts.category == C_OTHER || operand.facts.size > machine->long_size) {
+		unsigned size = operand.facts.size;
+
+		operand.facts = (struct type_facts){
+			.category = C_INTEGER,
+			.size = size == 1 || size == 2 || size == 4 ? size : machine->long_size,
+			.is_signed = !type && fetch.origin == FETCH_RETURN_VALUE,
+		};
+	}
+	return operand;
+}
+
+static struct operand argument_at(const struct draft *draft, size_t site, size_t index)
+{
+	const struct prototype *prototype = &draft->target->prototypes[site];
+	struct fetch fetch = { .origin = FETCH_ARGUMENT, .operand = index + 1 };
+
+	if (draft->target->file)
+		fetch = (struct fetch){ .origin = FETCH_REGISTER,
+					.name = argument_registers(draft)[index] };
+	return operand_of(draft->machine, fetch,
+			  index < prototype->parameters.count
+				  ? &prototype->parameters.items[index].type
+				  : NULL);
+}
+
+static struct operand *new_operands(const struct draft *draft)
+{
+	return NEW_ARRAY(&draft->machine->arena, struct operand, draft->set->sites);
+}
+
+static void add_column(const struct draft *draft, const char *name, const char *stem,
+		       const struct operand *operands, bool as_text, bool in_star)
+{
+	const struct probe_path path = { draft->set, operands, stem };
+	struct probe_column *column = column_new(draft->machine, name, &path, as_text);
+
+	column->in_star = in_star;
+	LIST_PUSH(&draft->machine->arena, draft->probe->columns, column);
+}
+
+static size_t parameter_index(const struct prototype *prototype, const char *name)
+{
+	size_t index = 0;
+
+	while (index < prototype->parameters.count &&
+	       strcmp(prototype->parameters.items[index].name, name) != 0)
+		index++;
+	return index;
+}
+
+/* Only if every function has an argument of this name, in whatever place. */
+static bool add_named_argument(const struct draft *draft, const char *name)
+{
+	struct operand *operands = new_operands(draft);
+	bool is_text = argument_names_text(name);
+
+	for (size_t site = 0; site < draft->set->sites; site++) {
+		const struct prototype *prototype = &draft->target->prototypes[site];
+		size_t index = parameter_index(prototype, name);
+
+		if (index == prototype->parameters.count)
+			return false;
+		operands[site] = argument_at(draft, site, index);
+		is_text &= operands[site].facts.leads_to_text;
+	}
+	/* The prefix keeps it apart from the words that triggers and filters reserve. */
+	add_column(draft, name, arena_printf(&draft->machine->arena, "arg_%s", name), operands,
+		   is_text, true);
+	return true;
+}
+
+/* The names that every probe table has keep their meaning. */
+static bool is_reserved(const char *name)
+{
+	return !name[0] || !strcmp(name, "func") || !strcmp(name, "retval") ||
+	       !strcmp(name, "duration") || starts_with(name, "common_") ||
+	       (starts_with(name, "arg") && name[3] >= '1' && name[3] <= '0' + PROBE_ARGUMENTS &&
+		!name[4]);
+}
+
+static void add_arguments(const struct draft *draft)
+{
+	const struct prototype *prototypes = draft->target->prototypes;
+	bool names_all = prototypes->declaration;
+	size_t most = 0;
+
+	if (draft->target->file && !argument_registers(draft))
+		return;
+	LIST_EACH(parameter, prototypes->parameters)
+		names_all &=
+			!is_reserved(parameter->name) && add_named_argument(draft, parameter->name);
+	for (size_t site = 0; site < draft->set->sites; site++) {
+		size_t count = prototypes[site].declaration ? prototypes[site].parameters.count
+							    : PROBE_ARGUMENTS;
+
+		names_all &= count == prototypes->parameters.count;
+		most = count > most ? count : most;
+	}
+	for (size_t index = 0; index < PROBE_ARGUMENTS; index++) {
+		const char *name = arena_printf(&draft->machine->arena, "arg%zu", index + 1);
+		struct operand *operands = new_operands(draft);
+
+		for (size_t site = 0; site < draft->set->sites; site++)
+			operands[site] = argument_at(draft, site, index);
+		add_column(draft, name, name, operands, false, !names_all && index < most);
+	}
+}
+
+static void add_result(const struct draft *draft)
+{
+	struct operand *operands = new_operands(draft);
+
+	for (size_t site = 0; site < draft->set->sites; site++) {
+		const struct prototype *prototype = &draft->target->prototypes[site];
+
+		operands[site] =
+			operand_of(draft->machine, (struct fetch){ .origin = FETCH_RETURN_VALUE },
+				   prototype->declaration ? &prototype->result : NULL);
+	}
+	add_column(draft, "retval", "retval", operands, false, true);
+}
+
+static bool is_return(enum event_class class)
+{
+	return class == EVENT_KRETPROBE || class == EVENT_URETPROBE;
+}
+
+static const struct probe *new_probe(struct machine *machine, const struct target *target,
+				     enum event_class class)
+{
+	struct arena *arena = &machine->arena;
+	struct draft draft = { machine, target, NEW(arena, struct probe),
+			       NEW(arena, struct field_set) };
+	const char **signatures = NEW_ARRAY(arena, const char *, target->sites.count);
+	struct event *event = NEW(arena, struct event);
+
+	event->class = class;
+	event->name = arena_printf(arena, "%c%sprobe('%s')", target->file ? 'u' : 'k',
+				   is_return(class) ? "ret" : "", target->functions);
+	for (size_t i = 0; i < ARRAY_SIZE(common_fields); i++)
+		LIST_PUSH(arena, event->fields, &common_fields[i]);
+	for (size_t i = 0; i < target->sites.count; i++) {
+		const struct site *site = &target->sites.items[i];
+
+		LIST_PUSH(arena, event->sites,
+			  (struct probe_site){ site->function, site->location });
+		signatures[i] = target->prototypes[i].declaration;
+	}
+	*draft.set =
+		(struct field_set){ .sites = target->sites.count, .is_in_program = target->file };
+	draft.probe->event = event;
+	draft.probe->signatures = signatures;
+	if (target->sites.count > 1)
+		draft.probe->site = column_site_field(machine, draft.set);
+	if (is_return(class))
+		add_result(&draft);
+	else
+		add_arguments(&draft);
+	return draft.probe;
+}
+
+static struct target *new_target(struct machine *machine, const struct probe_request *request,
+				 struct diag *diag)
+{
+	struct arena *arena = &machine->arena;
+	struct target *target = NEW(arena, struct target);
+	struct sites *sites = &target->sites;
+
+	target->functions = arena_printf(arena, "%s", request->functions);
+	target->file = request->file ? arena_printf(arena, "%s", request->file) : NULL;
+	if (request->file ? !program_sites(machine, request->file, request->functions, sites, diag)
+			  : !kernel_sites(machine, request->functions, sites, diag))
+		return NULL;
+	target->prototypes = NEW_ARRAY(arena, struct prototype, sites->count);
+	for (size_t i = 0; i < sites->count && !request->file; i++)
+		if (!sites->items[i].is_namesake)
+			types_prototype(machine, sites->items[i].module, sites->items[i].function,
+					&target->prototypes[i]);
+	return target;
+}
+
+static bool same_sites(const struct sites *a, const struct sites *b)
+{
+	for (size_t i = 0; i < a->count && a->count == b->count; i++)
+		if (strcmp(a->items[i].location, b->items[i].location) != 0)
+			return false;
+	return a->count == b->count;
+}
+
+/* A program may have been rebuilt since it was last asked for, and an old offset would break it. */
+static struct target *find_target(struct machine *machine, const struct probe_request *request,
+				  struct diag *diag)
+{
+	struct target *fresh = request->file ? new_target(machine, request, diag) : NULL;
+
+	if (request->file && !fresh)
+		return NULL;
+	for (struct target *known = machine->targets; known; known = known->next)
+		if (!strcmp(known->functions, request->functions) && !known->file == !fresh &&
+		    (!fresh || same_sites(&known->sites, &fresh->sites)))
+			return known;
+	if (!fresh)
+		fresh = new_target(machine, request, diag);
+	if (fresh) {
+		fresh->next = machine->targets;
+		machine->targets = fresh;
+	}
+	return fresh;
+}
+
+static void note_once(struct diag *diag, const char *note)
+{
+	if (!diag->notes.length ||
+	    !memmem(diag->notes.bytes, diag->notes.length, note, strlen(note)))
+		diag_note(diag, "%s", note);
+}
+
+static const struct probe *probe_of(struct machine *machine, const struct probe_request *request,
+				    struct diag *diag)
+{
+	const struct features *features = &machine->catalog.features;
+	const struct probe **probe;
+	struct target *target;
+
+	if (request->file ? !features->uprobes : !features->kprobes) {
+		diag_system(
+			diag,
+			"this kernel cannot probe %s: it was built without CONFIG_%cPROBE_EVENTS",
+			request->file ? "programs" : "its functions", request->file ? 'U' : 'K');
+		return NULL;
+	}
+	if (!request->file && machine_modules_changed(machine))
+		machine->targets = NULL;
+	target = find_target(machine, request, diag);
+	if (!target)
+		return NULL;
+	if (target->sites.forbids_returns && is_return(request->class)) {
+		diag_query(diag, NO_SPAN, "%s is a Go program, which a return probe would crash",
+			   request->file);
+		return NULL;
+	}
+	if (target->sites.skipped)
+		note_once(diag, target->sites.skipped);
+	if (request->file && !machine->is_live)
+		note_once(diag,
+			  "a schema holds no programs: the offsets are those of this machine's "
+			  "copy, and must be used on an identical file");
+	probe = is_return(request->class) ? &target->exit : &target->entry;
+	if (!*probe)
+		*probe = new_probe(machine, target, request->class);
+	return *probe;
+}
+
+static const struct probe *find_probe(struct catalog *catalog, const struct probe_request *request,
+				      struct diag *diag)
+{
+	struct machine *machine = machine_of(catalog);
+
+	if (setjmp(machine->exhausted))
+		return machine_exhausted(diag);
+	arena_free(&machine->scratch);
+	return probe_of(machine, request, diag);
+}
+
+static const struct probe_column *find_member(struct catalog *catalog,
+					      const struct probe_column *column, const char *member,
+					      struct diag *diag)
+{
+	if (setjmp(machine_of(catalog)->exhausted))
+		return machine_exhausted(diag);
+	return column_member(machine_of(catalog), column, member, diag);
+}
+
+static const struct probe_column *find_text(struct catalog *catalog,
+					    const struct probe_column *column, bool from_user,
+					    struct diag *diag)
+{
+	if (setjmp(machine_of(catalog)->exhausted))
+		return machine_exhausted(diag);
+	return column_text(machine_of(catalog), column, from_user, diag);
+}
+
+const struct probe_ops machine_probe_ops = {
+	.find = find_probe,
+	.member = find_member,
+	.text = find_text,
+};

@@ -1,0 +1,335 @@
+#include "source/probes/types.h"
+
+#include <bpf/btf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+
+#include "source/file.h"
+#include "source/lookup.h"
+
+enum {
+	DEEPEST_TYPE = 32, /* a saved file may be damaged, and have circles */
+	RESULT_REGISTERS = 2,
+};
+
+/* The kernel's own comes last, since those of the modules build on it. */
+struct type_file {
+	struct type_file *next;
+	const char *module;
+	struct btf *btf; /* NULL if there is none */
+};
+
+static struct btf *load(struct machine *machine, const char *module)
+{
+	struct btf *base = module[0] ? load(machine, "") : NULL;
+	const char *name = module[0] ? module : "vmlinux", *path;
+	libbpf_print_fn_t printer;
+	struct type_file *file;
+
+	for (file = machine->type_files; file; file = file->next)
+		if (!strcmp(file->module, module))
+			return file->btf;
+	if (module[0] && !base)
+		return NULL;
+	file = NEW(&machine->arena, struct type_file);
+	file->module = module;
+	path = machine->is_live ? arena_printf(&machine->scratch, LIVE_TYPES "/%s", name)
+				: arena_printf(&machine->scratch, "%s/" SCHEMA_TYPES "/%s",
+					       machine->path, name);
+	printer = libbpf_set_print(NULL);
+	file->btf = btf__parse_raw_split(path, base);
+	libbpf_set_print(printer);
+	if (!file->btf && errno == ENOMEM)
+		longjmp(machine->exhausted, 1);
+	file->next = machine->type_files;
+	machine->type_files = file;
+	return file->btf;
+}
+
+void types_free(struct machine *machine)
+{
+	for (; machine->type_files; machine->type_files = machine->type_files->next)
+		btf__free(machine->type_files->btf);
+}
+
+static const struct btf_type *entry(struct c_type type)
+{
+	const struct btf_type *found = btf__type_by_id(type.btf, type.id);
+
+	return found ? found : btf__type_by_id(type.btf, 0);
+}
+
+static struct c_type related(struct c_type type, uint32_t id)
+{
+	return (struct c_type){ type.btf, id };
+}
+
+static const char *text_at(struct c_type type, uint32_t offset)
+{
+	const char *text = btf__name_by_offset(type.btf, offset);
+
+	return text ? text : "";
+}
+
+static const char *name_of(struct c_type type)
+{
+	return text_at(type, entry(type)->name_off);
+}
+
+/* Without typedefs and qualifiers. */
+static struct c_type bare(struct c_type type)
+{
+	for (int depth = 0; depth < DEEPEST_TYPE; depth++) {
+		if (!btf_is_mod(entry(type)) && !btf_is_typedef(entry(type)))
+			break;
+		type.id = entry(type)->type;
+	}
+	return type;
+}
+
+static struct c_type unwrapped(struct c_type type)
+{
+	struct c_type inner = bare(type);
+
+	for (int depth = 0; depth < DEEPEST_TYPE; depth++) {
+		const struct btf_type *own = entry(inner);
+
+		if (!btf_is_struct(own) || btf_vlen(own) != 1 || btf_member_bitfield_size(own, 0))
+			break;
+		inner = bare(related(inner, btf_members(own)->type));
+	}
+	return btf_is_int(entry(inner)) ? inner : bare(type);
+}
+
+static bool is_character(struct c_type type)
+{
+	while (btf_is_const(entry(type)) && entry(type)->type != type.id)
+		type.id = entry(type)->type;
+	return btf_is_int(entry(type)) && ends_with(name_of(type), "char");
+}
+
+static void describe_pointer(struct c_type pointer, struct type_facts *facts)
+{
+	struct c_type target = related(pointer, entry(pointer)->type);
+
+	facts->category = C_POINTER;
+	facts->kind = btf_is_func_proto(entry(bare(target))) ? KIND_KERNEL_ADDRESS : KIND_POINTER;
+	facts->leads_to_text = btf_is_const(entry(target)) && is_character(target);
+}
+
+struct type_facts types_facts(const struct machine *machine, struct c_type type)
+{
+	struct c_type inner = unwrapped(type);
+	const struct btf_type *own = entry(inner);
+	struct type_facts facts = { .category = C_OTHER };
+
+	if (btf_is_void(own)) {
+		facts.category = C_VOID;
+	} else if (btf_is_ptr(own)) {
+		describe_pointer(inner, &facts);
+		facts.size = machine->long_size;
+	} else if (btf_is_array(own)) {
+		if (is_character(related(inner, btf_array(own)->type)))
+			facts.category = C_CHARS;
+	} else if (btf_is_composite(own) || btf_is_float(own)) {
+		facts.size = own->size;
+	} else if (btf_is_int(own) || btf_is_any_enum(own)) {
+		facts.size = own->size;
+		if (facts.size && facts.size <= sizeof(uint64_t) &&
+		    !(facts.size & (facts.size - 1)))
+			facts.category = C_INTEGER;
+		facts.is_signed =
+			btf_is_int(own) ? btf_int_encoding(own) & BTF_INT_SIGNED : btf_kflag(own);
+		/* Old BTF does not mark the enums that have negative values. */
+		for (unsigned i = 0; btf_is_enum(own) && i < btf_vlen(own); i++)
+			facts.is_signed |=
+				btf_enum(own)[i].val < 0 && btf_enum(own)[i].val > INT16_MIN;
+		if (btf_is_enum(own))
+			facts.kind = KIND_ENUM;
+		else if (!strcmp(name_of(type), "dev_t"))
+			facts.kind = KIND_DEVICE;
+	}
+	return facts;
+}
+
+const struct symbols *types_symbols(struct machine *machine, struct c_type type)
+{
+	const struct btf_type *own = entry(bare(type));
+	struct type_facts facts = types_facts(machine, type);
+	struct symbols *symbols;
+	struct symbol *items;
+
+	if (!btf_is_enum(own) || facts.category != C_INTEGER)
+		return NULL;
+	items = NEW_ARRAY(&machine->arena, struct symbol, btf_vlen(own));
+	for (unsigned i = 0; i < btf_vlen(own); i++)
+		items[i] = (struct symbol){
+			bits_narrow((uint64_t)btf_enum(own)[i].val, facts.size, facts.is_signed),
+			text_at(type, btf_enum(own)[i].name_off),
+		};
+	symbols = NEW(&machine->arena, struct symbols);
+	*symbols = (struct symbols){ .items = items, .count = btf_vlen(own) };
+	return symbols;
+}
+
+static const char *keyword(const struct btf_type *own)
+{
+	if (btf_is_struct(own) || (btf_is_fwd(own) && !btf_kflag(own)))
+		return "struct ";
+	if (btf_is_union(own) || btf_is_fwd(own))
+		return "union ";
+	return btf_is_any_enum(own) ? "enum " : "";
+}
+
+/* With a blank after it, unless it ends in a star. */
+static void add_spelling(struct c_type type, int depth, struct buffer *out)
+{
+	const struct btf_type *own = entry(type);
+	struct c_type inner = related(type, own->type);
+
+	if (depth == DEEPEST_TYPE || btf_is_void(own)) {
+		buffer_puts(out, "void ");
+	} else if (btf_is_func_proto(own)) {
+		buffer_puts(out, "function ");
+	} else if (btf_is_array(own)) {
+		add_spelling(related(type, btf_array(own)->type), depth + 1, out);
+		buffer_printf(out, "[%u] ", btf_array(own)->nelems);
+	} else if (btf_is_ptr(own) || btf_is_mod(own)) {
+		if (btf_is_const(own) && !btf_is_ptr(entry(inner)))
+			buffer_puts(out, "const ");
+		add_spelling(inner, depth + 1, out);
+		if (btf_is_ptr(own))
+			buffer_putc(out, '*');
+	} else {
+		buffer_printf(out, "%s%s ", keyword(own),
+			      name_of(type)[0] ? name_of(type) : "{...}");
+	}
+}
+
+static void drop_blank(struct buffer *out)
+{
+	if (out->length && out->bytes[out->length - 1] == ' ')
+		out->length--;
+}
+
+const char *types_spell(struct machine *machine, struct c_type type)
+{
+	struct buffer out = { .arena = &machine->scratch };
+
+	add_spelling(type, 0, &out);
+	drop_blank(&out);
+	return arena_text(&machine->arena, out.bytes, out.length);
+}
+
+/* A module's file also holds all of the kernel's types, which may have a function of that name. */
+static struct c_type find_function(const struct btf *btf, const char *function)
+{
+	const struct btf *base = btf__base_btf(btf);
+	uint32_t count = btf__type_cnt(btf);
+
+	for (uint32_t id = base ? btf__type_cnt(base) : 1; id < count; id++) {
+		const struct btf_type *own = btf__type_by_id(btf, id);
+		struct c_type type = { btf, id };
+
+		if (btf_is_func(own) && !strcmp(name_of(type), function))
+			return related(type, own->type);
+	}
+	return (struct c_type){ btf, 0 };
+}
+
+void types_prototype(struct machine *machine, const char *module, const char *function,
+		     struct prototype *prototype)
+{
+	const struct btf *btf = load(machine, module);
+	struct buffer out = { .arena = &machine->scratch };
+	const struct btf_type *own;
+	struct c_type type;
+	bool in_step;
+
+	if (!btf)
+		return;
+	type = find_function(btf, function);
+	own = entry(type);
+	if (!btf_is_func_proto(own))
+		return;
+	prototype->result = related(type, own->type);
+	/* A large result comes back through a hidden first argument. */
+	in_step = types_facts(machine, prototype->result).size <=
+		  RESULT_REGISTERS * machine->long_size;
+	add_spelling(prototype->result, 0, &out);
+	buffer_printf(&out, "%s(%s", function, btf_vlen(own) ? "" : "void");
+	for (unsigned i = 0; i < btf_vlen(own); i++) {
+		const struct parameter parameter = { text_at(type, btf_params(own)[i].name_off),
+						     related(type, btf_params(own)[i].type) };
+		unsigned size = types_facts(machine, parameter.type).size;
+
+		in_step = in_step && size && size <= machine->long_size;
+		if (in_step)
+			LIST_PUSH(&machine->arena, prototype->parameters, parameter);
+		buffer_puts(&out, i ? ", " : "");
+		if (parameter.type.id)
+			add_spelling(parameter.type, 0, &out);
+		buffer_puts(&out, parameter.type.id ? parameter.name : "...");
+		drop_blank(&out);
+	}
+	prototype->declaration = arena_printf(&machine->arena, "%s)", buffer_text(&out));
+}
+
+/* Also looks inside the unions and structures that have no name. */
+static bool find_member(struct c_type outer, int depth, struct nearest *nearest, bool exactly,
+			struct member *member)
+{
+	const struct btf_type *own = entry(outer);
+
+	for (unsigned i = 0; depth < DEEPEST_TYPE && btf_is_composite(own) && i < btf_vlen(own);
+	     i++) {
+		const char *name = text_at(outer, btf_members(own)[i].name_off);
+		struct c_type type = related(outer, btf_members(own)[i].type);
+
+		if (name[0] && !(exactly ? strcmp : strcasecmp)(name, nearest->wanted)) {
+			member->type = type;
+			member->bit_width = btf_member_bitfield_size(own, i);
+		} else if (name[0]) {
+			nearest_offer(nearest, name);
+			continue;
+		} else if (!find_member(bare(type), depth + 1, nearest, exactly, member)) {
+			continue;
+		}
+		member->bit_offset += btf_member_bit_offset(own, i);
+		return true;
+	}
+	return false;
+}
+
+/* One source file may know just the name of a structure that another defines. */
+static struct c_type completed(struct c_type type)
+{
+	int32_t id = -1;
+
+	if (btf_is_fwd(entry(type)))
+		id = btf__find_by_name_kind(type.btf, name_of(type),
+					    btf_kflag(entry(type)) ? BTF_KIND_UNION
+								   : BTF_KIND_STRUCT);
+	return id > 0 ? related(type, (uint32_t)id) : type;
+}
+
+bool types_member(struct machine *machine, struct c_type outer, const char *owner, const char *name,
+		  struct member *member, struct diag *diag)
+{
+	struct nearest nearest = { .wanted = name };
+	struct c_type structure = bare(outer);
+
+	*member = (struct member){ .is_through_pointer = btf_is_ptr(entry(structure)) };
+	if (member->is_through_pointer)
+		structure = completed(bare(related(structure, entry(structure)->type)));
+	if (!btf_is_composite(entry(structure)))
+		return diag_query(diag, NO_SPAN,
+				  "\"%s\" has the type %s, which has no known members", owner,
+				  types_spell(machine, outer));
+	if (find_member(structure, 0, &nearest, true, member) ||
+	    find_member(structure, 0, &nearest, false, member))
+		return true;
+	diag_query(diag, NO_SPAN, "%s has no member \"%s\"", types_spell(machine, structure), name);
+	lookup_suggest(&nearest, diag);
+	return false;
+}

@@ -1,0 +1,64 @@
+/* source/probes/types.h - the kernel's C types, from BTF. Without BTF or libbpf, nothing has one.
+ */
+#ifndef SOURCE_PROBES_TYPES_H
+#define SOURCE_PROBES_TYPES_H
+
+#include "source/machine/machine.h"
+
+struct btf;
+
+struct c_type {
+	const struct btf *btf;
+	uint32_t id;
+};
+
+enum c_category {
+	C_VOID,
+	C_INTEGER, /* also a structure that only wraps one, as atomic_t does */
+	C_POINTER,
+	C_CHARS, /* an array of them */
+	C_OTHER,
+};
+
+struct type_facts {
+	enum c_category category;
+	unsigned size;
+	bool is_signed;
+	bool leads_to_text; /* a pointer to constant characters */
+	enum kind kind;
+};
+
+struct parameter {
+	const char *name;
+	struct c_type type;
+};
+
+struct prototype {
+	const char *declaration; /* NULL if the function has no known type */
+	struct c_type result;
+	LIST(struct parameter) parameters; /* as far as the nth is the nth argument register */
+};
+
+struct member {
+	struct c_type type;
+	bool is_through_pointer; /* else the outer type is the structure itself */
+	uint64_t bit_offset;
+	unsigned bit_width; /* of a bit field; else 0 */
+};
+
+/* Results lie in the machine's arena. `module` is "" for the kernel itself. */
+void types_prototype(struct machine *machine, const char *module, const char *function,
+		     struct prototype *prototype);
+struct type_facts types_facts(const struct machine *machine, struct c_type type);
+const char *types_spell(struct machine *machine, struct c_type type);
+
+/* The names of an enum, or NULL. */
+const struct symbols *types_symbols(struct machine *machine, struct c_type type);
+
+/* `owner` is the value's name, for the message. */
+bool types_member(struct machine *machine, struct c_type outer, const char *owner, const char *name,
+		  struct member *member, struct diag *diag);
+
+void types_free(struct machine *machine);
+
+#endif

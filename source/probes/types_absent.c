@@ -1,0 +1,38 @@
+/* source/probes/types_absent.c - takes the place of BTF in a build without libbpf. */
+#include "source/probes/types.h"
+
+/* No function gets a prototype, so the rest is here only to be linked. */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+/* NOLINTBEGIN(misc-unused-parameters) */
+
+void types_prototype(struct machine *machine, const char *module, const char *function,
+		     struct prototype *prototype)
+{
+}
+
+struct type_facts types_facts(const struct machine *machine, struct c_type type)
+{
+	return (struct type_facts){ .category = C_OTHER };
+}
+
+const char *types_spell(struct machine *machine, struct c_type type)
+{
+	return "";
+}
+
+const struct symbols *types_symbols(struct machine *machine, struct c_type type)
+{
+	return NULL;
+}
+
+bool types_member(struct machine *machine, struct c_type outer, const char *owner, const char *name,
+		  struct member *member, struct diag *diag)
+{
+	return false;
+}
+
+void types_free(struct machine *machine)
+{
+}
+
+/* NOLINTEND(misc-unused-parameters) */
