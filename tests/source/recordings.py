@@ -2,7 +2,6 @@
 """Recordings of other machines, and damaged ones. DAMAGES=N tries N random damages of each form."""
 import os
 import random
-import shutil
 import struct
 import subprocess
 import sys
@@ -12,11 +11,12 @@ from pathlib import Path
 
 BUILD = Path(os.environ["HISTQL_BUILD"])
 PAGE = 4096
+CHUNK = 10 * PAGE
 TICK, IDLE, STACK = 20, 21, 4
 EVENTS = 1200
 TOTALS = "SELECT count(*), sum(n), min(big), max(name), max(comm) FROM tick"
 WHOLE = f"{EVENTS},{sum(range(EVENTS)) - 5 * EVENTS},{2**63},name9,worker"
-BUFFER, STATISTICS, UNAME = 3, 2, 5
+OPTIONS, STATISTICS, BUFFER, UNAME, CPU_COUNT, STRINGS, HEADERS = 0, 2, 3, 5, 8, 15, 16
 PRINTING = '"%d", REC->common_pid'
 CODES = {4: "I", 8: "Q"}
 
@@ -78,7 +78,21 @@ class Recording:
                       self.pack("L", max(self.missed, 0))).ljust(PAGE, b"\0")
         return pages
 
-    def headers(self) -> bytes:
+    def stream(self, instance: int, cpu: int) -> bytes:
+        if cpu not in self.cpus:
+            return b""
+        first = instance * len(self.cpus) + self.cpus.index(cpu)
+        return self.pages(range(first, EVENTS, len(self.instances) * len(self.cpus)))
+
+    def magic(self, version: int) -> bytes:
+        return (b"\x17\x08\x44tracing%d\0" % version +
+                self.pack("BBI", self.order == ">", self.long, PAGE))
+
+    def text_options(self) -> list[tuple[int, bytes]]:
+        return [(kind, text.encode() + b"\0") for kind, text in self.options]
+
+    def headers(self) -> list[bytes]:
+        """Page layout, ftrace's events, other events, symbols, printk formats and task names."""
         long = self.long
         page = (f"\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
                 f"\tfield: local_t commit;\toffset:8;\tsize:{long};\tsigned:1;\n"
@@ -87,34 +101,73 @@ class Recording:
                                                      ("unsigned long caller[8]", 8 * long, 0)])
         tick = event_format("tick", TICK, [("long n", long, 1), ("u64 big", 8, 0),
                                            ("__data_loc char[] name", 4, 1)], self.printing)
-        return b"".join([
-            b"\x17\x08\x44tracing6\0", self.pack("BBI", self.order == ">", long, PAGE),
-            b"header_page\0", self.sized(page), b"header_event\0", self.sized("#\n"),
-            self.pack("I", 1), self.sized(stack),
-            self.pack("I", 1), b"test\0", self.pack("I", 2), self.sized(tick),
+        return [
+            b"header_page\0" + self.sized(page) + b"header_event\0" + self.sized("#\n"),
+            self.pack("I", 1) + self.sized(stack),
+            self.pack("I", 1) + b"test\0" + self.pack("I", 2) + self.sized(tick) +
             self.sized(event_format("idle", IDLE, [("int x", 4, 1)])),
             self.sized("1000 T inner\n1040 T outer\n1100 T last\n", "I"), self.sized("", "I"),
-            self.sized("77 worker\n"), self.pack("I", max(self.cpus) + 1), b"options  \0"])
+            self.sized("77 worker\n")]
 
     def write(self, path: Path) -> Path:
         """The list of each later instance has a page of its own, and then comes the data."""
-        head = self.headers()
-        options = [(kind, text.encode() + b"\0") for kind, text in self.options] + [
+        head = b"".join([self.magic(6), *self.headers(), self.pack("I", max(self.cpus) + 1),
+                         b"options  \0"])
+        options = self.text_options() + [
             (BUFFER, self.pack("Q", PAGE * (n + 1)) + name.encode() + b"\0")
             for n, name in enumerate(self.instances[1:])]
         for kind, value in options:
             head += self.pack("HI", kind, len(value)) + value
         head += self.pack("H", 0)
-        data, streams = b"", len(self.instances) * len(self.cpus)
-        turns = iter(range(streams))
+        data = b""
         for n in range(len(self.instances)):
             head += b"flyrecord\0"
             for cpu in range(max(self.cpus) + 1):
-                pages = self.pages(range(next(turns), EVENTS, streams)) if cpu in self.cpus else b""
+                pages = self.stream(n, cpu)
                 head += self.pack("QQ", PAGE * len(self.instances) + len(data), len(pages))
                 data += pages
             head = head.ljust(PAGE * (n + 1), b"\0")
         path.write_bytes(head + data)
+        return path
+
+    def compressed(self, data: bytes) -> bytes:
+        packed = subprocess.run(["zstd", "-c", "--no-check", f"--stream-size={len(data)}"],
+                                input=data, capture_output=True, check=True).stdout
+        return self.pack("II", len(packed), len(data)) + packed
+
+    def write_version_7(self, path: Path, compression: str) -> Path:
+        """Follows trace-cmd.dat.v7(5). `trace-cmd convert` would mount this machine's tracefs."""
+        zstd = compression == "zstd"
+        head = self.magic(7) + compression.encode() + (b"\0" b"1.5.4\0" if zstd else b"\0\0")
+        file = bytearray(head + bytes(8))
+        options = self.text_options() + [(CPU_COUNT, self.pack("I", max(self.cpus) + 1))]
+
+        def add_section(kind: int, data: bytes, is_compressed: bool) -> bytes:
+            offset = self.pack("Q", len(file))
+            file.extend(self.pack("HHIQ", kind, is_compressed, 0, len(data)) + data)
+            return offset
+
+        for kind, data in enumerate(self.headers(), HEADERS):
+            options.append((kind, add_section(kind, self.compressed(data) if zstd else data, zstd)))
+        for n, name in enumerate(self.instances):
+            start, data, table = len(file) + 16, b"", self.pack("II", PAGE, len(self.cpus))
+            for cpu in self.cpus:
+                pages = self.stream(n, cpu)
+                data += bytes(-(start + len(data)) % PAGE)
+                if zstd:
+                    chunks = [self.compressed(pages[at:at + CHUNK])
+                              for at in range(0, len(pages), CHUNK)]
+                    pages = self.pack("I", len(chunks)) + b"".join(chunks)
+                # The size leaves out the number of chunks.
+                table += self.pack("IQQ", cpu, start + len(data), len(pages) - 4 * zstd)
+                data += pages
+            options.append((BUFFER, add_section(BUFFER, data, zstd) + name.encode() +
+                            b"\0local\0" + table))
+        options.append((OPTIONS, bytes(8)))
+        file[len(head):len(head) + 8] = add_section(OPTIONS, b"".join(
+            self.pack("HI", kind, len(value)) + value for kind, value in options), False)
+        add_section(STRINGS, self.compressed(b"section\0") if zstd else b"section\0", zstd)
+        path.write_bytes(file)
         return path
 
 
@@ -154,10 +207,8 @@ def expect(name: str, answer: Answer, rows: list[str], status: int = 0, words: s
 def forms(recording: Recording, folder: Path) -> dict[str, Path]:
     paths = {"version 6": recording.write(folder / "6.dat")}
     for compression in "none", "zstd":
-        path = paths[f"version 7, compression {compression}"] = folder / f"{compression}.dat"
-        subprocess.run(["trace-cmd", "convert", "-i", str(paths["version 6"]), "-o", str(path),
-                        "--file-version", "7", "--compression", compression],
-                       check=True, capture_output=True)
+        paths[f"version 7, compression {compression}"] = recording.write_version_7(
+            folder / f"{compression}.dat", compression)
     return paths
 
 
@@ -254,8 +305,8 @@ def test_damage(folder: Path) -> None:
 
 def main() -> int:
     settings = (BUILD / "config.h").read_text()
-    if "define HAVE_TRACECMD " not in settings or not shutil.which("trace-cmd"):
-        print("1..0 # SKIP needs libtracecmd and trace-cmd")
+    if "define HAVE_TRACECMD " not in settings:
+        print("1..0 # SKIP needs libtracecmd")
         return 0
     with tempfile.TemporaryDirectory() as folder:
         for test in test_machines, test_losses, test_damage:
