@@ -65,6 +65,7 @@ static bool install(struct histql_statement *statement)
 	statement->run_options = (struct run_options){
 		.tracefs = session->tracefs,
 		.catalog = session->catalog,
+		.losses = &statement->losses,
 		.scope_pid = settings->only_target ? statement->translator.target : 0,
 		.scope_local_pid = settings->only_target ? settings->target : 0,
 		.capture_path = settings->capture ? settings->capture : "histql.trace",
@@ -80,6 +81,7 @@ bool collect_start(struct histql_statement *statement)
 	struct histql *session = statement->session;
 	struct executor_options options = {
 		.catalog = session->catalog,
+		.losses = &statement->losses,
 		.running_totals = session->settings.running_totals,
 	};
 	uint64_t started;
@@ -97,8 +99,8 @@ bool collect_start(struct histql_statement *statement)
 		if (!run_start(statement->run, statement->executor, &started))
 			return false;
 	} else if (session->recording) {
-		statement->replay =
-			replay_new(session->recording, statement->executor, &session->diag);
+		statement->replay = replay_new(session->recording, statement->executor,
+					       &statement->losses, &session->diag);
 		if (!statement->replay)
 			return false;
 		started = recording_first_time(session->recording);

@@ -132,7 +132,6 @@ static void add_symbol(struct catalog *catalog, uint64_t address, struct buffer 
 		buffer_puts(out, name);
 	if (name && offset)
 		buffer_printf(out, "+0x%llx", (unsigned long long)offset);
-	diag_free(&ignored);
 }
 
 const char *histql_value_name(struct histql_statement *statement, size_t column)

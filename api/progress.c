@@ -61,7 +61,7 @@ static const struct histql_loss causes[LOSS_CAUSES] = {
 
 bool histql_loss(const struct histql_statement *statement, size_t index, struct histql_loss *loss)
 {
-	const uint64_t *lost = statement->session->diag.lost;
+	const uint64_t *lost = statement->losses.events;
 
 	for (size_t cause = 0; cause < LOSS_CAUSES; cause++) {
 		if (lost[cause] && index-- == 0) {
@@ -91,7 +91,7 @@ uint64_t histql_measure(const struct histql_statement *statement, enum histql_me
 		return statement->flags & HISTQL_HAS_INTERVALS ? statement->schedule.shown_end : 0;
 	case HISTQL_LOST:
 		for (size_t cause = 0; cause < LOSS_CAUSES; cause++)
-			lost += session->diag.lost[cause];
+			lost += statement->losses.events[cause];
 		return lost;
 	}
 	return 0;

@@ -184,7 +184,7 @@ enum histql_status histql_emit(struct histql *session, enum histql_emit_form for
 			       const char **text)
 {
 	struct script *script = &session->script;
-	size_t notes = session->diag.notes.length;
+	size_t notes = session->notes.text.length;
 
 	session_begin(session);
 	script->form = form;
@@ -194,7 +194,7 @@ enum histql_status histql_emit(struct histql *session, enum histql_emit_form for
 	else if (session_is_free(session) &&
 		 (!script->statements.count || session_open_catalog(session)))
 		session_guard(session, &script->arena, emit_under_guard);
-	session->diag.notes.length = notes; /* loading gave them already */
+	session->notes.text.length = notes; /* loading gave them already */
 	*text = script->emitted;
 	return session_status(session, script->emitted);
 }

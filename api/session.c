@@ -31,9 +31,11 @@ struct histql *histql_open(void)
 {
 	struct histql *session = calloc(1, sizeof(*session));
 
+	if (!session)
+		return NULL;
+	session->diag.notes = &session->notes;
 	/* Without it, a stop is only noticed a moment later. */
-	if (session)
-		session->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	session->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	return session;
 }
 
@@ -58,7 +60,7 @@ void histql_close(struct histql *session)
 	arena_free(&session->suggestions.arena);
 	buffer_free(&session->error);
 	buffer_free(&session->note);
-	diag_free(&session->diag);
+	notes_free(&session->notes);
 	free(session);
 }
 
@@ -89,7 +91,7 @@ const char *histql_error(const struct histql *session)
 
 const char *histql_next_note(struct histql *session)
 {
-	struct buffer *notes = &session->diag.notes;
+	struct buffer *notes = &session->notes.text;
 
 	if (session->notes_read < notes->length) {
 		struct text note = text_of(notes->bytes + session->notes_read);

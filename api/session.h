@@ -46,6 +46,7 @@ struct suggestions {
 
 struct histql {
 	struct diag diag;
+	struct notes notes;
 	struct settings settings;
 
 	const char *tracefs; /* NULL unless the catalog is this machine's */

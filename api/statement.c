@@ -15,7 +15,7 @@ enum histql_status statement_new(struct histql *session, bool (*prepare)(struct 
 		return session_status(session, diag_no_memory(&session->diag));
 	fresh->session = session;
 	session->statement = fresh;
-	memset(session->diag.lost, 0, sizeof(session->diag.lost));
+	fresh->losses.warnings = &session->notes;
 
 	enum histql_status status =
 		session_status(session, session_guard(session, &fresh->arena, prepare));
@@ -144,7 +144,7 @@ static bool prepare_next(struct histql *session)
 	struct histql_statement *statement = session->statement;
 	struct script *script = &session->script;
 	bool was_checked = script->next < script->checked;
-	size_t notes = session->diag.notes.length;
+	size_t notes = session->notes.text.length;
 
 	statement->syntax = &script->statements.items[script->next++];
 	if (!session_open_catalog(session) ||
@@ -153,7 +153,7 @@ static bool prepare_next(struct histql *session)
 	    !prepare_bound(statement))
 		return false;
 	if (was_checked)
-		session->diag.notes.length = notes;
+		session->notes.text.length = notes;
 	return true;
 }
 
@@ -290,7 +290,6 @@ enum histql_status histql_finalize(struct histql_statement *statement)
 	    (syntax->materialized || syntax->kind == STATEMENT_DROP_VIEW))
 		session_forget_events(session);
 	buffer_free(&statement->value_name);
-	diag_free(&statement->epilogue);
 	arena_free(&statement->arena);
 	free(statement);
 	session->statement = NULL;

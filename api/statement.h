@@ -42,6 +42,7 @@ struct histql_statement {
 	struct run *run;
 	struct replay *replay;
 	struct schedule schedule;
+	struct losses losses;
 	uint64_t events; /* as last known */
 	bool owes_idle;
 

@@ -241,7 +241,7 @@ enum histql_status histql_suggest(struct histql *session, const char *sql, size_
 				  size_t cursor, size_t *start, const char *const **words)
 {
 	struct suggestions *suggestions = &session->suggestions;
-	size_t notes = session->diag.notes.length;
+	size_t notes = session->notes.text.length;
 
 	session_begin(session);
 	arena_free(&suggestions->arena);
@@ -253,7 +253,7 @@ enum histql_status histql_suggest(struct histql *session, const char *sql, size_
 	bool succeeded =
 		session_is_free(session) && session_guard(session, &suggestions->arena, suggest);
 
-	session->diag.notes.length = notes;
+	session->notes.text.length = notes;
 	*start = suggestions->start;
 	*words = succeeded ? suggestions->words.items : NULL;
 	return session_status(session, succeeded);

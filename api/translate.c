@@ -196,12 +196,11 @@ struct plan *translate_stored(const struct translator *translator,
 	struct statements statements = { 0 };
 	struct bound bound = { 0 };
 	struct plan *plan = NULL;
+	/* Its spans and notes are of another text than the user's. */
 	struct diag *diag = NEW(arena, struct diag);
 
 	if (definition->yields_rows)
 		options.row_event = arena_text(arena, definition->name, strlen(definition->name));
-	/* Its spans and notes are of another text than the user's. */
-	diag->notes.arena = arena;
 	if (sql_parse(arena, sql, &statements, diag) && statements.count == 1 &&
 	    bind_statement(arena, statements.items, &binding, &bound, diag) && bound.query)
 		plan = compile(arena, session->catalog, bound.query, &options, diag);

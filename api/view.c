@@ -109,7 +109,8 @@ static bool count_input_view_losses(struct histql *session, const struct plan *p
 	if (!add_row_views(session, plan->query->root, &views))
 		return false;
 	LIST_EACH(program, views)
-		if (!view_count_losses(session->tracefs, *program, &session->diag))
+		if (!view_count_losses(session->tracefs, *program, &session->statement->losses,
+				       &session->diag))
 			return false;
 	return true;
 }
@@ -119,7 +120,8 @@ static bool push_view(struct histql *session, struct inlet *inlet)
 	const struct stored_view *view = find_stored(session, inlet_node(inlet)->view);
 	const struct plan *plan =
 		view ? translate_stored(&session->statement->translator, &view->definition) : NULL;
-	const struct executor_options options = { .catalog = session->catalog };
+	struct losses *losses = &session->statement->losses;
+	const struct executor_options options = { .catalog = session->catalog, .losses = losses };
 	struct executor *executor = plan && count_input_view_losses(session, plan)
 					    ? executor_new(plan->root, &options, &session->diag)
 					    : NULL;
@@ -127,9 +129,9 @@ static bool push_view(struct histql *session, struct inlet *inlet)
 	if (!executor)
 		return false;
 
-	bool succeeded =
-		view_read(session->tracefs, view, &plan->program, executor, &session->diag) &&
-		executor_flush(executor, true);
+	bool succeeded = view_read(session->tracefs, view, &plan->program, executor, losses,
+				   &session->diag) &&
+			 executor_flush(executor, true);
 
 	for (const struct value *row; succeeded && (row = executor_next_row(executor));)
 		succeeded = inlet_push(inlet, 0, row);

@@ -2,7 +2,6 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
 PRINTF_LIKE(4, 0)
 static void record(struct diag *diag, enum failure failure, struct span span, const char *format,
@@ -59,25 +58,9 @@ void diag_locate(struct diag *diag, struct span span)
 		diag->span = span;
 }
 
-void diag_note(struct diag *diag, const char *format, ...)
-{
-	char note[2048];
-	va_list arguments;
-
-	va_start(arguments, format);
-	(void)vsnprintf(note, sizeof(note), format, arguments);
-	va_end(arguments);
-	buffer_add(&diag->notes, note, strlen(note) + 1);
-}
-
 void diag_clear(struct diag *diag)
 {
 	diag->failure = FAILURE_NONE;
 	diag->span = NO_SPAN;
 	diag->message[0] = diag->hint[0] = '\0';
-}
-
-void diag_free(struct diag *diag)
-{
-	buffer_free(&diag->notes);
 }

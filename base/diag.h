@@ -1,11 +1,11 @@
-/* base/diag.h - errors, notes and losses on their way up to whoever may print them. */
+/* base/diag.h - an error on its way up to whoever may print it. */
 #ifndef BASE_DIAG_H
 #define BASE_DIAG_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/buffer.h"
+#include "base/notes.h"
 
 /* Bytes `start` up to `end` of the SQL text. Both are 0 where there is no place to show. */
 struct span {
@@ -21,28 +21,13 @@ enum failure {
 	FAILURE_QUERY = 2,
 };
 
-enum loss_cause {
-	LOSS_TABLE_FULL,
-	LOSS_RING_OVERRUN,
-	LOSS_MISSED_PROBE,
-	LOSS_NESTED_CALL,
-	LOSS_NESTED_TRIGGERS, /* the kernel skipped a trigger that was nested too deep */
-	LOSS_AMBIGUOUS_TEXT,
-	LOSS_CUT_TEXT,
-	LOSS_LATE_EVENT,   /* arrived after later ones had been used */
-	LOSS_INTERFERENCE, /* another tool changed our objects, or a CPU came or went */
-	LOSS_RECORDING,	   /* the file says that events are missing */
-	LOSS_CAUSES,
-};
-
 /* A zeroed one is clear. The first error stays, and recording it needs no memory. */
 struct diag {
 	enum failure failure;
 	struct span span;
 	char message[1024];
 	char hint[1024];
-	struct buffer notes;	    /* each ends with a NUL; the reader empties it */
-	uint64_t lost[LOSS_CAUSES]; /* events; 1 where the number is not known */
+	struct notes *notes; /* the caller's, for diag_note(); NULL to drop them */
 };
 
 /* These three return false, so that a caller can return their result. */
@@ -57,10 +42,9 @@ bool diag_hint(struct diag *diag, const char *format, ...) PRINTF_LIKE(2, 3);
 void diag_locate(struct diag *diag, struct span span);
 
 /* Something that the user should know and that leaves the result complete. */
-void diag_note(struct diag *diag, const char *format, ...) PRINTF_LIKE(2, 3);
+#define diag_note(diag, ...) notes_add((diag)->notes, __VA_ARGS__)
 
-/* Forgets the error, and keeps notes and losses. */
+/* Forgets the error. */
 void diag_clear(struct diag *diag);
-void diag_free(struct diag *diag);
 
 #endif

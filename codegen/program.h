@@ -2,6 +2,7 @@
 #ifndef CODEGEN_PROGRAM_H
 #define CODEGEN_PROGRAM_H
 
+#include "base/losses.h"
 #include "planner/tree.h"
 
 /* No task has this id. Alone in an instance's set_event_pid, it hides every event. */

@@ -2,6 +2,7 @@
 #ifndef EXECUTOR_EXECUTOR_H
 #define EXECUTOR_EXECUTOR_H
 
+#include "base/losses.h"
 #include "catalog/catalog.h"
 #include "planner/tree.h"
 
@@ -14,6 +15,7 @@ struct scope;
 
 struct executor_options {
 	struct catalog *catalog; /* for names */
+	struct losses *losses;	 /* a pairing counts the nested calls that it cannot pair */
 	bool running_totals; /* executor_flush() keeps the aggregates, and later rows add to them */
 	/* Answers OP_IN_SCOPE. */
 	bool (*in_scope)(const struct scope *scope, uint64_t pid);

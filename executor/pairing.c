@@ -170,7 +170,7 @@ static void yield_unpaired(struct pairing *pairing, struct value *row, bool repl
 static void replace(struct pairing *pairing, struct start *start)
 {
 	if (pairing->pair->replacing_loses)
-		pairing->start.exec.context->diag->lost[LOSS_NESTED_CALL]++;
+		pairing->start.exec.context->options.losses->events[LOSS_NESTED_CALL]++;
 	if (pairing->pair->keeps_unpaired)
 		yield_unpaired(pairing, start->row.values, true);
 	forget(pairing, start);

@@ -244,7 +244,6 @@ static bool use_own_event(struct rewriter *rewriter, struct node *scan, const st
 	if (!call)
 		return false;
 	ignored = NEW(rewriter->arena, struct diag);
-	ignored->notes.arena = rewriter->arena;
 	own = rewriter->catalog->ops->find_event(
 		rewriter->catalog, "syscalls",
 		arena_printf(rewriter->arena, "%s_%s", raw->name, call), ignored);

@@ -50,7 +50,8 @@ static bool add_listener(struct replay *replay, struct inlet *inlet,
 	return true;
 }
 
-struct replay *replay_new(struct recording *recording, struct executor *executor, struct diag *diag)
+struct replay *replay_new(struct recording *recording, struct executor *executor,
+			  struct losses *losses, struct diag *diag)
 {
 	size_t inlets = executor_inlet_count(executor);
 	struct subscription *subscriptions = calloc(inlets + 1, sizeof(*subscriptions));
@@ -68,7 +69,7 @@ struct replay *replay_new(struct recording *recording, struct executor *executor
 		ok = inlet_node(inlet)->kind != NODE_SCAN ||
 		     add_listener(replay, inlet, subscriptions);
 	}
-	ok = ok && recording_start(recording, subscriptions, replay->count, diag);
+	ok = ok && recording_start(recording, subscriptions, replay->count, losses, diag);
 	free(subscriptions);
 	if (ok)
 		return replay;

@@ -9,7 +9,7 @@ struct replay;
 
 /* The arguments outlive the replay. Every call that returns false or NULL has filled `diag`. */
 struct replay *replay_new(struct recording *recording, struct executor *executor,
-			  struct diag *diag);
+			  struct losses *losses, struct diag *diag);
 void replay_free(struct replay *replay);
 
 /*

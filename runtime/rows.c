@@ -159,9 +159,9 @@ static bool read_column(struct row_reader *reader, struct column_reader *column,
 					     column->field.name);
 	if (value->type == TYPE_NULL && column->reading != READ_ELEMENT)
 		reader->unreadable++;
-	else if (reader->reports_cut_text && value->type == TYPE_TEXT &&
+	else if (reader->cut_texts && value->type == TYPE_TEXT &&
 		 value->text.length >= TEXT_KEY_BYTES)
-		reader->diag->lost[LOSS_CUT_TEXT]++;
+		++*reader->cut_texts;
 	return true;
 }
 

@@ -45,7 +45,7 @@ struct row_reader {
 	size_t least_size;    /* of a record that holds all the shortcuts */
 	bool is_all_shortcuts;
 	bool wants_comm, wants_stack;
-	bool reports_cut_text;
+	uint64_t *cut_texts; /* counts those that the kernel may have cut; or NULL */
 	uint64_t unreadable; /* values that are NULL because they could not be had */
 };
 

@@ -154,6 +154,7 @@ static bool open_collector(struct run *run)
 	run->ring_instances[INSTANCE_TASKS] = run->task_instance;
 	run->dispatcher = (struct dispatcher){ .tasks = run->tasks,
 					       .stacks.catalog = run->options.catalog,
+					       .losses = run->options.losses,
 					       .diag = run->diag };
 	if (!read_long_size(run) ||
 	    !dispatcher_build(&run->dispatcher, run->program, run->executor))
@@ -169,9 +170,10 @@ bool run_start(struct run *run, struct executor *executor, uint64_t *started)
 	struct diag *diag = run->diag;
 
 	run->executor = executor;
-	run->tables = tables_open(&run->control, program, diag);
+	run->tables = tables_open(&run->control, program, run->options.losses, diag);
 	if (!run->tables ||
-	    !input_views_open(&run->input_views, &run->control, &run->options.row_views, diag) ||
+	    !input_views_open(&run->input_views, &run->control, &run->options.row_views,
+			      run->options.losses, diag) ||
 	    (program->ring_scans.count && !open_collector(run)) ||
 	    (program->follows_names && !tasks_seed_names(run->tasks, diag)) ||
 	    (program->follows_scope && !tasks_seed_scope(run->tasks, &run->control, scope, diag)))
@@ -185,16 +187,18 @@ bool run_start(struct run *run, struct executor *executor, uint64_t *started)
 
 static bool look_for_changes(struct run *run)
 {
-	return watch_compare(&run->watch, &run->control, run->diag) &&
-	       watch_marker_forwards(&run->control, run->program, run->diag);
+	return watch_compare(&run->watch, &run->control, run->options.losses, run->diag) &&
+	       watch_marker_forwards(&run->control, run->program, run->options.losses, run->diag);
 }
 
 static bool look_for_losses(struct run *run)
 {
 	run->next_watch = clock_now() + WATCH_PERIOD;
 	return look_for_changes(run) && tables_watch(run->tables) &&
-	       input_views_watch(&run->input_views, &run->control, false, run->diag) &&
-	       watch_probes(&run->control, run->program, &run->counted_misses, run->diag) &&
+	       input_views_watch(&run->input_views, &run->control, false, run->options.losses,
+				 run->diag) &&
+	       watch_probes(&run->control, run->program, &run->counted_misses, run->options.losses,
+			    run->diag) &&
 	       (!run->collector || collector_watch(run->collector));
 }
 
@@ -242,14 +246,15 @@ bool run_read_tables(struct run *run)
 
 bool run_finish(struct run *run)
 {
-	if (!tables_audit(run->tables) ||
-	    !input_views_watch(&run->input_views, &run->control, true, run->diag))
+	if (!tables_audit(run->tables) || !input_views_watch(&run->input_views, &run->control, true,
+							     run->options.losses, run->diag))
 		return false;
 	rows_note_unreadable(dispatcher_unreadable(&run->dispatcher) +
 				     tables_unreadable(run->tables),
 			     run->diag);
 	return (!run->collector || collector_watch(run->collector)) &&
-	       watch_probes(&run->control, run->program, &run->counted_misses, run->diag) &&
+	       watch_probes(&run->control, run->program, &run->counted_misses, run->options.losses,
+			    run->diag) &&
 	       (!run->capture.instance || capture_save(&run->capture));
 }
 

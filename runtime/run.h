@@ -16,13 +16,14 @@ struct run;
 struct run_options {
 	const char *tracefs;
 	struct catalog *catalog;
+	struct losses *losses;
 	uint64_t scope_pid;    /* of --only or -p, as the tracer knows it; or 0 */
 	pid_t scope_local_pid; /* the same process in our own PID namespace */
 	const char *capture_path;
 	struct programs row_views; /* the materialized ones whose rows the program reads */
 };
 
-/* Every call that returns false or NULL has filled `diag`. Losses and notes go there too. */
+/* Every call that returns false or NULL has filled `diag`. */
 
 /*
  * A prefix that no other run, live or dead, has: "histql_" and twelve hexadecimal digits.

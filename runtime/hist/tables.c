@@ -8,7 +8,6 @@
 
 #include "runtime/clock.h"
 #include "runtime/hist/deltas.h"
-#include "runtime/losses.h"
 
 /* Watching takes at most one part in WATCH_RATIO of the time, but happens once a minute. */
 #define WATCH_RATIO 100
@@ -39,6 +38,7 @@ struct hist_file {
 struct tables {
 	const struct control *control;
 	const struct program *program;
+	struct losses *losses;
 	struct diag *diag;
 	struct table_state *states;
 	struct hist_file *files;
@@ -67,14 +67,16 @@ static struct hist_file *file_of(struct tables *tables, const struct table *tabl
 }
 
 struct tables *tables_open(const struct control *control, const struct program *program,
-			   struct diag *diag)
+			   struct losses *losses, struct diag *diag)
 {
 	size_t count = program->tables.count;
 	struct tables *tables = calloc(1, sizeof(*tables));
 	bool ok = tables != NULL;
 
 	if (ok) {
-		*tables = (struct tables){ .control = control, .program = program, .diag = diag };
+		*tables = (struct tables){
+			.control = control, .program = program, .losses = losses, .diag = diag
+		};
 		tables->states = calloc(count + 1, sizeof(*tables->states));
 		tables->files = calloc(count + 1, sizeof(*tables->files));
 		ok = tables->states && tables->files;
@@ -121,7 +123,7 @@ static bool has_long_text(const struct cells *cells)
 static void suspect_interference(struct tables *tables, const struct table *table)
 {
 	tables->is_doubtful = true;
-	loss_suspect(tables->diag, LOSS_INTERFERENCE, "another tool changed the triggers of ",
+	loss_suspect(tables->losses, LOSS_INTERFERENCE, "another tool changed the triggers of ",
 		     table->event);
 }
 
@@ -157,7 +159,8 @@ static bool assign_blocks(struct tables *tables, const struct hist_file *file, s
 		return true;
 	tables->is_doubtful = true;
 	if (forgeable && blocks > file->triggers)
-		loss_suspect(tables->diag, LOSS_AMBIGUOUS_TEXT, forged_warning, forgeable->purpose);
+		loss_suspect(tables->losses, LOSS_AMBIGUOUS_TEXT, forged_warning,
+			     forgeable->purpose);
 	else
 		suspect_interference(tables, any);
 	return false;
@@ -214,7 +217,7 @@ static bool merge_table(struct tables *tables, struct table_state *state, struct
 		return diag_system(tables->diag, "%s/%s is not laid out as expected",
 				   tables->control->root, state->file->path.text);
 	if (verdict == HIST_AMBIGUOUS) {
-		loss_catch_up(tables->diag, LOSS_AMBIGUOUS_TEXT, state->block.hits,
+		loss_catch_up(tables->losses, LOSS_AMBIGUOUS_TEXT, state->block.hits,
 			      &state->settled_hits, forged_warning, table->purpose);
 		return true;
 	}
@@ -222,7 +225,7 @@ static bool merge_table(struct tables *tables, struct table_state *state, struct
 		return diag_system(tables->diag, "the entries of %s/%s do not add up to its hits",
 				   tables->control->root, state->file->path.text);
 	if (reading == READING_LAST)
-		tables->diag->lost[LOSS_LATE_EVENT] += state->deltas.stragglers;
+		tables->losses->events[LOSS_LATE_EVENT] += state->deltas.stragglers;
 	state->settled_hits = hits;
 	return true;
 }
@@ -270,7 +273,7 @@ static bool read_file(struct tables *tables, struct hist_file *file, struct exec
 			continue;
 		}
 		if (!table->drops_are_harmless)
-			loss_catch_up(tables->diag, LOSS_TABLE_FULL, state->block.dropped,
+			loss_catch_up(tables->losses, LOSS_TABLE_FULL, state->block.dropped,
 				      &state->counted_drops,
 				      "events are being dropped from the kernel's table of ",
 				      table->purpose);
@@ -320,7 +323,7 @@ bool tables_audit(struct tables *tables)
 			sum += term->sign * (int64_t)(term->entries ? block->entries : block->hits);
 		}
 		if (sum > (int64_t)audit->slack)
-			tables->diag->lost[audit->cause] += (uint64_t)sum;
+			tables->losses->events[audit->cause] += (uint64_t)sum;
 	}
 	return true;
 }

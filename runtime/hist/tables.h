@@ -16,7 +16,7 @@ enum table_reading {
 
 /* The arguments outlive it. Every call that returns false or NULL has filled `diag`. */
 struct tables *tables_open(const struct control *control, const struct program *program,
-			   struct diag *diag);
+			   struct losses *losses, struct diag *diag);
 void tables_close(struct tables *tables);
 
 /* Merges what the tables have gained since the last reading. */

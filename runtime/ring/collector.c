@@ -17,7 +17,6 @@
 #include <unistd.h>
 
 #include "runtime/clock.h"
-#include "runtime/losses.h"
 #include "runtime/ring/merge.h"
 
 #define TRAIL (500 * MILLISECOND)
@@ -35,6 +34,7 @@ enum {
 struct collector {
 	const struct control *control;
 	const char *const *instances;
+	struct losses *losses;
 	struct diag *diag;
 	struct merge merge;
 	struct ring_pool pool;
@@ -109,6 +109,7 @@ struct collector *collector_open(const struct control *control, const char *cons
 	if (collector) {
 		*collector = (struct collector){ .control = control,
 						 .instances = instances,
+						 .losses = dispatcher->losses,
 						 .diag = dispatcher->diag,
 						 .merge.dispatcher = dispatcher,
 						 .pool.page_size = (size_t)sysconf(_SC_PAGESIZE),
@@ -160,7 +161,8 @@ static bool drain(struct collector *collector)
 			collector->busy_until = collector->drained_at + BUSY_SPELL;
 		had_gap |= ring->had_gap;
 	}
-	return !had_gap || collector->diag->lost[LOSS_RING_OVERRUN] || collector_watch(collector);
+	return !had_gap || collector->losses->events[LOSS_RING_OVERRUN] ||
+	       collector_watch(collector);
 }
 
 static bool is_swamped(const struct collector *collector)
@@ -268,12 +270,12 @@ bool collector_watch(struct collector *collector)
 		/* A 32-bit kernel's count wraps. */
 		if (text_number_after(buffer_contents(&stats), "\nread events:", &count) &&
 		    (uint32_t)count != (uint32_t)ring->records)
-			loss_suspect(collector->diag, LOSS_INTERFERENCE,
+			loss_suspect(collector->losses, LOSS_INTERFERENCE,
 				     "another tool read or cleared the ring buffer of ",
 				     collector->instances[ring->instance_id]);
 	}
 	buffer_free(&stats);
-	loss_catch_up(collector->diag, LOSS_RING_OVERRUN, overruns, &collector->counted_overruns,
+	loss_catch_up(collector->losses, LOSS_RING_OVERRUN, overruns, &collector->counted_overruns,
 		      "events are being lost: they come faster than they can be read", "");
 	return ok;
 }

@@ -151,7 +151,8 @@ static bool add_ring_scan(struct dispatcher *dispatcher, const struct program *p
 	*last = taker;
 	if (!row_reader_init(&taker->reader, inlet, dispatcher->diag))
 		return false;
-	taker->reader.reports_cut_text = ring_scan->reports_cut_text;
+	if (ring_scan->reports_cut_text)
+		taker->reader.cut_texts = &dispatcher->losses->events[LOSS_CUT_TEXT];
 	return (!ring_scan->probe ||
 		expect_probe(dispatcher, program->prefix, ring_scan, origin, taker)) &&
 	       (!ring_scan->wants_stack ||

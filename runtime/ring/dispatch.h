@@ -78,11 +78,13 @@ struct dispatcher {
 	struct stack_cache stacks;
 	unsigned long_size;		      /* the kernel's */
 	unsigned depth_offset, frames_offset; /* in a stack's record */
+	struct losses *losses;
 	struct diag *diag;
 	struct arena arena;
 };
 
-/* Set `tasks` (or not), `stacks.catalog`, `long_size` and `diag` first, and zero the rest. */
+/* Set `tasks` (or not), `stacks.catalog`, `long_size`, `losses` and `diag` first, and zero the
+ * rest. */
 bool dispatcher_build(struct dispatcher *dispatcher, const struct program *program,
 		      struct executor *executor);
 void dispatcher_free(struct dispatcher *dispatcher);

@@ -1,7 +1,5 @@
 #include "runtime/ring/merge.h"
 
-#include "runtime/losses.h"
-
 static inline uint64_t next_time(const struct ring *ring)
 {
 	return ring->head < ring->tail ? ring->arrivals[ring->head].time : UINT64_MAX;
@@ -45,7 +43,7 @@ __attribute__((noinline)) static bool deliver_any(struct merge *merge, struct ri
 	bool is_late = arrival->time < merge->passed, ok = true;
 
 	if (is_late)
-		loss_catch_up(merge->dispatcher->diag, LOSS_LATE_EVENT, 1, &(uint64_t){ 0 },
+		loss_catch_up(merge->dispatcher->losses, LOSS_LATE_EVENT, 1, &(uint64_t){ 0 },
 			      "an event came too late to be put in order: ", origin->event->name);
 	else
 		merge->passed = arrival->time;

@@ -131,7 +131,6 @@ static bool attempt(struct installation *owner, const struct experiment *experim
 	}
 	works = install_apply(&installation, &ignored);
 	owner->has_strays |= !install_remove(&installation, &ignored);
-	diag_free(&ignored);
 	return works;
 }
 

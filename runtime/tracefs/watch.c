@@ -3,8 +3,6 @@
 #include <errno.h>
 #include <string.h>
 
-#include "runtime/losses.h"
-
 #define ONLINE_CPUS "/sys/devices/system/cpu/online"
 
 struct watched_file {
@@ -93,7 +91,8 @@ bool watch_program(struct watch *watch, const struct control *control,
 		add_instance(watch, control, program, INSTANCE_ROWS, diag));
 }
 
-bool watch_compare(struct watch *watch, const struct control *control, struct diag *diag)
+bool watch_compare(struct watch *watch, const struct control *control, struct losses *losses,
+		   struct diag *diag)
 {
 	for (const struct watched_file *file = watch->files; file; file = file->next) {
 		if (!read_setting(watch, control, &file->path, diag))
@@ -103,10 +102,10 @@ bool watch_compare(struct watch *watch, const struct control *control, struct di
 			    file->contents.length))
 			continue;
 		if (!strcmp(file->path.text, ONLINE_CPUS))
-			loss_suspect(diag, LOSS_INTERFERENCE, "a CPU went offline or came online",
+			loss_suspect(losses, LOSS_INTERFERENCE, "a CPU went offline or came online",
 				     "");
 		else
-			loss_suspect(diag, LOSS_INTERFERENCE, "another tool changed ",
+			loss_suspect(losses, LOSS_INTERFERENCE, "another tool changed ",
 				     file->path.text);
 	}
 	return true;
@@ -119,7 +118,7 @@ void watch_free(struct watch *watch)
 }
 
 bool watch_marker_forwards(const struct control *control, const struct program *program,
-			   struct diag *diag)
+			   struct losses *losses, struct diag *diag)
 {
 	struct path path = path_of_event(NULL, "ftrace/print", "trigger");
 	struct buffer triggers = { 0 };
@@ -134,21 +133,21 @@ bool watch_marker_forwards(const struct control *control, const struct program *
 		found += text_contains(line, program->prefix);
 	buffer_free(&triggers);
 	if (ok && found < wanted)
-		loss_suspect(diag, LOSS_INTERFERENCE, "another tool changed ", path.text);
+		loss_suspect(losses, LOSS_INTERFERENCE, "another tool changed ", path.text);
 	return ok;
 }
 
 bool watch_still_open(const struct control *control, const struct program *program,
-		      struct diag *diag)
+		      struct losses *losses, struct diag *diag)
 {
 	struct path path = path_in(program->instances[INSTANCE_MAIN], "tracing_on");
 	struct buffer setting = { 0 };
 	bool ok = control_fetch(control, &path, &setting, diag);
 
 	if (ok && buffer_text(&setting)[0] != '1')
-		loss_suspect(diag, LOSS_INTERFERENCE, "another tool changed ", path.text);
+		loss_suspect(losses, LOSS_INTERFERENCE, "another tool changed ", path.text);
 	buffer_free(&setting);
-	return ok && watch_marker_forwards(control, program, diag);
+	return ok && watch_marker_forwards(control, program, losses, diag);
 }
 
 /* A line of kprobe_profile is the event's name, its hits and its misses. */
@@ -168,7 +167,7 @@ static uint64_t misses_of(struct text line, const struct program *program)
 }
 
 bool watch_probes(const struct control *control, const struct program *program, uint64_t *counted,
-		  struct diag *diag)
+		  struct losses *losses, struct diag *diag)
 {
 	struct path path = path_in(NULL, "kprobe_profile");
 	struct buffer profile = { 0 };
@@ -179,6 +178,6 @@ bool watch_probes(const struct control *control, const struct program *program, 
 	for (rest = buffer_contents(&profile); text_next_line(&rest, &line);)
 		misses += misses_of(line, program);
 	buffer_free(&profile);
-	loss_catch_up(diag, LOSS_MISSED_PROBE, misses, counted, "a probe is missing calls", "");
+	loss_catch_up(losses, LOSS_MISSED_PROBE, misses, counted, "a probe is missing calls", "");
 	return ok;
 }

@@ -19,19 +19,20 @@ bool watch_program(struct watch *watch, const struct control *control,
 		   const struct program *program, struct diag *diag);
 
 /* A difference is a LOSS_INTERFERENCE. */
-bool watch_compare(struct watch *watch, const struct control *control, struct diag *diag);
+bool watch_compare(struct watch *watch, const struct control *control, struct losses *losses,
+		   struct diag *diag);
 void watch_free(struct watch *watch);
 
 /* A LOSS_INTERFERENCE if one of its relays of ftrace.print has left the top level. */
 bool watch_marker_forwards(const struct control *control, const struct program *program,
-			   struct diag *diag);
+			   struct losses *losses, struct diag *diag);
 
 /* For a program that nobody watched: a LOSS_INTERFERENCE if it has been switched off. */
 bool watch_still_open(const struct control *control, const struct program *program,
-		      struct diag *diag);
+		      struct losses *losses, struct diag *diag);
 
 /* Counts the misses of the program's kprobes, of which `counted` are known already. */
 bool watch_probes(const struct control *control, const struct program *program, uint64_t *counted,
-		  struct diag *diag);
+		  struct losses *losses, struct diag *diag);
 
 #endif

@@ -1,7 +1,6 @@
 #include "runtime/views/input_views.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "runtime/tracefs/watch.h"
 
@@ -12,40 +11,38 @@ struct watched_view {
 };
 
 bool input_views_open(struct input_views *input_views, const struct control *control,
-		      const struct programs *views, struct diag *diag)
+		      const struct programs *views, struct losses *losses, struct diag *diag)
 {
-	uint64_t lost[LOSS_CAUSES];
-	size_t notes = diag->notes.length;
+	const struct losses before = *losses;
 	bool ok;
 
 	input_views->views = calloc(views->count + 1, sizeof(*input_views->views));
 	if (!input_views->views)
 		return diag_no_memory(diag);
 	LIST_EACH(program, *views) {
-		struct tables *tables = tables_open(control, *program, diag);
+		struct tables *tables = tables_open(control, *program, losses, diag);
 
 		if (!tables)
 			return false;
 		input_views->views[input_views->count++] =
 			(struct watched_view){ *program, tables, 0 };
 	}
-	memcpy(lost, diag->lost, sizeof(lost));
-	ok = input_views_watch(input_views, control, true, diag);
-	memcpy(diag->lost, lost, sizeof(lost));
-	diag->notes.length = notes;
+	losses->warnings = NULL;
+	ok = input_views_watch(input_views, control, true, losses, diag);
+	*losses = before;
 	return ok;
 }
 
 bool input_views_watch(struct input_views *input_views, const struct control *control, bool is_last,
-		       struct diag *diag)
+		       struct losses *losses, struct diag *diag)
 {
 	for (size_t i = 0; i < input_views->count; i++) {
 		struct watched_view *view = &input_views->views[i];
 
 		if (!(is_last ? tables_read(view->tables, NULL, READING_ONLY)
 			      : tables_watch(view->tables)) ||
-		    !watch_probes(control, view->program, &view->counted_misses, diag) ||
-		    !watch_still_open(control, view->program, diag))
+		    !watch_probes(control, view->program, &view->counted_misses, losses, diag) ||
+		    !watch_still_open(control, view->program, losses, diag))
 			return false;
 	}
 	return true;

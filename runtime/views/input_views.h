@@ -15,11 +15,11 @@ struct input_views {
 
 /* What the views have lost so far is no concern of this run. */
 bool input_views_open(struct input_views *input_views, const struct control *control,
-		      const struct programs *views, struct diag *diag);
+		      const struct programs *views, struct losses *losses, struct diag *diag);
 
 /* Unless `is_last`, it may pass over tables that are costly to read. */
 bool input_views_watch(struct input_views *input_views, const struct control *control, bool is_last,
-		       struct diag *diag);
+		       struct losses *losses, struct diag *diag);
 void input_views_close(struct input_views *input_views);
 
 #endif

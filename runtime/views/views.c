@@ -317,13 +317,13 @@ static bool lock_view(const struct control *control, const struct stored_view *v
 
 /* With no executor, only the losses are read. */
 static bool read_tables(const struct control *control, const struct program *program,
-			struct executor *executor, struct diag *diag)
+			struct executor *executor, struct losses *losses, struct diag *diag)
 {
-	struct tables *tables = tables_open(control, program, diag);
+	struct tables *tables = tables_open(control, program, losses, diag);
 	uint64_t misses = 0;
 	bool ok = tables && tables_read(tables, executor, READING_ONLY) &&
-		  watch_probes(control, program, &misses, diag) &&
-		  watch_still_open(control, program, diag);
+		  watch_probes(control, program, &misses, losses, diag) &&
+		  watch_still_open(control, program, losses, diag);
 
 	if (ok)
 		rows_note_unreadable(tables_unreadable(tables), diag);
@@ -332,24 +332,25 @@ static bool read_tables(const struct control *control, const struct program *pro
 }
 
 bool view_read(const char *tracefs, const struct stored_view *view, const struct program *program,
-	       struct executor *executor, struct diag *diag)
+	       struct executor *executor, struct losses *losses, struct diag *diag)
 {
 	struct control control;
 	int lock = -1;
 	bool ok = control_open(&control, tracefs, diag) && check_same_steps(view, program, diag) &&
 		  lock_view(&control, view, LOCK_SH, &lock, diag) &&
-		  read_tables(&control, program, executor, diag);
+		  read_tables(&control, program, executor, losses, diag);
 
 	file_close(&lock);
 	control_close(&control);
 	return ok;
 }
 
-bool view_count_losses(const char *tracefs, const struct program *program, struct diag *diag)
+bool view_count_losses(const char *tracefs, const struct program *program, struct losses *losses,
+		       struct diag *diag)
 {
 	struct control control;
-	bool ok =
-		control_open(&control, tracefs, diag) && read_tables(&control, program, NULL, diag);
+	bool ok = control_open(&control, tracefs, diag) &&
+		  read_tables(&control, program, NULL, losses, diag);
 
 	control_close(&control);
 	return ok;

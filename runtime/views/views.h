@@ -39,14 +39,15 @@ bool view_create(const char *tracefs, const struct view_definition *definition,
 		 const struct program *program, struct diag *diag);
 
 /*
- * Merges all that the view has counted into `executor`, and its losses into `diag`. `program` is
+ * Merges all that the view has counted into `executor`, and its losses into `losses`. `program` is
  * the view's definition compiled again; it is refused unless its steps are the stored ones.
  */
 bool view_read(const char *tracefs, const struct stored_view *view, const struct program *program,
-	       struct executor *executor, struct diag *diag);
+	       struct executor *executor, struct losses *losses, struct diag *diag);
 
 /* Counts all that a row view has ever lost, for the aggregate view that is made from it. */
-bool view_count_losses(const char *tracefs, const struct program *program, struct diag *diag);
+bool view_count_losses(const char *tracefs, const struct program *program, struct losses *losses,
+		       struct diag *diag);
 
 /* Removes the view, or says who still uses it and leaves it whole. Needs only the name. */
 bool view_drop(const char *tracefs, const struct stored_view *view, struct diag *diag);

@@ -45,6 +45,7 @@ struct batch_reader {
 	const struct subscription *subscriptions; /* only until the child has started */
 	size_t subscription_count;
 	struct child child;
+	struct losses *losses; /* each side has its own */
 
 	size_t turns;	     /* batches that this side is done with */
 	struct batch *batch; /* that it works on; NULL after a failure */
@@ -75,14 +76,14 @@ static bool send_batch(struct batch_reader *batch_reader, int socket, const stru
 	return true;
 }
 
-static void hand_over_news(struct batch *batch, struct diag *diag)
+static void hand_over_news(struct batch *batch, struct losses *losses, struct buffer *notes)
 {
-	size_t length = diag->notes.length < NOTE_BYTES - 2 ? diag->notes.length : NOTE_BYTES - 2;
+	size_t length = notes->length < NOTE_BYTES - 2 ? notes->length : NOTE_BYTES - 2;
 
-	memcpy(batch->notes, buffer_text(&diag->notes), length);
+	memcpy(batch->notes, buffer_text(notes), length);
 	batch->notes[length] = batch->notes[length + 1] = '\0';
-	batch->lost = diag->lost[LOSS_RECORDING];
-	diag->lost[LOSS_RECORDING] = diag->notes.length = 0;
+	batch->lost = losses->events[LOSS_RECORDING];
+	losses->events[LOSS_RECORDING] = notes->length = 0;
 }
 
 static bool pack(struct batch *batch, const struct recorded *recorded)
@@ -115,10 +116,11 @@ static enum recording_step send_records(struct recording *recording, int socket,
 		enum recording_step step = pass_next(pass, &recorded, diag);
 
 		/* A query that ends before a loss must not hear of it. */
-		if (diag->lost[LOSS_RECORDING] || diag->notes.length) {
+		if (batch_reader->losses->events[LOSS_RECORDING] || diag->notes->text.length) {
 			if (!send_batch(batch_reader, socket, pass, RECORDING_PAUSE))
 				return RECORDING_PAUSE;
-			hand_over_news(batch_reader->batch, diag);
+			hand_over_news(batch_reader->batch, batch_reader->losses,
+				       &diag->notes->text);
 		}
 		if (step == RECORDING_END || step == RECORDING_FAILED)
 			return step;
@@ -141,10 +143,13 @@ static void run_pass(struct recording *recording, int socket)
 	struct tracecmd_input *top = recording->was_read
 					     ? recording_open_head(recording, recording->fd)
 					     : recording->top;
-	struct pass *pass = pass_new(recording, top);
+	struct losses losses = { 0 };
+	struct notes notes = { 0 };
+	struct pass *pass = pass_new(recording, top, &losses);
 	enum recording_step end = RECORDING_FAILED;
-	struct diag diag = { 0 };
+	struct diag diag = { .notes = &notes };
 
+	batch_reader->losses = &losses;
 	batch_reader->batch = exchange->batches;
 	if (!pass)
 		diag_no_memory(&diag);
@@ -180,7 +185,7 @@ static bool receive_batch(const struct recording *recording, struct batch_reader
 	}
 	batch_reader->batch = &batch_reader->exchange->batches[batch_reader->turns++ % BATCHES];
 	batch_reader->at = 0;
-	diag->lost[LOSS_RECORDING] += batch_reader->batch->lost;
+	batch_reader->losses->events[LOSS_RECORDING] += batch_reader->batch->lost;
 	for (const char *note = batch_reader->batch->notes; *note; note += strlen(note) + 1)
 		diag_note(diag, "%s", note);
 	return true;
@@ -193,7 +198,7 @@ static bool report_failure(const struct exchange *exchange, struct diag *diag)
 }
 
 bool recording_start(struct recording *recording, const struct subscription *subscriptions,
-		     size_t count, struct diag *diag)
+		     size_t count, struct losses *losses, struct diag *diag)
 {
 	struct batch_reader *batch_reader;
 
@@ -207,6 +212,7 @@ bool recording_start(struct recording *recording, const struct subscription *sub
 		return diag_no_memory(diag);
 	batch_reader->subscriptions = subscriptions;
 	batch_reader->subscription_count = count;
+	batch_reader->losses = losses;
 	if (!child_start(&batch_reader->child, recording, run_pass, diag))
 		return false;
 	recording->was_read = true;

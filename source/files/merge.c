@@ -29,6 +29,7 @@ struct subscribed_event {
 struct pass {
 	struct recording *recording;
 	struct tracecmd_input *top;
+	struct losses *losses;
 	struct tracecmd_input **inputs; /* for each instance of the contents; NULL if it is empty */
 
 	struct stream *streams;
@@ -50,13 +51,15 @@ struct pass {
 	bool has_uncounted_gap;
 };
 
-struct pass *pass_new(struct recording *recording, struct tracecmd_input *top)
+struct pass *pass_new(struct recording *recording, struct tracecmd_input *top,
+		      struct losses *losses)
 {
 	struct pass *pass = calloc(1, sizeof(*pass));
 
 	if (pass) {
 		pass->recording = recording;
 		pass->top = top;
+		pass->losses = losses;
 	}
 	return pass;
 }
@@ -204,7 +207,7 @@ bool pass_start(struct pass *pass, const struct subscription *subscriptions, siz
 	pass->subscription_count = count;
 	/* The statistics do not say when, so these may concern any part of the file. */
 	pass->counted = recording->contents.overwritten;
-	diag->lost[LOSS_RECORDING] += pass->counted + recording->contents.refused;
+	pass->losses->events[LOSS_RECORDING] += pass->counted + recording->contents.refused;
 	return open_instances(recording, pass, diag) && start_streams(recording, pass, diag);
 }
 
@@ -332,7 +335,7 @@ static inline bool take_earliest(struct pass *pass, struct diag *diag)
 	struct stream *stream = pass->heap[0];
 
 	if (pass->missed > pass->counted) {
-		diag->lost[LOSS_RECORDING] += pass->missed - pass->counted;
+		pass->losses->events[LOSS_RECORDING] += pass->missed - pass->counted;
 		pass->counted = pass->missed;
 	}
 	tracecmd_free_record(pass->delivered);

@@ -8,7 +8,8 @@
 struct pass;
 
 /* `top` has read only its headers. NULL if memory runs out. A pass ends with its process. */
-struct pass *pass_new(struct recording *recording, struct tracecmd_input *top);
+struct pass *pass_new(struct recording *recording, struct tracecmd_input *top,
+		      struct losses *losses);
 bool pass_start(struct pass *pass, const struct subscription *subscriptions, size_t count,
 		struct diag *diag);
 

@@ -2,6 +2,7 @@
 #ifndef SOURCE_FILES_RECORDING_H
 #define SOURCE_FILES_RECORDING_H
 
+#include "base/losses.h"
 #include "catalog/catalog.h"
 #include "source/record.h"
 
@@ -38,7 +39,7 @@ struct catalog *recording_catalog(struct recording *recording);
 
 /* Starts a pass from the first record, also after an earlier pass. The wishes are copied. */
 bool recording_start(struct recording *recording, const struct subscription *subscriptions,
-		     size_t count, struct diag *diag);
+		     size_t count, struct losses *losses, struct diag *diag);
 
 /*
  * Merges all CPUs and instances. Counts what the file says is missing as LOSS_RECORDING, and at

@@ -22,7 +22,7 @@ struct catalog *recording_catalog(struct recording *recording)
 }
 
 bool recording_start(struct recording *recording, const struct subscription *subscriptions,
-		     size_t count, struct diag *diag)
+		     size_t count, struct losses *losses, struct diag *diag)
 {
 	return false;
 }

@@ -269,13 +269,6 @@ static struct target *find_target(struct machine *machine, const struct probe_re
 	return fresh;
 }
 
-static void note_once(struct diag *diag, const char *note)
-{
-	if (!diag->notes.length ||
-	    !memmem(diag->notes.bytes, diag->notes.length, note, strlen(note)))
-		diag_note(diag, "%s", note);
-}
-
 static const struct probe *probe_of(struct machine *machine, const struct probe_request *request,
 				    struct diag *diag)
 {
@@ -301,11 +294,12 @@ static const struct probe *probe_of(struct machine *machine, const struct probe_
 		return NULL;
 	}
 	if (target->sites.skipped)
-		note_once(diag, target->sites.skipped);
+		notes_add_once(diag->notes, target->sites.skipped);
 	if (request->file && !machine->is_live)
-		note_once(diag,
-			  "a schema holds no programs: the offsets are those of this machine's "
-			  "copy, and must be used on an identical file");
+		notes_add_once(
+			diag->notes,
+			"a schema holds no programs: the offsets are those of this machine's "
+			"copy, and must be used on an identical file");
 	probe = is_return(request->class) ? &target->exit : &target->entry;
 	if (!*probe)
 		*probe = new_probe(machine, target, request->class);

@@ -88,7 +88,9 @@ bool rig_compile(struct rig *rig, const char *sql)
 
 bool rig_start(struct rig *rig, bool running_totals)
 {
-	struct executor_options options = { .catalog = &catalog, .running_totals = running_totals };
+	struct executor_options options = { .catalog = &catalog,
+					    .losses = &rig->losses,
+					    .running_totals = running_totals };
 
 	rig->executor = executor_new(rig->query->root, &options, &rig->diag);
 	return rig->executor != NULL;
@@ -179,7 +181,6 @@ size_t rig_take_rows(struct rig *rig, struct buffer *out)
 void rig_close(struct rig *rig)
 {
 	executor_free(rig->executor);
-	diag_free(&rig->diag);
 	arena_free(&rig->arena);
 	*rig = (struct rig){ 0 };
 }

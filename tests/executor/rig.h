@@ -20,6 +20,7 @@ struct sample_event {
 struct rig {
 	struct arena arena;
 	struct diag diag;
+	struct losses losses;
 	const struct query *query;
 	struct executor *executor;
 	uint64_t time; /* of the last event; the first is at 1 */

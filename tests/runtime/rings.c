@@ -31,6 +31,7 @@ static const struct event event = { .name = "test" };
 
 struct rig {
 	struct diag diag;
+	struct losses losses;
 	struct scan_column columns[3];
 	struct node scan;
 	struct executor *executor;
@@ -79,6 +80,7 @@ static void set_up(struct rig *rig)
 		.dispatcher = { .instances[INSTANCE_MAIN] = { rig->table, KINDS },
 				.origin_count = PROBE,
 				.long_size = 8,
+				.losses = &rig->losses,
 				.diag = &rig->diag },
 		.pool.page_size = PAGE,
 		.merge = { &rig->dispatcher, rig->rings, CPUS, rig->heap, 0, 0 },
@@ -111,7 +113,6 @@ static void tear_down(struct rig *rig)
 	ring_pool_free(&rig->pool);
 	executor_free(rig->executor);
 	buffer_free(&rig->rows);
-	diag_free(&rig->diag);
 }
 
 static void put_word(struct rig *rig, uint32_t word)
@@ -216,7 +217,7 @@ static void test_order(struct rig *rig)
 	send_page(rig, 2, 600, 0);
 	tap_is_str(rows(rig, UINT64_MAX), "120/1=2 125/2=125 128/2=128 130/0=2 ",
 		   "carried times are put in order, across pages too");
-	tap_is_int((int64_t)rig->diag.lost[LOSS_LATE_EVENT], 1,
+	tap_is_int((int64_t)rig->losses.events[LOSS_LATE_EVENT], 1,
 		   "an event that is too late is lost");
 	tap_is_int((int64_t)rig->pool.pages_in_use, 0, "used pages are given back");
 }

@@ -356,7 +356,6 @@ int main(void)
 	nftw(scratch, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 	test_records();
 	test_kallsyms();
-	diag_free(&diag);
 	arena_free(&arena);
 	return tap_done();
 }

@@ -165,7 +165,6 @@ size_t compile_anything(struct catalog *catalog, struct text sql, uint16_t setti
 	catalog->features.trigger_arithmetic = catalog->features.event_probes =
 		!(setting & OLD_KERNEL);
 	try_text(&attempt);
-	diag_free(&attempt.diag);
 	arena_free(&attempt.arena);
 	return attempt.plans;
 }

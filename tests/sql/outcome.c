@@ -37,7 +37,6 @@ struct catalog *open_test_schema(void)
 		printf("Bail out! %s\n", diag.message);
 		exit(1);
 	}
-	diag_free(&diag);
 	return catalog;
 }
 
@@ -369,7 +368,6 @@ bool describe_script(struct text raw, struct bind_options options, struct buffer
 
 	if (!bound)
 		print_error(&printer, text, &diag);
-	diag_free(&diag);
 	arena_free(&printer.arena);
 	return bound;
 }

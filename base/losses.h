@@ -1,0 +1,36 @@
+/* base/losses.h - the events that a result lacks. Only code that is given these can lose any. */
+#ifndef BASE_LOSSES_H
+#define BASE_LOSSES_H
+
+#include <stdint.h>
+
+#include "base/notes.h"
+
+enum loss_cause {
+	LOSS_TABLE_FULL,
+	LOSS_RING_OVERRUN,
+	LOSS_MISSED_PROBE,
+	LOSS_NESTED_CALL,
+	LOSS_NESTED_TRIGGERS, /* the kernel skipped a trigger that was nested too deep */
+	LOSS_AMBIGUOUS_TEXT,
+	LOSS_CUT_TEXT,
+	LOSS_LATE_EVENT,   /* arrived after later ones had been used */
+	LOSS_INTERFERENCE, /* another tool changed our objects, or a CPU came or went */
+	LOSS_RECORDING,	   /* the file says that events are missing */
+	LOSS_CAUSES,
+};
+
+struct losses {
+	uint64_t events[LOSS_CAUSES]; /* 1 where the number is not known */
+	struct notes *warnings;	      /* gets one for the first loss of a cause; or NULL */
+};
+
+/* A counter of the kernel's stands at `total`, of which `*counted` are known already. */
+void loss_catch_up(struct losses *losses, enum loss_cause cause, uint64_t total, uint64_t *counted,
+		   const char *warning, const char *subject);
+
+/* For a loss whose size cannot be known. */
+void loss_suspect(struct losses *losses, enum loss_cause cause, const char *warning,
+		  const char *subject);
+
+#endif
