@@ -7,7 +7,7 @@ AM_CFLAGS = -std=c11 -Wall -Wextra
 # All below the interface, with its symbols visible, for the library and the tests to link.
 noinst_LTLIBRARIES = libcore.la
 libcore_la_SOURCES =
-libcore_la_LIBADD = $(TRACEFS_LIBS) $(TRACECMD_LIBS) $(BPF_LIBS) $(ELF_LIBS)
+libcore_la_LIBADD = $(TRACEFS_LIBS) $(JSON_LIBS) $(TRACECMD_LIBS) $(BPF_LIBS) $(ELF_LIBS)
 
 BUILT_SOURCES =
 CLEANFILES =

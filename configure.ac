@@ -27,6 +27,7 @@ AS_IF([test "$enable_static_program" = yes], [
 LT_INIT([disable-static])
 
 PKG_CHECK_MODULES([TRACEFS], [libtracefs >= 1.6 libtraceevent >= 1.7])
+PKG_CHECK_MODULES([JSON], [json-c >= 0.15])
 AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash.h is missing (Debian: uthash-dev)])])
 AC_SEARCH_LIBS([floor], [m])
 
