@@ -28,23 +28,29 @@ LT_INIT([disable-static])
 
 PKG_CHECK_MODULES([TRACEFS], [libtracefs >= 1.6 libtraceevent >= 1.7])
 PKG_CHECK_MODULES([JSON], [json-c >= 0.15])
-AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash.h is missing (Debian: uthash-dev)])])
-AC_SEARCH_LIBS([floor], [m])
+AC_MSG_CHECKING([for uthash >= 2.1])
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
+#include <uthash.h>
+#ifndef HASH_NONFATAL_OOM
+#error it would exit when memory runs out
+#endif
+]])], [AC_MSG_RESULT([yes])], [AC_MSG_ERROR([needs uthash >= 2.1 (Debian: uthash-dev)])])
+LIBS="-lm $LIBS"
 
 # HISTQL_OPTIONAL(name, PREFIX, pkg-config modules, what it is for)
 AC_DEFUN([HISTQL_OPTIONAL], [
 AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [build without $4])], [], [with_$1=yes])
 AS_IF([test "$with_$1" != no], [
 	PKG_CHECK_MODULES([$2], [$3], [],
-		[AC_MSG_ERROR([$3 is missing; install it, or do without $4: --without-$1])])
+		[AC_MSG_ERROR([needs $3; install it, or do without $4: --without-$1])])
 	AC_DEFINE([HAVE_$2], [1], [Define to build with $4.])
 ])
 AM_CONDITIONAL([HAVE_$2], [test "$with_$1" != no])
 ])
-HISTQL_OPTIONAL([libtracecmd], [TRACECMD], [libtracecmd], [reading recordings])
-HISTQL_OPTIONAL([libbpf], [BPF], [libbpf], [named and typed arguments of probes])
-HISTQL_OPTIONAL([libelf], [ELF], [libelf], [probes in programs])
-HISTQL_OPTIONAL([libedit], [EDIT], [libedit], [line editing in the shell])
+HISTQL_OPTIONAL([libtracecmd], [TRACECMD], [libtracecmd >= 1.3], [reading recordings])
+HISTQL_OPTIONAL([libbpf], [BPF], [libbpf >= 1.0], [named and typed arguments of probes])
+HISTQL_OPTIONAL([libelf], [ELF], [libelf >= 0.170], [probes in programs])
+HISTQL_OPTIONAL([libedit], [EDIT], [libedit >= 3.1], [line editing in the shell])
 
 AC_ARG_WITH([bash-completion-dir],
 	[AS_HELP_STRING([--with-bash-completion-dir=DIR],
