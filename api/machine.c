@@ -28,7 +28,7 @@ static bool prepare_check(struct histql *session)
 {
 	static const char *const columns[] = { "feature", "available", "needed_for", "remedy" };
 	struct histql_statement *statement = session->statement;
-	const char *tracefs = source_find_tracefs(&statement->epilogue);
+	const char *tracefs = source_find_tracefs(&statement->deferred_error);
 	struct findings findings = { 0 };
 
 	if (!check_kernel(tracefs, &findings, &session->diag))
@@ -39,9 +39,9 @@ static bool prepare_check(struct histql *session)
 
 		list_finding(statement, finding);
 		if (finding->is_essential && finding->verdict == VERDICT_MISSING) {
-			diag_system(&statement->epilogue, "no live query can run without %s",
+			diag_system(&statement->deferred_error, "no live query can run without %s",
 				    finding->name);
-			diag_hint(&statement->epilogue, "%s", finding->remedy);
+			diag_hint(&statement->deferred_error, "%s", finding->remedy);
 		}
 	}
 	return true;

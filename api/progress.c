@@ -1,6 +1,5 @@
 /* api/progress.c - how far a statement has come, and what it has lost. */
 #include "api/statement.h"
-#include "source/files/recording.h"
 
 enum {
 	PERMILLE = 1000
@@ -75,20 +74,18 @@ bool histql_loss(const struct histql_statement *statement, size_t index, struct 
 
 uint64_t histql_measure(const struct histql_statement *statement, enum histql_measure measure)
 {
-	const struct histql *session = statement->session;
+	const struct driver *driver = &statement->driver;
 	uint64_t lost = 0;
 
 	switch (measure) {
 	case HISTQL_ELAPSED:
-		return collect_elapsed(statement);
+		return driver_elapsed(driver);
 	case HISTQL_EVENTS:
-		return statement->events;
+		return driver->events;
 	case HISTQL_PERMILLE:
-		if (!statement->replay)
-			return 0;
-		return (uint64_t)(recording_progress(session->recording) * PERMILLE);
+		return (uint64_t)(driver->progress * PERMILLE);
 	case HISTQL_INTERVAL_END:
-		return statement->flags & HISTQL_HAS_INTERVALS ? statement->schedule.shown_end : 0;
+		return statement->flags & HISTQL_HAS_INTERVALS ? driver->interval_end : 0;
 	case HISTQL_LOST:
 		for (size_t cause = 0; cause < LOSS_CAUSES; cause++)
 			lost += statement->losses.events[cause];

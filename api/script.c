@@ -9,11 +9,11 @@ enum {
 
 static bool check_view_has_kernel(struct histql *session, const struct statement *statement)
 {
-	if (session->tracefs || (statement->explain && !session->recording))
+	if (session->tracefs || (statement->explain && !session->catalog->is_recording))
 		return true;
 	return diag_query(&session->diag, statement->name_span,
 			  "a materialized view needs the running kernel, and not a %s",
-			  session->recording ? "recording" : "copy of its formats");
+			  session->catalog->is_recording ? "recording" : "copy of its formats");
 }
 
 /* The lists of `translator` live in the script's arena, and follow each CREATE and DROP. */

@@ -10,8 +10,8 @@
 
 #include "api/error.h"
 #include "base/escape.h"
+#include "runtime/event_source.h"
 #include "runtime/views/views.h"
-#include "source/files/recording.h"
 #include "source/machine/source.h"
 
 enum {
@@ -44,10 +44,8 @@ void histql_close(struct histql *session)
 	if (!session)
 		return;
 	histql_finalize(session->statement);
-	if (session->recording)
-		recording_close(session->recording);
-	else if (session->catalog)
-		source_close(session->catalog);
+	if (session->catalog)
+		session->source->close(session->catalog);
 	if (session->wake_fd >= 0)
 		close(session->wake_fd);
 	free(session->settings.recording);
@@ -247,6 +245,13 @@ void session_forget_stop(struct histql *session)
 	(void)eventfd_read(session->wake_fd, &ignored);
 }
 
+static bool open_source(struct histql *session, const struct event_source *source, const char *path)
+{
+	session->source = source;
+	session->catalog = source->open(path, &session->diag);
+	return session->catalog;
+}
+
 bool session_open_catalog(struct histql *session)
 {
 	const struct settings *settings = &session->settings;
@@ -256,18 +261,15 @@ bool session_open_catalog(struct histql *session)
 		return true;
 	if (settings->recording && settings->schema)
 		return diag_query(diag, NO_SPAN, "a session has a recording or a schema, not both");
-	if (settings->recording) {
-		session->recording = recording_open(settings->recording, diag);
-		if (session->recording)
-			session->catalog = recording_catalog(session->recording);
-	} else if (settings->schema) {
-		session->catalog = source_open_schema(settings->schema, diag);
-	} else {
-		const char *tracefs = source_find_tracefs(diag);
+	if (settings->recording)
+		return open_source(session, &file_source, settings->recording);
+	if (settings->schema)
+		return open_source(session, &schema_source, settings->schema);
 
-		session->catalog = tracefs ? source_open_live(tracefs, diag) : NULL;
-		session->tracefs = session->catalog ? tracefs : NULL;
-	}
+	const char *tracefs = source_find_tracefs(diag);
+
+	if (tracefs && open_source(session, &kernel_source, tracefs))
+		session->tracefs = tracefs;
 	return session->catalog;
 }
 
@@ -283,7 +285,7 @@ void session_forget_events(struct histql *session)
 {
 	if (!session->tracefs)
 		return;
-	source_close(session->catalog);
+	session->source->close(session->catalog);
 	session->catalog = NULL;
 	session->tracefs = NULL;
 }

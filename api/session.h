@@ -50,8 +50,8 @@ struct histql {
 	struct settings settings;
 
 	const char *tracefs; /* NULL unless the catalog is this machine's */
-	struct catalog *catalog;
-	struct recording *recording;
+	const struct event_source *source;
+	struct catalog *catalog; /* the source's; NULL until it is opened */
 
 	struct arena view_arena;
 	struct view_list views;

@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/replay.h"
-
 enum histql_status statement_new(struct histql *session, bool (*prepare)(struct histql *),
 				 struct histql_statement **statement)
 {
@@ -104,15 +102,14 @@ static bool prepare_select(struct histql_statement *statement)
 		return false;
 
 	const struct query *query = statement->plan->query;
-	bool is_live = statement->plan->program.install.count;
 
 	statement->columns = query->columns.items;
 	statement->column_count = query->columns.count;
-	if (is_live)
+	if (statement->plan->program.install.count)
 		statement->flags |= HISTQL_IS_LIVE;
 	if (streams(query->root))
 		statement->flags |= HISTQL_IS_STREAM;
-	if (session->settings.interval && (is_live || session->recording))
+	if (session->settings.interval && session->source->is_read_by(&statement->plan->program))
 		statement->flags |= HISTQL_HAS_INTERVALS;
 	return true;
 }
@@ -178,8 +175,7 @@ static enum histql_status fail(struct histql_statement *statement)
 {
 	statement->phase = PHASE_FAILED;
 	statement->row = NULL;
-	run_remove(statement->run);
-	statement->run = NULL;
+	driver_close(&statement->driver);
 	return session_status(statement->session, false);
 }
 
@@ -223,10 +219,10 @@ static enum histql_status conclude(struct histql_statement *statement)
 {
 	struct diag *diag = &statement->session->diag;
 
-	if (!statement->epilogue.failure)
+	if (!statement->deferred_error.failure)
 		return HISTQL_DONE;
-	diag_system(diag, "%s", statement->epilogue.message);
-	diag_hint(diag, "%s", statement->epilogue.hint);
+	diag_system(diag, "%s", statement->deferred_error.message);
+	diag_hint(diag, "%s", statement->deferred_error.hint);
 	return fail(statement);
 }
 
@@ -245,7 +241,8 @@ static enum histql_status advance(struct histql_statement *statement)
 		statement->owes_idle = true;
 		return collect_more(statement) ? HISTQL_OK : fail(statement);
 	case PHASE_INTERVAL_ROWS:
-		collect_next_interval(statement);
+		driver_next_interval(&statement->driver);
+		statement->phase = PHASE_COLLECTING;
 		return HISTQL_RESULT_END;
 	case PHASE_LAST_ROWS:
 		statement->phase = PHASE_DONE;
@@ -278,10 +275,8 @@ enum histql_status histql_finalize(struct histql_statement *statement)
 
 	session_begin(session);
 
-	bool removed = run_remove(statement->run);
+	bool removed = driver_close(&statement->driver);
 
-	if (statement->replay)
-		replay_free(statement->replay);
 	if (statement->executor) {
 		executor_free(statement->executor);
 		session_forget_stop(session);

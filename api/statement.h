@@ -3,6 +3,7 @@
 #define API_STATEMENT_H
 
 #include "api/translate.h"
+#include "runtime/driver.h"
 
 enum phase {
 	PHASE_PREPARED,
@@ -11,13 +12,6 @@ enum phase {
 	PHASE_LAST_ROWS,
 	PHASE_DONE,
 	PHASE_FAILED,
-};
-
-/* On the clock of the events. A time that will never come is UINT64_MAX. */
-struct schedule {
-	uint64_t started, deadline, stopped;
-	uint64_t boundary; /* where the current interval ends, unless the run does first */
-	uint64_t shown_end;
 };
 
 struct histql_statement {
@@ -39,14 +33,11 @@ struct histql_statement {
 
 	struct executor *executor; /* NULL where the rows are those of `bound.listing` */
 	struct run_options run_options;
-	struct run *run;
-	struct replay *replay;
-	struct schedule schedule;
+	struct driver driver;
 	struct losses losses;
-	uint64_t events; /* as last known */
-	bool owes_idle;
+	bool owes_idle; /* HISTQL_IDLE comes between two batches */
 
-	struct diag epilogue; /* an error to give once all the rows are out */
+	struct diag deferred_error; /* to give once all the rows are out */
 };
 
 /* Gives the session a statement that `prepare` fills in, under guard. */
@@ -60,8 +51,6 @@ void statement_list_columns(struct histql_statement *statement, const char *cons
 /* api/collect.c: brings events to the executor, and moves `phase` on when rows are due. */
 bool collect_start(struct histql_statement *statement);
 bool collect_more(struct histql_statement *statement);
-void collect_next_interval(struct histql_statement *statement);
-uint64_t collect_elapsed(const struct histql_statement *statement);
 
 /* api/view.c: these run under guard for the statement's arena. */
 bool view_statement_create(struct histql *session);

@@ -1,7 +1,7 @@
-#include "runtime/replay.h"
-
+/* runtime/replay.c - the event source for files of every format: makes rows of their records. */
 #include <stdlib.h>
 
+#include "runtime/event_source.h"
 #include "runtime/rows.h"
 #include "runtime/stacks.h"
 #include "source/files/recording.h"
@@ -17,16 +17,58 @@ struct listener {
 };
 
 struct replay {
+	struct source_cursor cursor;
 	struct recording *recording;
+	struct losses *losses;
 	struct diag *diag;
-	struct listener *listeners; /* one for each scan, as are the wishes */
+	struct listener *listeners; /* one for each scan, indexed as the subscriptions are */
 	size_t count;
-	struct recorded recorded;
-	bool is_holding; /* `recorded` was read, and lies past the last `until` */
-	bool is_done;
-	uint64_t events;
+	const struct recorded_event *next, *batch_end; /* read, and not yet pushed */
+	uint64_t time;				       /* of the latest record that was looked at */
+	bool is_at_end;
 	struct buffer stack;
 };
+
+static struct replay *replay_of(struct source_cursor *cursor)
+{
+	return (struct replay *)cursor;
+}
+
+static struct catalog *open_file(const char *path, struct diag *diag)
+{
+	struct recording *recording = recording_open(path, diag);
+
+	return recording ? &recording->catalog : NULL;
+}
+
+static void close_file(struct catalog *catalog)
+{
+	recording_close(recording_of(catalog));
+}
+
+/* A file needs no program, so the program says nothing. */
+static bool is_read_by(const struct program *program)
+{
+	(void)program;
+	return true;
+}
+
+static struct source_cursor *open_cursor(const struct program *program,
+					 const struct run_options *options, struct diag *diag)
+{
+	struct replay *replay = calloc(1, sizeof(*replay));
+
+	(void)program;
+	if (!replay) {
+		diag_no_memory(diag);
+		return NULL;
+	}
+	*replay = (struct replay){ .cursor.end = NEVER,
+				   .recording = recording_of(options->catalog),
+				   .losses = options->losses,
+				   .diag = diag };
+	return &replay->cursor;
+}
 
 static bool add_listener(struct replay *replay, struct inlet *inlet,
 			 struct subscription *subscriptions)
@@ -50,48 +92,43 @@ static bool add_listener(struct replay *replay, struct inlet *inlet,
 	return true;
 }
 
-struct replay *replay_new(struct recording *recording, struct executor *executor,
-			  struct losses *losses, struct diag *diag)
+static bool start(struct source_cursor *cursor, struct executor *executor)
 {
+	struct replay *replay = replay_of(cursor);
 	size_t inlets = executor_inlet_count(executor);
 	struct subscription *subscriptions = calloc(inlets + 1, sizeof(*subscriptions));
-	struct replay *replay = calloc(1, sizeof(*replay));
-	bool ok = subscriptions && replay;
+	bool ok;
 
-	if (ok) {
-		*replay = (struct replay){ .recording = recording, .diag = diag };
-		replay->listeners = calloc(inlets + 1, sizeof(*replay->listeners));
-		ok = replay->listeners != NULL;
-	}
+	replay->listeners = calloc(inlets + 1, sizeof(*replay->listeners));
+	ok = subscriptions && replay->listeners;
 	for (size_t i = 0; ok && i < inlets; i++) {
 		struct inlet *inlet = executor_inlet(executor, i);
 
 		ok = inlet_node(inlet)->kind != NODE_SCAN ||
 		     add_listener(replay, inlet, subscriptions);
 	}
-	ok = ok && recording_start(recording, subscriptions, replay->count, losses, diag);
+	ok = ok && replay->recording->format->start(replay->recording, subscriptions, replay->count,
+						    replay->losses, &cursor->started, replay->diag);
+	replay->time = cursor->started;
 	free(subscriptions);
-	if (ok)
-		return replay;
-	diag_no_memory(diag);
-	replay_free(replay);
-	return NULL;
+	return ok || diag_no_memory(replay->diag);
 }
 
-void replay_free(struct replay *replay)
+static bool close_cursor(struct source_cursor *cursor)
 {
-	if (!replay)
-		return;
+	struct replay *replay = replay_of(cursor);
+
 	for (size_t i = 0; i < replay->count; i++)
 		row_reader_free(&replay->listeners[i].reader);
 	free(replay->listeners);
 	buffer_free(&replay->stack);
 	free(replay);
+	return true;
 }
 
-__attribute__((noinline)) static bool deliver_any(struct replay *replay)
+__attribute__((noinline)) static bool deliver_any(struct replay *replay,
+						  const struct recorded_event *recorded)
 {
-	const struct recorded *recorded = &replay->recorded;
 	struct occurrence occurrence = { .record = recorded->record,
 					 .time = recorded->time,
 					 .cpu = recorded->cpu,
@@ -110,67 +147,122 @@ __attribute__((noinline)) static bool deliver_any(struct replay *replay)
 
 		if (listener->reader.wants_comm && listener->pid &&
 		    record_integer(&recorded->record, listener->pid, false, &pid))
-			occurrence.comm = recording_comm(replay->recording, (int64_t)pid);
+			occurrence.comm = replay->recording->format->comm(replay->recording,
+									  recorded, (int64_t)pid);
 		if (!row_reader_push(&listener->reader, &occurrence))
 			return false;
 	}
 	return true;
 }
 
-static inline bool deliver(struct replay *replay)
+static inline bool deliver(struct replay *replay, const struct recorded_event *recorded)
 {
-	const struct recorded *recorded = &replay->recorded;
 	const struct listener *listener = &replay->listeners[recorded->subscription];
 	const struct row_reader *reader = &listener->reader;
 
-	replay->events++;
 	if (listener->next || !reader->is_all_shortcuts || recorded->record.swapped ||
 	    recorded->record.size < reader->least_size)
-		return deliver_any(replay);
+		return deliver_any(replay, recorded);
 	row_reader_take_shortcuts(reader, recorded->record.bytes, recorded->time, recorded->cpu);
 	return inlet_push(reader->inlet, recorded->cpu, reader->row);
 }
 
-bool replay_collect(struct replay *replay, uint64_t until, bool *reached)
+/* Pushes the waiting events from before `until`, and leaves the first that is not. */
+static bool deliver_waiting(struct replay *replay, uint64_t until)
 {
-	*reached = replay->is_done;
-	for (unsigned i = 0; i < BATCH && !*reached; i++) {
-		enum recording_step step =
-			replay->is_holding ? RECORDING_RECORD
-					   : recording_next(replay->recording, &replay->recorded,
-							    replay->diag);
+	const struct recorded_event *event = replay->next, *end = replay->batch_end;
+	uint64_t last = until == NEVER ? NEVER : until - 1;
 
-		if (step == RECORDING_FAILED)
+	for (; event < end && event->time <= last; event++)
+		if (!deliver(replay, event))
 			return false;
-		if (step == RECORDING_PAUSE) {
-			*reached = recording_time(replay->recording) >= until;
-			break;
+	replay->time = event < end ? event->time : end[-1].time;
+	replay->cursor.events += (uint64_t)(event - replay->next);
+	replay->next = event;
+	return true;
+}
+
+static bool read_and_deliver(struct replay *replay, uint64_t until, bool *reached)
+{
+	struct recording *recording = replay->recording;
+	uint64_t enough = replay->cursor.events + BATCH;
+
+	while (!*reached && replay->cursor.events < enough) {
+		if (replay->next == replay->batch_end) {
+			struct recorded_batch batch;
+
+			if (!recording->format->next_batch(recording, &batch, replay->diag))
+				return false;
+			if (!batch.count) {
+				replay->time = batch.time;
+				replay->is_at_end = batch.is_end;
+				*reached = batch.is_end || batch.time >= until;
+				break;
+			}
+			replay->next = batch.events;
+			replay->batch_end = batch.events + batch.count;
 		}
-		replay->is_done = step == RECORDING_END;
-		replay->is_holding =
-			!replay->is_done && replay->recorded.time >= until && until != UINT64_MAX;
-		*reached = replay->is_done || replay->is_holding;
-		if (!*reached && !deliver(replay))
+		if (!deliver_waiting(replay, until))
 			return false;
+		*reached = replay->next < replay->batch_end;
 	}
 	return true;
 }
 
-bool replay_is_done(const struct replay *replay)
+static void end_here(struct replay *replay)
 {
-	return replay->is_done;
+	replay->cursor.end = time_earlier(replay->cursor.end, time_after(replay->time, 1));
 }
 
-void replay_finish(struct replay *replay)
+static bool next_batch(struct source_cursor *cursor, uint64_t until, uint64_t deadline,
+		       bool *reached)
 {
+	struct replay *replay = replay_of(cursor);
+
+	cursor->end = time_earlier(cursor->end, deadline);
+	*reached = replay->is_at_end;
+	if (!read_and_deliver(replay, time_earlier(until, deadline), reached))
+		return false;
+	if (replay->is_at_end)
+		end_here(replay);
+	cursor->progress = replay->recording->format->progress(replay->recording);
+	return true;
+}
+
+static uint64_t time_read(const struct source_cursor *cursor)
+{
+	return ((const struct replay *)cursor)->time;
+}
+
+static bool stop(struct source_cursor *cursor, bool is_interrupted)
+{
+	struct replay *replay = replay_of(cursor);
+
+	end_here(replay);
+	return !is_interrupted ||
+	       diag_system(replay->diag, "stopped before the end of the recording");
+}
+
+static bool finish(struct source_cursor *cursor)
+{
+	struct replay *replay = replay_of(cursor);
 	uint64_t unreadable = 0;
 
 	for (size_t i = 0; i < replay->count; i++)
 		unreadable += replay->listeners[i].reader.unreadable;
 	rows_note_unreadable(unreadable, replay->diag);
+	return true;
 }
 
-uint64_t replay_event_count(const struct replay *replay)
-{
-	return replay->events;
-}
+const struct event_source file_source = {
+	.open = open_file,
+	.close = close_file,
+	.is_read_by = is_read_by,
+	.open_cursor = open_cursor,
+	.start = start,
+	.next_batch = next_batch,
+	.time = time_read,
+	.stop = stop,
+	.finish = finish,
+	.close_cursor = close_cursor,
+};

@@ -1,3 +1,7 @@
+/*
+ * runtime/run.c - the event source for the running kernel: one program's life, from installing it
+ * to removing it. Its clock is CLOCK_MONOTONIC.
+ */
 #include "runtime/run.h"
 
 #include <poll.h>
@@ -6,6 +10,7 @@
 
 #include "runtime/capture.h"
 #include "runtime/clock.h"
+#include "runtime/event_source.h"
 #include "runtime/hist/tables.h"
 #include "runtime/ring/collector.h"
 #include "runtime/tasks/pids.h"
@@ -13,8 +18,13 @@
 #include "runtime/tracefs/gate.h"
 #include "runtime/tracefs/watch.h"
 #include "runtime/views/input_views.h"
+#include "source/machine/source.h"
 
 #define WATCH_PERIOD SECOND
+
+enum {
+	LONGEST_WAIT_MS = 100
+};
 
 /* Every birth and renaming of a task, which must not wait behind the main instance's gate. */
 static const struct step task_steps[] = {
@@ -26,6 +36,7 @@ static const struct step task_steps[] = {
 };
 
 struct run {
+	struct source_cursor cursor;
 	const struct program *program;
 	struct run_options options;
 	struct diag *diag;
@@ -41,14 +52,23 @@ struct run {
 	struct executor *executor;
 	const char *ring_instances[RING_INSTANCES];
 	struct dispatcher dispatcher;
-	struct collector *collector; /* NULL without feeds */
+	struct collector *collector; /* NULL without ring scans */
 	struct tables *tables;
 	struct watch watch;
 	struct input_views input_views;
 	struct capture_keeper capture;
 	uint64_t next_watch, counted_misses;
-	uint64_t stopped; /* 0 until then */
 };
+
+static struct run *run_of(struct source_cursor *cursor)
+{
+	return (struct run *)cursor;
+}
+
+static bool is_stopped(const struct run *run)
+{
+	return run->cursor.end != NEVER;
+}
 
 bool run_can_follow_names(const char *tracefs)
 {
@@ -77,7 +97,8 @@ static bool follow_tasks(struct run *run)
 		.instances[INSTANCE_MAIN] = run->task_instance,
 		.install = { .items = run->task_steps, .count = ARRAY_SIZE(task_steps) },
 	};
-	run->tasks = tasks_new();
+	run->cursor.scope = run->tasks = tasks_new();
+	run->cursor.in_scope = tasks_in_scope;
 	return (run->tasks || diag_no_memory(run->diag)) &&
 	       install_apply(&run->task_installation, run->diag);
 }
@@ -95,8 +116,48 @@ static bool check_needs(struct run *run)
 	       (!run->capture.instance || capture_prepare(&run->capture, program));
 }
 
-struct run *run_install(const struct program *program, const struct run_options *options,
-			struct diag *diag)
+static bool is_read_by(const struct program *program)
+{
+	return program->install.count;
+}
+
+static void remove_dead_runs(const char *tracefs, struct diag *diag)
+{
+	unsigned removed = 0;
+
+	/* What somebody else left is no reason to refuse this query. */
+	if (!run_cleanup(tracefs, &removed, diag)) {
+		diag_note(diag, "could not remove what a killed run left: %s", diag->message);
+		diag_clear(diag);
+	}
+}
+
+/* Needs no memory. */
+static bool close_cursor(struct source_cursor *cursor)
+{
+	struct run *run = run_of(cursor);
+	struct diag ignored = { 0 };
+	bool ok;
+
+	/* An open file pins its instance. */
+	collector_close(run->collector);
+	tables_close(run->tables);
+	input_views_close(&run->input_views);
+	dispatcher_free(&run->dispatcher);
+	watch_free(&run->watch);
+	capture_free(&run->capture);
+	tasks_free(run->tasks);
+	/* If the tasks' instance will not go, the search by prefix tries again and says why. */
+	run->installation.has_strays = !install_remove(&run->task_installation, &ignored);
+	ok = install_remove(&run->installation, run->diag);
+	control_close(&run->control);
+	free(run);
+	return ok;
+}
+
+/* Installs all of `program`, with its events hidden, or none of it. */
+static struct source_cursor *open_cursor(const struct program *program,
+					 const struct run_options *options, struct diag *diag)
 {
 	struct run *run = calloc(1, sizeof(*run));
 
@@ -104,6 +165,10 @@ struct run *run_install(const struct program *program, const struct run_options 
 		diag_no_memory(diag);
 		return NULL;
 	}
+	remove_dead_runs(options->tracefs, diag);
+	run->cursor.end = NEVER;
+	LIST_EACH(table, program->tables)
+		run->cursor.has_aggregates |= table->partial != NULL;
 	run->program = program;
 	run->options = *options;
 	run->diag = diag;
@@ -120,15 +185,9 @@ struct run *run_install(const struct program *program, const struct run_options 
 	if (control_open(&run->control, options->tracefs, diag) && check_needs(run) &&
 	    install_claim(&run->installation, diag) && install_apply(&run->installation, diag) &&
 	    (!(program->follows_names || program->follows_scope) || follow_tasks(run)))
-		return run;
-	run_remove(run);
+		return &run->cursor;
+	close_cursor(&run->cursor);
 	return NULL;
-}
-
-void run_lend_scope(struct run *run, struct executor_options *options)
-{
-	options->in_scope = run->tasks ? tasks_in_scope : NULL;
-	options->scope = run->tasks;
 }
 
 static bool read_long_size(struct run *run)
@@ -163,8 +222,9 @@ static bool open_collector(struct run *run)
 	return run->collector != NULL;
 }
 
-bool run_start(struct run *run, struct executor *executor, uint64_t *started)
+static bool start(struct source_cursor *cursor, struct executor *executor)
 {
+	struct run *run = run_of(cursor);
 	const struct program *program = run->program;
 	pid_t scope = run->options.scope_local_pid;
 	struct diag *diag = run->diag;
@@ -178,8 +238,8 @@ bool run_start(struct run *run, struct executor *executor, uint64_t *started)
 	    (program->follows_names && !tasks_seed_names(run->tasks, diag)) ||
 	    (program->follows_scope && !tasks_seed_scope(run->tasks, &run->control, scope, diag)))
 		return false;
-	*started = clock_now();
-	run->next_watch = *started + WATCH_PERIOD;
+	cursor->started = clock_now();
+	run->next_watch = cursor->started + WATCH_PERIOD;
 	return gate_open(&run->installation, scope, diag) &&
 	       watch_program(&run->watch, &run->control, program, diag) &&
 	       watch_program(&run->watch, &run->control, &run->task_program, diag);
@@ -202,53 +262,85 @@ static bool look_for_losses(struct run *run)
 	       (!run->collector || collector_watch(run->collector));
 }
 
-bool run_collect(struct run *run, uint64_t until, int wait_ms, int wake_fd, bool *reached)
+static void count_events(struct run *run)
 {
-	struct pollfd wake = { .fd = wake_fd, .events = POLLIN };
+	run->cursor.events =
+		run->collector ? collector_event_count(run->collector) : tables_hits(run->tables);
+}
 
-	if (!run->stopped && clock_now() >= run->next_watch && !look_for_losses(run))
+static int wait_before(const struct run *run, uint64_t time)
+{
+	int wait = clock_timeout(time, run->capture.maximum_file.text[0] ? CAPTURE_WATCH_MS
+									 : LONGEST_WAIT_MS);
+
+	return wait ? wait : 1; /* for the events that are still on their way */
+}
+
+static bool next_batch(struct source_cursor *cursor, uint64_t until, uint64_t deadline,
+		       bool *reached)
+{
+	struct run *run = run_of(cursor);
+	struct pollfd wake = { .fd = is_stopped(run) ? -1 : run->options.wake_fd,
+			       .events = POLLIN };
+	int wait_ms = wait_before(run, time_earlier(until, deadline));
+
+	if (!is_stopped(run) && clock_now() >= run->next_watch && !look_for_losses(run))
 		return false;
 	if (!capture_watch(&run->capture))
 		return false;
-	if (run->capture.maximum_file.text[0] && (wait_ms < 0 || wait_ms > CAPTURE_WATCH_MS))
-		wait_ms = CAPTURE_WATCH_MS;
 	/* An event that had passed the gate as it closed may bear a later time. */
-	if (run->stopped && until >= run->stopped)
-		until = UINT64_MAX;
-	if (run->collector)
-		return collector_collect(run->collector, until, wait_ms, wake_fd, reached);
-	if (!run->stopped)
-		(void)poll(&wake, 1,
-			   clock_timeout(until < run->next_watch ? until : run->next_watch,
-					 wait_ms < 0 ? INT32_MAX : wait_ms));
-	*reached = run->stopped || clock_now() >= until;
-	return true;
-}
-
-bool run_stop(struct run *run, uint64_t *stopped)
-{
-	if (!run->stopped) {
-		if (!look_for_changes(run) || !gate_close(&run->installation, run->diag))
-			return false;
-		run->stopped = clock_now();
-		if (run->collector)
-			collector_end(run->collector);
+	if (until >= cursor->end)
+		until = NEVER;
+	if (!run->collector) {
+		if (!is_stopped(run))
+			(void)poll(&wake, 1,
+				   clock_timeout(time_earlier(until, run->next_watch), wait_ms));
+		*reached = is_stopped(run) || clock_now() >= until;
+	} else if (!collector_collect(run->collector, until, wait_ms, wake.fd, reached)) {
+		return false;
 	}
-	*stopped = run->stopped;
+	count_events(run);
 	return true;
 }
 
-bool run_read_tables(struct run *run)
+static bool read_aggregates(struct source_cursor *cursor)
 {
+	struct run *run = run_of(cursor);
+
 	return tables_read(run->tables, run->executor,
-			   run->stopped ? READING_LAST : READING_INTERVAL);
+			   is_stopped(run) ? READING_LAST : READING_INTERVAL);
 }
 
-bool run_finish(struct run *run)
+static uint64_t present(const struct source_cursor *cursor)
 {
+	(void)cursor;
+	return clock_now();
+}
+
+/* All events stop together, so the result is whole up to that moment, whatever the reason. */
+static bool stop(struct source_cursor *cursor, bool is_interrupted)
+{
+	struct run *run = run_of(cursor);
+
+	(void)is_interrupted;
+	if (is_stopped(run))
+		return true;
+	if (!look_for_changes(run) || !gate_close(&run->installation, run->diag))
+		return false;
+	cursor->end = clock_now();
+	if (run->collector)
+		collector_end(run->collector);
+	return true;
+}
+
+static bool finish(struct source_cursor *cursor)
+{
+	struct run *run = run_of(cursor);
+
 	if (!tables_audit(run->tables) || !input_views_watch(&run->input_views, &run->control, true,
 							     run->options.losses, run->diag))
 		return false;
+	count_events(run);
 	rows_note_unreadable(dispatcher_unreadable(&run->dispatcher) +
 				     tables_unreadable(run->tables),
 			     run->diag);
@@ -258,32 +350,18 @@ bool run_finish(struct run *run)
 	       (!run->capture.instance || capture_save(&run->capture));
 }
 
-uint64_t run_event_count(const struct run *run)
-{
-	if (run->collector)
-		return collector_event_count(run->collector);
-	return run->tables ? tables_hits(run->tables) : 0;
-}
+const struct event_source kernel_source = {
+	.open = source_open_live,
+	.close = source_close,
+	.is_read_by = is_read_by,
+	.open_cursor = open_cursor,
+	.start = start,
+	.next_batch = next_batch,
+	.read_aggregates = read_aggregates,
+	.time = present,
+	.stop = stop,
+	.finish = finish,
+	.close_cursor = close_cursor,
+};
 
-bool run_remove(struct run *run)
-{
-	struct diag ignored = { 0 };
-	bool ok;
-
-	if (!run)
-		return true;
-	/* An open file pins its instance. */
-	collector_close(run->collector);
-	tables_close(run->tables);
-	input_views_close(&run->input_views);
-	dispatcher_free(&run->dispatcher);
-	watch_free(&run->watch);
-	capture_free(&run->capture);
-	tasks_free(run->tasks);
-	/* If the tasks' instance will not go, the search by prefix tries again and says why. */
-	run->installation.has_strays = !install_remove(&run->task_installation, &ignored);
-	ok = install_remove(&run->installation, run->diag);
-	control_close(&run->control);
-	free(run);
-	return ok;
-}
+const struct event_source schema_source = { .open = source_open_schema, .close = source_close };

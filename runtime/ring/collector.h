@@ -17,7 +17,10 @@ struct collector *collector_open(const struct control *control, const char *cons
 				 struct dispatcher *dispatcher);
 void collector_close(struct collector *collector);
 
-/* As run_collect(). */
+/*
+ * Pushes one bounded batch of events from before `until`, after waiting for at most `wait_ms`, or
+ * until `wake_fd` is readable. Sets `reached` once all of those are pushed.
+ */
 bool collector_collect(struct collector *collector, uint64_t until, int wait_ms, int wake_fd,
 		       bool *reached);
 

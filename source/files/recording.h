@@ -1,61 +1,92 @@
-/* source/files/recording.h - a trace-cmd file: a catalog, and its records in time order. */
+/*
+ * source/files/recording.h - a file of events, in any format: a catalog, and records in time order.
+ *
+ * The format's catalog says where each field lies in a record. So a format that has no binary
+ * records, such as text, lays out its own, and nothing above it needs to know.
+ */
 #ifndef SOURCE_FILES_RECORDING_H
 #define SOURCE_FILES_RECORDING_H
 
 #include "base/losses.h"
+#include "base/scan.h"
 #include "catalog/catalog.h"
 #include "source/record.h"
 
-struct recording;
+/* The first member of each format's own structure. Its open() fills in the catalog and `fd`. */
+struct recording {
+	struct catalog catalog;
+	const struct recording_format *format; /* recording_open() sets it */
+	int fd;				       /* the input's, which recording_close() closes */
+};
 
-/* An event that a pass over the file delivers. */
+/* Only `fd` outlives the call of open(). */
+struct recording_input {
+	const char *path;
+	int fd;
+	struct text head; /* the first bytes, which have been read from `fd` already */
+};
+
+/* An event that a query reads. */
 struct subscription {
 	const struct event *event; /* of the recording's catalog */
 	bool wants_stack;
 };
 
-/* Valid until the next recording_next(). */
-struct recorded {
+struct recorded_event {
 	size_t subscription; /* the first that names its event */
 	struct record record;
 	uint64_t time;
 	unsigned cpu;
-	struct value stack; /* TYPE_STACK; NULL if not wanted, or not recorded */
+	struct value stack; /* TYPE_STACK, a frame to a line; NULL if not wanted, or not recorded */
 };
 
-enum recording_step {
-	RECORDING_RECORD,
-	RECORDING_PAUSE, /* a good time to stop, if enough is known; else just call again */
-	RECORDING_END,
-	RECORDING_FAILED,
+/* Valid until the next one is read. It may be empty, so that no call takes long. */
+struct recorded_batch {
+	const struct recorded_event *events;
+	size_t count;
+	/* These two are for an empty batch. */
+	uint64_t time; /* of the latest record read, subscribed to or not */
+	bool is_end;
 };
 
 /* Every call that returns false or NULL has filled `diag`. */
+struct recording_format {
+	bool (*matches)(struct text head);
+	struct recording *(*open)(const struct recording_input *input, struct diag *diag);
+	void (*close)(struct recording *recording);
+
+	/*
+	 * Goes to the first record, also after an earlier query, and gives its time, or 0 for none.
+	 * Copies the subscriptions. What the file says is missing goes into `losses`, as
+	 * LOSS_RECORDING, no sooner than with the batch that follows the gap.
+	 */
+	bool (*start)(struct recording *recording, const struct subscription *subscriptions,
+		      size_t count, struct losses *losses, uint64_t *first_time, struct diag *diag);
+
+	/*
+	 * Merges all CPUs. At the end it notes each subscribed event that never came. It is not
+	 * called after the end or a failure.
+	 */
+	bool (*next_batch)(struct recording *recording, struct recorded_batch *batch,
+			   struct diag *diag);
+
+	/* The name of the task `pid`, which made `event` of the current batch; or NULL. */
+	struct value (*comm)(struct recording *recording, const struct recorded_event *event,
+			     int64_t pid);
+
+	/* How much has been read, from 0 to 1; 0 if that is not known. */
+	double (*progress)(const struct recording *recording);
+};
+
+extern const struct recording_format trace_dat_format;
+
+/* Tells the format from the content. */
 struct recording *recording_open(const char *path, struct diag *diag);
-void recording_close(struct recording *recording); /* takes NULL */
+void recording_close(struct recording *recording);
 
-/* It lives as long as the recording. */
-struct catalog *recording_catalog(struct recording *recording);
-
-/* Starts a pass from the first record, also after an earlier pass. The wishes are copied. */
-bool recording_start(struct recording *recording, const struct subscription *subscriptions,
-		     size_t count, struct losses *losses, struct diag *diag);
-
-/*
- * Merges all CPUs and instances. Counts what the file says is missing as LOSS_RECORDING, and at
- * the end notes each wished event that never came.
- */
-enum recording_step recording_next(struct recording *recording, struct recorded *recorded,
-				   struct diag *diag);
-
-/* The task's last name, which is all that a recording knows; or NULL. */
-struct value recording_comm(struct recording *recording, int64_t pid);
-
-/* In a pass: the times of the first record and of the latest one, of any event; 0 for none. */
-uint64_t recording_first_time(const struct recording *recording);
-uint64_t recording_time(const struct recording *recording);
-
-/* How far the pass has come, from 0 to 1. */
-double recording_progress(const struct recording *recording);
+static inline struct recording *recording_of(struct catalog *catalog)
+{
+	return (struct recording *)catalog;
+}
 
 #endif

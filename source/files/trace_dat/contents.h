@@ -1,12 +1,14 @@
 /*
- * source/files/contents.h - a recording's table of contents. libtracecmd keeps its own to itself,
- * and ends a damaged CPU's data just as it ends a complete one, so this is what tells the two
- * apart.
+ * source/files/trace_dat/contents.h - a recording's table of contents. libtracecmd keeps its own to
+ * itself, and ends a damaged CPU's data just as it ends a complete one, so this is what tells the
+ * two apart.
  */
-#ifndef SOURCE_FILES_CONTENTS_H
-#define SOURCE_FILES_CONTENTS_H
+#ifndef SOURCE_FILES_TRACE_DAT_CONTENTS_H
+#define SOURCE_FILES_TRACE_DAT_CONTENTS_H
 
 #include "base/diag.h"
+
+#define TRACE_DAT_MAGIC "\027\010\104tracing"
 
 /* The ring-buffer pages of one CPU in one instance. */
 struct cpu_data {
@@ -33,7 +35,10 @@ struct contents {
 	LIST(struct instance_data) instances;
 };
 
-/* Fails unless all that the file promises lies inside it. `arena` jumps when it is exhausted. */
+/*
+ * For a file that starts with the magic. Fails unless all that it points to lies inside it. `arena`
+ * jumps when it is exhausted.
+ */
 bool contents_read(struct arena *arena, int fd, const char *path, struct contents *contents,
 		   struct diag *diag);
 

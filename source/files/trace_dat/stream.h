@@ -1,16 +1,16 @@
-/* source/files/stream.h - the records of one CPU in one instance of a recording, checked as they
- * come. */
-#ifndef SOURCE_FILES_STREAM_H
-#define SOURCE_FILES_STREAM_H
+/* source/files/trace_dat/stream.h - the records of one CPU in one instance, checked as they come.
+ */
+#ifndef SOURCE_FILES_TRACE_DAT_STREAM_H
+#define SOURCE_FILES_TRACE_DAT_STREAM_H
 
-#include "source/files/trace_file.h"
+#include "source/files/trace_dat/trace_dat.h"
 
 enum {
 	COMMON_BYTES = 8 /* the fields that every record starts with */
 };
 
 struct stream {
-	const struct recording *recording;
+	const struct trace_dat *file;
 	const struct instance_data *instance;
 	const struct cpu_data *data;
 	struct tracecmd_input *input;

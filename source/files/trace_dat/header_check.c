@@ -1,9 +1,10 @@
-/* source/files/header_check.c - lets a child meet a recording's headers before we do. */
+/* source/files/trace_dat/header_check.c - parses the headers in a child first, to see if that
+ * crashes. */
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
 
-#include "source/files/child.h"
+#include "source/files/trace_dat/child.h"
 
 static bool copy_range(int from, int to, uint64_t start, uint64_t end)
 {
@@ -19,11 +20,11 @@ static bool copy_range(int from, int to, uint64_t start, uint64_t end)
 
 /*
  * Nearly all the time of opening goes into the kernel's symbols. Returns a copy of the file with
- * holes for them and for the events, or -1 where the trial needs the file itself.
+ * holes for them and for the events, or -1 where the check needs the file itself.
  */
-static int open_lean_copy(const struct recording *recording)
+static int open_sparse_copy(const struct trace_dat *file)
 {
-	const struct contents *contents = &recording->contents;
+	const struct contents *contents = &file->contents;
 	uint64_t data_start = contents->size, data_end = contents->symbols_end;
 	int copy;
 
@@ -38,29 +39,29 @@ static int open_lean_copy(const struct recording *recording)
 	}
 	copy = memfd_create("headers", MFD_CLOEXEC);
 	if (copy < 0 || ftruncate(copy, (off_t)contents->size) ||
-	    !copy_range(recording->fd, copy, 0, contents->symbols_start) ||
-	    !copy_range(recording->fd, copy, contents->symbols_end, data_start) ||
-	    !copy_range(recording->fd, copy, data_end, contents->size))
+	    !copy_range(file->recording.fd, copy, 0, contents->symbols_start) ||
+	    !copy_range(file->recording.fd, copy, contents->symbols_end, data_start) ||
+	    !copy_range(file->recording.fd, copy, data_end, contents->size))
 		return -1;
 	return copy;
 }
 
-static void try_opening(struct recording *recording, int socket)
+static void try_opening(struct trace_dat *file, int socket)
 {
-	int lean = open_lean_copy(recording);
+	int sparse = open_sparse_copy(file);
 
-	if (recording_open_head(recording, lean < 0 ? recording->fd : lean))
-		sign_send(socket);
+	if (trace_dat_open_head(file, sparse < 0 ? file->recording.fd : sparse))
+		child_notify(socket);
 }
 
-bool header_check_passes(struct recording *recording, struct diag *diag)
+bool header_check_passes(struct trace_dat *file, struct diag *diag)
 {
 	struct child child;
 	bool survived;
 
-	if (!child_start(&child, recording, try_opening, diag))
+	if (!child_start(&child, file, try_opening, diag))
 		return false;
-	survived = sign_await(child.socket);
+	survived = child_wait(child.socket);
 	child_end(&child);
-	return survived || contents_damaged(recording->path, "its headers cannot be read", diag);
+	return survived || contents_damaged(file->path, "its headers cannot be read", diag);
 }

@@ -1,4 +1,4 @@
-#include "source/files/stream.h"
+#include "source/files/trace_dat/stream.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -19,20 +19,21 @@ static bool damaged(const struct stream *stream, struct diag *diag)
 	char how[64];
 
 	(void)snprintf(how, sizeof(how), "some events of CPU %u cannot be read", stream->data->cpu);
-	return contents_damaged(stream->recording->path, how, diag);
+	return contents_damaged(stream->file->path, how, diag);
 }
 
 /* Whether the kernel could have written this page, though it holds no event. */
 static bool is_sound_page(const struct stream *stream, uint64_t offset)
 {
-	const struct recording *recording = stream->recording;
+	const struct trace_dat *file = stream->file;
 	unsigned char bytes[PAGE_TIME_BYTES + sizeof(uint64_t)];
-	const struct record header = { bytes, sizeof(bytes), recording->contents.swapped };
+	const struct record header = { bytes, sizeof(bytes), file->contents.swapped };
 	const struct field time = { .size = PAGE_TIME_BYTES };
-	const struct field length = { .offset = PAGE_TIME_BYTES, .size = recording->long_size };
+	const struct field length = { .offset = PAGE_TIME_BYTES, .size = file->long_size };
 	uint64_t when, used;
 
-	if (pread(recording->fd, bytes, sizeof(bytes), (off_t)offset) != (ssize_t)sizeof(bytes))
+	if (pread(file->recording.fd, bytes, sizeof(bytes), (off_t)offset) !=
+	    (ssize_t)sizeof(bytes))
 		return false;
 	return record_integer(&header, &time, true, &when) &&
 	       record_integer(&header, &length, true, &used) && (when || used) &&

@@ -1,5 +1,5 @@
-/* source/files/contents.c - follows trace-cmd.dat.v6(5) and trace-cmd.dat.v7(5). */
-#include "source/files/contents.h"
+/* source/files/trace_dat/contents.c - follows trace-cmd.dat.v6(5) and trace-cmd.dat.v7(5). */
+#include "source/files/trace_dat/contents.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -7,8 +7,6 @@
 #include <unistd.h>
 
 #include "source/file.h"
-
-#define MAGIC "\027\010\104tracing"
 
 enum option {
 	OPTION_DONE = 0,
@@ -355,7 +353,6 @@ bool contents_read(struct arena *arena, int fd, const char *path, struct content
 		   struct diag *diag)
 {
 	struct walk walk = { .arena = arena, .fd = fd, .contents = contents };
-	char magic[sizeof(MAGIC) - 1];
 	struct stat status;
 
 	*contents = (struct contents){ .architecture = "", .clock = "" };
@@ -363,11 +360,7 @@ bool contents_read(struct arena *arena, int fd, const char *path, struct content
 		return diag_system(diag, "cannot read %s: a recording must be a regular file",
 				   path);
 	walk.size = contents->size = (uint64_t)status.st_size;
-	take(&walk, magic, sizeof(magic));
-	if (!walk.error && memcmp(magic, MAGIC, sizeof(magic)) != 0) {
-		diag_system(diag, "%s is not a trace-cmd recording", path);
-		return diag_hint(diag, "`trace-cmd record` makes one. Unpack a .gz or .xz first.");
-	}
+	skip(&walk, strlen(TRACE_DAT_MAGIC));
 	walk.version = (unsigned)strtoul(string(&walk), NULL, 10);
 	if (walking(&walk) && walk.version != 6 && walk.version != 7)
 		return diag_system(diag, "the recording %s has version %u; histql reads 6 and 7",

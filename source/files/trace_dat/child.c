@@ -1,4 +1,4 @@
-#include "source/files/child.h"
+#include "source/files/trace_dat/child.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -62,8 +62,8 @@ static void isolate(void)
 	dup2(nowhere, STDERR_FILENO);
 }
 
-bool child_start(struct child *child, struct recording *recording,
-		 void (*work)(struct recording *recording, int socket), struct diag *diag)
+bool child_start(struct child *child, struct trace_dat *file,
+		 void (*work)(struct trace_dat *file, int socket), struct diag *diag)
 {
 	int ends[2];
 	pid_t pid;
@@ -73,10 +73,10 @@ bool child_start(struct child *child, struct recording *recording,
 	pid = fork();
 	if (!pid) {
 		close(ends[0]);
-		close_others(recording->fd, ends[1]);
-		limit_resources(&recording->contents);
+		close_others(file->recording.fd, ends[1]);
+		limit_resources(&file->contents);
 		isolate();
-		work(recording, ends[1]);
+		work(file, ends[1]);
 		_exit(0);
 	}
 	if (pid < 0) {
@@ -100,14 +100,14 @@ void child_end(struct child *child)
 	child->pid = 0;
 }
 
-bool sign_send(int socket)
+bool child_notify(int socket)
 {
 	return TEMP_FAILURE_RETRY(send(socket, "", 1, MSG_NOSIGNAL)) == 1;
 }
 
-bool sign_await(int socket)
+bool child_wait(int socket)
 {
-	char sign;
+	char byte;
 
-	return TEMP_FAILURE_RETRY(recv(socket, &sign, 1, 0)) == 1;
+	return TEMP_FAILURE_RETRY(recv(socket, &byte, 1, 0)) == 1;
 }
