@@ -123,13 +123,15 @@ static const char *derived_prefix(const struct translator *translator,
 	return arena_printf(translator->arena, "histql_s%08" PRIx32, (uint32_t)(hash ^ hash >> 32));
 }
 
-static struct compile_options stored_options(const char *prefix, uint32_t table_size)
+/* `row_view` is the name of a view that yields rows, or NULL for one that aggregates. */
+static struct compile_options stored_options(const char *prefix, uint32_t table_size,
+					     const char *row_view)
 {
 	return (struct compile_options){
-		.engine = ENGINE_KERNEL,
+		.mode = row_view ? MODE_ROW_VIEW : MODE_AGGREGATE_VIEW,
 		.prefix = prefix,
 		.table_size = table_size,
-		.unattended = true,
+		.view_name = row_view,
 	};
 }
 
@@ -140,7 +142,7 @@ static struct compile_options query_options(const struct settings *settings, con
 		.prefix = prefix,
 		.table_size = settings->table_size,
 		.buffer_kib = settings->buffer_kib,
-		.intervals = settings->interval,
+		.mode = settings->interval ? MODE_INTERVALS : MODE_ONCE,
 		.disabled_rules = getenv("HISTQL_DISABLE_RULES"),
 	};
 }
@@ -162,11 +164,12 @@ struct plan *translate_compile(const struct translator *translator,
 		prefix = fresh;
 	}
 	if (is_materializing(statement)) {
-		options = stored_options(prefix, session->settings.table_size);
-		options.row_event = bound->aggregates ? NULL : bound->view.name;
+		options = stored_options(prefix, session->settings.table_size,
+					 bound->aggregates ? NULL : bound->view.name);
 	} else {
 		options = query_options(&session->settings, prefix);
-		options.unattended = options.is_script = purpose == PURPOSE_EMIT;
+		if (purpose == PURPOSE_EMIT)
+			options.mode = MODE_SCRIPT;
 		options.can_follow_names =
 			!session->tracefs || run_can_follow_names(session->tracefs);
 		if (is_live &&
@@ -190,7 +193,10 @@ struct plan *translate_stored(const struct translator *translator,
 	const struct bind_options binding = { .catalog = session->catalog };
 	struct compile_options options =
 		stored_options(arena_text(arena, definition->prefix, strlen(definition->prefix)),
-			       definition->table_size);
+			       definition->table_size,
+			       definition->yields_rows ? arena_text(arena, definition->name,
+								    strlen(definition->name))
+						       : NULL);
 	struct text sql = { arena_text(arena, definition->sql.bytes, definition->sql.length),
 			    definition->sql.length };
 	struct statements statements = { 0 };
@@ -199,8 +205,6 @@ struct plan *translate_stored(const struct translator *translator,
 	/* Its spans and notes are of another text than the user's. */
 	struct diag *diag = NEW(arena, struct diag);
 
-	if (definition->yields_rows)
-		options.row_event = arena_text(arena, definition->name, strlen(definition->name));
 	if (sql_parse(arena, sql, &statements, diag) && statements.count == 1 &&
 	    bind_statement(arena, statements.items, &binding, &bound, diag) && bound.query)
 		plan = compile(arena, session->catalog, bound.query, &options, diag);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "codegen/builder.h"
+#include "codegen/rules/rules.h"
 
 enum {
 	NEW_INSTANCE_KIB = 1410,
@@ -107,7 +108,6 @@ static void add_definitions(struct builder *builder)
 	}
 }
 
-/* size-by-key: no table is larger than the number of values that its key can take. */
 static uint32_t table_size(struct builder *builder, const struct hist_trigger *hist)
 {
 	uint32_t wanted =
@@ -116,8 +116,7 @@ static uint32_t table_size(struct builder *builder, const struct hist_trigger *h
 
 	if (hist->table.drops_are_harmless)
 		return size;
-	if (hist->entries <= wanted / 2 && rule_apply(&builder->rules, RULE_SIZE_BY_KEY))
-		wanted = (uint32_t)hist->entries;
+	wanted = rule_size_by_key(builder, hist, wanted);
 	while (size < wanted && size < TRIGGER_LARGEST)
 		size *= 2;
 	return size;
@@ -232,12 +231,7 @@ static void add_gate(struct builder *builder)
 		set(builder, INSTANCE_MAIN, "options/event-fork", "1");
 		return;
 	}
-	if (builder->fixed_pid && rule_apply(&builder->rules, RULE_PID_FILTER)) {
-		open.kind = STEP_APPEND;
-		open.text = close.text =
-			arena_printf(builder->arena, "%" PRIu64, builder->fixed_pid);
-		close.file = "set_event_notrace_pid";
-	}
+	rule_pid_filter(builder, &open, &close);
 	builder_step(builder, &program->open, open);
 	builder_step(builder, &program->close, close);
 	/* Replacing a list waits until every trigger that is running has finished. */

@@ -5,7 +5,7 @@
 #include "codegen/compile.h"
 #include "codegen/emit/trigger.h"
 #include "codegen/lower/lower.h"
-#include "planner/rules.h"
+#include "planner/rules/rules.h"
 
 enum {
 	DEFAULT_ENTRIES = 16384
@@ -92,7 +92,7 @@ struct builder {
 	struct rules rules;
 	bool restart;
 	bool lacks_feature; /* the refusal is the kernel's fault, not the query's */
-	bool insists;	    /* on the kernel, even where the process would be the safer choice */
+	enum engine engine; /* ENGINE_KERNEL takes risks, such as a full table, that auto refuses */
 
 	struct program program;
 	unsigned names;

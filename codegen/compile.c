@@ -4,6 +4,7 @@
 
 #include "codegen/aggregate/table.h"
 #include "codegen/output_rows.h"
+#include "codegen/rules/rules.h"
 #include "planner/cut.h"
 
 enum {
@@ -29,7 +30,7 @@ struct compiler {
 	struct cut cut;
 	struct rules rules;
 	struct detours *detours, *capture_detours;
-	bool insists;
+	enum engine engine; /* ENGINE_KERNEL too where no process could help */
 
 	struct builder builder;
 	struct node *root;
@@ -50,15 +51,12 @@ static size_t count_nodes(const struct node *node, enum operator_kind kind)
 static bool build_rows(struct rows *rows, const struct node *body)
 {
 	struct builder *builder = rows->builder;
-	struct pipeline *pipeline = pipeline_flatten(
-		builder->arena, body, builder->rules.allowed & 1U << RULE_SHARED_KEY);
+	struct pipeline *pipeline = rule_shared_key(builder, body);
 
 	builder->lowering.pipeline = pipeline;
 	builder->cursor = builder->events.count;
 	if (pipeline->obstacle)
 		refuse(&builder->lowering, pipeline->obstacle_span, "%s", pipeline->obstacle);
-	if (pipeline->shares_columns)
-		rule_apply(&builder->rules, RULE_SHARED_KEY);
 	if (!builder->lowering.refusal)
 		rows_build(rows);
 	return !builder->lowering.refusal;
@@ -77,11 +75,11 @@ static void build_triggers(struct compiler *compiler, enum way way)
 	struct rows rows = { .builder = builder, .detours = compiler->detours };
 
 	/* An emitted script has no process that could list the tasks. */
-	rows.may_scope = !compiler->options->unattended;
+	rows.may_scope = !mode_is_unattended(compiler->options->mode);
 	if (!build_rows(&rows, *cut.body))
 		return;
 	if (way <= WAY_COUNT_SYNTHETIC) {
-		if (compiler->options->is_script)
+		if (compiler->options->mode == MODE_SCRIPT)
 			refuse_left_over(&rows);
 		compiler->left_to_entries = rows.why_left_over;
 		count_rows(&rows, cut.aggregate, way == WAY_COUNT_DIRECTLY);
@@ -92,7 +90,7 @@ static void build_triggers(struct compiler *compiler, enum way way)
 	} else {
 		/* With no join, a synthetic event is worth its cost only if it does all the work.
 		 */
-		if (compiler->insists || !builder->lowering.pipeline->links.count)
+		if (compiler->engine == ENGINE_KERNEL || !builder->lowering.pipeline->links.count)
 			refuse_left_over(&rows);
 		compiler->left_over = rows.why_left_over;
 		*cut.body = stream_rows(&rows, cut.needed);
@@ -108,7 +106,7 @@ static void build_capture(struct compiler *compiler, const struct node *body)
 			     .detours = compiler->capture_detours,
 			     .may_scope = builder->program.gate == GATE_SCOPE };
 
-	builder->insists = true;
+	builder->engine = ENGINE_KERNEL;
 	if (build_rows(&rows, body)) {
 		refuse_left_over(&rows);
 		capture_rows(&rows, compiler->query->capture);
@@ -125,7 +123,7 @@ static unsigned most_cpus(const struct compiler *compiler)
 {
 	unsigned cpus = compiler->catalog->cpus;
 
-	return compiler->options->is_script && cpus < SCRIPT_CPUS ? SCRIPT_CPUS : cpus;
+	return compiler->options->mode == MODE_SCRIPT && cpus < SCRIPT_CPUS ? SCRIPT_CPUS : cpus;
 }
 
 static void build(struct compiler *compiler, enum way way)
@@ -133,7 +131,6 @@ static void build(struct compiler *compiler, enum way way)
 	struct arena *arena = compiler->arena;
 	struct builder *builder = &compiler->builder;
 	struct node *capture = tree_copy(arena, compiler->capture);
-	uint64_t pid = 0;
 
 	*builder = (struct builder){
 		.arena = arena,
@@ -141,16 +138,16 @@ static void build(struct compiler *compiler, enum way way)
 		.catalog = compiler->catalog,
 		.lowering = { .arena = arena,
 			      /* What stays installed must be right for a CPU that is added. */
-			      .cpus = compiler->options->unattended ? 0 : compiler->catalog->cpus },
+			      .cpus = mode_is_unattended(compiler->options->mode)
+					      ? 0
+					      : compiler->catalog->cpus },
 		.most_cpus = most_cpus(compiler),
 		.rules = compiler->rules,
-		.insists = compiler->insists,
+		.engine = compiler->engine,
 	};
 	compiler->left_over = compiler->left_to_entries = NULL;
 	compiler->root = tree_copy(arena, compiler->tree);
-	if (tree_fixes_pid(arena, compiler->root, &pid) &&
-	    (!capture || tree_fixes_pid(arena, capture, &pid)) && pid < HIGHEST_PID)
-		builder->fixed_pid = pid;
+	builder->fixed_pid = only_pid_of(arena, compiler->root, capture);
 	forward_markers(builder, compiler->root, capture);
 	if (builder->lowering.refusal)
 		return;
@@ -191,9 +188,9 @@ static struct plan *refused(const struct compiler *compiler, struct diag *diag, 
 			  "histql --check says what this kernel has and how to get the rest.");
 		return NULL;
 	}
-	diag_query(diag, span, "%s%s", compiler->insists ? "this cannot run in triggers: " : "",
-		   why);
-	if (compiler->insists && !options->unattended)
+	diag_query(diag, span, "%s%s",
+		   compiler->engine == ENGINE_KERNEL ? "this cannot run in triggers: " : "", why);
+	if (compiler->engine == ENGINE_KERNEL && !mode_is_unattended(options->mode))
 		diag_hint(diag, "Without --engine kernel, histql does that part in the process.");
 	return NULL;
 }
@@ -203,6 +200,13 @@ static struct plan *refused_by_builder(const struct compiler *compiler, struct d
 	const struct lowering *lowering = &compiler->builder.lowering;
 
 	return refused(compiler, diag, lowering->refusal_span, lowering->refusal);
+}
+
+static void list_rules(struct arena *arena, const struct rules *rules, struct plan *plan)
+{
+	for (enum rule rule = 0; rule < RULES; rule++)
+		if (rules->used[rule])
+			LIST_PUSH(arena, plan->rules, rule_name(rule));
 }
 
 static struct plan *finished(struct compiler *compiler, struct plan *plan, enum way way)
@@ -218,9 +222,7 @@ static struct plan *finished(struct compiler *compiler, struct plan *plan, enum 
 		plan->cut = NULL;
 		plan->engine = "user";
 	}
-	for (unsigned rule = 0; rule < RULES; rule++)
-		if (compiler->builder.rules.used & 1U << rule)
-			LIST_PUSH(compiler->arena, plan->rules, rule_name(rule));
+	list_rules(compiler->arena, &compiler->builder.rules, plan);
 	return plan;
 }
 
@@ -242,11 +244,11 @@ static struct plan *choose_cut(struct compiler *compiler, struct plan *plan, str
 		for (enum way way = WAY_COUNT_DIRECTLY; way <= WAY_COUNT_SYNTHETIC; way++)
 			if (attempt(compiler, way))
 				return finished(compiler, plan, way);
-		if (compiler->insists)
+		if (compiler->engine == ENGINE_KERNEL)
 			return refused_by_builder(compiler, diag);
 		add_reason(compiler, plan);
 	} else if (cut->left_over) {
-		if (compiler->insists)
+		if (compiler->engine == ENGINE_KERNEL)
 			return refused(compiler, diag, cut->left_over_span, cut->left_over);
 		plan->reason = cut->left_over;
 	}
@@ -258,7 +260,7 @@ static struct plan *choose_cut(struct compiler *compiler, struct plan *plan, str
 	}
 	if (attempt(compiler, WAY_STREAM))
 		return finished(compiler, plan, WAY_STREAM);
-	if (compiler->insists)
+	if (compiler->engine == ENGINE_KERNEL)
 		return refused_by_builder(compiler, diag);
 	add_reason(compiler, plan);
 	return attempt(compiler, WAY_PROCESS) ? finished(compiler, plan, WAY_PROCESS)
@@ -270,14 +272,14 @@ static struct plan *compile_live(struct compiler *compiler, struct plan *plan, s
 	const struct compile_options *options = compiler->options;
 	enum way way = WAY_PROCESS;
 
-	compiler->insists = options->engine == ENGINE_KERNEL || options->unattended;
+	compiler->engine = mode_is_unattended(options->mode) ? ENGINE_KERNEL : options->engine;
 	compiler->cut = cut_find(compiler->arena, &compiler->tree);
-	if (options->row_event && !compiler->cut.aggregate) {
+	if (options->mode == MODE_ROW_VIEW && !compiler->cut.aggregate) {
 		if (*compiler->cut.body != compiler->tree)
 			return refused(compiler, diag, compiler->tree->span,
 				       "an event has no ORDER BY, LIMIT, DISTINCT or lag");
 		way = WAY_PUBLISH;
-	} else if (options->engine != ENGINE_USER || options->unattended) {
+	} else if (compiler->engine != ENGINE_USER) {
 		return choose_cut(compiler, plan, diag);
 	} else {
 		plan->reason = "--engine user";
@@ -296,7 +298,7 @@ struct plan *compile(struct arena *arena, struct catalog *catalog, const struct 
 		.arena = arena, .catalog = catalog, .options = options, .query = query
 	};
 	*plan = (struct plan){ .root = query->root, .whole = query->root, .query = query };
-	if (!rules_init(&compiler->rules, options->disabled_rules, diag))
+	if (!rules_init(&compiler->rules, options->only_rules, options->disabled_rules, diag))
 		return NULL;
 	if (catalog->is_recording || !count_nodes(query->root, NODE_SCAN)) {
 		plan->engine = catalog->is_recording ? "recording" : "stored";

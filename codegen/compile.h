@@ -11,17 +11,31 @@ enum engine {
 	ENGINE_USER,
 };
 
+/* What the program is for. */
+enum run_mode {
+	MODE_ONCE,	     /* histql runs it, and reads the tables once it has stopped */
+	MODE_INTERVALS,	     /* histql runs it, and reads the tables again and again, for days */
+	MODE_SCRIPT,	     /* a script installs it, and a person reads the raw tables */
+	MODE_AGGREGATE_VIEW, /* it stays installed, and histql reads the tables at any time */
+	MODE_ROW_VIEW,	     /* it stays installed, and fires each row as a synthetic event */
+};
+
+/* Whether no process is there to help with each event. */
+static inline bool mode_is_unattended(enum run_mode mode)
+{
+	return mode != MODE_ONCE && mode != MODE_INTERVALS;
+}
+
 struct compile_options {
-	enum engine engine;
+	enum engine engine; /* an unattended mode always takes ENGINE_KERNEL */
+	enum run_mode mode;
 	const char *prefix;    /* "histql_" and an id: at most 40 letters, digits and underscores */
 	uint64_t own_pid;      /* whose system calls and probe hits to leave out; 0 for nobody's */
 	uint32_t table_size;   /* 0 to size each table by its key */
 	uint32_t buffer_kib;   /* per CPU; 0 for the default */
-	bool intervals;	       /* the result is read again and again, for days */
-	bool unattended;       /* no process helps with each event: a script, a materialized view */
-	bool is_script;	       /* nor does one read the tables */
 	bool can_follow_names; /* the runtime can tell comm without a probe */
-	const char *row_event; /* a materialized row view: the synthetic event that it becomes */
+	const char *view_name; /* MODE_ROW_VIEW: the synthetic event that the view becomes */
+	const char *only_rules;	    /* their names between commas; NULL for all */
 	const char *disabled_rules; /* their names between commas, or "all"; may be NULL */
 };
 

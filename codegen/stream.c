@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "codegen/output_rows.h"
+#include "codegen/rules/rules.h"
 
 struct streamer {
 	struct builder *builder;
@@ -38,7 +39,7 @@ static const struct expr *read_back(struct streamer *streamer, const struct kexp
 	if (like->type == TYPE_TEXT && kexpr_longest_text(kexpr) == TEXT_KEY_BYTES &&
 	    !builder->lowering.pipeline->links.count) {
 		streamer->ring_scan.reports_cut_text = true;
-		if (!builder->insists)
+		if (builder->engine != ENGINE_KERNEL)
 			refuse(&builder->lowering, like->span,
 			       "a synthetic event cuts text at %d bytes", TEXT_KEY_BYTES);
 	}
@@ -52,7 +53,8 @@ static const struct expr *read_back(struct streamer *streamer, const struct kexp
 /* Arithmetic that would take more triggers is cheaper when the row is printed. */
 static bool is_cheap(const struct streamer *streamer, const struct kexpr *kexpr)
 {
-	return kexpr->weight <= 2 * TRIGGER_OPERATORS + 1 || streamer->builder->options->unattended;
+	return kexpr->weight <= 2 * TRIGGER_OPERATORS + 1 ||
+	       mode_is_unattended(streamer->builder->options->mode);
 }
 
 static const struct expr *streamed(struct streamer *streamer, const struct expr *expr)
@@ -65,7 +67,7 @@ static const struct expr *streamed(struct streamer *streamer, const struct expr 
 		return expr;
 	kexpr = sole_kexpr(&builder->lowering, expr);
 	if (kexpr && kexpr->op != KEXPR_CONSTANT && is_cheap(streamer, kexpr) &&
-	    (expr->op != OP_CAST || builder->options->unattended))
+	    (expr->op != OP_CAST || mode_is_unattended(builder->options->mode)))
 		return read_back(streamer, kexpr, expr);
 	if (expr->op == OP_COLUMN) {
 		lower_value(&builder->lowering, expr);
@@ -103,7 +105,7 @@ struct node *stream_rows(struct rows *rows, const bool *needed)
 	struct exprs conditions = { 0 };
 	const struct field *time;
 
-	rows_forward(rows, rows_sink_instance(rows), "row");
+	rows_forward(rows, rule_plain_instance(builder), "row");
 	streamer.triggers = rows->triggers;
 	for (size_t i = 0; i < pipeline->width; i++)
 		LIST_PUSH(arena, project->projections,
@@ -198,7 +200,7 @@ void publish_rows(struct rows *rows, const struct query *query)
 	/* A field has one formula, so there is none for the rare latency below zero. */
 	lowering->trusts_order = true;
 	view = rows->triggers;
-	view->name = view->synthetic->name = view->firing->synthetic = builder->options->row_event;
+	view->name = view->synthetic->name = view->firing->synthetic = builder->options->view_name;
 	for (size_t i = 0; i < query->columns.count; i++) {
 		const struct expr *expr = lowering->pipeline->row[i];
 		const char *name = query->columns.items[i].name;

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "codegen/aggregate/table.h"
+#include "codegen/rules/rules.h"
 
 enum {
 	MOST_AGG_TABLES = 64
@@ -97,7 +98,7 @@ static void check_left_over(struct sharer *sharer, const struct expr *group, siz
 
 	for (size_t i = 0; i < keys; i++) {
 		expr_mark_columns(group->args.items[i], grouped);
-		if (builder->options->intervals && !builder->insists &&
+		if (builder->options->mode == MODE_INTERVALS && builder->engine != ENGINE_KERNEL &&
 		    !decoder_is_bounded(&sharer->counting->encoder, group->args.items[i], NULL))
 			refuse(&builder->lowering, sharer->counting->target->span,
 			       "over many intervals the groups could fill a kernel table");
@@ -114,16 +115,17 @@ static struct decoders group_decoders(struct counting *counting)
 	const struct exprs *keys = &counting->target->grouping.keys;
 	size_t count = keys->count + rows->left_over.count;
 	struct decoders *lists = NEW_ARRAY(builder->arena, struct decoders, count + 1);
-	bool insists = builder->insists, sound;
+	enum engine engine = builder->engine;
+	bool sound;
 
 	for (size_t i = 0; i < keys->count; i++)
 		lists[i] = decoders_of(&counting->encoder,
 				       pipeline_expr(builder->lowering.pipeline, keys->items[i]));
 	sound = !builder->lowering.refusal;
-	builder->insists = true;
+	builder->engine = ENGINE_KERNEL;
 	for (size_t i = 0; i < rows->left_over.count; i++)
 		lists[keys->count + i] = decoders_of(&counting->encoder, rows->left_over.items[i]);
-	builder->insists = insists;
+	builder->engine = engine;
 	if (sound && builder->lowering.refusal) {
 		builder->lowering.refusal = NULL;
 		refuse(&builder->lowering, rows->left_over_span, "%s", rows->why_left_over);
@@ -132,12 +134,6 @@ static struct decoders group_decoders(struct counting *counting)
 				expr_new(builder->arena, OP_AND, TYPE_SIGNED, NULL, NULL));
 }
 
-/*
- * count-at-end: the end's trigger counts by itself, and no synthetic event is fired, if:
- *  (1) no condition is left that needs one;
- *  (2) one trigger can hold all the aggregates, and takes every pair;
- *  (3) the groups' keys are the join's, or fields of the end with few values that fit beside them.
- */
 void count_rows(struct rows *rows, const struct node *target, bool direct)
 {
 	struct builder *builder = rows->builder;
@@ -149,11 +145,11 @@ void count_rows(struct rows *rows, const struct node *target, bool direct)
 	struct partial_aggs partial_aggs = partial_aggs_of(&counting.encoder, &target->grouping);
 
 	counting.at_join = direct && rows->triggers->start;
-	if (direct && (rows->pending->kind != KPRED_TRUE ||
-		       (counting.at_join && !rule_apply(&builder->rules, RULE_COUNT_AT_END))))
+	if (counting.at_join ? !rule_count_at_end(rows)
+			     : direct && rows->pending->kind != KPRED_TRUE)
 		refuse(&builder->lowering, NO_SPAN, "the rows need a synthetic event");
 	if (!direct)
-		rows_forward(rows, rows_sink_instance(rows), "row");
+		rows_forward(rows, rule_plain_instance(builder), "row");
 	LIST_EACH(group, groups) {
 		check_left_over(&sharer, group->value, target->grouping.keys.count);
 		share_out(&sharer, group, partial_aggs);

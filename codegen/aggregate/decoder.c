@@ -273,7 +273,7 @@ static struct decoders decoders_otherwise(struct encoder *encoder, const struct 
 	if (fits)
 		decoders = decoders_of_arguments(encoder, expr);
 	LIST_EACH(decoder, decoders)
-		fits &= builder->insists || keeps_values_apart(expr) ||
+		fits &= builder->engine == ENGINE_KERNEL || keeps_values_apart(expr) ||
 			decoder_is_bounded(encoder, decoder->value, NULL);
 	if (!fits)
 		refuse(&builder->lowering, failed->refusal_span, "%s", failed->refusal);

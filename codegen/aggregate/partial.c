@@ -43,7 +43,8 @@ static void count_values(struct splitter *splitter, const struct expr *argument,
 	struct builder *builder = splitter->builder;
 	struct decoders decoders = decoders_of(splitter->encoder, argument);
 	bool distinct = splitter->aggregate->aggregator == AGG_COUNT_DISTINCT;
-	bool any_size = builder->insists && (distinct || !type_is_integer(argument->type));
+	bool any_size =
+		builder->engine == ENGINE_KERNEL && (distinct || !type_is_integer(argument->type));
 
 	LIST_EACH(decoder, decoders)
 		if (!any_size && !decoder_is_bounded(splitter->encoder, decoder->value, NULL))
@@ -235,7 +236,7 @@ static void check_intervals(struct splitter *splitter, const struct partial_agg 
 {
 	struct builder *builder = splitter->builder;
 
-	if (builder->options->intervals && partial_agg->kind >= PARTIAL_MAXIMUM)
+	if (builder->options->mode == MODE_INTERVALS && partial_agg->kind >= PARTIAL_MAXIMUM)
 		refuse(&builder->lowering, splitter->aggregate->span,
 		       "a minimum or maximum in the kernel cannot start anew for each interval");
 }
@@ -245,9 +246,8 @@ struct partial_aggs partial_aggs_of(struct encoder *encoder, const struct groupi
 	struct splitter splitter = { .encoder = encoder, .builder = encoder->builder };
 	struct lowering *lowering = &encoder->builder->lowering;
 
-	splitter.has_room_for_key = encoder->stored_values.count <= 1 &&
-				    !encoder->builder->options->unattended &&
-				    !encoder->builder->options->intervals;
+	splitter.has_room_for_key =
+		encoder->stored_values.count <= 1 && encoder->builder->options->mode == MODE_ONCE;
 	for (size_t i = 0; i < grouping->aggregates.count && !lowering->refusal; i++) {
 		const struct aggregate *aggregate = &grouping->aggregates.items[i];
 		size_t first = splitter.partial_aggs.count;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "codegen/join/key.h"
+#include "codegen/rules/rules.h"
 #include "planner/scalar.h"
 
 enum {
@@ -23,23 +23,6 @@ static void include(struct arena *arena, struct kexprs *kexprs, const struct kex
 {
 	if (find(*kexprs, kexpr) == kexprs->count)
 		LIST_PUSH(arena, *kexprs, kexpr);
-}
-
-/*
- * two-sums: a trigger cannot sum a difference, but it can sum both operands. It applies if:
- *  (1) each is a field or a start's variable;
- *  (2) the table is read only once it has stopped, or the two could be of different rows.
- */
-static bool sums_operands(const struct counting *counting, const struct kexpr *kexpr)
-{
-	const struct event_triggers *triggers = counting->rows->triggers;
-	struct builder *builder = triggers->builder;
-
-	return (kexpr->op == KEXPR_ADD || kexpr->op == KEXPR_SUBTRACT) &&
-	       !triggers_has_operand(triggers, kexpr) &&
-	       triggers_has_operand(triggers, kexpr->left) &&
-	       triggers_has_operand(triggers, kexpr->right) && !builder->options->intervals &&
-	       !builder->options->unattended && rule_apply(&builder->rules, RULE_TWO_SUMS);
 }
 
 /* What the kernel maximizes. On a synthetic event one field serves the sum, minimum and maximum. */
@@ -63,7 +46,8 @@ bool agg_table_take(struct counting *counting, struct agg_table *agg_table,
 	const struct kexpr *kexpr = partial_agg->kexpr;
 
 	if (partial_agg->kind == PARTIAL_SUM) {
-		bool split = !partial_agg->upper_sum && sums_operands(counting, kexpr);
+		bool split =
+			!partial_agg->upper_sum && rule_two_sums(counting->rows->triggers, kexpr);
 		const struct kexpr *first = split ? kexpr->left : kexpr;
 		const struct kexpr *second = split ? kexpr->right : partial_agg->upper_sum;
 		size_t count = agg_table->sums.count;
@@ -535,7 +519,7 @@ void agg_table_build(struct counting *counting, const struct agg_table *agg_tabl
 				 .saved = NEW_ARRAY(arena, const struct expr *, stored_values) };
 
 	if (!counting->at_join && agg_table->maxima.count && !agg_table->is_one_context &&
-	    rows->builder->insists && rows->builder->lowering.cpus &&
+	    rows->builder->engine == ENGINE_KERNEL && rows->builder->lowering.cpus &&
 	    rows->builder->lowering.cpus <= MOST_CONTEXT_CPUS && !keys_fit(&former)) {
 		build_each_context(counting, agg_table);
 		return;

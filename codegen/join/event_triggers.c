@@ -261,7 +261,8 @@ static struct hist_trigger *hist_new(struct event_triggers *triggers, const stru
 {
 	struct hist_trigger *hist = NEW(triggers->builder->arena, struct hist_trigger);
 
-	if (triggers->depth > (triggers->builder->insists ? GREATEST_DEPTH : SAFE_DEPTH) &&
+	if (triggers->depth >
+		    (triggers->builder->engine == ENGINE_KERNEL ? GREATEST_DEPTH : SAFE_DEPTH) &&
 	    triggers->instance_id != INSTANCE_CAPTURE)
 		refuse_triggers(triggers,
 				"it would take one synthetic event after another, and some "

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "codegen/join/key.h"
+#include "codegen/rules/rules.h"
 
 const struct kpred *not_ourselves(struct builder *builder, size_t table)
 {
@@ -34,16 +34,6 @@ static struct event_triggers *enlist(struct rows *rows, struct event_triggers *t
 void rows_forward(struct rows *rows, enum instance_id instance_id, const char *role)
 {
 	rows->triggers = enlist(rows, triggers_forward(rows->triggers, instance_id, role));
-}
-
-/*
- * plain-instance: one trigger with a timestamp makes every event of its instance dearer, and a
- * synthetic event shows in all instances. So its rows are taken in one of their own.
- */
-enum instance_id rows_sink_instance(struct rows *rows)
-{
-	return rule_apply(&rows->builder->rules, RULE_PLAIN_INSTANCE) ? INSTANCE_ROWS
-								      : INSTANCE_MAIN;
 }
 
 static bool links_by_task(const struct pipeline *pipeline, const struct link *link)
@@ -253,48 +243,6 @@ static struct event_triggers *store_starts(struct rows *rows, const struct link 
 	return rows->triggers;
 }
 
-/* Text is cut on its way through a join, so a pattern must see it afterwards. */
-static bool matches_long_text(const struct kpred *kpred)
-{
-	LIST_EACH(part, kpred->parts)
-		if (matches_long_text(*part))
-			return true;
-	return kpred->kind == KPRED_MATCHES && kexpr_longest_text(kpred->kexpr) == TEXT_KEY_BYTES;
-}
-
-/*
- * early-filter: an AND-term of WHERE is tested on one side's event, and a second trigger lets the
- * events that fail it use up the waiting start, so the pairing stays the same. It applies if:
- *  (1) the term is about that event's fields alone;
- *  (2) that side is the join's end, or the start of the first join;
- *  (3) replaced starts are not being counted.
- */
-static const struct kpred *filter_early(struct rows *rows, const struct link *link,
-					struct event_triggers *side, struct event_triggers *reader,
-					const struct kpred *where)
-{
-	struct builder *builder = rows->builder;
-	struct kpreds kexprs = kpred_conjuncts(builder->arena, where), early = { 0 }, late = { 0 };
-
-	LIST_EACH(kexpr, kexprs) {
-		if (!link->replacing_loses && (*kexpr)->weight &&
-		    table_can_test(*kexpr, side->table) && !matches_long_text(*kexpr) &&
-		    rule_apply(&builder->rules, RULE_EARLY_FILTER))
-			LIST_PUSH(builder->arena, early, *kexpr);
-		else
-			LIST_PUSH(builder->arena, late, *kexpr);
-	}
-	side->keep = kpred_all(builder->arena, early);
-	if (early.count) {
-		struct eraser eraser = { side, reader,
-					 kpred_and(builder->arena, side->on,
-						   kpred_not(builder->arena, side->keep)) };
-
-		LIST_PUSH(builder->arena, rows->erasers, eraser);
-	}
-	return kpred_all(builder->arena, late);
-}
-
 /* The conditions of a link's side, with what its keys ask. */
 static const struct kpred *side_kpreds(struct rows *rows, const struct link *link, size_t table)
 {
@@ -329,9 +277,10 @@ static void add_link(struct rows *rows, const struct link *link, struct join_key
 	}
 	if (link->replacing_loses)
 		LIST_PUSH(builder->arena, rows->nestable, end);
-	rows->pending = filter_early(rows, link, end, end, lower_conditions(rows, &link->where));
+	rows->pending =
+		rule_early_filter(rows, link, end, end, lower_conditions(rows, &link->where));
 	if (link == builder->lowering.pipeline->links.items)
-		rows->pending = filter_early(rows, link, start, end, rows->pending);
+		rows->pending = rule_early_filter(rows, link, start, end, rows->pending);
 	rows->triggers = end;
 }
 

@@ -39,9 +39,6 @@ void rows_build(struct rows *rows);
 /* Sends the rows through a synthetic event. `chain` is then on it, and can test anything. */
 void rows_forward(struct rows *rows, enum instance_id instance_id, const char *role);
 
-/* Where a synthetic event's rows are cheapest to take. */
-enum instance_id rows_sink_instance(struct rows *rows);
-
 /* Once all values have been asked for: adds what makes the pairing exact, and the audits. */
 void rows_close(struct rows *rows);
 

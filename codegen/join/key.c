@@ -2,16 +2,10 @@
 
 #include <string.h>
 
+#include "codegen/rules/rules.h"
+
 enum {
 	FEW_VALUES = 4096
-};
-
-/* One equality of the join, on each side. */
-struct key {
-	const struct expr *exprs[SIDES];
-	const struct kexpr *kexprs[SIDES];
-	size_t sides;
-	bool is_task;
 };
 
 static bool is_small_by_nature(const struct field *field)
@@ -29,7 +23,7 @@ bool kexpr_is_bounded(const struct builder *builder, const struct kexpr *kexpr)
 {
 	const struct leaf *leaf = kexpr_as_leaf(kexpr);
 	/* Over days, tasks come and go without end. */
-	bool is_brief = !builder->options->intervals;
+	bool is_brief = builder->options->mode != MODE_INTERVALS;
 
 	if (!kexpr_is_number(kexpr))
 		return is_brief && leaf->type == TYPE_TEXT &&
@@ -141,35 +135,6 @@ static void match_text_sizes(struct join_keys *keys, const struct key *key)
 		refuse(&builder->lowering, key->exprs[0]->span, "the text keys differ in size");
 }
 
-static bool hides_zero(const struct kpred *kpred, const struct kexpr *kexpr)
-{
-	bool inside = kpred->kind != KPRED_NOT;
-
-	if (kpred->kind == KPRED_ALL) {
-		LIST_EACH(part, kpred->parts)
-			if (hides_zero(*part, kexpr))
-				return true;
-		return false;
-	}
-	kpred = inside ? kpred : kpred->parts.items[0];
-	return kpred->kind == KPRED_BETWEEN && kexpr_equal(kpred->kexpr, kexpr) &&
-	       (-kpred->low <= kpred->high - kpred->low) != inside;
-}
-
-static bool is_task(const struct kexpr *kexpr)
-{
-	return kexpr->leaf && kexpr->leaf->is_task;
-}
-
-static bool may_be_idle(const struct join_keys *keys, const struct key *key, size_t side)
-{
-	const struct kexpr *kexpr = key->kexprs[side];
-
-	return kexpr->low <= 0 && kexpr->high >= 0 &&
-	       !(is_task(kexpr) && kexpr->leaf->never_idle) &&
-	       !hides_zero(keys->sides[side].kpreds, kexpr);
-}
-
 static bool is_cpu(const struct join_keys *keys, const struct key *key, size_t side)
 {
 	const struct leaf *leaf = key->kexprs[side]->leaf;
@@ -186,25 +151,18 @@ static void add_key(struct join_keys *keys, const struct key *key)
 /*
  * All idle tasks have pid 0. The kernel makes 0/0 all ones, so 0/pid*cpu is minus the CPU for an
  * idle task and 0 for any other.
- *
- * no-idle: this is left out if pid 0 cannot be the start's key or cannot be the end's, or if the
- * CPU is a key already.
  */
 static void part_idle_tasks(struct join_keys *keys, struct key *key, bool has_cpu)
 {
 	struct builder *builder = keys->builder;
 	struct arena *arena = builder->arena;
 	struct key cpus = *key;
-	bool all_tasks = true, needless;
+	bool all_tasks = true;
 
-	if (!key->is_task)
+	if (!key->is_task || rule_no_idle(keys, key, has_cpu))
 		return;
 	for (size_t side = 0; side < key->sides; side++)
-		all_tasks &= is_task(key->kexprs[side]);
-	needless =
-		has_cpu || !may_be_idle(keys, key, SIDE_START) || !may_be_idle(keys, key, SIDE_END);
-	if (needless && (!all_tasks || rule_apply(&builder->rules, RULE_NO_IDLE)))
-		return;
+		all_tasks &= kexpr_is_task(key->kexprs[side]);
 	for (size_t side = 0; side < key->sides; side++) {
 		const struct kexpr *cpu =
 			lower_common(&builder->lowering, table_of(keys, side), READ_CPU, NULL);
@@ -236,7 +194,7 @@ static void check_bounded(struct join_keys *keys, const struct key *key)
 	struct builder *builder = keys->builder;
 	const struct kexpr *start = key->kexprs[SIDE_START];
 
-	if (!builder->insists && !kexpr_is_bounded(builder, start))
+	if (builder->engine != ENGINE_KERNEL && !kexpr_is_bounded(builder, start))
 		refuse(&builder->lowering, key->exprs[SIDE_START]->span,
 		       "the join's key%s%s could fill a kernel table, whose entries are never "
 		       "freed",
@@ -264,9 +222,9 @@ void join_keys_lower(struct join_keys *keys)
 		has_cpu |= is_cpu(keys, key, SIDE_START) && is_cpu(keys, key, SIDE_END) &&
 			   (!link->unless || is_cpu(keys, key, SIDE_UNLESS));
 		keys->are_private |= is_private(keys, key);
-		takes_turns |= is_cpu(keys, key, SIDE_END) || is_task(key->kexprs[SIDE_END]);
+		takes_turns |= is_cpu(keys, key, SIDE_END) || kexpr_is_task(key->kexprs[SIDE_END]);
 	}
-	if (!takes_turns && !keys->builder->insists)
+	if (!takes_turns && keys->builder->engine != ENGINE_KERNEL)
 		refuse(&keys->builder->lowering, link->span,
 		       "the join's key names no task or CPU, and triggers can pair wrongly when "
 		       "two CPUs use one key at once");

@@ -11,6 +11,14 @@ enum {
 	SIDES,
 };
 
+/* One equality of the join, on each side. */
+struct key {
+	const struct expr *exprs[SIDES];
+	const struct kexpr *kexprs[SIDES];
+	size_t sides;
+	bool is_task;
+};
+
 struct join_keys {
 	struct builder *builder;
 	struct detours *detours;
@@ -23,6 +31,11 @@ struct join_keys {
 	} sides[SIDES];
 	bool are_private; /* no two CPUs end one key at the same time */
 };
+
+static inline bool kexpr_is_task(const struct kexpr *kexpr)
+{
+	return kexpr->leaf && kexpr->leaf->is_task;
+}
 
 void join_keys_lower(struct join_keys *keys);
 

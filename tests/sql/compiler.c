@@ -90,12 +90,12 @@ static void try_statement(struct attempt *attempt, const struct statement *state
 		.target = 4242,
 		.scoped = setting & SCOPED,
 	};
+	enum run_mode attended = setting & INTERVALS ? MODE_INTERVALS : MODE_ONCE;
 	struct compile_options options = {
 		.engine = (enum engine)((setting & ENGINE_BITS) % ENGINE_BITS),
 		.prefix = "histql_fuzz",
 		.own_pid = setting & UNATTENDED ? 0 : 77,
-		.intervals = setting & INTERVALS,
-		.unattended = setting & UNATTENDED,
+		.mode = setting & UNATTENDED ? MODE_SCRIPT : attended,
 		.can_follow_names = setting & FOLLOWS_NAMES,
 		.disabled_rules = setting & NO_RULES ? "all" : NULL,
 	};
@@ -110,10 +110,9 @@ static void try_statement(struct attempt *attempt, const struct statement *state
 		LIST_PUSH(&attempt->arena, attempt->views[statement->materialized], bound.view);
 	if (statement->materialized) {
 		options = (struct compile_options){
-			.engine = ENGINE_KERNEL,
+			.mode = bound.aggregates ? MODE_AGGREGATE_VIEW : MODE_ROW_VIEW,
 			.prefix = options.prefix,
-			.unattended = true,
-			.row_event = bound.aggregates ? NULL : bound.view.name,
+			.view_name = bound.view.name,
 		};
 	}
 	first = compile_query(attempt, bound.query, &options);

@@ -1,0 +1,60 @@
+#include "planner/rules/match.h"
+
+#include <string.h>
+
+const struct value *match_equality(const struct expr *term, const struct expr **other)
+{
+	bool equality = term->op == OP_EQUAL || (term->op == OP_IN && term->args.count == 2);
+
+	for (size_t i = 0; equality && i < 2; i++) {
+		*other = term->args.items[1 - i];
+		if (term->args.items[i]->op == OP_CONSTANT)
+			return &term->args.items[i]->constant;
+	}
+	return NULL;
+}
+
+/* Follows a column down to the scan that it comes from unchanged, or returns NULL. */
+static const struct scan_column *origin(const struct node *node, const struct expr *expr,
+					const struct event **event)
+{
+	for (; expr->op == OP_COLUMN; node = node->input) {
+		if (node->kind == NODE_SCAN) {
+			*event = node->scan.event;
+			return &node->scan.columns.items[expr->column];
+		}
+		if (node->kind == NODE_PROJECT)
+			expr = node->projections.items[expr->column];
+		else if (node->kind != NODE_FILTER)
+			break;
+	}
+	return NULL;
+}
+
+static bool is_raw_syscall(const struct event *event, const char *name)
+{
+	return event->class == EVENT_SYSCALL && !strcmp(event->system, "raw_syscalls") &&
+	       !strcmp(event->name, name);
+}
+
+bool match_field(const struct node *node, const struct expr *expr, const char *name,
+		 const char *field)
+{
+	const struct event *event;
+	const struct scan_column *column = origin(node, expr, &event);
+
+	return column && column->reading == READ_FIELD && !strcmp(column->field->name, field) &&
+	       (!name || is_raw_syscall(event, name));
+}
+
+bool returns_as_itself(const struct catalog *catalog, const struct value *id)
+{
+	static const char *const odd[] = { "clone", "exec", "exit", "fork", "sigreturn" };
+	const char *name =
+		type_is_integer(id->type) ? catalog_syscall_name(catalog, id->integer) : NULL;
+
+	for (size_t i = 0; name && i < ARRAY_SIZE(odd); i++)
+		if (strstr(name, odd[i]))
+			return false;
+	return name != NULL;
+}

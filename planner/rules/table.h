@@ -1,0 +1,27 @@
+/*
+ * planner/rules/table.h - every rule, in the order in which EXPLAIN lists them.
+ *
+ * A TREE_RULE changes the operator tree. Its function is in a file of this folder, and the
+ * rewriter calls these in the order of the table. A TRIGGER_RULE chooses between forms of
+ * triggers, so it has a file in codegen/rules/ and is called where that choice is made.
+ * The help is the start of the rule's row in docs/performance.md; a test compares them.
+ * Define both macros before including this file; it undefines them.
+ */
+TREE_RULE(RULE_KEY_CONDITION, "key-condition", "hides events by a `WHERE` term on both sides",
+	  rule_key_condition)
+TREE_RULE(RULE_OWN_SYSCALL_EVENT, "own-syscall-event",
+	  "uses `sys_enter_NAME` for `raw_syscalls` with a fixed id or name",
+	  rule_own_syscall_event)
+TRIGGER_RULE(RULE_PID_FILTER, "pid-filter", "lets the instance's pid filter reject other tasks")
+TRIGGER_RULE(RULE_EARLY_FILTER, "early-filter", "tests a `WHERE` term on one side's event")
+TRIGGER_RULE(RULE_SHARED_KEY, "shared-key", "reads a start's key from the end that it equals")
+TRIGGER_RULE(RULE_NO_IDLE, "no-idle", "leaves the CPU out of a task's key")
+TRIGGER_RULE(RULE_COUNT_AT_END, "count-at-end",
+	     "the join's end counts by itself, with no synthetic event")
+TRIGGER_RULE(RULE_TWO_SUMS, "two-sums", "sums both operands of a difference")
+TRIGGER_RULE(RULE_PLAIN_INSTANCE, "plain-instance",
+	     "takes a synthetic event's rows in an instance with no timestamps")
+TRIGGER_RULE(RULE_SIZE_BY_KEY, "size-by-key", "makes a table as small as its key allows")
+
+#undef TREE_RULE
+#undef TRIGGER_RULE
