@@ -1,6 +1,6 @@
 /* api/column.c - a statement's columns, and the values of its current row. */
 #include "api/statement.h"
-#include "executor/naming.h"
+#include "planner/scalar.h"
 
 #define SAME(public, private)                                                                      \
 	_Static_assert((int)(public) == (int)(private), #public " is for ever")
@@ -152,13 +152,14 @@ const char *histql_value_name(struct histql_statement *statement, size_t column)
 	if (result->kind == KIND_ENUM && result->symbols)
 		symbols_name(result->symbols, value, name);
 	if (result->kind == KIND_DEVICE || result->kind == KIND_IP_ADDRESS) {
-		const struct expr argument = { .op = OP_COLUMN }, *arguments = &argument;
-		const struct expr naming = {
-			.op = result->kind == KIND_DEVICE ? OP_DEV_NAME : OP_INET,
-			.args = { &arguments, 1, 1 },
+		const struct call call = {
+			.function =
+				result->kind == KIND_DEVICE ? &function_dev_name : &function_inet,
+			.args = value,
+			.text = name,
 		};
 
-		naming_apply(&naming, value, session->catalog, name, &session->diag);
+		call.function->evaluate(&call);
 	}
 	return name->length && !name->failed ? buffer_text(name) : NULL;
 }

@@ -1,38 +1,6 @@
 /* binder/aggregates.c - the functions of more than one row. */
 #include "binder/binder.h"
 
-enum form {
-	FORM_PLAIN,	 /* f(x) */
-	FORM_BY,	 /* f(x, by) */
-	FORM_PERCENT,	 /* f(x, 0..100) */
-	FORM_WITHIN,	 /* f(0..1) WITHIN GROUP (ORDER BY x) */
-	FORM_WITH_WIDTH, /* f(x [, width]) */
-};
-
-static const struct aggregate_function {
-	const char *name;
-	enum aggregator aggregator;
-	enum form form;
-} functions[] = {
-	{ "arg_max", AGG_ARG_MAX, FORM_BY },
-	{ "arg_min", AGG_ARG_MIN, FORM_BY },
-	{ "avg", AGG_AVG, FORM_PLAIN },
-	{ "count", AGG_COUNT, FORM_PLAIN },
-	{ "histogram", AGG_HISTOGRAM, FORM_WITH_WIDTH },
-	{ "max", AGG_MAX, FORM_PLAIN },
-	{ "median", AGG_PERCENTILE, FORM_PLAIN },
-	{ "min", AGG_MIN, FORM_PLAIN },
-	{ "percentile", AGG_PERCENTILE, FORM_PERCENT },
-	{ "percentile_cont", AGG_PERCENTILE_CONT, FORM_WITHIN },
-	{ "percentile_disc", AGG_PERCENTILE, FORM_WITHIN },
-	{ "sum", AGG_SUM, FORM_PLAIN },
-};
-
-const char *aggregate_name(size_t index)
-{
-	return index < ARRAY_SIZE(functions) ? functions[index].name : NULL;
-}
-
 /* Inside an aggregate, a name is a field before it is an alias, in whatever clause. */
 static const struct bound_expr *operand(struct binder *b, struct selection *s,
 					const struct syntax *node)
@@ -75,12 +43,11 @@ static uint64_t width(struct binder *b, struct selection *s, const struct syntax
 }
 
 static void take_arguments(struct binder *b, struct selection *s, const struct syntax *node,
-			   const struct aggregate_function *function, struct aggregate *aggregate)
+			   const struct function *function, struct aggregate *aggregate)
 {
 	struct syntax *const *args = node->args.items;
 	const struct syntax *within = node->call->within;
-	enum form form = function->form;
-	size_t least = form == FORM_BY || form == FORM_PERCENT ? 2 : 1;
+	enum aggregate_form form = function->form;
 
 	if ((form == FORM_WITHIN) != (within != NULL) || (within && within->descending))
 		bind_fail(b, node->span,
@@ -88,75 +55,60 @@ static void take_arguments(struct binder *b, struct selection *s, const struct s
 			  "BY x).",
 			  "%s() %s WITHIN GROUP", function->name,
 			  form == FORM_WITHIN ? "needs an ascending" : "takes no");
-	if (function->aggregator == AGG_COUNT && !node->call->distinct &&
+	if (form == FORM_COUNT && !node->call->distinct &&
 	    (!node->args.count || (node->args.count == 1 && args[0]->kind == SYNTAX_STAR)))
 		return;
-	call_need_args(b, node, least, form == FORM_WITH_WIDTH ? 2 : least);
+	call_need_args(b, node, function);
 	aggregate->argument = &operand(b, s, within ? within : args[0])->expr;
-	if (form == FORM_BY)
+	switch (form) {
+	case FORM_PLAIN:
+	case FORM_COUNT:
+		break;
+	case FORM_BY:
 		aggregate->by = &operand(b, s, args[1])->expr;
-	else if (form == FORM_PERCENT)
-		aggregate->fraction = fraction(b, s, args[1], 100);
-	else if (form == FORM_WITHIN)
-		aggregate->fraction = fraction(b, s, args[0], 1);
-	else if (node->args.count == 2)
-		aggregate->width = width(b, s, args[1], bound_of(aggregate->argument));
-	else if (function->aggregator == AGG_PERCENTILE)
+		break;
+	case FORM_MEDIAN:
 		aggregate->fraction = 0.5;
+		break;
+	case FORM_PERCENT:
+		aggregate->fraction = fraction(b, s, args[1], 100);
+		break;
+	case FORM_WITHIN:
+		aggregate->fraction = fraction(b, s, args[0], 1);
+		break;
+	case FORM_WITH_WIDTH:
+		if (node->args.count == 2)
+			aggregate->width = width(b, s, args[1], bound_of(aggregate->argument));
+		break;
+	}
 }
 
-static enum type result_type(struct binder *b, const struct aggregate *aggregate, const char *name)
+/* Whether the result never falls. Events only add up, but groups and sorted rows come and go. */
+static bool only_grows(const struct selection *s, const struct function *function,
+		       const struct expr *result)
 {
-	const struct bound_expr *argument = bound_of(aggregate->argument);
-	enum aggregator aggregator = aggregate->aggregator;
-	const char *user = arena_printf(b->arena, "%s()", name);
-
-	if (!argument || aggregator == AGG_COUNT || aggregator == AGG_COUNT_DISTINCT)
-		return TYPE_SIGNED;
-	if (aggregator == AGG_SUM || aggregator == AGG_AVG)
-		bound_need_number(b, argument, user);
-	if (aggregator >= AGG_PERCENTILE)
-		bound_need_integer(b, argument, user);
-	if (aggregator == AGG_AVG || aggregator == AGG_PERCENTILE_CONT)
-		return TYPE_REAL;
-	return aggregator == AGG_HISTOGRAM ? TYPE_HISTOGRAM : argument->expr.type;
-}
-
-/* Events only ever add up. Groups and sorted rows come and go. */
-static bool only_grows(const struct selection *s, const struct aggregate *aggregate, enum kind kind)
-{
-	enum aggregator aggregator = aggregate->aggregator;
-
 	LIST_EACH(table, s->tables)
-		if ((*table)->grouped || (*table)->sorted)
+		if (!relation_is_events(*table))
 			return false;
-	if (aggregator == AGG_SUM)
-		return aggregate->type == TYPE_UNSIGNED || kind == KIND_DURATION ||
-		       kind == KIND_BYTES;
-	return aggregator == AGG_COUNT || aggregator == AGG_COUNT_DISTINCT ||
-	       aggregator == AGG_HISTOGRAM;
+	return function->counts_rows || (function->is_total && (result->type == TYPE_UNSIGNED ||
+								result->kind == KIND_DURATION ||
+								result->kind == KIND_BYTES));
 }
 
 static const struct bound_expr *result_of(struct binder *b, struct selection *s,
 					  const struct aggregate *aggregate)
 {
-	enum aggregator aggregator = aggregate->aggregator;
-	bool counts = aggregator == AGG_COUNT || aggregator == AGG_COUNT_DISTINCT;
-	bool picks = aggregator >= AGG_MIN && aggregator <= AGG_ARG_MAX;
-	struct bound_expr *result = draft_column(b, s->grouping, aggregate->type,
-						 counts ? NULL : bound_of(aggregate->argument));
-	enum kind kind = result->expr.kind;
+	const struct function *function = aggregator_function(aggregate->aggregator);
+	const struct bound_expr *source =
+		function->keeps == KEEPS_NO_KIND ? NULL : bound_of(aggregate->argument);
+	struct bound_expr *result = draft_column(b, s->grouping, aggregate->type, source);
 
-	/* The sum of two pointers or of two system calls is neither. */
-	if (!picks && kind != KIND_DURATION && kind != KIND_TIME && kind != KIND_BYTES)
-		result->expr.kind = KIND_NUMBER;
-	if (!picks)
-		result->expr.symbols = NULL;
+	call_set_kind(function, result, source);
 	result->expr.is_task = false;
 	result->traits |= TRAIT_AGGREGATE;
-	result->is_total = counts || aggregator == AGG_SUM;
-	result->only_grows = only_grows(s, aggregate, kind);
-	result->log2_buckets = aggregator == AGG_HISTOGRAM && !aggregate->width;
+	result->is_total = function->is_total;
+	result->only_grows = only_grows(s, function, &result->expr);
+	result->log2_buckets = aggregate->aggregator == AGG_HISTOGRAM && !aggregate->width;
 	return result;
 }
 
@@ -169,16 +121,15 @@ static bool same_aggregate(struct binder *b, const struct aggregate *x, const st
 }
 
 const struct bound_expr *bind_aggregate(struct binder *b, struct selection *s,
-					const struct syntax *node, size_t index)
+					const struct syntax *node, const struct function *function)
 {
-	const struct aggregate_function *function = &functions[index];
 	struct bound_aggregate bound = {
 		.aggregate = { .aggregator = function->aggregator,
 			       .span = bind_place(b, node->span) },
 	};
 	struct aggregate *aggregate = &bound.aggregate;
 
-	if (node->call->distinct && function->aggregator != AGG_COUNT)
+	if (node->call->distinct && function->form != FORM_COUNT)
 		bind_fail(b, node->span, NULL, "only count() takes DISTINCT");
 	if (node->call->distinct)
 		aggregate->aggregator = AGG_COUNT_DISTINCT;
@@ -191,7 +142,10 @@ const struct bound_expr *bind_aggregate(struct binder *b, struct selection *s,
 		bound_split(b, filter, &conditions);
 		aggregate->filter = bound_expr(bound_all(b, conditions));
 	}
-	aggregate->type = result_type(b, aggregate, function->name);
+	if (aggregate->argument)
+		aggregate->argument =
+			&call_argument(b, function, 0, bound_of(aggregate->argument))->expr;
+	aggregate->type = call_result_type(function, bound_of(aggregate->argument));
 	LIST_EACH(earlier, s->aggregates)
 		if (same_aggregate(b, &earlier->aggregate, aggregate))
 			return bound_copy(b, node->span, earlier->result);
@@ -226,7 +180,6 @@ const struct bound_expr *bind_lag(struct binder *b, struct selection *s, const s
 	const struct bound_expr *value;
 	struct bound_expr *result;
 
-	call_need_args(b, node, 1, 1);
 	check_window(b, s, node);
 	value = bind_expr(b, s, node->args.items[0]);
 	draft->node.lag.value = &value->expr;

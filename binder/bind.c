@@ -157,6 +157,9 @@ static void bind_by_kind(struct binder *b, const struct statement *statement, st
 	case STATEMENT_SHOW_VIEWS:
 		list_views(b, &bound->listing);
 		break;
+	case STATEMENT_SHOW_FUNCTIONS:
+		list_functions(b, statement->name, &bound->listing);
+		break;
 	case STATEMENT_DESCRIBE:
 		b->scoping = false;
 		b->columns_only = true;

@@ -17,6 +17,7 @@
 #include "catalog/probe.h"
 #include "parser/limits.h"
 #include "parser/syntax.h"
+#include "planner/functions.h"
 
 /* A term has the traits of all its arguments. */
 enum trait {
@@ -211,6 +212,7 @@ struct bound_expr *draft_column(struct binder *b, struct draft *draft, enum type
 const char *type_phrase(enum type type);
 void bound_need_number(struct binder *b, const struct bound_expr *bound, const char *user);
 void bound_need_integer(struct binder *b, const struct bound_expr *bound, const char *user);
+void bound_need_text(struct binder *b, const struct bound_expr *bound, const char *user);
 void bound_need_condition(struct binder *b, const struct bound_expr *bound);
 void bound_need_key(struct binder *b, const struct bound_expr *bound, const char *user);
 enum time_unit common_unit(struct binder *b, const struct bound_expr *x,
@@ -248,10 +250,15 @@ void number_repeated_names(struct binder *b, struct table_columns *columns);
 /* bind_functions.c and bind_aggregates.c */
 const struct bound_expr *bind_call(struct binder *b, struct selection *s,
 				   const struct syntax *node);
-void call_need_args(struct binder *b, const struct syntax *node, size_t least, size_t most);
-const char *aggregate_name(size_t index);
+void call_need_args(struct binder *b, const struct syntax *node, const struct function *function);
+/* Checks argument number `index`, and returns what the function is to be given for it. */
+const struct bound_expr *call_argument(struct binder *b, const struct function *function,
+				       size_t index, const struct bound_expr *arg);
+enum type call_result_type(const struct function *function, const struct bound_expr *first);
+void call_set_kind(const struct function *function, struct bound_expr *result,
+		   const struct bound_expr *first);
 const struct bound_expr *bind_aggregate(struct binder *b, struct selection *s,
-					const struct syntax *node, size_t index);
+					const struct syntax *node, const struct function *function);
 const struct bound_expr *bind_lag(struct binder *b, struct selection *s, const struct syntax *node);
 
 /* bind_events.c */
@@ -304,6 +311,7 @@ struct node *lay_out(struct binder *b, struct draft *draft, struct bound_exprs o
 /* bind_listings.c */
 void list_tables(struct binder *b, const char *pattern, struct listing *listing);
 void list_views(struct binder *b, struct listing *listing);
+void list_functions(struct binder *b, const char *pattern, struct listing *listing);
 void list_columns(struct binder *b, const struct relation *table, struct listing *listing);
 
 #endif

@@ -261,7 +261,7 @@ static const struct bound_expr *operation(struct binder *b, struct selection *s,
 		return bound_new(b, node->span, operators[node->kind], TYPE_SIGNED, x,
 				 matched_text(b, y));
 	}
-	if (node->kind >= SYNTAX_EQUAL && node->kind <= SYNTAX_GREATER_EQUAL)
+	if (op_function(operators[node->kind])->orders)
 		return bound_compare(b, node->span, operators[node->kind], x, y);
 	return bound_arithmetic(b, node->span, operators[node->kind], x, y);
 }
@@ -287,7 +287,29 @@ const struct bound_expr *bind_expr(struct binder *b, struct selection *s, const 
 		return among(b, s, node);
 	case SYNTAX_BETWEEN:
 		return between(b, s, node);
-	default:
-		return operation(b, s, node);
+	case SYNTAX_MEMBER:
+	case SYNTAX_ELEMENT:
+	case SYNTAX_CAST:
+	case SYNTAX_IS_NULL:
+	case SYNTAX_LIKE:
+	case SYNTAX_GLOB:
+	case SYNTAX_EQUAL:
+	case SYNTAX_NOT_EQUAL:
+	case SYNTAX_LESS:
+	case SYNTAX_LESS_EQUAL:
+	case SYNTAX_GREATER:
+	case SYNTAX_GREATER_EQUAL:
+	case SYNTAX_BIT_AND:
+	case SYNTAX_BIT_OR:
+	case SYNTAX_SHIFT_LEFT:
+	case SYNTAX_SHIFT_RIGHT:
+	case SYNTAX_ADD:
+	case SYNTAX_SUBTRACT:
+	case SYNTAX_MULTIPLY:
+	case SYNTAX_DIVIDE:
+	case SYNTAX_REMAINDER:
+	case SYNTAX_NEGATE:
+		break;
 	}
+	return operation(b, s, node);
 }

@@ -1,113 +1,169 @@
-/* binder/functions.c - the functions of one row. */
+/* binder/functions.c - checks a call against the table of functions, and types its result. */
 #include <strings.h>
 
 #include "base/nearest.h"
 #include "binder/binder.h"
 
-struct function;
-
-typedef const struct bound_expr *function_binder(struct binder *b, const struct function *function,
-						 struct span span, const struct bound_expr *arg);
-
-struct function {
-	const char *name;
-	function_binder *bind; /* for a function of one value */
-	enum op op;
-	const struct bound_expr *(*bind_whole)(struct binder *b, struct selection *s,
-					       const struct syntax *node);
-};
-
-static const char *called(struct binder *b, const char *name)
+void call_need_args(struct binder *b, const struct syntax *node, const struct function *function)
 {
-	return arena_printf(b->arena, "%s()", name);
-}
-
-void call_need_args(struct binder *b, const struct syntax *node, size_t least, size_t most)
-{
+	size_t least = function->least_args, most = function->most_args;
+	size_t wanted = node->args.count < least ? least : most;
 	const char *range = "";
 
 	if (node->args.count >= least && node->args.count <= most)
 		return;
 	if (least < most)
 		range = node->args.count < least ? "at least " : "at most ";
-	least = node->args.count < least ? least : most;
-	bind_fail(b, node->span, NULL, "%s() takes %s%zu argument%s", node->name, range, least,
-		  least == 1 ? "" : "s");
+	bind_fail(b, node->span, NULL, "%s() takes %s%zu argument%s", node->name, range, wanted,
+		  wanted == 1 ? "" : "s");
 }
 
-static const struct bound_expr *absolute(struct binder *b, const struct function *function,
-					 struct span span, const struct bound_expr *arg)
+static enum parameter parameter_at(const struct function *function, size_t index)
 {
-	struct bound_expr *bound =
-		bound_new(b, span, function->op,
-			  arg->expr.type == TYPE_REAL ? TYPE_REAL : TYPE_UNSIGNED, arg, NULL);
-
-	bound_need_number(b, arg, called(b, function->name));
-	bound->unit = arg->unit;
-	if (arg->expr.kind == KIND_DURATION || arg->expr.kind == KIND_BYTES)
-		bound->expr.kind = arg->expr.kind;
-	return bound;
+	if (index >= ARRAY_SIZE(function->takes))
+		index = ARRAY_SIZE(function->takes) - 1;
+	while (index && function->takes[index] == TAKES_PREVIOUS)
+		index--;
+	return function->takes[index];
 }
 
-static const struct bound_expr *logarithm(struct binder *b, const struct function *function,
-					  struct span span, const struct bound_expr *arg)
+const struct bound_expr *call_argument(struct binder *b, const struct function *function,
+				       size_t index, const struct bound_expr *arg)
 {
-	bound_need_number(b, arg, called(b, function->name));
-	return bound_new(b, span, function->op, TYPE_SIGNED, arg, NULL);
-}
-
-static const struct bound_expr *naming(struct binder *b, const struct function *function,
-				       struct span span, const struct bound_expr *arg)
-{
-	bound_need_integer(b, arg, called(b, function->name));
-	return bound_new(b, span, function->op, TYPE_TEXT, arg, NULL);
-}
-
-/* Of a pointer that is shown as its text, hex() gives the pointer. */
-static const struct bound_expr *hexadecimal(struct binder *b, const struct function *function,
-					    struct span span, const struct bound_expr *arg)
-{
+	const char *user = arena_printf(b->arena, "%s()", function->name);
 	const struct scan_column *source = bound_source(b, arg);
 
-	if (is_pointed_text(source))
-		arg = bound_reread(b, arg->expr.span, arg,
-				   (struct scan_column){ .reading = READ_STORED,
-							 .field = source->field,
-							 .type = TYPE_UNSIGNED });
-	return naming(b, function, span, arg);
+	switch (parameter_at(function, index)) {
+	case TAKES_PREVIOUS:
+	case TAKES_ANY:
+		break;
+	case TAKES_NUMBER:
+		bound_need_number(b, arg, user);
+		break;
+	case TAKES_INTEGER:
+		bound_need_integer(b, arg, user);
+		break;
+	case TAKES_TEXT:
+		bound_need_text(b, arg, user);
+		break;
+	case TAKES_BITS:
+		if (is_pointed_text(source))
+			return bound_reread(b, arg->expr.span, arg,
+					    (struct scan_column){ .reading = READ_STORED,
+								  .field = source->field,
+								  .type = TYPE_UNSIGNED });
+		bound_need_integer(b, arg, user);
+		break;
+	case TAKES_ENUM:
+		if (!arg->expr.symbols)
+			bind_fail(b, arg->expr.span,
+				  "DESCRIBE shows the fields that have them as \"enum\".",
+				  "%s needs a field whose values have names", user);
+		bound_need_integer(b, arg, user);
+		break;
+	}
+	return arg;
 }
 
-static const struct bound_expr *symbolic(struct binder *b, const struct function *function,
-					 struct span span, const struct bound_expr *arg)
+enum type call_result_type(const struct function *function, const struct bound_expr *first)
 {
-	if (!arg->expr.symbols)
-		bind_fail(b, arg->expr.span,
-			  "DESCRIBE shows the fields that have them as \"enum\".",
-			  "symbolic() needs a field whose values have names");
-	return naming(b, function, span, arg);
+	enum type type = first ? first->expr.type : TYPE_NULL;
+
+	switch (function->returns) {
+	case RETURNS_SIGNED:
+		return TYPE_SIGNED;
+	case RETURNS_REAL:
+		return TYPE_REAL;
+	case RETURNS_TEXT:
+		return TYPE_TEXT;
+	case RETURNS_HISTOGRAM:
+		return TYPE_HISTOGRAM;
+	case RETURNS_FIRST:
+		return type;
+	case RETURNS_MAGNITUDE:
+		return type == TYPE_REAL ? TYPE_REAL : TYPE_UNSIGNED;
+	case RETURNS_COMMON: /* bound_take_type_of() sets it */
+		break;
+	}
+	return TYPE_NULL;
+}
+
+static bool keeps_kind(const struct function *function, enum kind kind)
+{
+	bool is_amount = kind == KIND_DURATION || kind == KIND_BYTES;
+
+	switch (function->keeps) {
+	case KEEPS_NO_KIND:
+		break;
+	case KEEPS_AMOUNT:
+		return is_amount;
+	case KEEPS_AMOUNT_OR_TIME:
+		return is_amount || kind == KIND_TIME;
+	case KEEPS_ANY_KIND:
+		return true;
+	}
+	return false;
+}
+
+void call_set_kind(const struct function *function, struct bound_expr *result,
+		   const struct bound_expr *first)
+{
+	if (function->kind != KIND_NUMBER)
+		result->expr.kind = function->kind;
+	if (!first || function->keeps == KEEPS_NO_KIND)
+		return;
+	result->unit = first->unit;
+	result->expr.kind =
+		keeps_kind(function, first->expr.kind) ? first->expr.kind : function->kind;
+	result->expr.symbols = function->keeps == KEEPS_ANY_KIND ? first->expr.symbols : NULL;
+}
+
+static const struct bound_expr *apply(struct binder *b, struct span span,
+				      const struct function *function, struct bound_exprs args)
+{
+	const struct bound_expr *first;
+	struct bound_expr *result;
+
+	for (size_t i = 0; i < args.count; i++)
+		args.items[i] = call_argument(b, function, i, args.items[i]);
+	first = args.count ? args.items[0] : NULL;
+	result = bound_new(b, span, function->op, call_result_type(function, first), NULL, NULL);
+	LIST_EACH(arg, args)
+		bound_append(b, result, *arg);
+	if (function->returns == RETURNS_COMMON)
+		bound_take_type_of(b, result, args);
+	call_set_kind(function, result, first);
+	return result;
+}
+
+static const struct bound_expr *scalar(struct binder *b, struct selection *s,
+				       const struct syntax *node, const struct function *function)
+{
+	struct bound_exprs args = { 0 };
+
+	LIST_EACH(arg, node->args)
+		LIST_PUSH(b->arena, args, bind_expr(b, s, *arg));
+	return apply(b, node->span, function, args);
 }
 
 static const struct bound_expr *address(struct binder *b, const struct function *function,
 					struct span span, const struct bound_expr *arg)
 {
 	const struct scan_column *source = bound_source(b, arg);
-	struct bound_expr *text;
 
 	if (arg->expr.type == TYPE_TEXT && arg->expr.kind == KIND_IP_ADDRESS)
 		return arg;
 	if (source && source->reading == READ_ARRAY)
 		bind_fail(b, arg->expr.span, NULL, "%s is not known to hold an IP address",
 			  bind_shown(b, source->field->name));
-	text = bound_copy(b, span, naming(b, function, span, arg));
-	text->expr.kind = KIND_IP_ADDRESS;
-	return text;
+	return apply(b, span, function, (struct bound_exprs){ &arg, 1, 1 });
 }
 
 static const struct bound_expr *pointed_text(struct binder *b, const struct function *function,
 					     struct span span, const struct bound_expr *arg)
 {
 	const struct scan_column *source = bound_source(b, arg);
-	bool from_user = !strcasecmp(function->name, "user_str");
+	bool from_user = function->binding == BIND_USER_TEXT;
 
 	if (arg->probed)
 		return bind_probed_text(b, span, arg, from_user);
@@ -125,29 +181,12 @@ static const struct bound_expr *pointed_text(struct binder *b, const struct func
 			    });
 }
 
-static const struct bound_expr *coalesce(struct binder *b, struct selection *s,
-					 const struct syntax *node)
-{
-	struct bound_expr *bound = bound_new(b, node->span, OP_COALESCE, TYPE_NULL, NULL, NULL);
-	struct bound_exprs choices = { 0 };
-
-	call_need_args(b, node, 2, SIZE_MAX);
-	LIST_EACH(arg, node->args) {
-		LIST_PUSH(b->arena, choices, bind_expr(b, s, *arg));
-		bound_append(b, bound, choices.items[choices.count - 1]);
-	}
-	bound_take_type_of(b, bound, choices);
-	return bound;
-}
-
 static const struct bound_expr *replaced(struct binder *b, struct selection *s,
 					 const struct syntax *node)
 {
-	const struct syntax *name;
+	const struct syntax *name = node->args.items[0];
 	const struct relation *table;
 
-	call_need_args(b, node, 1, 1);
-	name = node->args.items[0];
 	if (name->kind != SYNTAX_NAME || name->system)
 		bind_fail(b, name->span, NULL, "replaced() takes the name of a table");
 	table = bind_qualifier(b, s, name->span, name->table, name->name);
@@ -156,63 +195,21 @@ static const struct bound_expr *replaced(struct binder *b, struct selection *s,
 	return bound_copy(b, node->span, table->replaced);
 }
 
-static const struct function functions[] = {
-	{ "abs", absolute, OP_ABS, NULL },
-	{ "coalesce", .bind_whole = coalesce },
-	{ "dev_name", naming, OP_DEV_NAME, NULL },
-	{ "errno_name", naming, OP_ERRNO_NAME, NULL },
-	{ "hex", hexadecimal, OP_HEX, NULL },
-	{ "inet", address, OP_INET, NULL },
-	{ "lag", .bind_whole = bind_lag },
-	{ "log2", logarithm, OP_LOG2, NULL },
-	{ "replaced", .bind_whole = replaced },
-	{ "str", .bind = pointed_text },
-	{ "sym", naming, OP_SYM, NULL },
-	{ "symbolic", symbolic, OP_SYMBOLIC, NULL },
-	{ "syscall_name", naming, OP_SYSCALL_NAME, NULL },
-	{ "user_str", .bind = pointed_text },
-};
-
 const char *bind_function_name(size_t index)
 {
-	size_t aggregates = 0;
+	size_t count = 0;
 
-	if (index < ARRAY_SIZE(functions))
-		return functions[index].name;
-	index -= ARRAY_SIZE(functions);
-	while (aggregate_name(aggregates))
-		aggregates++;
-	return index < aggregates ? aggregate_name(index) : probe_table_name(index - aggregates);
+	if (function_at(index))
+		return function_at(index)->name;
+	while (function_at(count))
+		count++;
+	return probe_table_name(index - count);
 }
 
-static const struct bound_expr *apply(struct binder *b, struct selection *s,
-				      const struct syntax *node, const struct function *function)
-{
-	const struct syntax_call *call = node->call;
-
-	if (call->distinct || call->filter || call->within)
-		bind_fail(
-			b, node->span, NULL,
-			"%s() is not an aggregate, so it takes no DISTINCT, FILTER or WITHIN GROUP",
-			function->name);
-	if (function->bind_whole)
-		return function->bind_whole(b, s, node);
-	call_need_args(b, node, 1, 1);
-	return function->bind(b, function, node->span, bind_expr(b, s, node->args.items[0]));
-}
-
-const struct bound_expr *bind_call(struct binder *b, struct selection *s, const struct syntax *node)
+static noreturn void unknown_function(struct binder *b, const struct syntax *node)
 {
 	struct nearest nearest = { .wanted = node->name };
 
-	if (node->call->has_window && strcasecmp(node->name, "lag") != 0)
-		bind_fail(b, node->span, NULL, "only lag() takes OVER");
-	for (size_t i = 0; i < ARRAY_SIZE(functions); i++)
-		if (!strcasecmp(functions[i].name, node->name))
-			return apply(b, s, node, &functions[i]);
-	for (size_t i = 0; aggregate_name(i); i++)
-		if (!strcasecmp(aggregate_name(i), node->name))
-			return bind_aggregate(b, s, node, i);
 	for (size_t i = 0; probe_table_name(i); i++)
 		if (!strcasecmp(probe_table_name(i), node->name))
 			bind_fail(b, node->span, "It goes after FROM or JOIN.", "%s() is a table",
@@ -223,4 +220,39 @@ const struct bound_expr *bind_call(struct binder *b, struct selection *s, const 
 		  nearest.count ? arena_printf(b->arena, "Did you mean %s()?", nearest.names[0])
 				: NULL,
 		  "unknown function %s", bind_shown(b, node->name));
+}
+
+const struct bound_expr *bind_call(struct binder *b, struct selection *s, const struct syntax *node)
+{
+	const struct function *function = function_named(node->name, node->args.count);
+	const struct syntax_call *call = node->call;
+
+	if (call->has_window && (!function || function->binding != BIND_LAG))
+		bind_fail(b, node->span, NULL, "only lag() takes OVER");
+	if (!function)
+		unknown_function(b, node);
+	if (function->binding != BIND_AGGREGATE) {
+		if (call->distinct || call->filter || call->within)
+			bind_fail(b, node->span, NULL,
+				  "%s() is not an aggregate, so it takes no DISTINCT, FILTER or "
+				  "WITHIN GROUP",
+				  function->name);
+		call_need_args(b, node, function);
+	}
+	switch (function->binding) {
+	case BIND_SCALAR:
+		break;
+	case BIND_AGGREGATE:
+		return bind_aggregate(b, s, node, function);
+	case BIND_INET:
+		return address(b, function, node->span, bind_expr(b, s, node->args.items[0]));
+	case BIND_KERNEL_TEXT:
+	case BIND_USER_TEXT:
+		return pointed_text(b, function, node->span, bind_expr(b, s, node->args.items[0]));
+	case BIND_REPLACED:
+		return replaced(b, s, node);
+	case BIND_LAG:
+		return bind_lag(b, s, node);
+	}
+	return scalar(b, s, node, function);
 }

@@ -156,7 +156,7 @@ static bool is_short_constant(const struct bound_expr *bound)
 static bool reads_whole_text(const struct binder *b, const struct bound_expr *bound)
 {
 	enum op op = bound->expr.op;
-	bool compares = op == OP_IN || (op >= OP_EQUAL && op <= OP_GREATER_EQUAL);
+	bool compares = op == OP_IN || op_function(op)->orders;
 	size_t long_texts = 0, open_args = 0;
 
 	for (size_t i = 0; i < bound->expr.args.count; i++) {

@@ -1,4 +1,5 @@
 /* binder/listings.c - the rows of SHOW and DESCRIBE. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/buffer.h"
@@ -63,6 +64,34 @@ void list_views(struct binder *b, struct listing *listing)
 	add_views(b, listing, builtin_views(), "built-in");
 	add_views(b, listing, b->options->materialized, "materialized");
 	add_views(b, listing, b->options->session, "session");
+}
+
+static const char *class_of(const struct function *function)
+{
+	if (function->binding == BIND_AGGREGATE)
+		return "aggregate";
+	return function->binding == BIND_LAG ? "window" : "scalar";
+}
+
+static int by_first_cell(const void *a, const void *b)
+{
+	return value_compare(*(const struct value *const *)a, *(const struct value *const *)b);
+}
+
+void list_functions(struct binder *b, const char *pattern, struct listing *listing)
+{
+	add_header(b, listing, CELLS("name", "kind", "usage", "description"));
+	for (size_t i = 0; function_at(i); i++) {
+		const struct function *function = function_at(i);
+
+		if (!pattern || scalar_like(text_of(function->name), text_of(pattern)))
+			add_row(b, listing,
+				CELLS(function->name, class_of(function), function->usage,
+				      function->help));
+	}
+	if (listing->rows.count)
+		qsort(listing->rows.items, listing->rows.count, sizeof(const struct value *),
+		      by_first_cell);
 }
 
 static const char *type_of(const struct table_column *column)

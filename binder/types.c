@@ -51,6 +51,13 @@ void bound_need_integer(struct binder *b, const struct bound_expr *bound, const 
 		wrong_type(b, bound, user, "an integer");
 }
 
+void bound_need_text(struct binder *b, const struct bound_expr *bound, const char *user)
+{
+	if (!is_text(bound) && bound->expr.type != TYPE_NULL)
+		bind_fail(b, bound->expr.span, "CAST(x AS text) makes text.",
+			  "%s needs text, and this is %s", user, type_phrase(bound->expr.type));
+}
+
 void bound_need_condition(struct binder *b, const struct bound_expr *bound)
 {
 	if (!is_number(bound) && bound->expr.type != TYPE_NULL)

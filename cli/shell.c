@@ -11,6 +11,7 @@ static const char help[] =
 	"\n"
 	"  SHOW TABLES LIKE 'sched%';\n"
 	"  SHOW VIEWS;\n"
+	"  SHOW FUNCTIONS;\n"
 	"  DESCRIBE sched_switch;\n"
 	"  SELECT comm, count(*), max(latency) FROM wakeups GROUP BY comm;\n"
 	"\n"

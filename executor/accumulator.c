@@ -1,6 +1,5 @@
 #include "executor/accumulator.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "executor/formula.h"
@@ -12,45 +11,30 @@ enum {
 	BEST_WIDTH
 };
 
-static bool seeks_least(const struct aggregate *aggregate)
+static enum accumulation method_of(const struct function *function, enum type type)
 {
-	return aggregate->aggregator == AGG_MIN || aggregate->aggregator == AGG_ARG_MIN;
-}
-
-static enum method method_of(enum aggregator aggregator, enum type type)
-{
-	switch (aggregator) {
-	case AGG_COUNT:
-		return METHOD_COUNT;
-	case AGG_COUNT_DISTINCT:
-		return METHOD_DISTINCT;
-	case AGG_SUM:
-	case AGG_AVG:
-		return type == TYPE_REAL ? METHOD_REAL_SUM : METHOD_INTEGER_SUM;
-	case AGG_MIN:
-	case AGG_MAX:
-		return type_is_integer(type) ? METHOD_INTEGER_EXTREME : METHOD_BEST;
-	case AGG_ARG_MIN:
-	case AGG_ARG_MAX:
-		return METHOD_BEST;
-	default:
-		return METHOD_TALLY;
-	}
+	if (function->accumulation == ACCUMULATE_SUM && type == TYPE_REAL)
+		return ACCUMULATE_STATE;
+	if (function->accumulation == ACCUMULATE_EXTREME && !type_is_integer(type))
+		return ACCUMULATE_BEST_ROW;
+	return function->accumulation;
 }
 
 struct measure measure_of(const struct aggregate *aggregate)
 {
+	const struct function *function = aggregator_function(aggregate->aggregator);
 	enum type type = aggregate->argument ? aggregate->argument->type : aggregate->type;
 	struct measure measure = {
-		.method = method_of(aggregate->aggregator, type),
+		.method = method_of(function, type),
 		.type = type,
 		.aggregate = aggregate,
+		.function = function,
 		.seen = { .key_width = 2, .entry_size = sizeof(struct map_entry) },
 	};
 
-	if (measure.method == METHOD_INTEGER_EXTREME)
+	if (measure.method == ACCUMULATE_EXTREME)
 		measure.flip = (type == TYPE_SIGNED ? (uint64_t)INT64_MIN : 0) ^
-			       (seeks_least(aggregate) ? UINT64_MAX : 0);
+			       (function->seeks_least ? UINT64_MAX : 0);
 	return measure;
 }
 
@@ -85,7 +69,7 @@ static bool add_best(const struct measure *measure, struct accumulator *accumula
 	if (best) {
 		int order = value_compare(&rival[BEST_BY], &best[BEST_BY]);
 
-		if (order ? (order < 0) != seeks_least(measure->aggregate)
+		if (order ? (order < 0) != measure->function->seeks_least
 			  : sample.time >= best[BEST_TIME].bits)
 			return true;
 	}
@@ -101,21 +85,19 @@ static bool add_best(const struct measure *measure, struct accumulator *accumula
 bool accumulate_slowly(struct measure *measure, struct accumulator *accumulator,
 		       struct sample sample)
 {
-	if (measure->method == METHOD_DISTINCT)
+	if (measure->method == ACCUMULATE_DISTINCT)
 		return add_distinct(measure, accumulator, sample.value);
-	if (measure->method == METHOD_BEST)
+	if (measure->method == ACCUMULATE_BEST_ROW)
 		return add_best(measure, accumulator, sample);
-	accumulator->real += value_as_real(sample.value);
+	measure->function->step(&accumulator->state, sample.value, accumulator->count);
 	accumulator->count += sample.times;
 	return true;
 }
 
-static double whole_sum(const struct measure *measure, const struct accumulator *accumulator)
+static double whole_sum(const struct accumulator *accumulator)
 {
 	uint64_t bits = accumulator->bits, upper = accumulator->upper;
 
-	if (measure->method == METHOD_REAL_SUM)
-		return accumulator->real;
 	if ((int64_t)upper >= 0)
 		return (double)upper * 0x1p64 + (double)bits;
 	return -((double)(~upper + !bits) * 0x1p64 + (double)-bits);
@@ -126,14 +108,15 @@ bool accumulator_result(struct measure *measure, const struct accumulator *accum
 {
 	const struct aggregate *aggregate = measure->aggregate;
 
-	if (measure->method == METHOD_COUNT || measure->method == METHOD_DISTINCT) {
+	if (measure->method == ACCUMULATE_COUNT || measure->method == ACCUMULATE_DISTINCT) {
 		*result = value_integer(TYPE_SIGNED, accumulator->count);
-	} else if (!accumulator->count ||
-		   (measure->method == METHOD_REAL_SUM && isnan(accumulator->real))) {
+	} else if (!accumulator->count) {
 		*result = VALUE_NULL;
-	} else if (measure->method == METHOD_BEST) {
+	} else if (measure->method == ACCUMULATE_STATE) {
+		*result = measure->function->finish(&accumulator->state, accumulator->count);
+	} else if (measure->method == ACCUMULATE_BEST_ROW) {
 		*result = accumulator->best.values[BEST_VALUE];
-	} else if (measure->method == METHOD_TALLY) {
+	} else if (measure->method == ACCUMULATE_BUCKETS) {
 		if (!tally_result(accumulator->tally, aggregate, &measure->scratch, result))
 			return false;
 	} else {
@@ -141,7 +124,7 @@ bool accumulator_result(struct measure *measure, const struct accumulator *accum
 					  .bits = accumulator->bits ^ measure->flip };
 		if (aggregate->aggregator == AGG_AVG)
 			*result = (struct value){ .type = TYPE_REAL,
-						  .real = whole_sum(measure, accumulator) /
+						  .real = whole_sum(accumulator) /
 							  (double)accumulator->count };
 	}
 	scalar_convert(result, aggregate->type);
@@ -150,8 +133,8 @@ bool accumulator_result(struct measure *measure, const struct accumulator *accum
 
 void accumulator_release(const struct measure *measure, struct accumulator *accumulator)
 {
-	if (measure->method == METHOD_BEST)
+	if (measure->method == ACCUMULATE_BEST_ROW)
 		kept_row_free(&accumulator->best);
-	if (measure->method == METHOD_TALLY)
+	if (measure->method == ACCUMULATE_BUCKETS)
 		free(accumulator->tally);
 }

@@ -4,6 +4,7 @@
 
 #include "executor/map.h"
 #include "executor/tally.h"
+#include "planner/functions.h"
 
 /* One aggregate of one group. A zeroed one has seen nothing. */
 struct accumulator {
@@ -13,29 +14,19 @@ struct accumulator {
 			uint64_t bits;	/* a sum, minimum or maximum of integers */
 			uint64_t upper; /* a mean's sum has 128 bits, so that it never wraps */
 		};
-		double real;
+		struct aggregate_state state;
 		struct kept_row best; /* the value, what it is best by, and its time */
 		struct tally *tally;
 	};
 };
 
-/* How an accumulator takes values in. */
-enum method {
-	METHOD_COUNT,
-	METHOD_INTEGER_SUM,
-	METHOD_INTEGER_EXTREME,
-	METHOD_REAL_SUM,
-	METHOD_BEST,
-	METHOD_TALLY,
-	METHOD_DISTINCT,
-};
-
 /* One aggregate, for all groups. */
 struct measure {
-	enum method method;
-	enum type type; /* of the values that it takes */
-	uint64_t flip;	/* with these bits flipped, the better integer is the greater */
+	enum accumulation method; /* the function's, or the one that it names for `type` */
+	enum type type;		  /* of the values that it takes */
+	uint64_t flip;		  /* with these bits flipped, the better integer is the greater */
 	const struct aggregate *aggregate;
+	const struct function *function;
 	struct map seen;       /* count(DISTINCT): an accumulator's address and a value */
 	struct buffer scratch; /* holds the last result's buckets */
 };
@@ -61,17 +52,17 @@ bool accumulate_slowly(struct measure *measure, struct accumulator *accumulator,
 static inline bool accumulate(struct measure *measure, struct accumulator *accumulator,
 			      struct sample sample)
 {
-	if (measure->method == METHOD_INTEGER_SUM) {
+	if (measure->method == ACCUMULATE_SUM) {
 		accumulator->bits += sample.value->bits;
 		accumulator->upper += sample.upper + (accumulator->bits < sample.value->bits) -
 				      value_is_negative(sample.value);
-	} else if (measure->method == METHOD_INTEGER_EXTREME) {
+	} else if (measure->method == ACCUMULATE_EXTREME) {
 		if ((sample.value->bits ^ measure->flip) > accumulator->bits)
 			accumulator->bits = sample.value->bits ^ measure->flip;
-	} else if (measure->method == METHOD_TALLY) {
+	} else if (measure->method == ACCUMULATE_BUCKETS) {
 		if (!tally_add(&accumulator->tally, measure->aggregate, sample.value, sample.times))
 			return false;
-	} else if (measure->method != METHOD_COUNT) {
+	} else if (measure->method != ACCUMULATE_COUNT) {
 		return accumulate_slowly(measure, accumulator, sample);
 	}
 	accumulator->count += sample.times;

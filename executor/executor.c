@@ -54,6 +54,7 @@ static bool restarts(const struct context *context, const struct node *node)
 	return gives_batches(node->input) || (counts_events && !context->options.running_totals);
 }
 
+/* NULL for a node whose rows come from outside, through an inlet. */
 static struct exec_node *exec_node_for(struct context *context, const struct node *node,
 				       struct demand demand, struct pairing_inputs *inputs)
 {
@@ -72,9 +73,13 @@ static struct exec_node *exec_node_for(struct context *context, const struct nod
 		return distinct_new(context, node);
 	case NODE_SORT:
 		return sort_new(context, node, demand.wanted);
-	default:
+	case NODE_LIMIT:
 		return limit_new(context, node, demand.is_sole && !gives_batches(node));
+	case NODE_SCAN:
+	case NODE_STORED:
+		break;
 	}
+	return NULL;
 }
 
 /* A projection that leaves a scan's row as it is. */
@@ -103,12 +108,12 @@ static void build(struct executor *executor, const struct node *node, struct dem
 
 	if (changes_nothing(node))
 		node = node->input;
-	if (node->kind == NODE_SCAN || node->kind == NODE_STORED) {
+	exec = exec_node_for(context, node, demand, &inputs);
+	if (!exec) {
 		LIST_PUSH(&context->arena, executor->inlets,
 			  (struct inlet){ demand.next, context, node });
 		return;
 	}
-	exec = exec_node_for(context, node, demand, &inputs);
 	exec->next = demand.next;
 	exec->context = context;
 	exec->node = node;

@@ -1,16 +1,8 @@
 /*
- * planner/scalar.c says what each operator means. Here are the shortcuts for the common cases,
+ * planner/functions/ says what each operator means. Here are the shortcuts for the common cases,
  * and the operators that need not evaluate all of their arguments.
  */
 #include "executor/formula.h"
-
-#include "executor/naming.h"
-
-enum {
-	ORDER_LESS = 1,
-	ORDER_EQUAL = 2,
-	ORDER_GREATER = 4,
-};
 
 static const struct value null = { .type = TYPE_NULL };
 static const struct value truths[] = { { .type = TYPE_SIGNED, .bits = 0 },
@@ -43,8 +35,8 @@ static const struct value *run_scalar(struct formula *formula, const struct valu
 {
 	for (size_t i = 0; i < formula->args.count; i++)
 		formula->operands[i] = *argument(formula, i, row);
-	return scalar_apply(formula->expr, formula->operands, &formula->result) ? &formula->result
-										: &null;
+	formula->result = call_evaluate(&formula->call);
+	return &formula->result;
 }
 
 static const struct value *run_integer_sum(struct formula *formula, const struct value *row)
@@ -79,11 +71,11 @@ static const struct value *run_connective(struct formula *formula, const struct 
 	const struct value *result = &truths[!decisive];
 
 	for (size_t i = 0; i < formula->args.count; i++) {
-		const struct value *prepared_contribution = argument(formula, i, row);
+		const struct value *operand = argument(formula, i, row);
 
-		if (prepared_contribution->type == TYPE_NULL)
+		if (operand->type == TYPE_NULL)
 			result = &null;
-		else if (scalar_is_true(prepared_contribution) == decisive)
+		else if (scalar_is_true(operand) == decisive)
 			return &truths[decisive];
 	}
 	return result;
@@ -128,17 +120,13 @@ static const struct value *run_pick(struct formula *formula, const struct value 
 	return converted(formula, argument(formula, (size_t)index->bits + 1, row));
 }
 
-static const struct value *run_naming(struct formula *formula, const struct value *row)
+static const struct value *run_making_text(struct formula *formula, const struct value *row)
 {
-	const struct value *value = argument(formula, 0, row);
 	struct context *context = formula->context;
 
-	if (value->type == TYPE_NULL)
-		return &null;
-	formula->text->length = 0;
-	formula->result = naming_apply(formula->expr, value, context->options.catalog,
-				       formula->text, context->diag);
-	if (formula->text->failed)
+	formula->call.text->length = 0;
+	run_scalar(formula, row);
+	if (formula->call.text->failed)
 		context_no_memory(context);
 	context->failed |= context->diag->failure == FAILURE_SYSTEM;
 	return &formula->result;
@@ -186,23 +174,22 @@ static void prepare_in(struct context *context, struct formula *formula)
 	formula->run = run_in;
 }
 
-static unsigned orders_of(enum op op)
+static void prepare_call(struct context *context, struct formula *formula)
 {
-	switch (op) {
-	case OP_EQUAL:
-		return ORDER_EQUAL;
-	case OP_NOT_EQUAL:
-		return ORDER_LESS | ORDER_GREATER;
-	case OP_LESS:
-		return ORDER_LESS;
-	case OP_LESS_EQUAL:
-		return ORDER_LESS | ORDER_EQUAL;
-	case OP_GREATER:
-		return ORDER_GREATER;
-	case OP_GREATER_EQUAL:
-		return ORDER_GREATER | ORDER_EQUAL;
-	default:
-		return 0;
+	const struct expr *expr = formula->expr;
+	struct call *call = &formula->call;
+
+	formula->operands = NEW_ARRAY(&context->arena, struct value, expr->args.count);
+	*call = (struct call){ .function = op_function(expr->op),
+			       .expr = expr,
+			       .args = formula->operands };
+	formula->run = run_scalar;
+	if (call->function->makes_text || (expr->op == OP_CAST && expr->type == TYPE_TEXT)) {
+		call->text = NEW(&context->arena, struct buffer);
+		call->catalog = context->options.catalog;
+		call->diag = context->diag;
+		LIST_PUSH(&context->arena, context->formulas, formula);
+		formula->run = run_making_text;
 	}
 }
 
@@ -215,7 +202,7 @@ static void prepare(struct context *context, struct formula *formula, const stru
 				     .column = expr->column,
 				     .expr = expr,
 				     .context = context,
-				     .orders = orders_of(op) };
+				     .orders = op_function(op)->orders };
 	if (op == OP_IN) {
 		prepare_in(context, formula);
 		return;
@@ -238,13 +225,8 @@ static void prepare(struct context *context, struct formula *formula, const stru
 		formula->run = run_pick;
 	} else if (op == OP_IN_SCOPE) {
 		formula->run = run_in_scope;
-	} else if (naming_applies_to(expr)) {
-		formula->text = NEW(&context->arena, struct buffer);
-		LIST_PUSH(&context->arena, context->formulas, formula);
-		formula->run = run_naming;
 	} else {
-		formula->operands = NEW_ARRAY(&context->arena, struct value, expr->args.count);
-		formula->run = run_scalar;
+		prepare_call(context, formula);
 	}
 }
 
@@ -256,8 +238,8 @@ struct formula *formula_new(struct context *context, const struct expr *expr)
 void formulas_release(struct context *context)
 {
 	LIST_EACH(formula, context->formulas) {
-		if ((*formula)->text)
-			buffer_free((*formula)->text);
+		if ((*formula)->call.text)
+			buffer_free((*formula)->call.text);
 		if ((*formula)->constants)
 			map_clear((*formula)->constants);
 	}

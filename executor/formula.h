@@ -20,9 +20,9 @@ struct formula {
 	struct value result;
 	const struct expr *expr;
 	struct context *context;
+	struct call call;
 	struct value *operands; /* one for each argument */
 	unsigned orders;	/* of a comparison: a bit each for less, equal and greater */
-	struct buffer *text;	/* where a result that is new text lies */
 	struct map *constants;	/* of an IN */
 };
 

@@ -14,7 +14,8 @@ struct kept_row {
 
 static inline bool value_has_body(const struct value *value)
 {
-	return value->type >= TYPE_TEXT;
+	return value->type == TYPE_TEXT || value->type == TYPE_STACK ||
+	       value->type == TYPE_HISTOGRAM;
 }
 
 /*

@@ -69,7 +69,7 @@ static void sql_yyerror(const struct span *span, struct parser *parser, const ch
 
 %token <text> ASC BY CAPTURE CAST CREATE DESC DESCRIBE DROP END EXISTS EXPLAIN FILTER FOREIGN GLOB
 %token <text> GROUP HAVING IF INNER LEFT LIKE LIMIT MATERIALIZED ORDER OUTER OVER PARTITION SHOW
-%token <text> TABLES UNLESS USING VIEW VIEWS WITH WITHIN
+%token <text> FUNCTIONS TABLES UNLESS USING VIEW VIEWS WITH WITHIN
 
 %type <flag> distinct materialized join_kind not
 %type <text> name item_word table_word item_alias table_alias table_name
@@ -130,6 +130,10 @@ statement
 	| SHOW TABLES		{ $$ = syntax_statement(parser, STATEMENT_SHOW_TABLES, NULL, @$); }
 	| SHOW TABLES LIKE STRING { $$ = syntax_statement(parser, STATEMENT_SHOW_TABLES, $4, @4); }
 	| SHOW VIEWS		{ $$ = syntax_statement(parser, STATEMENT_SHOW_VIEWS, NULL, @$); }
+	| SHOW FUNCTIONS	{ $$ = syntax_statement(parser, STATEMENT_SHOW_FUNCTIONS, NULL, @$); }
+	| SHOW FUNCTIONS LIKE STRING {
+		$$ = syntax_statement(parser, STATEMENT_SHOW_FUNCTIONS, $4, @4);
+	}
 	| DESCRIBE source {
 		$$ = syntax_statement(parser, STATEMENT_DESCRIBE, NULL, @2);
 		$$->table = $2;
@@ -424,7 +428,7 @@ exprs
 /* Without AS, an alias cannot be a word that could also go on from that place. */
 table_word
 	: NAME | ASC | BY | CAST | CREATE | DESC | DESCRIBE | DROP | END | EXISTS | EXPLAIN | IF
-	| MATERIALIZED | PARTITION | SHOW | TABLES | VIEW | VIEWS | WITH
+	| FUNCTIONS | MATERIALIZED | PARTITION | SHOW | TABLES | VIEW | VIEWS | WITH
 	;
 
 item_word

@@ -39,6 +39,7 @@ static const struct spelling keywords[] = {
 	{ "EXISTS", T_EXISTS },
 	{ "EXPLAIN", T_EXPLAIN },
 	{ "FILTER", T_FILTER },
+	{ "FUNCTIONS", T_FUNCTIONS },
 	{ "GLOB", T_GLOB },
 	{ "GROUP", T_GROUP },
 	{ "HAVING", T_HAVING },
@@ -110,6 +111,9 @@ static int word_token(const struct parser *parser)
 		return T_NAME;
 	if (end + 1 < text.length && text.bytes[end] == '.' &&
 	    !strchr("0123456789", text.bytes[end + 1]))
+		return T_NAME;
+	if (!strcasecmp(word, "FUNCTIONS") &&
+	    (before->kind != TOKEN_WORD || strcasecmp(before->text, "SHOW") != 0))
 		return T_NAME;
 	if (parser->lexer.dialect == DIALECT_SQLHIST)
 		return find(keywords, SQLHIST_KEYWORDS, word, T_NAME);

@@ -4,54 +4,11 @@
 
 #include "base/diag.h"
 #include "catalog/event.h"
+#include "planner/function_table.h"
 
-/* A condition is a signed integer: 0, 1 or NULL. Any number but 0 is true. */
+/* Ask op_function() about one, and never switch on it: the list grows. */
 enum op {
-	OP_CONSTANT, /* `constant` */
-	OP_COLUMN,   /* `column` of the operator's input row */
-
-	/* Done in reals if the expression's type is real; else modulo 2^64, on the true values. */
-	OP_ADD,
-	OP_SUBTRACT,
-	OP_MULTIPLY,
-	OP_DIVIDE,
-	OP_REMAINDER,
-	OP_NEGATE,
-	OP_ABS,
-	OP_BIT_AND,
-	OP_BIT_OR,
-	OP_SHIFT_LEFT,
-	OP_SHIFT_RIGHT,
-	OP_LOG2,
-
-	OP_EQUAL,
-	OP_NOT_EQUAL,
-	OP_LESS,
-	OP_LESS_EQUAL,
-	OP_GREATER,
-	OP_GREATER_EQUAL,
-	OP_AND, /* of two or more, so that a long chain is not a deep tree */
-	OP_OR,	/* the same */
-	OP_NOT,
-	OP_IS_NULL,
-	OP_IN,	 /* the first argument, among the rest */
-	OP_LIKE, /* % and _ (one byte); no escape */
-	OP_GLOB, /* *, ? (one byte), [a-z], and [^a] or [!a]; no escape */
-
-	OP_CASE, /* condition, result, ..., and always an ELSE */
-	OP_COALESCE,
-	OP_CAST, /* to the expression's type; for an integer, through `size` bytes */
-	OP_PICK, /* the first argument counts from 0 into the rest; a probe's `func` */
-
-	OP_HEX,
-	OP_SYM,
-	OP_SYSCALL_NAME,
-	OP_ERRNO_NAME,
-	OP_SYMBOLIC, /* by the argument's `symbols` */
-	OP_INET,
-	OP_DEV_NAME,
-
-	OP_IN_SCOPE, /* the thread id is among those of --only or -p, at the row's time */
+	SCALAR_FUNCTIONS(FUNCTION_ENUM_VALUE)
 };
 
 struct expr;
@@ -70,9 +27,9 @@ struct expr {
 	bool is_task; /* as a field's; only a column and a cast that loses no bits keep it */
 	struct span span;
 	struct exprs args;
-	struct value constant;
-	size_t column;
-	unsigned size;
+	struct value constant; /* OP_CONSTANT */
+	size_t column;	       /* OP_COLUMN: its place in the operator's input row */
+	unsigned size;	       /* OP_CAST: the bytes that an integer keeps; 0 for all */
 };
 
 const struct expr *expr_constant(struct arena *arena, struct value constant);

@@ -1,91 +1,79 @@
 #include "planner/functions.h"
 
 #include <string.h>
+#include <strings.h>
 
-static const char *const op_names[] = {
-	[OP_CONSTANT] = "constant",
-	[OP_COLUMN] = "column",
-	[OP_ADD] = "add",
-	[OP_SUBTRACT] = "subtract",
-	[OP_MULTIPLY] = "multiply",
-	[OP_DIVIDE] = "divide",
-	[OP_REMAINDER] = "remainder",
-	[OP_NEGATE] = "negate",
-	[OP_ABS] = "abs",
-	[OP_BIT_AND] = "bit_and",
-	[OP_BIT_OR] = "bit_or",
-	[OP_SHIFT_LEFT] = "shift_left",
-	[OP_SHIFT_RIGHT] = "shift_right",
-	[OP_LOG2] = "log2",
-	[OP_EQUAL] = "equal",
-	[OP_NOT_EQUAL] = "not_equal",
-	[OP_LESS] = "less",
-	[OP_LESS_EQUAL] = "less_equal",
-	[OP_GREATER] = "greater",
-	[OP_GREATER_EQUAL] = "greater_equal",
-	[OP_AND] = "and",
-	[OP_OR] = "or",
-	[OP_NOT] = "not",
-	[OP_IS_NULL] = "is_null",
-	[OP_IN] = "in",
-	[OP_LIKE] = "like",
-	[OP_GLOB] = "glob",
-	[OP_CASE] = "case",
-	[OP_COALESCE] = "coalesce",
-	[OP_CAST] = "cast",
-	[OP_PICK] = "pick",
-	[OP_HEX] = "hex",
-	[OP_SYM] = "sym",
-	[OP_SYSCALL_NAME] = "syscall_name",
-	[OP_ERRNO_NAME] = "errno_name",
-	[OP_SYMBOLIC] = "symbolic",
-	[OP_INET] = "inet",
-	[OP_DEV_NAME] = "dev_name",
-	[OP_IN_SCOPE] = "in_scope",
-};
+#define ENTRY(value, name) &function_##name,
+#define DERIVED_ENTRY(name) &function_##name,
+
+static const struct function *const scalars[] = { SCALAR_FUNCTIONS(ENTRY) };
+static const struct function *const aggregates[] = { AGGREGATE_FUNCTIONS(ENTRY) };
+static const struct function *const all[] = { SCALAR_FUNCTIONS(ENTRY) DERIVED_FUNCTIONS(
+	DERIVED_ENTRY) AGGREGATE_FUNCTIONS(ENTRY) };
+
+const struct function *op_function(enum op op)
+{
+	return scalars[op];
+}
+
+const struct function *aggregator_function(enum aggregator aggregator)
+{
+	return aggregates[aggregator];
+}
+
+const struct function *function_at(size_t index)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(all); i++)
+		if (all[i]->help && !index--)
+			return all[i];
+	return NULL;
+}
+
+const struct function *function_named(const char *name, size_t args)
+{
+	const struct function *found = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(all); i++)
+		if (all[i]->help && !strcasecmp(all[i]->name, name) &&
+		    (!found || (args >= all[i]->least_args && args <= all[i]->most_args)))
+			found = all[i];
+	return found;
+}
+
+static bool find(const struct function *const *table, size_t count, const char *name, size_t *index)
+{
+	for (*index = 0; *index < count; ++*index)
+		if (!strcmp(table[*index]->name, name))
+			return true;
+	return false;
+}
 
 const char *op_name(enum op op)
 {
-	return op_names[op];
+	return scalars[op]->name;
 }
 
 bool op_named(const char *name, enum op *op)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(op_names); i++) {
-		if (!strcmp(op_names[i], name)) {
-			*op = (enum op)i;
-			return true;
-		}
-	}
-	return false;
-}
+	size_t index;
 
-static const char *const aggregator_names[] = {
-	[AGG_COUNT] = "count",
-	[AGG_COUNT_DISTINCT] = "count_distinct",
-	[AGG_SUM] = "sum",
-	[AGG_AVG] = "avg",
-	[AGG_MIN] = "min",
-	[AGG_MAX] = "max",
-	[AGG_ARG_MIN] = "arg_min",
-	[AGG_ARG_MAX] = "arg_max",
-	[AGG_PERCENTILE] = "percentile",
-	[AGG_PERCENTILE_CONT] = "percentile_cont",
-	[AGG_HISTOGRAM] = "histogram",
-};
+	if (!find(scalars, ARRAY_SIZE(scalars), name, &index))
+		return false;
+	*op = (enum op)index;
+	return true;
+}
 
 const char *aggregator_name(enum aggregator aggregator)
 {
-	return aggregator_names[aggregator];
+	return aggregates[aggregator]->name;
 }
 
 bool aggregator_named(const char *name, enum aggregator *aggregator)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(aggregator_names); i++) {
-		if (!strcmp(aggregator_names[i], name)) {
-			*aggregator = (enum aggregator)i;
-			return true;
-		}
-	}
-	return false;
+	size_t index;
+
+	if (!find(aggregates, ARRAY_SIZE(aggregates), name, &index))
+		return false;
+	*aggregator = (enum aggregator)index;
+	return true;
 }

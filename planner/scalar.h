@@ -1,18 +1,43 @@
-/* planner/scalar.h - what each operator makes of its values. Folding and running share it. */
+/* planner/scalar.h - evaluating scalar functions. Constant folding and the executor share it. */
 #ifndef PLANNER_SCALAR_H
 #define PLANNER_SCALAR_H
 
-#include "planner/expr.h"
+#include <math.h>
+
+#include "planner/functions.h"
 
 /*
- * Applies `expr`'s operator to `args`, one value for each of its arguments. Text in `result`
- * points into `args`. Returns false for what needs a row, memory or a catalog: a column, a
- * number cast to text, the naming functions and OP_IN_SCOPE.
+ * For folding: applies `expr`'s operator to `args`, one value for each of its arguments. Text in
+ * `result` points into `args`. Returns false for what needs a row, memory or a catalog: a column, a
+ * number cast to text, a function that `makes_text`, and OP_IN_SCOPE.
  */
 bool scalar_apply(const struct expr *expr, const struct value *args, struct value *result);
 
 bool scalar_like(struct text text, struct text pattern);
 bool scalar_glob(struct text text, struct text pattern);
+
+/* An integer stays as it is. Reals and texts stop at the ends of `type`, as they do in SQLite. */
+struct value scalar_to_integer(const struct value *value, enum type type);
+
+static inline struct value scalar_truth(bool holds)
+{
+	return value_integer(TYPE_SIGNED, holds);
+}
+
+static inline struct value scalar_real(double number)
+{
+	return isnan(number) ? VALUE_NULL : (struct value){ .type = TYPE_REAL, .real = number };
+}
+
+/* ORDER_LESS, ORDER_EQUAL or ORDER_GREATER. */
+static inline unsigned scalar_order(const struct value *a, const struct value *b)
+{
+	int order = value_compare(a, b);
+
+	if (!order)
+		return ORDER_EQUAL;
+	return order < 0 ? ORDER_LESS : ORDER_GREATER;
+}
 
 /* NULL is not true. */
 static inline bool scalar_is_true(const struct value *value)
@@ -42,6 +67,31 @@ static inline uint64_t scalar_magnitude(const struct value *integer)
 static inline unsigned scalar_log2(uint64_t bits)
 {
 	return 63U - (unsigned)__builtin_clzll(bits);
+}
+
+/* The result of a function that has written it to `call->text`. */
+static inline struct value call_text(const struct call *call)
+{
+	const char *bytes = buffer_text(call->text);
+
+	return value_text(bytes, call->text->length);
+}
+
+/* Whether a NULL argument settles the result. */
+static inline bool call_is_null(const struct call *call)
+{
+	for (size_t i = 0; !call->function->sees_null && i < call->expr->args.count; i++)
+		if (call->args[i].type == TYPE_NULL)
+			return true;
+	return false;
+}
+
+static inline struct value call_evaluate(const struct call *call)
+{
+	struct value result = call_is_null(call) ? VALUE_NULL : call->function->evaluate(call);
+
+	scalar_convert(&result, call->expr->type);
+	return result;
 }
 
 #endif

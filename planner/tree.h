@@ -66,17 +66,7 @@ static inline bool keys_are_tasks(struct exprs keys, struct exprs others, size_t
 bool unless_key_matches(const struct pair *pair, size_t unless, size_t key);
 
 enum aggregator {
-	AGG_COUNT, /* of rows, or of those whose `argument` is not NULL */
-	AGG_COUNT_DISTINCT,
-	AGG_SUM,
-	AGG_AVG, /* the true mean: its sum does not wrap */
-	AGG_MIN,
-	AGG_MAX,
-	AGG_ARG_MIN, /* `argument` of the row with the least `by`; of several, the earliest */
-	AGG_ARG_MAX,
-	AGG_PERCENTILE, /* by nearest rank */
-	AGG_PERCENTILE_CONT,
-	AGG_HISTOGRAM,
+	AGGREGATE_FUNCTIONS(FUNCTION_ENUM_VALUE)
 };
 
 /*

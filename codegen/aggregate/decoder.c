@@ -223,9 +223,8 @@ static bool keeps_values_apart(const struct expr *expr)
 		varying += (*arg)->op != OP_CONSTANT;
 	if (expr->op == OP_CAST)
 		return !type_is_integer(expr->type);
-	return varying == 1 &&
-	       (expr->op == OP_ADD || expr->op == OP_SUBTRACT || expr->op == OP_MULTIPLY ||
-		expr->op >= OP_PICK || (expr->op == OP_DIVIDE && expr->type == TYPE_REAL));
+	return varying == 1 && (op_function(expr->op)->one_to_one ||
+				(expr->op == OP_DIVIDE && expr->type == TYPE_REAL));
 }
 
 /* The upper bits of a system call's argument are nearly always alike. */

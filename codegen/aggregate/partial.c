@@ -209,24 +209,26 @@ static void add_aggregate(struct splitter *splitter)
 	const struct aggregate *aggregate = splitter->aggregate;
 	const struct pipeline *pipeline = splitter->builder->lowering.pipeline;
 	const struct expr *argument = pipeline_expr(pipeline, aggregate->argument);
+	const struct function *function = aggregator_function(aggregate->aggregator);
 
-	switch (aggregate->aggregator) {
-	case AGG_COUNT:
+	switch (function->table_keeps) {
+	case TABLE_KEEPS_NOTHING:
+		refuse(&splitter->builder->lowering, aggregate->span,
+		       "triggers cannot work out %s()", function->name);
+		break;
+	case TABLE_KEEPS_COUNT:
 		add_count(splitter, argument);
 		break;
-	case AGG_COUNT_DISTINCT:
+	case TABLE_KEEPS_VALUES:
 		count_values(splitter, argument, "the distinct values could fill a kernel table");
 		break;
-	case AGG_ARG_MIN:
-	case AGG_ARG_MAX:
+	case TABLE_KEEPS_BEST_ROW:
 		add_arg_maxima(splitter, argument, pipeline_expr(pipeline, aggregate->by));
 		break;
-	case AGG_PERCENTILE:
-	case AGG_PERCENTILE_CONT:
-	case AGG_HISTOGRAM:
+	case TABLE_KEEPS_BUCKETS:
 		add_decoders(splitter, decoders_of_buckets(splitter->encoder, argument, aggregate));
 		break;
-	default:
+	case TABLE_KEEPS_NUMBER:
 		add_numbers(splitter, argument);
 	}
 }

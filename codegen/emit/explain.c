@@ -5,6 +5,7 @@
 #include "base/escape.h"
 #include "codegen/compile.h"
 #include "codegen/emit/script.h"
+#include "planner/functions.h"
 #include "planner/tree.h"
 
 enum {
@@ -14,37 +15,6 @@ enum {
 struct explainer {
 	struct arena *arena;
 	const struct plan *plan;
-};
-
-static const char *const infixes[OP_IN_SCOPE + 1] = {
-	[OP_ADD] = "+",		[OP_SUBTRACT] = "-",	[OP_MULTIPLY] = "*",
-	[OP_DIVIDE] = "/",	[OP_REMAINDER] = "%",	[OP_BIT_AND] = "&",
-	[OP_BIT_OR] = "|",	[OP_SHIFT_LEFT] = "<<", [OP_SHIFT_RIGHT] = ">>",
-	[OP_EQUAL] = "=",	[OP_NOT_EQUAL] = "<>",	[OP_LESS] = "<",
-	[OP_LESS_EQUAL] = "<=", [OP_GREATER] = ">",	[OP_GREATER_EQUAL] = ">=",
-	[OP_AND] = "AND",	[OP_OR] = "OR",		[OP_LIKE] = "LIKE",
-	[OP_GLOB] = "GLOB",
-};
-
-static const char *const functions[OP_IN_SCOPE + 1] = {
-	[OP_NEGATE] = "-",
-	[OP_ABS] = "abs",
-	[OP_LOG2] = "log2",
-	[OP_NOT] = "NOT ",
-	[OP_IS_NULL] = "is_null",
-	[OP_IN] = "in",
-	[OP_CASE] = "case",
-	[OP_COALESCE] = "coalesce",
-	[OP_CAST] = "cast",
-	[OP_PICK] = "func",
-	[OP_HEX] = "hex",
-	[OP_SYM] = "sym",
-	[OP_SYSCALL_NAME] = "syscall_name",
-	[OP_ERRNO_NAME] = "errno_name",
-	[OP_SYMBOLIC] = "symbolic",
-	[OP_INET] = "inet",
-	[OP_DEV_NAME] = "dev_name",
-	[OP_IN_SCOPE] = "in_scope",
 };
 
 static void write_constant(struct buffer *out, const struct value *value)
@@ -67,7 +37,9 @@ static void write_constant(struct buffer *out, const struct value *value)
 static void write_expr(struct buffer *out, const struct expr *expr, const char *const *names,
 		       bool nested)
 {
-	const char *infix = infixes[expr->op];
+	const struct function *function = op_function(expr->op);
+	const char *infix = function->infix;
+	const char *prefix = function->prefix ? function->prefix : function->name;
 	size_t count = expr->op == OP_PICK ? 1 : expr->args.count;
 
 	if (expr->op == OP_CONSTANT) {
@@ -78,7 +50,7 @@ static void write_expr(struct buffer *out, const struct expr *expr, const char *
 		buffer_puts(out, names[expr->column]);
 		return;
 	}
-	buffer_printf(out, "%s%s", infix ? "" : functions[expr->op], !infix || nested ? "(" : "");
+	buffer_printf(out, "%s%s", infix ? "" : prefix, !infix || nested ? "(" : "");
 	for (size_t i = 0; i < count && out->length < LONGEST_TEXT; i++) {
 		if (i)
 			buffer_printf(out, infix ? " %s " : "%s ", infix ? infix : ",");
@@ -122,22 +94,11 @@ static const char *column_name(struct arena *arena, const struct scan *scan,
 static const char *aggregate_name(struct arena *arena, const struct aggregate *aggregate,
 				  const char *const *names)
 {
-	static const char *const aggregators[] = {
-		[AGG_COUNT] = "count(",
-		[AGG_COUNT_DISTINCT] = "count(DISTINCT ",
-		[AGG_SUM] = "sum(",
-		[AGG_AVG] = "avg(",
-		[AGG_MIN] = "min(",
-		[AGG_MAX] = "max(",
-		[AGG_ARG_MIN] = "arg_min(",
-		[AGG_ARG_MAX] = "arg_max(",
-		[AGG_PERCENTILE] = "percentile(",
-		[AGG_PERCENTILE_CONT] = "percentile_cont(",
-		[AGG_HISTOGRAM] = "histogram(",
-	};
+	bool distinct = aggregate->aggregator == AGG_COUNT_DISTINCT;
 	struct buffer name = { .arena = arena };
 
-	buffer_printf(&name, "%s%s", aggregators[aggregate->aggregator],
+	buffer_printf(&name, "%s(%s%s", distinct ? "count" : aggregator_name(aggregate->aggregator),
+		      distinct ? "DISTINCT " : "",
 		      aggregate->argument ? text_for(arena, aggregate->argument, names, false)
 					  : "*");
 	if (aggregate->by)

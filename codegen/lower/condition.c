@@ -2,42 +2,20 @@
 #include "codegen/lower/lower.h"
 #include "planner/scalar.h"
 
-bool op_is_condition(enum op op)
-{
-	return op >= OP_EQUAL && op <= OP_GLOB;
-}
-
-/* Which of less, equal and greater a comparison lets through. */
 enum {
-	LESS = 1,
-	EQUAL = 2,
-	GREATER = 4,
-	ANY_ORDER = LESS | EQUAL | GREATER,
+	ANY_ORDER = ORDER_LESS | ORDER_EQUAL | ORDER_GREATER,
 };
 
+/* Which of less, equal and greater make a comparison `wanted`. */
 static unsigned orders_of(enum op op, bool wanted)
 {
-	static const unsigned orders[] = {
-		[OP_EQUAL] = EQUAL,	[OP_NOT_EQUAL] = LESS | GREATER,
-		[OP_LESS] = LESS,	[OP_LESS_EQUAL] = LESS | EQUAL,
-		[OP_GREATER] = GREATER, [OP_GREATER_EQUAL] = GREATER | EQUAL,
-	};
-
-	return wanted ? orders[op] : orders[op] ^ ANY_ORDER;
+	return op_function(op)->orders ^ (wanted ? 0 : ANY_ORDER);
 }
 
 static unsigned mirrored(unsigned orders)
 {
-	return (orders & EQUAL) | (orders & LESS ? GREATER : 0) | (orders & GREATER ? LESS : 0);
-}
-
-static unsigned order_of(const struct value *a, const struct value *b)
-{
-	int order = value_compare(a, b);
-
-	if (!order)
-		return EQUAL;
-	return order < 0 ? LESS : GREATER;
+	return (orders & ORDER_EQUAL) | (orders & ORDER_LESS ? ORDER_GREATER : 0) |
+	       (orders & ORDER_GREATER ? ORDER_LESS : 0);
 }
 
 /* A rank numbers a type's values from its least, so that both types order as unsigned. */
@@ -78,12 +56,13 @@ static struct value evaluate(const struct slope *slope, const struct expr *expr,
 	return result;
 }
 
-/* 0 for NULL, which log2 gives for the lowest inputs; then LESS, EQUAL and GREATER in turn. */
+/* 0 for NULL, which log2 gives for the lowest inputs; then ORDER_LESS, ORDER_EQUAL and
+ * ORDER_GREATER in turn. */
 static unsigned order_at(const struct slope *slope, uint64_t rank)
 {
 	struct value value = evaluate(slope, slope->expr, rank);
 
-	return value.type == TYPE_NULL ? 0 : order_of(&value, &slope->constant);
+	return value.type == TYPE_NULL ? 0 : scalar_order(&value, &slope->constant);
 }
 
 /* The first rank with `order` or a later one. The highest rank must have such a one. */
@@ -246,15 +225,15 @@ static const struct kpred *compare_number(struct lowering *lowering, const struc
 {
 	struct slope slope = { expr, expr, *constant };
 
-	if (is_mask(expr) && orders == EQUAL && type_is_integer(constant->type))
+	if (is_mask(expr) && orders == ORDER_EQUAL && type_is_integer(constant->type))
 		return mask_kpred(lowering, expr, constant);
 	if (is_mask(expr) && orders == ANY_ORDER)
 		return compare_number(lowering, expr->args.items[0], orders, constant);
-	if (orders == (LESS | GREATER))
+	if (orders == (ORDER_LESS | ORDER_GREATER))
 		return kpred_and(lowering->arena,
 				 compare_number(lowering, expr, ANY_ORDER, constant),
 				 kpred_not(lowering->arena,
-					   compare_number(lowering, expr, EQUAL, constant)));
+					   compare_number(lowering, expr, ORDER_EQUAL, constant)));
 	while (never_falls(slope.input))
 		slope.input = slope.input->args.items[0];
 	return slope_kpred(lowering, &slope, orders);
@@ -289,11 +268,11 @@ static const struct kpred *compare_kexprs(struct arena *arena, const struct kexp
 {
 	const struct kpred *same;
 
-	if (orders == LESS)
+	if (orders == ORDER_LESS)
 		return less_than(arena, a, a_type, b, b_type);
-	if (orders == GREATER)
+	if (orders == ORDER_GREATER)
 		return less_than(arena, b, b_type, a, a_type);
-	if (orders != EQUAL)
+	if (orders != ORDER_EQUAL)
 		return kpred_not(arena,
 				 compare_kexprs(arena, a, a_type, orders ^ ANY_ORDER, b, b_type));
 	same = kpred_between(arena, kexpr_subtract(arena, a, b), 0, 0);
@@ -311,20 +290,21 @@ static const struct kpred *compare_variants(struct lowering *lowering, const str
 	if (variant_is_null(a) || variant_is_null(b))
 		return &kpred_false;
 	if (!a->kexpr && !b->kexpr)
-		return order_of(&a->constant, &b->constant) & orders ? &kpred_true : &kpred_false;
+		return scalar_order(&a->constant, &b->constant) & orders ? &kpred_true
+									 : &kpred_false;
 	if (!a->kexpr)
 		return compare_variants(lowering, right, b, mirrored(orders), left, a);
 	if (type_is_integer(left->type) && type_is_integer(right->type))
 		return compare_kexprs(lowering->arena, a->kexpr, left->type, orders, b->kexpr,
 				      right->type);
 	if (b->kexpr || left->type != TYPE_TEXT ||
-	    (orders != EQUAL && orders != (LESS | GREATER))) {
+	    (orders != ORDER_EQUAL && orders != (ORDER_LESS | ORDER_GREATER))) {
 		refuse(lowering, left->span,
 		       "filters can only test whether text equals or matches a constant");
 		return &kpred_false;
 	}
 	same = lower_text_kpred(lowering, left, OP_EQUAL, a->kexpr, b->constant.text);
-	return orders == EQUAL ? same : kpred_not(lowering->arena, same);
+	return orders == ORDER_EQUAL ? same : kpred_not(lowering->arena, same);
 }
 
 static const struct kpred *compare(struct lowering *lowering, const struct expr *left,
@@ -422,24 +402,21 @@ static const struct kpred *lower_any_condition(struct lowering *lowering, const 
 {
 	const struct expr *const *args = expr->args.items;
 
-	switch (expr->op) {
-	case OP_AND:
-	case OP_OR:
-	case OP_IN:
+	if (op_function(expr->op)->orders)
+		return compare(lowering, args[0], orders_of(expr->op, wanted), args[1]);
+	if (expr->op == OP_AND || expr->op == OP_OR || expr->op == OP_IN)
 		return lower_list(lowering, expr, wanted);
-	case OP_NOT:
+	if (expr->op == OP_NOT)
 		return lower_condition(lowering, args[0], !wanted);
-	case OP_IS_NULL:
+	if (expr->op == OP_IS_NULL)
 		return lower_is_null(lowering, args[0], wanted);
-	case OP_LIKE:
-	case OP_GLOB:
+	if (expr->op == OP_LIKE || expr->op == OP_GLOB)
 		return lower_match(lowering, expr, wanted);
-	default:
-		if (op_is_condition(expr->op))
-			return compare(lowering, args[0], orders_of(expr->op, wanted), args[1]);
-		return compare(lowering, expr, orders_of(OP_NOT_EQUAL, wanted),
-			       expr_constant(lowering->arena, value_integer(TYPE_SIGNED, 0)));
-	}
+	if (op_is_condition(expr->op))
+		refuse(lowering, expr->span, "filters cannot test %s", op_name(expr->op));
+	/* Any other value is true where it is not 0. */
+	return compare(lowering, expr, orders_of(OP_NOT_EQUAL, wanted),
+		       expr_constant(lowering->arena, value_integer(TYPE_SIGNED, 0)));
 }
 
 /* A test of a probe's `func` can be tried on every site now, and becomes a list of sites. */

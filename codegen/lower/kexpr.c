@@ -118,7 +118,10 @@ static void bound(struct kexpr *kexpr, const struct kexpr *a, const struct kexpr
 				   (int64_t)((uint64_t)a->low / kexpr->constant * kexpr->constant),
 				   a->high);
 		break;
-	default:
+	case KEXPR_CONSTANT: /* these two have no operands, and come with their bounds */
+	case KEXPR_LEAF:
+		break;
+	case KEXPR_FIELD:
 		set_bounds(kexpr, a->low, a->high);
 	}
 }

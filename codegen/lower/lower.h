@@ -4,6 +4,7 @@
 #define CODEGEN_LOWER_LOWER_H
 
 #include "codegen/lower/kpred.h"
+#include "planner/functions.h"
 
 enum {
 	MOST_VARIANTS = 32,
@@ -58,8 +59,6 @@ const struct kpred *lower_text_kpred(struct lowering *lowering, const struct exp
 
 /* The rows where a value with these variants is not NULL. */
 const struct kpred *variants_defined(struct arena *arena, struct variants variants);
-
-bool op_is_condition(enum op op);
 
 /* Text that a probe fetches from memory, which can fail. */
 bool leaf_is_fetched(const struct leaf *leaf);

@@ -170,16 +170,13 @@ static bool may_be_null(const struct lowering *lowering, const struct expr *expr
 		return leaf_is_fetched(pipeline_leaf(lowering->pipeline, expr));
 	if (expr->op == OP_IS_NULL)
 		return false;
-	if (expr->op == OP_DIVIDE || expr->op == OP_REMAINDER) {
-		const struct expr *divisor = expr->args.items[1];
-
-		if (divisor->op != OP_CONSTANT || !divisor->constant.bits)
-			return true;
-	}
 	LIST_EACH(arg, expr->args)
 		if (may_be_null(lowering, *arg))
 			return true;
-	return expr->op == OP_LOG2 || expr->op >= OP_HEX;
+	if (expr->op == OP_DIVIDE || expr->op == OP_REMAINDER)
+		return expr->args.items[1]->op != OP_CONSTANT ||
+		       !expr->args.items[1]->constant.bits;
+	return !op_function(expr->op)->never_adds_null;
 }
 
 static void split_condition(struct split *split)
@@ -367,53 +364,88 @@ static const struct kexpr *difference(struct split *split, const struct kexpr *a
 	return latency;
 }
 
-/* `b` is `a` again where the operator takes one argument. */
-static void apply(struct split *split, const struct kpred *when, const struct kexpr *a,
-		  const struct kexpr *b)
+/* Adds the variants of one operator's result. `b` is `a` again where it takes one argument. */
+typedef void operator_lowering(struct split *split, const struct kpred *when, const struct kexpr *a,
+			       const struct kexpr *b);
+
+static void split_add(struct split *split, const struct kpred *when, const struct kexpr *a,
+		      const struct kexpr *b)
 {
-	struct arena *arena = split->arena;
-	const struct expr *expr = split->expr;
+	add_kexpr(split, when, kexpr_add(split->arena, a, b));
+}
 
-	switch (expr->op) {
-	case OP_ADD:
-		add_kexpr(split, when, kexpr_add(arena, a, b));
-		break;
-	case OP_SUBTRACT:
-		add_kexpr(split, when, difference(split, a, b));
-		break;
-	case OP_MULTIPLY:
-		add_kexpr(split, when, kexpr_multiply(arena, a, b));
-		break;
-	case OP_NEGATE:
-		add_kexpr(split, when, kexpr_negate(arena, a));
-		break;
-	case OP_DIVIDE:
-	case OP_REMAINDER:
-		split_division(split, when, a, b);
-		break;
-	case OP_ABS:
-		for (int negative = 0; negative < 2; negative++) {
-			struct signed_case sign =
-				by_sign(arena, a, expr->args.items[0]->type, negative);
+static void split_subtract(struct split *split, const struct kpred *when, const struct kexpr *a,
+			   const struct kexpr *b)
+{
+	add_kexpr(split, when, difference(split, a, b));
+}
 
-			add_kexpr(split, kpred_and(arena, when, sign.when), sign.magnitude);
-		}
-		break;
-	case OP_CAST:
-		add_kexpr(split, when,
-			  kexpr_narrow(arena, a, expr->size ? expr->size : 8,
-				       expr->type == TYPE_SIGNED));
-		break;
-	default:
-		add_kexpr(split, when, bitwise(split, a, b));
+static void split_multiply(struct split *split, const struct kpred *when, const struct kexpr *a,
+			   const struct kexpr *b)
+{
+	add_kexpr(split, when, kexpr_multiply(split->arena, a, b));
+}
+
+static void split_bitwise(struct split *split, const struct kpred *when, const struct kexpr *a,
+			  const struct kexpr *b)
+{
+	add_kexpr(split, when, bitwise(split, a, b));
+}
+
+static void split_negate(struct split *split, const struct kpred *when, const struct kexpr *a,
+			 const struct kexpr *b)
+{
+	(void)b;
+	add_kexpr(split, when, kexpr_negate(split->arena, a));
+}
+
+static void split_abs(struct split *split, const struct kpred *when, const struct kexpr *a,
+		      const struct kexpr *b)
+{
+	(void)b;
+	for (int negative = 0; negative < 2; negative++) {
+		struct signed_case sign =
+			by_sign(split->arena, a, split->expr->args.items[0]->type, negative);
+
+		add_kexpr(split, kpred_and(split->arena, when, sign.when), sign.magnitude);
 	}
 }
 
-static void split_arithmetic(struct split *split)
+static void split_cast(struct split *split, const struct kpred *when, const struct kexpr *a,
+		       const struct kexpr *b)
+{
+	const struct expr *cast = split->expr;
+
+	(void)b;
+	add_kexpr(split, when,
+		  kexpr_narrow(split->arena, a, cast->size ? cast->size : 8,
+			       cast->type == TYPE_SIGNED));
+}
+
+static bool is_integer_arithmetic(const struct expr *expr)
+{
+	LIST_EACH(arg, expr->args)
+		if (!type_is_integer((*arg)->type) && (*arg)->type != TYPE_NULL)
+			return false;
+	return type_is_integer(expr->type) || expr->type == TYPE_NULL;
+}
+
+static void refuse_type(struct split *split)
+{
+	refuse(split->lowering, split->expr->span,
+	       "triggers calculate with integers, and not with reals or text");
+}
+
+static void split_arithmetic(struct split *split, operator_lowering *apply)
 {
 	const struct exprs *args = &split->expr->args;
-	struct variants left = lower_value(split->lowering, args->items[0]), right = { 0 };
+	struct variants left, right = { 0 };
 
+	if (!is_integer_arithmetic(split->expr)) {
+		refuse_type(split);
+		return;
+	}
+	left = lower_value(split->lowering, args->items[0]);
 	if (args->count > 1)
 		right = lower_value(split->lowering, args->items[1]);
 	LIST_EACH(a, left) {
@@ -429,27 +461,78 @@ static void split_arithmetic(struct split *split)
 	}
 }
 
-static bool is_integer_arithmetic(const struct expr *expr)
+static void split_constant(struct split *split)
 {
-	LIST_EACH(arg, expr->args)
-		if (!type_is_integer((*arg)->type) && (*arg)->type != TYPE_NULL)
-			return false;
-	return (type_is_integer(expr->type) || expr->type == TYPE_NULL) &&
-	       (expr->op < OP_LOG2 || expr->op == OP_CAST);
+	struct value constant = split->expr->constant;
+
+	if (type_is_integer(constant.type))
+		add_kexpr(split, &kpred_true, kexpr_constant(split->arena, constant.bits));
+	else
+		add(split, &kpred_true, (struct variant){ .constant = constant });
 }
 
-static const char *why_not(const struct expr *expr)
+static void split_expr(struct split *split)
 {
-	if (expr->op == OP_LOG2)
-		return "triggers can group by log2 and compare it with a constant, but not "
-		       "calculate "
-		       "with it";
-	if (expr->op == OP_IN_SCOPE)
-		return "the kernel's task filter would also hide other events that this query "
-		       "needs";
-	if (expr->op >= OP_PICK)
-		return "names are looked up in the process, so triggers cannot test or join them";
-	return "triggers calculate with integers, and not with reals or text";
+	const struct expr *expr = split->expr;
+	const struct function *function = op_function(expr->op);
+
+	switch (function->lowering) {
+	case LOWER_NONE:
+		if (function->refusal)
+			refuse(split->lowering, expr->span, "%s", function->refusal);
+		else
+			refuse(split->lowering, expr->span, "triggers cannot work out %s()",
+			       function->name);
+		break;
+	case LOWER_REWRITTEN:
+		add_all(split, &kpred_true, function->rewrite(split->arena, expr));
+		break;
+	case LOWER_CONSTANT:
+		split_constant(split);
+		break;
+	case LOWER_COLUMN:
+		split_column(split);
+		break;
+	case LOWER_CASE:
+		if (expr->type == TYPE_REAL)
+			refuse_type(split);
+		else
+			split_case(split);
+		break;
+	case LOWER_COALESCE:
+		if (expr->type == TYPE_REAL)
+			refuse_type(split);
+		else
+			split_coalesce(split);
+		break;
+	case LOWER_CONDITION:
+		split_condition(split);
+		break;
+	case LOWER_ADD:
+		split_arithmetic(split, split_add);
+		break;
+	case LOWER_SUBTRACT:
+		split_arithmetic(split, split_subtract);
+		break;
+	case LOWER_MULTIPLY:
+		split_arithmetic(split, split_multiply);
+		break;
+	case LOWER_DIVISION:
+		split_arithmetic(split, split_division);
+		break;
+	case LOWER_NEGATE:
+		split_arithmetic(split, split_negate);
+		break;
+	case LOWER_ABS:
+		split_arithmetic(split, split_abs);
+		break;
+	case LOWER_BITWISE:
+		split_arithmetic(split, split_bitwise);
+		break;
+	case LOWER_CAST:
+		split_arithmetic(split, split_cast);
+		break;
+	}
 }
 
 struct variants lower_value(struct lowering *lowering, const struct expr *expr)
@@ -458,23 +541,7 @@ struct variants lower_value(struct lowering *lowering, const struct expr *expr)
 
 	if (++lowering->effort > MOST_EFFORT)
 		refuse(lowering, expr->span, "the expression is too involved for triggers");
-	if (lowering->refusal)
-		return split.variants;
-	if (expr->op == OP_CONSTANT && type_is_integer(expr->constant.type))
-		add_kexpr(&split, &kpred_true, kexpr_constant(split.arena, expr->constant.bits));
-	else if (expr->op == OP_CONSTANT)
-		add(&split, &kpred_true, (struct variant){ .constant = expr->constant });
-	else if (expr->op == OP_COLUMN)
-		split_column(&split);
-	else if (expr->op == OP_CASE && expr->type != TYPE_REAL)
-		split_case(&split);
-	else if (expr->op == OP_COALESCE && expr->type != TYPE_REAL)
-		split_coalesce(&split);
-	else if (op_is_condition(expr->op))
-		split_condition(&split);
-	else if (is_integer_arithmetic(expr))
-		split_arithmetic(&split);
-	else
-		refuse(lowering, expr->span, "%s", why_not(expr));
+	if (!lowering->refusal)
+		split_expr(&split);
 	return lowering->refusal ? (struct variants){ 0 } : split.variants;
 }

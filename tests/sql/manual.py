@@ -1,5 +1,6 @@
 #!/usr/bin/python3
-"""Every query in the README, the docs and the manual pages compiles."""
+"""Every query in the README, the docs and the manual pages compiles, and no function is left out."""
+import csv
 import glob
 import os
 import re
@@ -59,6 +60,17 @@ def with_views(sql, views):
     return ";".join(needed + [sql])
 
 
+def unlisted_functions(page, section, mention):
+    """The names from SHOW FUNCTIONS that the page's section on functions does not have."""
+    shown = subprocess.run([PROGRAM, "-t", SCHEMA, "-F", "csv", "SHOW FUNCTIONS"],
+                           capture_output=True, text=True, check=True).stdout
+    names = [row["name"] for row in csv.DictReader(shown.splitlines())]
+    assert "count" in names and "hex" in names
+    with open(os.path.join(SOURCE, page), encoding="utf-8") as file:
+        text = file.read().split(f"\n{section} Functions\n")[1].split(f"\n{section} ")[0]
+    return [name for name in names if not re.search(mention.format(name), text, re.MULTILINE)]
+
+
 def main():
     paths = [path for pattern in ("README.md", "docs/*.md", "man/*")
              for path in sorted(glob.glob(os.path.join(SOURCE, pattern)))
@@ -78,7 +90,13 @@ def main():
     pages = {place.split(":")[0] for place, _, _ in cases}
     searched = pages >= {"language.md", "sqlhist.md", "histql.1", "histql.7"}
     print(f"{'' if searched else 'not '}ok {len(cases) + 1} - each kind of page was searched")
-    print(f"1..{len(cases) + 1}")
+    manuals = (("docs/language.md", "##", r"`{}[(`]"), ("man/histql.7", ".SS", r"^\.B.*\b{}\b"))
+    for number, manual in enumerate(manuals, len(cases) + 2):
+        missing = unlisted_functions(*manual)
+        failures += bool(missing)
+        print(f"{'not ' if missing else ''}ok {number} - {manual[0]} lists every function",
+              *missing)
+    print(f"1..{len(cases) + 1 + len(manuals)}")
     return failures != 0 or not searched
 
 

@@ -1,11 +1,13 @@
 #include "tests/sql/outcome.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/escape.h"
+#include "planner/functions.h"
 #include "source/machine/source.h"
 
 struct printer {
@@ -56,48 +58,21 @@ static const char *constant_text(struct arena *arena, const struct value *value)
 	return arena_printf(arena, "'%s'", buffer_text(&text));
 }
 
+static const char *spelling_of(enum op op)
+{
+	const char *infix = op_function(op)->infix;
+
+	if (op == OP_NEGATE)
+		return "-";
+	if (op == OP_NOT_EQUAL)
+		return "!=";
+	if (op == OP_IS_NULL)
+		return "null?";
+	return infix && ispunct((unsigned char)*infix) ? infix : op_name(op);
+}
+
 static void add_expr(struct buffer *out, const struct expr *expr, struct labels row)
 {
-	static const char *const names[] = {
-		[OP_ADD] = "+",
-		[OP_SUBTRACT] = "-",
-		[OP_MULTIPLY] = "*",
-		[OP_DIVIDE] = "/",
-		[OP_REMAINDER] = "%",
-		[OP_NEGATE] = "-",
-		[OP_ABS] = "abs",
-		[OP_BIT_AND] = "&",
-		[OP_BIT_OR] = "|",
-		[OP_SHIFT_LEFT] = "<<",
-		[OP_SHIFT_RIGHT] = ">>",
-		[OP_LOG2] = "log2",
-		[OP_EQUAL] = "=",
-		[OP_NOT_EQUAL] = "!=",
-		[OP_LESS] = "<",
-		[OP_LESS_EQUAL] = "<=",
-		[OP_GREATER] = ">",
-		[OP_GREATER_EQUAL] = ">=",
-		[OP_AND] = "and",
-		[OP_OR] = "or",
-		[OP_NOT] = "not",
-		[OP_IS_NULL] = "null?",
-		[OP_IN] = "in",
-		[OP_LIKE] = "like",
-		[OP_GLOB] = "glob",
-		[OP_CASE] = "case",
-		[OP_COALESCE] = "coalesce",
-		[OP_CAST] = "cast",
-		[OP_PICK] = "pick",
-		[OP_HEX] = "hex",
-		[OP_SYM] = "sym",
-		[OP_SYSCALL_NAME] = "syscall_name",
-		[OP_ERRNO_NAME] = "errno_name",
-		[OP_SYMBOLIC] = "symbolic",
-		[OP_INET] = "inet",
-		[OP_DEV_NAME] = "dev_name",
-		[OP_IN_SCOPE] = "in_scope",
-	};
-
 	if (expr->op == OP_CONSTANT) {
 		buffer_puts(out, constant_text(out->arena, &expr->constant));
 	} else if (expr->op == OP_COLUMN) {
@@ -105,7 +80,7 @@ static void add_expr(struct buffer *out, const struct expr *expr, struct labels 
 			abort();
 		buffer_puts(out, row.items[expr->column]);
 	} else {
-		buffer_printf(out, "(%s", names[expr->op]);
+		buffer_printf(out, "(%s", spelling_of(expr->op));
 		if (expr->op == OP_CAST)
 			buffer_printf(out, ":%s:%u", type_names[expr->type], expr->size);
 		LIST_EACH(arg, expr->args) {
@@ -200,22 +175,18 @@ static struct labels print_pair(struct printer *p, const struct pair *pair)
 static struct labels print_grouping(struct printer *p, const struct grouping *grouping,
 				    struct labels input)
 {
-	static const char *const names[] = {
-		"count",    "count_distinct", "sum",	 "avg",	       "min",
-		"max",	    "arg_min",	      "arg_max", "percentile", "percentile_cont",
-		"histogram"
-	};
 	struct labels row = labels_of(p, grouping->keys, input);
 
 	LIST_EACH(each, grouping->aggregates)
-		LIST_PUSH(
-			&p->arena, row,
-			arena_printf(
-				&p->arena, "%s%s%.0" PRIu64 "{%s%s%s}", names[each->aggregator],
-				each->fraction ? arena_printf(&p->arena, "%g", each->fraction) : "",
-				each->width, clause(p, "", each->argument, input),
-				clause(p, " by ", each->by, input),
-				clause(p, " if ", each->filter, input)));
+		LIST_PUSH(&p->arena, row,
+			  arena_printf(&p->arena, "%s%s%.0" PRIu64 "{%s%s%s}",
+				       aggregator_name(each->aggregator),
+				       each->fraction
+					       ? arena_printf(&p->arena, "%g", each->fraction)
+					       : "",
+				       each->width, clause(p, "", each->argument, input),
+				       clause(p, " by ", each->by, input),
+				       clause(p, " if ", each->filter, input)));
 	buffer_printf(p->out, "group %zu of [%s]\n", grouping->keys.count, joined(p, row));
 	return row;
 }
@@ -274,7 +245,8 @@ static void print_query(struct printer *p, const struct query *query)
 	(void)print_node(p, query->root);
 	buffer_puts(p->out, "as");
 	LIST_EACH(column, query->columns) {
-		bool plain = column->kind == KIND_NUMBER || column->kind >= KIND_TEXT;
+		bool plain = column->kind == KIND_NUMBER || column->kind == KIND_TEXT ||
+			     column->kind == KIND_STACK;
 
 		buffer_printf(p->out, " `%s`:%s%s%s%s", column->name, type_names[column->type],
 			      plain ? "" : ":", plain ? "" : kind_name(column->kind),
