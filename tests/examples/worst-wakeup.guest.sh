@@ -1,7 +1,6 @@
 #!/bin/bash
 # The trace that examples/wakeup-worst-trace.sql captures must hold the wake-up and the switch
 # that its result names.
-# kernels: 6.1 6.12 6.12-rt
 # shellcheck source=tests/tap.sh
 . "$HISTQL_SOURCE/tests/tap.sh"
 

@@ -37,6 +37,7 @@ class Outcome:
     where: str
     problem: Optional[str]
     lost: bool = False  # histql said so, with status 3
+    in_triggers: bool = False  # triggers saw the query's events, and the process none of them
 
 
 def same(got: Any, wanted: Any) -> bool:

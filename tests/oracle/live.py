@@ -173,6 +173,12 @@ def missed(own: list[Event], everything: list[Event]) -> list[Event]:
     return [event for event in everything if event.time in times[identity(event)]]
 
 
+def ran_in_triggers(stem: Path) -> bool:
+    """By what the shim found in tracefs, whatever the plan says."""
+    states = re.findall(r"(?m)^@enable (.*)", stem.with_suffix(".log").read_text())
+    return "0*" in states and not any(state.startswith("1") for state in states)
+
+
 class Batch:
     """What the guest sent back of one batch."""
 
@@ -215,7 +221,8 @@ class Batch:
             problem = None
         if (self.folder / "left").exists():
             problem = f"its batch left this in tracefs:\n{(self.folder / 'left').read_text()}"
-        return Outcome(case, kernel, problem, lost=int(status) == 3)
+        return Outcome(case, kernel, problem, lost=int(status) == 3,
+                       in_triggers=not int(status) and ran_in_triggers(stem))
 
 
 def run(build: Path, kernel: str, cases: list[Case], work: Path) -> Iterator[Outcome]:

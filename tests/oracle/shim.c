@@ -121,7 +121,12 @@ static void record(char *event)
 
 	*strchr(event, ':') = '/';
 	snprintf(file, sizeof(file), "events/%s/enable", event);
-	if (get(instance, file)[0] == '1')
+
+	const char *state = get(instance, file);
+
+	/* "1" if histql records the event, and "0*" if only its triggers see it. */
+	dprintf(log_fd, "@enable %s", state);
+	if (state[0] == '1')
 		return;
 	put(file, "1");
 	snprintf(strchr(enabled_here, '\0'), sizeof(enabled_here) - strlen(enabled_here), "%s ",

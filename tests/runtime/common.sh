@@ -89,6 +89,30 @@ expect() {
 	return 1
 }
 
+# with_fault KIND:MOMENT ARGUMENT...: as `run`, with a fault that faults.c describes.
+with_fault() {
+	FAULT=$1 FAULT_COUNTS=counts LD_PRELOAD=$PWD/faults.so histql -F csv "${@:2}" >out 2>err
+	outcome $?
+}
+
+# count_moments ARGUMENT...: as `run`, and sets $changes and $allocations, or fails.
+count_moments() {
+	rm -f counts
+	changes=0 allocations=0
+	with_fault none:0 "$@"
+	# shellcheck disable=SC2034
+	read -r changes allocations <counts && ((allocations > 0))
+}
+
+# sweep FIRST STEP LAST COMMAND...: adds each moment to COMMAND in turn. No moment is a failure.
+sweep() {
+	local moment
+	((0 < $1 && $1 <= $3)) || { echo "there are no moments from $1 to $3"; return 1; }
+	for ((moment = $1; moment <= $3; moment += $2)); do
+		"${@:4}" "$moment" || { echo "at moment $moment, status $status: $err"; return 1; }
+	done
+}
+
 # Waits for a command to succeed. The limit only keeps a failure from hanging the suite.
 await() {
 	local limit=$((SECONDS + 120))

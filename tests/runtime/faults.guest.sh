@@ -1,7 +1,6 @@
 #!/bin/bash
 # A failure or a signal at any moment leaves nothing, changes nothing of others', and never gives a
 # wrong result with status 0.
-# kernels: 6.1 6.12 6.12-rt
 # shellcheck source=tests/runtime/common.sh
 . "$HISTQL_SOURCE/tests/runtime/common.sh"
 
@@ -36,18 +35,14 @@ scenario() {
 		wanted='' command=()
 		arguments=("CREATE MATERIALIZED VIEW seeks AS SELECT x.ret $pairs; DROP MATERIALIZED VIEW seeks")
 		;;
+	*) return 1 ;;
 	esac
-}
-
-run_with() {
-	FAULT=$1 FAULT_COUNTS=counts LD_PRELOAD=$PWD/faults.so histql -F csv --size 128 \
-		--buffer 64k "${arguments[@]}" "${command[@]}" >out 2>err
-	outcome $?
+	arguments=(--size 128 --buffer 64k "${arguments[@]}" "${command[@]}")
 }
 
 survives() {
 	local kind=$1
-	run_with "$kind:$2" 2>/dev/null
+	with_fault "$kind:$2" "${arguments[@]}" 2>/dev/null
 	case $kind:$status in
 	KILL:137) histql --cleanup 2>/dev/null ;;
 	change:0 | allocation:0 | memory:0) expect 0 "$wanted" ;;
@@ -61,28 +56,16 @@ survives() {
 	is_clean
 }
 
-# Tries the moments FIRST, FIRST + STEP and so on, up to LAST.
-sweep() {
-	local kind=$1 moment
-	for ((moment = $2; moment <= $4; moment += $3)); do
-		survives "$kind" "$moment" || { echo "at $kind:$moment, status $status: $err"; return 1; }
-	done
-}
-
-works() {
-	run_with none:0
-	expect 0 "$wanted"
-}
-
 add_bystanders
 # The sample is two faults for each scenario, and others on each kernel.
 read -r turn _ < <(uname -r | cksum)
 faults=(change KILL INT allocation TERM memory HUP)
 for name in ${SCENARIOS:-join stream names text kprobe uprobe marker capture view rows}; do
-	scenario "$name"
-	check "$name: gives its result" works
-	read -r changes allocations <counts
-	((changes)) || continue
+	if ! scenario "$name" || ! count_moments "${arguments[@]}" || ((changes == 0)); then
+		tap_fail "$name: has changes and allocations that can fail" "status $status: $err"
+		continue
+	fi
+	check "$name: gives its result" expect 0 "$wanted"
 	tap_note "$name: $changes changes, $allocations allocations"
 	kinds="${faults[0]} ${faults[1]}"
 	faults=("${faults[@]:2}" "${faults[@]:0:2}")
@@ -92,10 +75,11 @@ for name in ${SCENARIOS:-join stream names text kprobe uprobe marker capture vie
 		[[ $kind != @(allocation|memory) ]] || last=$allocations
 		turn=$(((turn * 31 + 7) % 1000003))
 		if [ -n "${THOROUGH:-}" ]; then
-			check "$name: $kind at each of $last moments" sweep "$kind" 1 1 "$last"
+			check "$name: $kind at each of $last moments" sweep 1 1 "$last" survives "$kind"
 		else
-			check "$name: $kind" sweep "$kind" $((1 + turn % last)) "$last" "$last"
+			check "$name: $kind" sweep $((1 + turn % last)) "$last" "$last" survives "$kind"
 		fi
 	done
 done
+[ -n "${SCENARIOS:-}${KINDS:-}${THOROUGH:-}${ONLY:-}" ] || tap_is 'no case is missing' "$tap_count" 30
 tap_done

@@ -1,6 +1,5 @@
 #!/bin/bash
 # Materialized views outlive their maker, and go only when they are dropped.
-# kernels: 6.1 6.12 6.12-rt
 # shellcheck source=tests/runtime/common.sh
 . "$HISTQL_SOURCE/tests/runtime/common.sh"
 
@@ -146,20 +145,19 @@ opens_format_1() {
 }
 
 listed_or_fails() {
-	local allocations moment
+	with_fault "allocation:$1" 'SHOW VIEWS'
+	[ "$status" = 1 ] || expect 0 '*seeks*'
+}
+
+never_hidden() {
 	histql "CREATE MATERIALIZED VIEW seeks AS SELECT count(*) AS n $seeks" &&
-		FAULT=none:0 FAULT_COUNTS=counts LD_PRELOAD=$PWD/faults.so histql 'SHOW VIEWS' >out &&
-		read -r _ allocations <counts || return
-	for ((moment = 1; moment <= allocations; moment++)); do
-		FAULT=allocation:$moment LD_PRELOAD=$PWD/faults.so histql -F csv 'SHOW VIEWS' >out 2>err
-		outcome $?
-		[ "$status" = 1 ] || expect 0 '*seeks*' || return
-	done
+		count_moments 'SHOW VIEWS' && expect 0 '*seeks*' &&
+		sweep 1 1 "$allocations" listed_or_fails || return
 	histql "$drop"
 }
 
 add_bystanders
-check 'a lack of memory hides no view' listed_or_fails
+check 'a lack of memory hides no view' never_hidden
 check 'a view that was stored in format 1 opens' opens_format_1
 check "a row view's losses are those of its readers" row_view_reports_its_losses
 check "a row view's latency keeps its sign" latency_keeps_its_sign
