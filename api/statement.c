@@ -215,7 +215,7 @@ static const struct value *next_row(struct histql_statement *statement)
 	return NULL;
 }
 
-static enum histql_status conclude(struct histql_statement *statement)
+static enum histql_status give_deferred_error(struct histql_statement *statement)
 {
 	struct diag *diag = &statement->session->diag;
 
@@ -248,7 +248,7 @@ static enum histql_status advance(struct histql_statement *statement)
 		statement->phase = PHASE_DONE;
 		return HISTQL_RESULT_END;
 	default:
-		return conclude(statement);
+		return give_deferred_error(statement);
 	}
 }
 

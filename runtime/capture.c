@@ -23,25 +23,25 @@ struct trace {
 	int error;
 };
 
-static bool cannot_write(const struct capture_keeper *keeper, int error)
+static bool cannot_write(const struct capture_writer *writer, int error)
 {
-	diag_system(keeper->diag, "cannot write the capture to %s: %s", keeper->path,
+	diag_system(writer->diag, "cannot write the capture to %s: %s", writer->path,
 		    strerror(error));
-	return diag_hint(keeper->diag, "Name another file with --capture.");
+	return diag_hint(writer->diag, "Name another file with --capture.");
 }
 
-bool capture_prepare(struct capture_keeper *keeper, const struct program *program)
+bool capture_prepare(struct capture_writer *writer, const struct program *program)
 {
-	const char *path = keeper->path, *slash = strrchr(path, '/');
+	const char *path = writer->path, *slash = strrchr(path, '/');
 	char name[4096] = ".";
 
 	if (slash)
 		(void)snprintf(name, sizeof(name), "%.*s", (int)(slash - path + 1), path);
 	if (access(path, W_OK) && (errno != ENOENT || access(name, W_OK)))
-		return cannot_write(keeper, errno);
+		return cannot_write(writer, errno);
 	if (program->maximum_event)
-		keeper->maximum_file =
-			path_of_event(keeper->instance, program->maximum_event, "hist");
+		writer->maximum_file =
+			path_of_event(writer->instance, program->maximum_event, "hist");
 	return true;
 }
 
@@ -95,69 +95,69 @@ static bool trace_next(struct trace *trace)
 	return true;
 }
 
-static bool trace_close(struct trace *trace, const struct capture_keeper *keeper,
+static bool trace_close(struct trace *trace, const struct capture_writer *writer,
 			const struct path *path)
 {
 	if (trace->file)
 		(void)fclose(trace->file);
 	free(trace->bytes);
 	return !trace->error ||
-	       control_failed(keeper->control, "read", path, trace->error, keeper->diag);
+	       control_failed(writer->control, "read", path, trace->error, writer->diag);
 }
 
 /* The time before which some CPU's part of the live ring has been overwritten. */
-static bool find_overwritten(struct capture_keeper *keeper)
+static bool find_overwritten(struct capture_writer *writer)
 {
-	keeper->earlier_from = 0;
-	for (unsigned cpu = 0; cpu < keeper->cpus; cpu++) {
-		struct path path = path_of_cpu(keeper->instance, cpu, "stats");
-		int error = control_read(keeper->control, &path, &keeper->scratch);
-		struct text stats = buffer_contents(&keeper->scratch);
+	writer->earlier_from = 0;
+	for (unsigned cpu = 0; cpu < writer->cpus; cpu++) {
+		struct path path = path_of_cpu(writer->instance, cpu, "stats");
+		int error = control_read(writer->control, &path, &writer->scratch);
+		struct text stats = buffer_contents(&writer->scratch);
 		uint64_t overruns, oldest;
 
 		if (error && error != ENOENT)
-			return control_failed(keeper->control, "read", &path, error, keeper->diag);
+			return control_failed(writer->control, "read", &path, error, writer->diag);
 		if (text_number_after(stats, "\noverrun:", &overruns) && overruns &&
 		    text_skip_past(&stats, "oldest event ts:") && take_time(&stats, &oldest) &&
-		    oldest > keeper->earlier_from)
-			keeper->earlier_from = oldest;
+		    oldest > writer->earlier_from)
+			writer->earlier_from = oldest;
 	}
 	return true;
 }
 
-static bool fetch_earlier(struct capture_keeper *keeper)
+static bool fetch_earlier(struct capture_writer *writer)
 {
-	struct path path = path_in(keeper->instance, "trace");
+	struct path path = path_in(writer->instance, "trace");
 	uint64_t now = clock_now();
 	struct trace live;
 
-	if (!find_overwritten(keeper))
+	if (!find_overwritten(writer))
 		return false;
-	keeper->earlier.length = 0;
-	trace_open(&live, keeper->control, &path);
+	writer->earlier.length = 0;
+	trace_open(&live, writer->control, &path);
 	while (trace_next(&live) && live.time < now)
 		if (live.line.bytes[0] != '#')
-			buffer_add(&keeper->earlier, live.line.bytes, live.line.length);
-	return trace_close(&live, keeper, &path) &&
-	       (!keeper->earlier.failed || diag_no_memory(keeper->diag));
+			buffer_add(&writer->earlier, live.line.bytes, live.line.length);
+	return trace_close(&live, writer, &path) &&
+	       (!writer->earlier.failed || diag_no_memory(writer->diag));
 }
 
-bool capture_watch(struct capture_keeper *keeper)
+bool capture_watch(struct capture_writer *writer)
 {
 	struct text table;
 	uint64_t maximum;
 
-	if (!keeper->maximum_file.text[0] || clock_now() < keeper->next_watch)
+	if (!writer->maximum_file.text[0] || clock_now() < writer->next_watch)
 		return true;
-	keeper->next_watch = clock_now() + CAPTURE_WATCH_MS * MILLISECOND;
-	if (!control_fetch(keeper->control, &keeper->maximum_file, &keeper->scratch, keeper->diag))
+	writer->next_watch = clock_now() + CAPTURE_WATCH_MS * MILLISECOND;
+	if (!control_fetch(writer->control, &writer->maximum_file, &writer->scratch, writer->diag))
 		return false;
-	table = buffer_contents(&keeper->scratch);
+	table = buffer_contents(&writer->scratch);
 	if (!text_skip_past(&table, "\ttriggering value {") ||
-	    !text_number_after(table, "}:", &maximum) || maximum == keeper->maximum)
+	    !text_number_after(table, "}:", &maximum) || maximum == writer->maximum)
 		return true;
-	keeper->maximum = maximum;
-	return fetch_earlier(keeper);
+	writer->maximum = maximum;
+	return fetch_earlier(writer);
 }
 
 /* Moves the lines of `earlier` from before `limit` to `out`. */
@@ -176,10 +176,10 @@ static void add_earlier(struct text *earlier, uint64_t limit, struct buffer *out
 }
 
 /* Returns 0 or an errno. `*fd` stays -1 if the snapshot has no event. */
-static int copy_merged(struct capture_keeper *keeper, struct trace *frozen, int *fd)
+static int copy_merged(struct capture_writer *writer, struct trace *frozen, int *fd)
 {
-	struct text earlier = buffer_contents(&keeper->earlier);
-	struct buffer *out = &keeper->scratch;
+	struct text earlier = buffer_contents(&writer->earlier);
+	struct buffer *out = &writer->scratch;
 	int error = 0;
 
 	out->length = 0;
@@ -188,7 +188,7 @@ static int copy_merged(struct capture_keeper *keeper, struct trace *frozen, int 
 		buffer_add(out, frozen->line.bytes, frozen->line.length);
 		/* It holds kernel addresses, and other users' doings. */
 		if (*fd < 0 && frozen->line.bytes[0] != '#') {
-			*fd = open(keeper->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+			*fd = open(writer->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 			error = *fd < 0 ? errno : 0;
 		}
 		if (*fd >= 0 && out->length >= BUFSIZ) {
@@ -201,39 +201,39 @@ static int copy_merged(struct capture_keeper *keeper, struct trace *frozen, int 
 	return error;
 }
 
-bool capture_save(struct capture_keeper *keeper)
+bool capture_save(struct capture_writer *writer)
 {
-	struct path path = path_in(keeper->instance, "snapshot");
+	struct path path = path_in(writer->instance, "snapshot");
 	struct trace frozen;
 	int fd = -1, error;
 
-	keeper->next_watch = 0;
-	if (!capture_watch(keeper))
+	writer->next_watch = 0;
+	if (!capture_watch(writer))
 		return false;
-	trace_open(&frozen, keeper->control, &path);
-	error = copy_merged(keeper, &frozen, &fd);
+	trace_open(&frozen, writer->control, &path);
+	error = copy_merged(writer, &frozen, &fd);
 	if (fd >= 0 && close(fd) && !error)
 		error = errno;
-	if (!trace_close(&frozen, keeper, &path))
+	if (!trace_close(&frozen, writer, &path))
 		return false;
 	if (error)
-		return cannot_write(keeper, error);
+		return cannot_write(writer, error);
 	if (fd < 0)
-		diag_note(keeper->diag, "nothing froze the capture, so %s was not written",
-			  keeper->path);
-	else if (keeper->earlier_from > frozen.time)
+		diag_note(writer->diag, "nothing froze the capture, so %s was not written",
+			  writer->path);
+	else if (writer->earlier_from > frozen.time)
 		diag_note(
-			keeper->diag,
+			writer->diag,
 			"the captured trace is in %s, but may lack events from before the previous "
 			"maximum; raise --buffer",
-			keeper->path);
+			writer->path);
 	else
-		diag_note(keeper->diag, "the captured trace is in %s", keeper->path);
+		diag_note(writer->diag, "the captured trace is in %s", writer->path);
 	return true;
 }
 
-void capture_free(struct capture_keeper *keeper)
+void capture_free(struct capture_writer *writer)
 {
-	buffer_free(&keeper->earlier);
-	buffer_free(&keeper->scratch);
+	buffer_free(&writer->earlier);
+	buffer_free(&writer->scratch);
 }

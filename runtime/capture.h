@@ -16,7 +16,7 @@ enum {
 	CAPTURE_WATCH_MS = 20
 };
 
-struct capture_keeper {
+struct capture_writer {
 	const struct control *control;
 	const char *instance, *path; /* NULL without a capture */
 	unsigned cpus;
@@ -29,11 +29,11 @@ struct capture_keeper {
 };
 
 /* Set the first five, and zero the rest. Fails now if `path` could not be written at the end. */
-bool capture_prepare(struct capture_keeper *keeper, const struct program *program);
-bool capture_watch(struct capture_keeper *keeper);
+bool capture_prepare(struct capture_writer *writer, const struct program *program);
+bool capture_watch(struct capture_writer *writer);
 
 /* Leaves `path` alone, and says so in a note, if nothing was frozen. */
-bool capture_save(struct capture_keeper *keeper);
-void capture_free(struct capture_keeper *keeper);
+bool capture_save(struct capture_writer *writer);
+void capture_free(struct capture_writer *writer);
 
 #endif

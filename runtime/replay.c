@@ -10,10 +10,10 @@ enum {
 	BATCH = 4096
 };
 
-struct listener {
+struct file_subscriber {
 	struct row_reader reader;
 	const struct field *pid;
-	struct listener *next; /* for the same event, in the executor's order */
+	struct file_subscriber *next; /* for the same event, in the executor's order */
 };
 
 struct replay {
@@ -21,7 +21,8 @@ struct replay {
 	struct recording *recording;
 	struct losses *losses;
 	struct diag *diag;
-	struct listener *listeners; /* one for each scan, indexed as the subscriptions are */
+	struct file_subscriber
+		*subscribers; /* one for each scan, indexed as the subscriptions are */
 	size_t count;
 	const struct recorded_event *next, *batch_end; /* read, and not yet pushed */
 	uint64_t time;				       /* of the latest record that was looked at */
@@ -46,7 +47,7 @@ static void close_file(struct catalog *catalog)
 	recording_close(recording_of(catalog));
 }
 
-/* A file needs no program, so the program says nothing. */
+/* A query on a file has an empty program, and reads the file all the same. */
 static bool is_read_by(const struct program *program)
 {
 	(void)program;
@@ -70,24 +71,24 @@ static struct source_cursor *open_cursor(const struct program *program,
 	return &replay->cursor;
 }
 
-static bool add_listener(struct replay *replay, struct inlet *inlet,
-			 struct subscription *subscriptions)
+static bool add_subscriber(struct replay *replay, struct inlet *inlet,
+			   struct subscription *subscriptions)
 {
 	const struct event *event = inlet_node(inlet)->scan.event;
 	size_t index = replay->count++;
-	struct listener *listener = &replay->listeners[index];
+	struct file_subscriber *subscriber = &replay->subscribers[index];
 
-	if (!row_reader_init(&listener->reader, inlet, replay->diag))
+	if (!row_reader_init(&subscriber->reader, inlet, replay->diag))
 		return false;
-	row_reader_prepare(&listener->reader);
-	listener->pid = event_field(event, "common_pid");
-	subscriptions[index] = (struct subscription){ event, listener->reader.wants_stack };
+	row_reader_prepare(&subscriber->reader);
+	subscriber->pid = event_field(event, "common_pid");
+	subscriptions[index] = (struct subscription){ event, subscriber->reader.wants_stack };
 	for (size_t i = 0; i < index; i++) {
 		if (subscriptions[i].event != event)
 			continue;
-		subscriptions[i].wants_stack |= listener->reader.wants_stack;
-		if (!replay->listeners[i].next)
-			replay->listeners[i].next = listener;
+		subscriptions[i].wants_stack |= subscriber->reader.wants_stack;
+		if (!replay->subscribers[i].next)
+			replay->subscribers[i].next = subscriber;
 	}
 	return true;
 }
@@ -99,13 +100,13 @@ static bool start(struct source_cursor *cursor, struct executor *executor)
 	struct subscription *subscriptions = calloc(inlets + 1, sizeof(*subscriptions));
 	bool ok;
 
-	replay->listeners = calloc(inlets + 1, sizeof(*replay->listeners));
-	ok = subscriptions && replay->listeners;
+	replay->subscribers = calloc(inlets + 1, sizeof(*replay->subscribers));
+	ok = subscriptions && replay->subscribers;
 	for (size_t i = 0; ok && i < inlets; i++) {
 		struct inlet *inlet = executor_inlet(executor, i);
 
 		ok = inlet_node(inlet)->kind != NODE_SCAN ||
-		     add_listener(replay, inlet, subscriptions);
+		     add_subscriber(replay, inlet, subscriptions);
 	}
 	ok = ok && replay->recording->format->start(replay->recording, subscriptions, replay->count,
 						    replay->losses, &cursor->started, replay->diag);
@@ -119,8 +120,8 @@ static bool close_cursor(struct source_cursor *cursor)
 	struct replay *replay = replay_of(cursor);
 
 	for (size_t i = 0; i < replay->count; i++)
-		row_reader_free(&replay->listeners[i].reader);
-	free(replay->listeners);
+		row_reader_free(&replay->subscribers[i].reader);
+	free(replay->subscribers);
 	buffer_free(&replay->stack);
 	free(replay);
 	return true;
@@ -129,27 +130,27 @@ static bool close_cursor(struct source_cursor *cursor)
 __attribute__((noinline)) static bool deliver_any(struct replay *replay,
 						  const struct recorded_event *recorded)
 {
-	struct occurrence occurrence = { .record = recorded->record,
-					 .time = recorded->time,
-					 .cpu = recorded->cpu,
-					 .stack = recorded->stack };
+	struct raw_event raw = { .record = recorded->record,
+				 .time = recorded->time,
+				 .cpu = recorded->cpu,
+				 .stack = recorded->stack };
 
 	if (recorded->stack.type == TYPE_STACK) {
 		replay->stack.length = 0;
 		(void)stack_from_lines(recorded->stack.text, &replay->stack);
 		if (replay->stack.failed)
 			return diag_no_memory(replay->diag);
-		occurrence.stack.text = buffer_contents(&replay->stack);
+		raw.stack.text = buffer_contents(&replay->stack);
 	}
-	for (struct listener *listener = &replay->listeners[recorded->subscription]; listener;
-	     listener = listener->next) {
+	for (struct file_subscriber *subscriber = &replay->subscribers[recorded->subscription];
+	     subscriber; subscriber = subscriber->next) {
 		uint64_t pid;
 
-		if (listener->reader.wants_comm && listener->pid &&
-		    record_integer(&recorded->record, listener->pid, false, &pid))
-			occurrence.comm = replay->recording->format->comm(replay->recording,
-									  recorded, (int64_t)pid);
-		if (!row_reader_push(&listener->reader, &occurrence))
+		if (subscriber->reader.wants_comm && subscriber->pid &&
+		    record_integer(&recorded->record, subscriber->pid, false, &pid))
+			raw.comm = replay->recording->format->comm(replay->recording, recorded,
+								   (int64_t)pid);
+		if (!row_reader_push(&subscriber->reader, &raw))
 			return false;
 	}
 	return true;
@@ -157,13 +158,13 @@ __attribute__((noinline)) static bool deliver_any(struct replay *replay,
 
 static inline bool deliver(struct replay *replay, const struct recorded_event *recorded)
 {
-	const struct listener *listener = &replay->listeners[recorded->subscription];
-	const struct row_reader *reader = &listener->reader;
+	const struct file_subscriber *subscriber = &replay->subscribers[recorded->subscription];
+	const struct row_reader *reader = &subscriber->reader;
 
-	if (listener->next || !reader->is_all_shortcuts || recorded->record.swapped ||
-	    recorded->record.size < reader->least_size)
+	if (subscriber->next || !reader->is_all_direct || recorded->record.swapped ||
+	    recorded->record.size < reader->min_size)
 		return deliver_any(replay, recorded);
-	row_reader_take_shortcuts(reader, recorded->record.bytes, recorded->time, recorded->cpu);
+	row_reader_load_direct(reader, recorded->record.bytes, recorded->time, recorded->cpu);
 	return inlet_push(reader->inlet, recorded->cpu, reader->row);
 }
 
@@ -249,7 +250,7 @@ static bool finish(struct source_cursor *cursor)
 	uint64_t unreadable = 0;
 
 	for (size_t i = 0; i < replay->count; i++)
-		unreadable += replay->listeners[i].reader.unreadable;
+		unreadable += replay->subscribers[i].reader.unreadable;
 	rows_note_unreadable(unreadable, replay->diag);
 	return true;
 }

@@ -11,8 +11,8 @@ bool row_reader_init(struct row_reader *reader, struct inlet *inlet, struct diag
 	*reader = (struct row_reader){ .inlet = inlet, .diag = diag };
 	reader->columns = calloc(scan->columns.count + 1, sizeof(*reader->columns));
 	reader->row = calloc(scan->columns.count + 1, sizeof(*reader->row));
-	reader->shortcuts = calloc(scan->columns.count + 1, sizeof(*reader->shortcuts));
-	if (!reader->columns || !reader->row || !reader->shortcuts)
+	reader->loads = calloc(scan->columns.count + 1, sizeof(*reader->loads));
+	if (!reader->columns || !reader->row || !reader->loads)
 		return diag_no_memory(diag);
 	LIST_EACH(column, scan->columns) {
 		struct column_reader *to = &reader->columns[reader->width++];
@@ -32,18 +32,18 @@ void row_reader_free(struct row_reader *reader)
 		buffer_free(&reader->columns[i].text);
 	free(reader->columns);
 	free(reader->row);
-	free(reader->shortcuts);
+	free(reader->loads);
 }
 
 void row_reader_relocate(struct row_reader *reader, size_t column, const struct field *field,
-			 bool in_supplement)
+			 bool in_eprobe)
 {
 	struct column_reader *to = &reader->columns[column];
 	struct field planned = to->field;
 
 	to->field = *field;
-	to->in_supplement = in_supplement;
-	if (in_supplement || to->reading == READ_KERNEL_TEXT || to->reading == READ_USER_TEXT) {
+	to->in_eprobe = in_eprobe;
+	if (in_eprobe || to->reading == READ_KERNEL_TEXT || to->reading == READ_USER_TEXT) {
 		to->reading = READ_FIELD;
 		return;
 	}
@@ -57,30 +57,30 @@ void row_reader_relocate(struct row_reader *reader, size_t column, const struct 
 	}
 }
 
-static bool add_shortcut(struct row_reader *reader, const struct column_reader *column,
-			 struct value *value)
+static bool add_direct_load(struct row_reader *reader, const struct column_reader *column,
+			    struct value *value)
 {
 	const struct field *field = &column->field;
 	bool as_stored = column->reading == READ_STORED;
 	bool is_signed = as_stored ? field->stored_signed : field->is_signed;
 	unsigned size = as_stored ? field->size : field->value_size;
 	size_t end = (size_t)field->offset + field->size, word = sizeof(uint64_t);
-	struct shortcut shortcut = { .shift = 64 - 8 * size, .bits = &value->bits };
+	struct direct_load load = { .shift = 64 - 8 * size, .bits = &value->bits };
 
-	if ((column->reading != READ_FIELD && !as_stored) || column->in_supplement ||
+	if ((column->reading != READ_FIELD && !as_stored) || column->in_eprobe ||
 	    field->layout != LAYOUT_INTEGER || !type_is_integer(column->type) || !size ||
 	    size > field->size || size > word || field->offset + size < word)
 		return false;
 	if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__) {
-		shortcut.offset = (unsigned)end - size;
-		end = shortcut.offset + word;
+		load.offset = (unsigned)end - size;
+		end = load.offset + word;
 	} else {
-		shortcut.offset = field->offset + size - (unsigned)word;
+		load.offset = field->offset + size - (unsigned)word;
 	}
-	shortcut.mask = is_signed ? UINT64_MAX : UINT64_MAX >> shortcut.shift;
-	*reader->shortcuts_end++ = shortcut;
-	if (reader->least_size < end)
-		reader->least_size = end;
+	load.mask = is_signed ? UINT64_MAX : UINT64_MAX >> load.shift;
+	*reader->loads_end++ = load;
+	if (reader->min_size < end)
+		reader->min_size = end;
 	return true;
 }
 
@@ -89,8 +89,8 @@ void row_reader_prepare(struct row_reader *reader)
 	uint64_t *spare = &reader->row[reader->width].bits;
 
 	reader->time = reader->cpu = spare;
-	reader->shortcuts_end = reader->shortcuts;
-	reader->is_all_shortcuts = true;
+	reader->loads_end = reader->loads;
+	reader->is_all_direct = true;
 	for (size_t i = 0; i < reader->width; i++) {
 		struct column_reader *column = &reader->columns[i];
 		struct value *value = &reader->row[i];
@@ -98,14 +98,14 @@ void row_reader_prepare(struct row_reader *reader)
 		reader->wants_comm |= column->reading == READ_COMM;
 		reader->wants_stack |= column->reading == READ_STACK;
 		value->type = column->type;
-		column->has_shortcut = true;
+		column->is_direct = true;
 		if (column->reading == READ_TIME && reader->time == spare)
 			reader->time = &value->bits;
 		else if (column->reading == READ_CPU && reader->cpu == spare)
 			reader->cpu = &value->bits;
 		else
-			column->has_shortcut = add_shortcut(reader, column, value);
-		reader->is_all_shortcuts &= column->has_shortcut;
+			column->is_direct = add_direct_load(reader, column, value);
+		reader->is_all_direct &= column->is_direct;
 	}
 }
 
@@ -135,20 +135,19 @@ static bool read_field(struct column_reader *column, const struct record *record
 }
 
 static bool read_column(struct row_reader *reader, struct column_reader *column,
-			const struct occurrence *occurrence, struct value *value)
+			const struct raw_event *raw, struct value *value)
 {
-	const struct record *record =
-		column->in_supplement ? &occurrence->supplement : &occurrence->record;
+	const struct record *record = column->in_eprobe ? &raw->eprobe_record : &raw->record;
 
 	if (column->reading == READ_TIME)
-		*value = value_integer(column->type, occurrence->time);
+		*value = value_integer(column->type, raw->time);
 	else if (column->reading == READ_CPU)
-		*value = value_integer(column->type, occurrence->cpu);
+		*value = value_integer(column->type, raw->cpu);
 	else if (column->reading == READ_COMM)
-		*value = occurrence->comm;
+		*value = raw->comm;
 	else if (column->reading == READ_STACK)
-		*value = occurrence->stack;
-	else if (column->in_supplement && !record->size)
+		*value = raw->stack;
+	else if (column->in_eprobe && !record->size)
 		*value = VALUE_NULL;
 	else if (!read_field(column, record, value))
 		return column->text.failed
@@ -166,26 +165,26 @@ static bool read_column(struct row_reader *reader, struct column_reader *column,
 }
 
 /* Out of line, so that a row of plain integers saves no registers for it. */
-__attribute__((noinline)) static bool
-read_and_push(struct row_reader *reader, const struct occurrence *occurrence, bool took_shortcuts)
+__attribute__((noinline)) static bool read_and_push(struct row_reader *reader,
+						    const struct raw_event *raw, bool has_loaded)
 {
 	for (size_t i = 0; i < reader->width; i++)
-		if (!(took_shortcuts && reader->columns[i].has_shortcut) &&
-		    !read_column(reader, &reader->columns[i], occurrence, &reader->row[i]))
+		if (!(has_loaded && reader->columns[i].is_direct) &&
+		    !read_column(reader, &reader->columns[i], raw, &reader->row[i]))
 			return false;
-	return inlet_push(reader->inlet, occurrence->cpu, reader->row);
+	return inlet_push(reader->inlet, raw->cpu, reader->row);
 }
 
-bool row_reader_push(struct row_reader *reader, const struct occurrence *occurrence)
+bool row_reader_push(struct row_reader *reader, const struct raw_event *raw)
 {
-	const struct record *record = &occurrence->record;
+	const struct record *record = &raw->record;
 
-	if (record->swapped || record->size < reader->least_size)
-		return read_and_push(reader, occurrence, false);
-	row_reader_take_shortcuts(reader, record->bytes, occurrence->time, occurrence->cpu);
-	if (!reader->is_all_shortcuts)
-		return read_and_push(reader, occurrence, true);
-	return inlet_push(reader->inlet, occurrence->cpu, reader->row);
+	if (record->swapped || record->size < reader->min_size)
+		return read_and_push(reader, raw, false);
+	row_reader_load_direct(reader, record->bytes, raw->time, raw->cpu);
+	if (!reader->is_all_direct)
+		return read_and_push(reader, raw, true);
+	return inlet_push(reader->inlet, raw->cpu, reader->row);
 }
 
 void rows_note_unreadable(uint64_t count, struct diag *diag)

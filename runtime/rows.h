@@ -8,28 +8,28 @@
 #include "source/record.h"
 
 /* One event, and all that is known about it. */
-struct occurrence {
+struct raw_event {
 	struct record record;
-	struct record supplement; /* an event probe's; empty if there is none */
+	struct record eprobe_record; /* an event probe's; empty if there is none */
 	uint64_t time;
 	unsigned cpu;
 	struct value comm, stack;
 };
 
-/* An integer that is copied straight out of a record in this machine's byte order. */
-struct shortcut {
+/* The fast path for an integer column in this machine's byte order: one load, a shift, a mask. */
+struct direct_load {
 	unsigned offset; /* of the eight bytes whose high ones are the integer */
 	unsigned shift;
-	uint64_t mask; /* takes the copies of the top bit off an unsigned one */
+	uint64_t mask; /* undoes the sign extension for an unsigned one */
 	uint64_t *bits;
 };
 
 struct column_reader {
-	bool has_shortcut;
+	bool is_direct;
 	enum type type;
 	enum reading reading;
 	size_t index;
-	bool in_supplement;
+	bool in_eprobe;
 	struct field field; /* as it lies in the records at hand */
 	struct buffer text; /* of READ_ARRAY */
 };
@@ -40,10 +40,11 @@ struct row_reader {
 	struct column_reader *columns;
 	struct value *row;
 	size_t width;
-	struct shortcut *shortcuts, *shortcuts_end;
-	uint64_t *time, *cpu; /* in the row, or else at its spare end */
-	size_t least_size;    /* of a record that holds all the shortcuts */
-	bool is_all_shortcuts;
+	struct direct_load *loads, *loads_end;
+	uint64_t *time,
+		*cpu;	 /* in the row; or in a spare value after it, if no column wants them */
+	size_t min_size; /* of a record that holds all the direct loads */
+	bool is_all_direct;
 	bool wants_comm, wants_stack;
 	uint64_t *cut_texts; /* counts those that the kernel may have cut; or NULL */
 	uint64_t unreadable; /* values that are NULL because they could not be had */
@@ -55,25 +56,24 @@ struct row_reader {
 bool row_reader_init(struct row_reader *reader, struct inlet *inlet, struct diag *diag);
 void row_reader_free(struct row_reader *reader);
 
-/* The column is in `field` instead, of the record or of its supplement. */
+/* The column is in `field` instead, of the event's record or of its event probe's. */
 void row_reader_relocate(struct row_reader *reader, size_t column, const struct field *field,
-			 bool in_supplement);
+			 bool in_eprobe);
 
 /* After the last relocation. */
 void row_reader_prepare(struct row_reader *reader);
-bool row_reader_push(struct row_reader *reader, const struct occurrence *occurrence);
+bool row_reader_push(struct row_reader *reader, const struct raw_event *raw);
 
-static inline void row_reader_take_shortcuts(const struct row_reader *reader,
-					     const unsigned char *record, uint64_t time,
-					     unsigned cpu)
+static inline void row_reader_load_direct(const struct row_reader *reader,
+					  const unsigned char *record, uint64_t time, unsigned cpu)
 {
-	const struct shortcut *shortcut = reader->shortcuts, *end = reader->shortcuts_end;
+	const struct direct_load *load = reader->loads, *end = reader->loads_end;
 
-	for (; shortcut < end; shortcut++) {
+	for (; load < end; load++) {
 		int64_t word;
 
-		memcpy(&word, record + shortcut->offset, sizeof(word));
-		*shortcut->bits = (uint64_t)(word >> shortcut->shift) & shortcut->mask;
+		memcpy(&word, record + load->offset, sizeof(word));
+		*load->bits = (uint64_t)(word >> load->shift) & load->mask;
 	}
 	*reader->time = time;
 	*reader->cpu = cpu;

@@ -56,7 +56,7 @@ struct run {
 	struct tables *tables;
 	struct watch watch;
 	struct input_views input_views;
-	struct capture_keeper capture;
+	struct capture_writer capture;
 	uint64_t next_watch, counted_misses;
 };
 
@@ -148,7 +148,7 @@ static bool close_cursor(struct source_cursor *cursor)
 	capture_free(&run->capture);
 	tasks_free(run->tasks);
 	/* If the tasks' instance will not go, the search by prefix tries again and says why. */
-	run->installation.has_strays = !install_remove(&run->task_installation, &ignored);
+	run->installation.has_leftovers = !install_remove(&run->task_installation, &ignored);
 	ok = install_remove(&run->installation, run->diag);
 	control_close(&run->control);
 	free(run);
@@ -172,7 +172,7 @@ static struct source_cursor *open_cursor(const struct program *program,
 	run->program = program;
 	run->options = *options;
 	run->diag = diag;
-	run->capture = (struct capture_keeper){
+	run->capture = (struct capture_writer){
 		.control = &run->control,
 		.instance = program->instances[INSTANCE_CAPTURE],
 		.path = options->capture_path,

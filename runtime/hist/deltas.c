@@ -3,71 +3,73 @@
 #include <uthash.h>
 
 struct counter {
-	uint64_t reading, taken;
+	uint64_t reading; /* the total in the latest reading */
+	uint64_t taken;	  /* the part of it that has been given out */
 };
 
-struct tally {
+struct key_totals {
 	UT_hash_handle hh;
-	bool is_open; /* the reading at hand has added to it */
+	bool is_pending; /* the reading at hand has added to it */
 	struct counter counters[];
 };
 
-static struct tally *find(const struct deltas *deltas, struct text key)
+static struct key_totals *find(const struct deltas *deltas, struct text key)
 {
-	struct tally *tally;
+	struct key_totals *totals;
 
-	HASH_FIND(hh, deltas->tallies, key.bytes, key.length, tally);
-	return tally;
+	HASH_FIND(hh, deltas->keys, key.bytes, key.length, totals);
+	return totals;
 }
 
 bool deltas_add(struct deltas *deltas, const struct hist_entry *entry, size_t first, size_t count)
 {
-	struct tally *tally = find(deltas, entry->key);
+	struct key_totals *totals = find(deltas, entry->key);
 
-	if (!tally) {
+	if (!totals) {
 		const char *key = arena_text(&deltas->arena, entry->key.bytes, entry->key.length);
 
-		tally = arena_array(&deltas->arena, 1,
-				    sizeof(*tally) + count * sizeof(struct counter));
-		if (!key || !tally)
+		totals = arena_array(&deltas->arena, 1,
+				     sizeof(*totals) + count * sizeof(struct counter));
+		if (!key || !totals)
 			return false;
-		HASH_ADD_KEYPTR(hh, deltas->tallies, key, entry->key.length, tally);
-		if (!tally->hh.tbl)
+		HASH_ADD_KEYPTR(hh, deltas->keys, key, entry->key.length, totals);
+		if (!totals->hh.tbl)
 			return false;
 	}
 	for (size_t i = 0; i < count; i++)
-		tally->counters[i].reading = (tally->is_open ? tally->counters[i].reading : 0) +
-					     entry->cells[first + i].bits;
-	tally->is_open = true;
+		totals->counters[i].reading =
+			(totals->is_pending ? totals->counters[i].reading : 0) +
+			entry->cells[first + i].bits;
+	totals->is_pending = true;
 	return true;
 }
 
 bool deltas_take(struct deltas *deltas, struct hist_entry *entry, size_t first, size_t count)
 {
-	struct tally *tally = find(deltas, entry->key);
+	struct key_totals *totals = find(deltas, entry->key);
 
-	if (!tally || !tally->is_open)
+	if (!totals || !totals->is_pending)
 		return false;
-	tally->is_open = false;
+	totals->is_pending = false;
 	/* A reading can fall between a hit and its sums, which then wait for the next hit. */
-	if (tally->counters[0].reading <= tally->counters[0].taken) {
+	if (totals->counters[0].reading <= totals->counters[0].taken) {
 		bool has_grown = false;
 
 		for (size_t i = 1; i < count; i++)
-			has_grown |= tally->counters[i].reading != tally->counters[i].taken;
-		deltas->stragglers += has_grown;
+			has_grown |= totals->counters[i].reading != totals->counters[i].taken;
+		deltas->late_sums += has_grown;
 		return false;
 	}
 	for (size_t i = 0; i < count; i++) {
 		entry->cells[first + i].bits =
-			tally->counters[i].reading - tally->counters[i].taken;
-		tally->counters[i].taken = tally->counters[i].reading;
+			totals->counters[i].reading - totals->counters[i].taken;
+		totals->counters[i].taken = totals->counters[i].reading;
 	}
 	return true;
 }
 
 void deltas_free(struct deltas *deltas)
 {
-	HASH_CLEAR(hh, deltas->tallies);
+	HASH_CLEAR(hh, deltas->keys);
 	arena_free(&deltas->arena);
 }

@@ -1,4 +1,4 @@
-/* runtime/hist/deltas.h - turns repeated readings of a table into what each entry has gained. */
+/* runtime/hist/deltas.h - turns repeated readings of a table into the increase of each entry. */
 #ifndef RUNTIME_HIST_DELTAS_H
 #define RUNTIME_HIST_DELTAS_H
 
@@ -6,9 +6,9 @@
 
 /* A zeroed one knows no entry. */
 struct deltas {
-	struct tally *tallies;
+	struct key_totals *keys;
 	struct arena arena;
-	uint64_t stragglers; /* keys whose sums gained with no hit, until the caller resets it */
+	uint64_t late_sums; /* keys whose sums grew with no new hit; the caller resets it */
 };
 
 /*
@@ -17,7 +17,7 @@ struct deltas {
  */
 bool deltas_add(struct deltas *deltas, const struct hist_entry *entry, size_t first, size_t count);
 
-/* Replaces the counters with their gains. False if the key has gained no hit, or was taken. */
+/* Replaces the counters with their deltas. False if the key has no new hit, or was taken. */
 bool deltas_take(struct deltas *deltas, struct hist_entry *entry, size_t first, size_t count);
 void deltas_free(struct deltas *deltas);
 

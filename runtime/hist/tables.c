@@ -206,7 +206,7 @@ static bool merge_table(struct tables *tables, struct table_state *state, struct
 	bool ok;
 
 	state->has_deltas |= reading == READING_INTERVAL;
-	state->deltas.stragglers = 0;
+	state->deltas.late_sums = 0;
 	if (verdict == HIST_CERTAIN && state->has_deltas)
 		verdict = add_up_deltas(state, reader);
 	ok = verdict != HIST_CERTAIN || merge_entries(tables, state, reader, executor, &hits);
@@ -225,7 +225,7 @@ static bool merge_table(struct tables *tables, struct table_state *state, struct
 		return diag_system(tables->diag, "the entries of %s/%s do not add up to its hits",
 				   tables->control->root, state->file->path.text);
 	if (reading == READING_LAST)
-		tables->losses->events[LOSS_LATE_EVENT] += state->deltas.stragglers;
+		tables->losses->events[LOSS_LATE_EVENT] += state->deltas.late_sums;
 	state->settled_hits = hits;
 	return true;
 }

@@ -19,7 +19,7 @@ struct tables *tables_open(const struct control *control, const struct program *
 			   struct losses *losses, struct diag *diag);
 void tables_close(struct tables *tables);
 
-/* Merges what the tables have gained since the last reading. */
+/* Merges what the tables have counted since the last reading. */
 bool tables_read(struct tables *tables, struct executor *executor, enum table_reading reading);
 
 /* Looks for drops, unless the last look was too recent for what it cost. */

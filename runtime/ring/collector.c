@@ -1,7 +1,7 @@
 /*
  * An event may be used only when no earlier one can still turn up, and a CPU that seems idle may be
  * halfway through recording one. Recording is not preemptible, so after an RCU grace period all
- * that began before it is readable. That is how the horizon moves while the rings are calm. When
+ * that began before it is readable. That is how the watermark moves while the rings are calm. When
  * they fill too fast to be left alone for so long, or the kernel offers no such wait, it trails the
  * clock instead, and an event that misses it is reported.
  */
@@ -19,14 +19,13 @@
 #include "runtime/clock.h"
 #include "runtime/ring/merge.h"
 
-#define TRAIL (500 * MILLISECOND)
-#define BUSY_SPELL (200 * MILLISECOND)
+#define WATERMARK_LAG (500 * MILLISECOND)
+#define BUSY_PERIOD (200 * MILLISECOND)
 #define DRAIN_GAP (4 * MILLISECOND)
 
 enum {
 	BATCH = 2048,
-	TICK_MS =
-		50, /* the longest sleep: nothing wakes the reader until a ring is a quarter full */
+	TICK_MS = 50,	/* the longest sleep: only a ring that is a quarter full wakes the reader */
 	BUSY_SHARE = 8, /* a ring is busy if one draining takes more than this part of it */
 	BACKLOG_BYTES = 16 << 20,
 };
@@ -41,7 +40,7 @@ struct collector {
 	struct pollfd *polled;		   /* the caller's descriptor, then the rings' */
 	size_t ring_bytes[RING_INSTANCES]; /* for one CPU */
 	unsigned possible_cpus;
-	uint64_t horizon; /* every event before it has been read */
+	uint64_t watermark; /* every event before it has been read */
 	uint64_t drained_at, busy_until, counted_overruns;
 	bool has_ended, lacks_barrier, distrusts_poll;
 };
@@ -158,14 +157,14 @@ static bool drain(struct collector *collector)
 					      collector->diag);
 		}
 		if (bytes > size / BUSY_SHARE)
-			collector->busy_until = collector->drained_at + BUSY_SPELL;
+			collector->busy_until = collector->drained_at + BUSY_PERIOD;
 		had_gap |= ring->had_gap;
 	}
 	return !had_gap || collector->losses->events[LOSS_RING_OVERRUN] ||
 	       collector_watch(collector);
 }
 
-static bool is_swamped(const struct collector *collector)
+static bool is_backlogged(const struct collector *collector)
 {
 	return collector->pool.pages_in_use * collector->pool.page_size > BACKLOG_BYTES;
 }
@@ -178,28 +177,29 @@ static bool advance(struct collector *collector, uint64_t until)
 	if (!drain(collector))
 		return false;
 	if (collector->has_ended) {
-		collector->horizon = UINT64_MAX;
+		collector->watermark = UINT64_MAX;
 		return true;
 	}
 	now = clock_now();
 	is_due = until <= now || merge_next_time(&collector->merge) <= now;
-	if (!collector->lacks_barrier && (is_swamped(collector) || now >= collector->busy_until)) {
+	if (!collector->lacks_barrier &&
+	    (is_backlogged(collector) || now >= collector->busy_until)) {
 		if (!is_due)
 			return true;
 		collector->lacks_barrier =
 			syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL, 0, 0) != 0;
 		if (!collector->lacks_barrier) {
-			collector->horizon = now;
+			collector->watermark = now;
 			return drain(collector);
 		}
 	}
-	if (collector->drained_at > collector->horizon + TRAIL)
-		collector->horizon = collector->drained_at - TRAIL;
+	if (collector->drained_at > collector->watermark + WATERMARK_LAG)
+		collector->watermark = collector->drained_at - WATERMARK_LAG;
 	return true;
 }
 
 /* Returns whether a ring asked to be read. */
-static bool doze(struct collector *collector, uint64_t until, int wait_ms, int wake_fd)
+static bool wait_for_events(struct collector *collector, uint64_t until, int wait_ms, int wake_fd)
 {
 	uint64_t now = clock_now();
 	bool is_prompt = !collector->lacks_barrier && now >= collector->busy_until;
@@ -219,29 +219,29 @@ bool collector_collect(struct collector *collector, uint64_t until, int wait_ms,
 		       bool *reached)
 {
 	struct merge *merge = &collector->merge;
-	uint64_t limit = until < collector->horizon ? until : collector->horizon;
+	uint64_t limit = until < collector->watermark ? until : collector->watermark;
 
 	if (merge_next_time(merge) < limit) {
 		/* A long backlog must not keep the rings waiting. */
-		if (!collector->has_ended && !is_swamped(collector) &&
+		if (!collector->has_ended && !is_backlogged(collector) &&
 		    clock_now() > collector->drained_at + DRAIN_GAP && !drain(collector))
 			return false;
-	} else if (collector->horizon < until) {
-		bool was_woken = !collector->has_ended && !is_swamped(collector) &&
-				 doze(collector, until, wait_ms, wake_fd);
+	} else if (collector->watermark < until) {
+		bool was_woken = !collector->has_ended && !is_backlogged(collector) &&
+				 wait_for_events(collector, until, wait_ms, wake_fd);
 		uint64_t busy_before = collector->busy_until;
 
 		if (!advance(collector, until))
 			return false;
-		/* Some kernels wake a reader for every event, and so would feed it with its own. */
+		/* Some kernels wake a reader for every event, and its waking makes more events. */
 		collector->distrusts_poll = was_woken && collector->busy_until == busy_before;
-		limit = until < collector->horizon ? until : collector->horizon;
+		limit = until < collector->watermark ? until : collector->watermark;
 	}
 	if (!merge_deliver(merge, limit, BATCH))
 		return false;
-	*reached = collector->horizon >= until && merge_next_time(merge) >= until;
-	if (*reached && merge->passed < until)
-		merge->passed = until;
+	*reached = collector->watermark >= until && merge_next_time(merge) >= until;
+	if (*reached && merge->delivered_until < until)
+		merge->delivered_until = until;
 	return true;
 }
 

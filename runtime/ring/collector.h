@@ -1,6 +1,4 @@
-/* runtime/ring/collector.h - reads a run's rings while events arrive, and decides how far is safe
- * to go.
- */
+/* runtime/ring/collector.h - reads a run's rings, and decides which events are safe to use. */
 #ifndef RUNTIME_RING_COLLECTOR_H
 #define RUNTIME_RING_COLLECTOR_H
 
@@ -10,8 +8,8 @@
 struct collector;
 
 /*
- * Opens the rings of each place that has routes. `instances` has the places' names. The arguments
- * outlive it. Every call that returns false or NULL has filled the routes' `diag`.
+ * Opens the rings of each instance that the dispatcher expects events from. `instances` has their
+ * names. The arguments outlive it. Every call that fails has filled the dispatcher's `diag`.
  */
 struct collector *collector_open(const struct control *control, const char *const *instances,
 				 struct dispatcher *dispatcher);

@@ -42,89 +42,89 @@ static struct record_role *role_of(struct dispatcher *dispatcher, unsigned insta
 	return &table->items[type];
 }
 
-static struct origin *origin_of(struct dispatcher *dispatcher, unsigned instance_id,
-				const char *system, const char *name)
+static struct event_type *event_type_of(struct dispatcher *dispatcher, unsigned instance_id,
+					const char *system, const char *name)
 {
 	const struct event *event = read_event(dispatcher, system, name);
-	struct record_role *record_role = event ? role_of(dispatcher, instance_id, event) : NULL;
-	struct origin *origin;
+	struct record_role *role = event ? role_of(dispatcher, instance_id, event) : NULL;
+	struct event_type *event_type;
 
-	if (!record_role || record_role->origin)
-		return record_role ? record_role->origin : NULL;
-	origin = NEW(&dispatcher->arena, struct origin);
-	if (!origin) {
+	if (!role || role->event_type)
+		return role ? role->event_type : NULL;
+	event_type = NEW(&dispatcher->arena, struct event_type);
+	if (!event_type) {
 		diag_no_memory(dispatcher->diag);
 		return NULL;
 	}
-	*origin = (struct origin){ .event = event,
-				   .index = dispatcher->origin_count++,
-				   .parts = 1U << PART_EVENT,
-				   .next = dispatcher->origins };
-	dispatcher->origins = origin;
-	*record_role = (struct record_role){ origin, PART_EVENT, true };
-	return origin;
+	*event_type = (struct event_type){ .event = event,
+					   .index = dispatcher->event_type_count++,
+					   .parts = 1U << PART_EVENT,
+					   .next = dispatcher->event_types };
+	dispatcher->event_types = event_type;
+	*role = (struct record_role){ event_type, PART_EVENT, true };
+	return event_type;
 }
 
-static bool expect_stack(struct dispatcher *dispatcher, unsigned instance_id, struct origin *origin)
+static bool expect_stack(struct dispatcher *dispatcher, unsigned instance_id,
+			 struct event_type *event_type)
 {
 	const struct event *event = read_event(dispatcher, "ftrace", "kernel_stack");
 	const struct field *depth = event ? need_field(dispatcher, event, "size") : NULL;
 	const struct field *frames = depth ? need_field(dispatcher, event, "caller") : NULL;
-	struct record_role *record_role = frames ? role_of(dispatcher, instance_id, event) : NULL;
+	struct record_role *role = frames ? role_of(dispatcher, instance_id, event) : NULL;
 
-	if (!record_role)
+	if (!role)
 		return false;
-	*record_role = (struct record_role){ NULL, PART_STACK, true };
+	*role = (struct record_role){ NULL, PART_STACK, true };
 	dispatcher->depth_offset = depth->offset;
 	dispatcher->frames_offset = frames->offset;
-	origin->parts |= 1U << PART_STACK;
+	event_type->parts |= 1U << PART_STACK;
 	return true;
 }
 
 static bool expect_probe(struct dispatcher *dispatcher, const char *system,
-			 const struct ring_scan *ring_scan, struct origin *origin,
-			 struct taker *taker)
+			 const struct ring_scan *ring_scan, struct event_type *event_type,
+			 struct ring_subscriber *subscriber)
 {
 	const struct event *event = read_event(dispatcher, system, ring_scan->probe);
-	struct record_role *record_role =
+	struct record_role *role =
 		event ? role_of(dispatcher, ring_scan->instance_id, event) : NULL;
 
-	if (!record_role)
+	if (!role)
 		return false;
-	if (!record_role->is_known) {
+	if (!role->is_known) {
 		unsigned part = PART_PROBES;
 
-		while (part < MOST_PARTS && origin->parts & 1U << part)
+		while (part < MOST_PARTS && event_type->parts & 1U << part)
 			part++;
 		if (part == MOST_PARTS)
 			return diag_query(dispatcher->diag, ring_scan->scan->span,
 					  "too many tables read text through %s", ring_scan->event);
-		origin->parts |= 1U << part;
-		*record_role = (struct record_role){ origin, part, true };
+		event_type->parts |= 1U << part;
+		*role = (struct record_role){ event_type, part, true };
 	}
-	taker->probe_part = record_role->part;
+	subscriber->probe_part = role->part;
 	LIST_EACH(supplement, ring_scan->supplements) {
 		const struct field *field = need_field(dispatcher, event, supplement->field);
 
 		if (!field)
 			return false;
-		row_reader_relocate(&taker->reader, supplement->column, field, true);
+		row_reader_relocate(&subscriber->reader, supplement->column, field, true);
 	}
 	return true;
 }
 
 static bool locate_columns(struct dispatcher *dispatcher, const struct ring_scan *ring_scan,
-			   struct origin *origin, struct row_reader *reader)
+			   struct event_type *event_type, struct row_reader *reader)
 {
 	const struct field *field;
 
 	for (size_t i = 0; i < reader->width; i++) {
 		const struct scan_column *column = &ring_scan->scan->scan.columns.items[i];
 
-		if (reader->columns[i].in_supplement || !column->field ||
-		    column->reading >= READ_TIME)
+		if (reader->columns[i].in_eprobe || !column->field || column->reading >= READ_TIME)
 			continue;
-		field = need_field(dispatcher, origin->event, column->field->name);
+		field = need_field(dispatcher, event_type->event, column->field->name);
 		if (!field)
 			return false;
 		row_reader_relocate(reader, i, field, false);
@@ -132,45 +132,48 @@ static bool locate_columns(struct dispatcher *dispatcher, const struct ring_scan
 	row_reader_prepare(reader);
 	if (!ring_scan->time_field)
 		return true;
-	field = need_field(dispatcher, origin->event, ring_scan->time_field);
-	origin->time_offset = field ? field->offset : 0;
+	field = need_field(dispatcher, event_type->event, ring_scan->time_field);
+	event_type->time_offset = field ? field->offset : 0;
 	return field != NULL;
 }
 
 static bool add_ring_scan(struct dispatcher *dispatcher, const struct program *program,
 			  const struct ring_scan *ring_scan, struct inlet *inlet)
 {
-	struct origin *origin =
-		origin_of(dispatcher, ring_scan->instance_id, ring_scan->system, ring_scan->event);
-	struct taker *taker = origin ? NEW(&dispatcher->arena, struct taker) : NULL, **last;
+	struct event_type *event_type = event_type_of(dispatcher, ring_scan->instance_id,
+						      ring_scan->system, ring_scan->event);
+	struct ring_subscriber *subscriber =
+				       event_type ? NEW(&dispatcher->arena, struct ring_subscriber)
+						  : NULL,
+			       **last;
 
-	if (!taker)
+	if (!subscriber)
 		return diag_no_memory(dispatcher->diag);
-	for (last = &origin->takers; *last; last = &(*last)->next)
+	for (last = &event_type->subscribers; *last; last = &(*last)->next)
 		;
-	*last = taker;
-	if (!row_reader_init(&taker->reader, inlet, dispatcher->diag))
+	*last = subscriber;
+	if (!row_reader_init(&subscriber->reader, inlet, dispatcher->diag))
 		return false;
 	if (ring_scan->reports_cut_text)
-		taker->reader.cut_texts = &dispatcher->losses->events[LOSS_CUT_TEXT];
+		subscriber->reader.cut_texts = &dispatcher->losses->events[LOSS_CUT_TEXT];
 	return (!ring_scan->probe ||
-		expect_probe(dispatcher, program->prefix, ring_scan, origin, taker)) &&
+		expect_probe(dispatcher, program->prefix, ring_scan, event_type, subscriber)) &&
 	       (!ring_scan->wants_stack ||
-		expect_stack(dispatcher, ring_scan->instance_id, origin)) &&
-	       locate_columns(dispatcher, ring_scan, origin, &taker->reader);
+		expect_stack(dispatcher, ring_scan->instance_id, event_type)) &&
+	       locate_columns(dispatcher, ring_scan, event_type, &subscriber->reader);
 }
 
 static bool add_task_event(struct dispatcher *dispatcher, const char *system, const char *name,
 			   enum task_change change, const char *name_field)
 {
-	struct origin *origin = origin_of(dispatcher, INSTANCE_TASKS, system, name);
+	struct event_type *event_type = event_type_of(dispatcher, INSTANCE_TASKS, system, name);
 
-	if (!origin)
+	if (!event_type)
 		return false;
-	origin->change = change;
-	origin->task = need_field(dispatcher, origin->event, "pid");
-	origin->task_name = need_field(dispatcher, origin->event, name_field);
-	return origin->task && origin->task_name;
+	event_type->change = change;
+	event_type->task = need_field(dispatcher, event_type->event, "pid");
+	event_type->task_name = need_field(dispatcher, event_type->event, name_field);
+	return event_type->task && event_type->task_name;
 }
 
 bool dispatcher_build(struct dispatcher *dispatcher, const struct program *program,
@@ -184,10 +187,11 @@ bool dispatcher_build(struct dispatcher *dispatcher, const struct program *progr
 			    !add_ring_scan(dispatcher, program, ring_scan, inlet))
 				return false;
 	}
-	for (struct origin *origin = dispatcher->origins; origin; origin = origin->next)
-		if (origin->parts == 1U << PART_EVENT && !origin->takers->next &&
-		    origin->takers->reader.is_all_shortcuts)
-			origin->plain = &origin->takers->reader;
+	for (struct event_type *event_type = dispatcher->event_types; event_type;
+	     event_type = event_type->next)
+		if (event_type->parts == 1U << PART_EVENT && !event_type->subscribers->next &&
+		    event_type->subscribers->reader.is_all_direct)
+			event_type->direct_reader = &event_type->subscribers->reader;
 	return !dispatcher->tasks ||
 	       (add_task_event(dispatcher, "task", "task_newtask", TASK_BORN, "comm") &&
 		add_task_event(dispatcher, "sched", "sched_process_free", TASK_FREED, "comm") &&
@@ -197,49 +201,51 @@ bool dispatcher_build(struct dispatcher *dispatcher, const struct program *progr
 
 void dispatcher_free(struct dispatcher *dispatcher)
 {
-	for (struct origin *origin = dispatcher->origins; origin; origin = origin->next)
-		for (struct taker *taker = origin->takers; taker; taker = taker->next)
-			row_reader_free(&taker->reader);
+	for (struct event_type *event_type = dispatcher->event_types; event_type;
+	     event_type = event_type->next)
+		for (struct ring_subscriber *subscriber = event_type->subscribers; subscriber;
+		     subscriber = subscriber->next)
+			row_reader_free(&subscriber->reader);
 	for (size_t i = 0; i < RING_INSTANCES; i++)
 		free(dispatcher->instances[i].items);
 	stack_cache_clear(&dispatcher->stacks);
 	arena_free(&dispatcher->arena);
 }
 
-static bool change_task(struct dispatcher *dispatcher, const struct origin *origin,
+static bool change_task(struct dispatcher *dispatcher, const struct event_type *event_type,
 			const struct record *record)
 {
 	struct value name;
 	uint64_t pid;
 
-	if (!record_integer(record, origin->task, false, &pid) ||
-	    !record_text(record, origin->task_name, &name) || name.type != TYPE_TEXT)
+	if (!record_integer(record, event_type->task, false, &pid) ||
+	    !record_text(record, event_type->task_name, &name) || name.type != TYPE_TEXT)
 		return diag_system(dispatcher->diag, "a record of %s is too short",
-				   origin->event->name);
-	if (origin->change == TASK_FREED) {
+				   event_type->event->name);
+	if (event_type->change == TASK_FREED) {
 		tasks_freed(dispatcher->tasks, pid);
 		return true;
 	}
-	return (origin->change == TASK_BORN
+	return (event_type->change == TASK_BORN
 			? tasks_born(dispatcher->tasks, pid, load_32(record->bytes + RECORD_PID_AT),
 				     name.text)
 			: tasks_renamed(dispatcher->tasks, pid, name.text)) ||
 	       diag_no_memory(dispatcher->diag);
 }
 
-static struct record part_of(const struct bundle *bundle, unsigned part)
+static struct record part_of(const struct record_group *group, unsigned part)
 {
-	if (!(bundle->parts & 1U << part))
+	if (!(group->parts & 1U << part))
 		return (struct record){ 0 };
-	return (struct record){ .bytes = (const unsigned char *)bundle->bytes.bytes +
-					 bundle->instances[part].offset,
-				.size = bundle->instances[part].size };
+	return (struct record){ .bytes = (const unsigned char *)group->bytes.bytes +
+					 group->extents[part].offset,
+				.size = group->extents[part].size };
 }
 
-static bool read_stack(struct dispatcher *dispatcher, const struct bundle *bundle,
+static bool read_stack(struct dispatcher *dispatcher, const struct record_group *group,
 		       struct value *stack)
 {
-	struct record record = part_of(bundle, PART_STACK);
+	struct record record = part_of(group, PART_STACK);
 	size_t length;
 
 	*stack = VALUE_NULL;
@@ -254,21 +260,22 @@ static bool read_stack(struct dispatcher *dispatcher, const struct bundle *bundl
 		dispatcher->long_size, stack, dispatcher->diag);
 }
 
-bool dispatcher_deliver(struct dispatcher *dispatcher, const struct origin *origin,
-			struct occurrence *occurrence, const struct bundle *bundle)
+bool dispatcher_deliver(struct dispatcher *dispatcher, const struct event_type *event_type,
+			struct raw_event *raw, const struct record_group *group)
 {
-	if (origin->change)
-		return change_task(dispatcher, origin, &occurrence->record);
-	if (bundle && !read_stack(dispatcher, bundle, &occurrence->stack))
+	if (event_type->change)
+		return change_task(dispatcher, event_type, &raw->record);
+	if (group && !read_stack(dispatcher, group, &raw->stack))
 		return false;
-	for (struct taker *taker = origin->takers; taker; taker = taker->next) {
-		if (bundle && taker->probe_part)
-			occurrence->supplement = part_of(bundle, taker->probe_part);
-		if (taker->reader.wants_comm && dispatcher->tasks)
-			occurrence->comm = tasks_name(
-				dispatcher->tasks,
-				load_32(occurrence->record.bytes + RECORD_PID_AT), occurrence->cpu);
-		if (!row_reader_push(&taker->reader, occurrence))
+	for (struct ring_subscriber *subscriber = event_type->subscribers; subscriber;
+	     subscriber = subscriber->next) {
+		if (group && subscriber->probe_part)
+			raw->eprobe_record = part_of(group, subscriber->probe_part);
+		if (subscriber->reader.wants_comm && dispatcher->tasks)
+			raw->comm =
+				tasks_name(dispatcher->tasks,
+					   load_32(raw->record.bytes + RECORD_PID_AT), raw->cpu);
+		if (!row_reader_push(&subscriber->reader, raw))
 			return false;
 	}
 	return true;
@@ -278,8 +285,10 @@ uint64_t dispatcher_unreadable(const struct dispatcher *dispatcher)
 {
 	uint64_t count = 0;
 
-	for (const struct origin *origin = dispatcher->origins; origin; origin = origin->next)
-		for (const struct taker *taker = origin->takers; taker; taker = taker->next)
-			count += taker->reader.unreadable;
+	for (const struct event_type *event_type = dispatcher->event_types; event_type;
+	     event_type = event_type->next)
+		for (const struct ring_subscriber *subscriber = event_type->subscribers; subscriber;
+		     subscriber = subscriber->next)
+			count += subscriber->reader.unreadable;
 	return count;
 }

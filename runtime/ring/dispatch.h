@@ -1,4 +1,4 @@
-/* runtime/ring/dispatch.h - what each record in a ring is, and who takes it. */
+/* runtime/ring/dispatch.h - what each record in a ring is, and which scans read it. */
 #ifndef RUNTIME_RING_DISPATCH_H
 #define RUNTIME_RING_DISPATCH_H
 
@@ -6,13 +6,16 @@
 #include "runtime/rows.h"
 #include "runtime/stacks.h"
 
-/* Rings are in the program's places, and in the instance that follows tasks. */
+/* Rings are in the program's instances, and in the instance that follows tasks. */
 enum {
 	INSTANCE_TASKS = INSTANCES,
 	RING_INSTANCES,
 };
 
-/* An event can come as several records. Each event probe's is a part from PART_PROBES on. */
+/*
+ * An event can come as several records, its parts: its own, its stack, and one of each event probe
+ * that fetches text for it. Those are numbered from PART_PROBES on.
+ */
 enum {
 	PART_EVENT,
 	PART_STACK,
@@ -27,27 +30,28 @@ enum task_change {
 	TASK_FREED,
 };
 
-struct taker {
+/* A scan that reads an event. */
+struct ring_subscriber {
 	struct row_reader reader;
-	unsigned probe_part; /* or 0 */
-	struct taker *next;  /* in the executor's order */
+	unsigned probe_part;	      /* or 0 */
+	struct ring_subscriber *next; /* in the executor's order */
 };
 
-/* One event of one place. */
-struct origin {
+/* One kind of event in one instance. */
+struct event_type {
 	const struct event *event;
 	size_t index;
-	struct taker *takers;
-	struct row_reader *plain; /* its only reader, if that needs nothing but shortcuts */
-	unsigned time_offset;	  /* of the time that the record carries; or 0 */
-	uint32_t parts;		  /* a bit for each that is expected */
+	struct ring_subscriber *subscribers;
+	struct row_reader *direct_reader; /* its only reader, if all is direct loads */
+	unsigned time_offset;		  /* of the time that the record carries; or 0 */
+	uint32_t parts;			  /* a bit for each part that is expected */
 	enum task_change change;
 	const struct field *task, *task_name; /* that a change is about */
-	struct origin *next;
+	struct event_type *next;
 };
 
 struct record_role {
-	struct origin *origin; /* NULL for a stack, which belongs to the event before it */
+	struct event_type *event_type; /* NULL for a stack, which belongs to the event before it */
 	unsigned part;
 	bool is_known;
 };
@@ -59,21 +63,21 @@ struct dispatch_table {
 };
 
 /* The records of an event that has more than one. */
-struct bundle {
-	const struct origin *origin;
+struct record_group {
+	const struct event_type *event_type;
 	uint32_t parts, pid;
-	struct bundle **slot; /* where it waits for more; or NULL */
-	struct bundle *next_spare;
+	struct record_group **slot; /* where it waits for more parts; or NULL */
+	struct record_group *next_spare;
 	struct buffer bytes;
 	struct {
 		uint32_t offset, size;
-	} instances[MOST_PARTS];
+	} extents[MOST_PARTS]; /* in `bytes`; the event's own record stays in its page */
 };
 
 struct dispatcher {
 	struct dispatch_table instances[RING_INSTANCES];
-	struct origin *origins;
-	size_t origin_count;
+	struct event_type *event_types;
+	size_t event_type_count;
 	struct scope *tasks;
 	struct stack_cache stacks;
 	unsigned long_size;		      /* the kernel's */
@@ -89,9 +93,9 @@ bool dispatcher_build(struct dispatcher *dispatcher, const struct program *progr
 		      struct executor *executor);
 void dispatcher_free(struct dispatcher *dispatcher);
 
-/* `occurrence` has its record, time and CPU. `bundle` is NULL for an event of one record. */
-bool dispatcher_deliver(struct dispatcher *dispatcher, const struct origin *origin,
-			struct occurrence *occurrence, const struct bundle *bundle);
+/* `raw` has its record, time and CPU. `group` is NULL for an event of one record. */
+bool dispatcher_deliver(struct dispatcher *dispatcher, const struct event_type *event_type,
+			struct raw_event *raw, const struct record_group *group);
 uint64_t dispatcher_unreadable(const struct dispatcher *dispatcher);
 
 #endif

@@ -2,7 +2,7 @@
 
 static inline uint64_t next_time(const struct ring *ring)
 {
-	return ring->head < ring->tail ? ring->arrivals[ring->head].time : UINT64_MAX;
+	return ring->head < ring->tail ? ring->queue[ring->head].time : UINT64_MAX;
 }
 
 uint64_t merge_next_time(const struct merge *merge)
@@ -36,59 +36,59 @@ static inline void sift_down(struct ring **heap, size_t count, size_t at)
 }
 
 __attribute__((noinline)) static bool deliver_any(struct merge *merge, struct ring *ring,
-						  const struct arrival *arrival,
-						  const struct origin *origin)
+						  const struct queued_event *queued,
+						  const struct event_type *event_type)
 {
-	struct occurrence *occurrence = &merge->occurrence;
-	bool is_late = arrival->time < merge->passed, ok = true;
+	struct raw_event *raw = &merge->raw;
+	bool is_late = queued->time < merge->delivered_until, ok = true;
 
 	if (is_late)
-		loss_catch_up(merge->dispatcher->losses, LOSS_LATE_EVENT, 1, &(uint64_t){ 0 },
-			      "an event came too late to be put in order: ", origin->event->name);
+		loss_catch_up(
+			merge->dispatcher->losses, LOSS_LATE_EVENT, 1, &(uint64_t){ 0 },
+			"an event came too late to be put in order: ", event_type->event->name);
 	else
-		merge->passed = arrival->time;
+		merge->delivered_until = queued->time;
 	/* A late change to a task still holds for the events after it. */
-	if (!is_late || origin->change) {
-		occurrence->record.bytes = arrival->bytes;
-		occurrence->record.size = arrival_size(arrival);
-		occurrence->time = arrival->time;
-		occurrence->cpu = ring->cpu;
-		ok = dispatcher_deliver(merge->dispatcher, origin, occurrence, arrival->bundle);
-		merge->delivered += !origin->change;
+	if (!is_late || event_type->change) {
+		raw->record.bytes = queued->bytes;
+		raw->record.size = queued_size(queued);
+		raw->time = queued->time;
+		raw->cpu = ring->cpu;
+		ok = dispatcher_deliver(merge->dispatcher, event_type, raw, queued->group);
+		merge->delivered += !event_type->change;
 	}
-	if (arrival->bundle) {
-		ring_release_bundle(ring, arrival->bundle);
-		occurrence->stack = VALUE_NULL;
+	if (queued->group) {
+		ring_release_group(ring, queued->group);
+		raw->stack = VALUE_NULL;
 	}
 	return ok;
 }
 
-/* Delivers the ring's first arrival and those after it from before `limit`, `*most` at most. */
+/* Delivers the ring's first event and those after it from before `limit`, `*most` at most. */
 static inline bool deliver_run(struct merge *merge, struct ring *ring, uint64_t limit, size_t *most)
 {
-	const struct record_role *dispatcher =
-		merge->dispatcher->instances[ring->instance_id].items;
-	const struct arrival *first = &ring->arrivals[ring->head], *arrival = first;
+	const struct record_role *roles = merge->dispatcher->instances[ring->instance_id].items;
+	const struct queued_event *first = &ring->queue[ring->head], *queued = first;
 	size_t waiting = ring->tail - ring->head;
-	const struct arrival *end = first + (waiting < *most ? waiting : *most);
+	const struct queued_event *end = first + (waiting < *most ? waiting : *most);
 	bool ok;
 
 	do {
-		const struct origin *origin = dispatcher[record_type(arrival->bytes)].origin;
-		const struct row_reader *reader = origin->plain;
+		const struct event_type *event_type = roles[record_type(queued->bytes)].event_type;
+		const struct row_reader *reader = event_type->direct_reader;
 
-		if (reader && arrival->time >= merge->passed &&
-		    arrival_size(arrival) >= reader->least_size) {
-			merge->passed = arrival->time;
+		if (reader && queued->time >= merge->delivered_until &&
+		    queued_size(queued) >= reader->min_size) {
+			merge->delivered_until = queued->time;
 			merge->delivered++;
-			row_reader_take_shortcuts(reader, arrival->bytes, arrival->time, ring->cpu);
+			row_reader_load_direct(reader, queued->bytes, queued->time, ring->cpu);
 			ok = inlet_push(reader->inlet, ring->cpu, reader->row);
 		} else {
-			ok = deliver_any(merge, ring, arrival, origin);
+			ok = deliver_any(merge, ring, queued, event_type);
 		}
-	} while (++arrival < end && ok && arrival->time < limit);
-	ring->head += (size_t)(arrival - first);
-	*most -= (size_t)(arrival - first);
+	} while (++queued < end && ok && queued->time < limit);
+	ring->head += (size_t)(queued - first);
+	*most -= (size_t)(queued - first);
 	return ok;
 }
 
@@ -104,12 +104,12 @@ bool merge_deliver(struct merge *merge, uint64_t limit, size_t most)
 	for (size_t i = count / 2; i--;)
 		sift_down(heap, count, i);
 	while (ok && count && most) {
-		uint64_t rival = limit; /* the time of the other rings' first arrival */
+		uint64_t others_first = limit; /* the other rings' earliest time */
 
 		for (size_t i = 1; i < count && i <= 2; i++)
-			if (next_time(heap[i]) < rival)
-				rival = next_time(heap[i]);
-		ok = deliver_run(merge, heap[0], rival, &most);
+			if (next_time(heap[i]) < others_first)
+				others_first = next_time(heap[i]);
+		ok = deliver_run(merge, heap[0], others_first, &most);
 		if (next_time(heap[0]) >= limit)
 			heap[0] = heap[--count];
 		if (count > 1)

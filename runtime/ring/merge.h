@@ -1,4 +1,4 @@
-/* runtime/ring/merge.h - delivers the arrivals of several rings in time order. */
+/* runtime/ring/merge.h - delivers the queued events of several rings in time order. */
 #ifndef RUNTIME_RING_MERGE_H
 #define RUNTIME_RING_MERGE_H
 
@@ -8,16 +8,16 @@ struct merge {
 	struct dispatcher *dispatcher;
 	struct ring *rings;
 	size_t ring_count;
-	struct ring **heap; /* room for every ring */
-	uint64_t passed;    /* an event before this time can no longer be used */
+	struct ring **heap;	  /* room for every ring */
+	uint64_t delivered_until; /* an event before this time can no longer be used */
 	uint64_t delivered;
-	struct occurrence occurrence; /* the one that is being delivered */
+	struct raw_event raw; /* the one that is being delivered */
 };
 
-/* The time of the earliest waiting arrival, or UINT64_MAX. */
+/* The time of the earliest queued event, or UINT64_MAX. */
 uint64_t merge_next_time(const struct merge *merge);
 
-/* Delivers at most `most` arrivals from before `limit`. One that is too late is counted as lost. */
+/* Delivers at most `most` events from before `limit`. One that is too late is counted as lost. */
 bool merge_deliver(struct merge *merge, uint64_t limit, size_t most);
 
 #endif

@@ -1,5 +1,12 @@
-/* runtime/ring/page.h - walks the records of one ring-buffer page. Inlined: it runs for every
- * event. */
+/*
+ * runtime/ring/page.h - walks the records of one ring-buffer page. Inlined: it runs for each event.
+ *
+ * libtraceevent's kbuffer does the same, but too slowly for the loop that must keep up with the
+ * kernel: ring_drain() takes 50 instructions a record with this, and 280 with kbuffer_next_event()
+ * and kbuffer_event_size() in page_next(). (Callgrind; x86-64, gcc -O2, libtraceevent 1.7.1; 1,500
+ * full pages of the 16-byte records of tests/runtime/rings.c.) Nor does kbuffer report a record
+ * that runs past the end of its page.
+ */
 #ifndef RUNTIME_RING_PAGE_H
 #define RUNTIME_RING_PAGE_H
 
@@ -79,7 +86,7 @@ static inline bool page_open(struct page_cursor *cursor, const unsigned char *pa
 }
 
 /* Applies an item that is no record, and returns its length. `word` is its second. */
-static inline size_t page_pass_item(struct page_cursor *cursor, unsigned kind, uint32_t delta,
+static inline size_t page_skip_item(struct page_cursor *cursor, unsigned kind, uint32_t delta,
 				    uint32_t word)
 {
 	uint64_t wide = (uint64_t)word << ITEM_DELTA_BITS | delta;
@@ -110,7 +117,7 @@ static inline const unsigned char *page_next(struct page_cursor *cursor, size_t 
 		size_t skip = kind == ITEM_LONG_RECORD ? 8 : 4, length;
 
 		if (kind >= ITEM_PADDING)
-			length = page_pass_item(cursor, kind, delta, load_32(item + 4));
+			length = page_skip_item(cursor, kind, delta, load_32(item + 4));
 		else
 			length = 4 +
 				 (kind == ITEM_LONG_RECORD ? load_32(item + 4) : 4 * (size_t)kind);

@@ -20,7 +20,7 @@ enum {
 
 struct ring_page {
 	struct ring_page *next;
-	uint64_t latest; /* no arrival in it is later */
+	uint64_t latest; /* no event in it is later */
 	unsigned char bytes[];
 };
 
@@ -75,43 +75,43 @@ static void give_page(struct ring_pool *pool, struct ring_page *page)
 	add_spare_page(pool, page);
 }
 
-static struct bundle *take_bundle(struct ring_pool *pool)
+static struct record_group *take_group(struct ring_pool *pool)
 {
-	struct bundle *bundle = pool->spare_bundles;
+	struct record_group *group = pool->spare_groups;
 
-	if (!bundle)
-		return calloc(1, sizeof(*bundle));
-	pool->spare_bundles = bundle->next_spare;
-	bundle->bytes.length = 0;
-	bundle->parts = 0;
-	return bundle;
+	if (!group)
+		return calloc(1, sizeof(*group));
+	pool->spare_groups = group->next_spare;
+	group->bytes.length = 0;
+	group->parts = 0;
+	return group;
 }
 
-void ring_release_bundle(struct ring *ring, struct bundle *bundle)
+void ring_release_group(struct ring *ring, struct record_group *group)
 {
-	if (bundle->slot)
-		*bundle->slot = NULL;
-	bundle->slot = NULL;
-	bundle->next_spare = ring->pool->spare_bundles;
-	ring->pool->spare_bundles = bundle;
+	if (group->slot)
+		*group->slot = NULL;
+	group->slot = NULL;
+	group->next_spare = ring->pool->spare_groups;
+	ring->pool->spare_groups = group;
 }
 
-/* No more parts will be added. A bundle with its event lives on in that event's arrival. */
-static void close_slot(struct ring *ring, struct bundle **slot)
+/* No more parts will be added. A group that has its event lives on in the queue. */
+static void close_slot(struct ring *ring, struct record_group **slot)
 {
-	struct bundle *bundle = *slot;
+	struct record_group *group = *slot;
 
-	if (!bundle)
+	if (!group)
 		return;
 	*slot = NULL;
-	bundle->slot = NULL;
-	if (!(bundle->parts & 1U << PART_EVENT))
-		ring_release_bundle(ring, bundle);
+	group->slot = NULL;
+	if (!(group->parts & 1U << PART_EVENT))
+		ring_release_group(ring, group);
 }
 
 static void close_all_slots(struct ring *ring)
 {
-	for (size_t i = 0; ring->slots && i < ring->dispatcher->origin_count * CONTEXTS; i++)
+	for (size_t i = 0; ring->slots && i < ring->dispatcher->event_type_count * CONTEXTS; i++)
 		close_slot(ring, &ring->slots[i]);
 }
 
@@ -129,93 +129,93 @@ static unsigned context_of(const unsigned char *record)
 /*
  * The parts of an event are neighbours within their context, though an interrupt's may come between
  * them. An event probe's record comes first if the event's own had to wait for a filter. Returns
- * false if memory runs out. Gives the bundle that took the part, or NULL for a stray stack.
+ * false if memory runs out. Gives the group that took the part, or NULL for a stray stack.
  */
-__attribute__((noinline)) static bool add_part(struct ring *ring,
-					       const struct record_role *record_role,
+__attribute__((noinline)) static bool add_part(struct ring *ring, const struct record_role *role,
 					       const unsigned char *record, size_t size,
-					       struct bundle **taker)
+					       struct record_group **owner)
 {
 	unsigned context = context_of(record);
-	uint32_t pid = load_32(record + RECORD_PID_AT), part = 1U << record_role->part;
-	struct bundle **slot =
-		record_role->origin ? &ring->slots[record_role->origin->index * CONTEXTS + context]
-				    : ring->stackless[context];
-	struct bundle *bundle = slot ? *slot : NULL;
-	bool fits = bundle && bundle->pid == pid && !(bundle->parts & part);
+	uint32_t pid = load_32(record + RECORD_PID_AT), part = 1U << role->part;
+	struct record_group **slot =
+		role->event_type ? &ring->slots[role->event_type->index * CONTEXTS + context]
+				 : ring->awaiting_stack[context];
+	struct record_group *group = slot ? *slot : NULL;
+	bool fits = group && group->pid == pid && !(group->parts & part);
 
-	*taker = NULL;
-	if (!fits && !record_role->origin)
+	*owner = NULL;
+	if (!fits && !role->event_type)
 		return true;
 	if (!fits) {
 		close_slot(ring, slot);
-		bundle = take_bundle(ring->pool);
-		if (!bundle)
+		group = take_group(ring->pool);
+		if (!group)
 			return false;
-		bundle->origin = record_role->origin;
-		bundle->pid = pid;
-		bundle->slot = slot;
-		*slot = bundle;
+		group->event_type = role->event_type;
+		group->pid = pid;
+		group->slot = slot;
+		*slot = group;
 	}
-	if (record_role->part != PART_EVENT) {
-		bundle->instances[record_role->part].offset = (uint32_t)bundle->bytes.length;
-		bundle->instances[record_role->part].size = (uint32_t)size;
-		buffer_add(&bundle->bytes, record, size);
-		if (bundle->bytes.failed)
+	if (role->part != PART_EVENT) {
+		group->extents[role->part].offset = (uint32_t)group->bytes.length;
+		group->extents[role->part].size = (uint32_t)size;
+		buffer_add(&group->bytes, record, size);
+		if (group->bytes.failed)
 			return false;
 	}
-	bundle->parts |= part;
-	if (bundle->origin->parts & 1U << PART_STACK)
-		ring->stackless[context] = slot;
-	if (bundle->parts == bundle->origin->parts)
+	group->parts |= part;
+	if (group->event_type->parts & 1U << PART_STACK)
+		ring->awaiting_stack[context] = slot;
+	if (group->parts == group->event_type->parts)
 		close_slot(ring, slot);
-	*taker = bundle;
+	*owner = group;
 	return true;
 }
 
-/* Makes room for all the arrivals that a page can hold. */
+/* Makes room for all the events that a page can hold. */
 static bool make_room(struct ring *ring)
 {
 	size_t waiting = ring->tail - ring->head, extra = ring->pool->page_size / SMALLEST_ITEM;
 
 	if (!ring->slots)
-		ring->slots = calloc(ring->dispatcher->origin_count * CONTEXTS + 1,
-				     sizeof(struct bundle *));
+		ring->slots = calloc(ring->dispatcher->event_type_count * CONTEXTS + 1,
+				     sizeof(struct record_group *));
 	if (!ring->slots)
 		return false;
 	if (ring->tail + extra <= ring->capacity)
 		return true;
 	if (3 * (waiting + extra) > 2 * ring->capacity) {
 		size_t capacity = 2 * (waiting + extra);
-		struct arrival *grown = reallocarray(ring->arrivals, capacity, sizeof(*grown));
+		struct queued_event *grown = reallocarray(ring->queue, capacity, sizeof(*grown));
 
 		if (!grown)
 			return false;
-		ring->arrivals = grown;
+		ring->queue = grown;
 		ring->capacity = capacity;
 	}
 	if (ring->head)
-		memmove(ring->arrivals, ring->arrivals + ring->head,
-			waiting * sizeof(struct arrival));
+		memmove(ring->queue, ring->queue + ring->head,
+			waiting * sizeof(struct queued_event));
 	ring->head = 0;
 	ring->tail = waiting;
 	return true;
 }
 
 /* An interrupt's event can be recorded before one that carries an earlier time. */
-__attribute__((noinline)) static void move_back(const struct arrival *first, struct arrival *at)
+__attribute__((noinline)) static void move_back(const struct queued_event *first,
+						struct queued_event *at)
 {
-	struct arrival arrival = *at;
+	struct queued_event queued = *at;
 
-	for (; at > first && at[-1].time > arrival.time; at--)
+	for (; at > first && at[-1].time > queued.time; at--)
 		*at = at[-1];
-	*at = arrival;
+	*at = queued;
 }
 
 static int queue_records(struct ring *ring, struct ring_page *page, struct page_cursor cursor)
 {
-	const struct dispatch_table dispatcher = ring->dispatcher->instances[ring->instance_id];
-	struct arrival *first = ring->arrivals + ring->head, *next = ring->arrivals + ring->tail;
+	const struct dispatch_table table = ring->dispatcher->instances[ring->instance_id];
+	struct queued_event *first = ring->queue + ring->head, *next = ring->queue + ring->tail;
 	uint64_t latest = next > first ? next[-1].time : 0;
 	const unsigned char *record;
 	size_t size, others = 0;
@@ -223,27 +223,27 @@ static int queue_records(struct ring *ring, struct ring_page *page, struct page_
 
 	while ((record = page_next(&cursor, &size))) {
 		size_t type = record_type(record);
-		const struct origin *origin =
-			type < dispatcher.count ? dispatcher.items[type].origin : NULL;
+		const struct event_type *event_type =
+			type < table.count ? table.items[type].event_type : NULL;
 		uint32_t stored_size = (uint32_t)size;
 		uint64_t time = cursor.time;
 
-		next->bundle = NULL;
-		if (!origin || origin->parts != 1U << PART_EVENT) {
-			bool is_known = type < dispatcher.count && dispatcher.items[type].is_known;
+		next->group = NULL;
+		if (!event_type || event_type->parts != 1U << PART_EVENT) {
+			bool is_known = type < table.count && table.items[type].is_known;
 
 			if (is_known &&
-			    !add_part(ring, &dispatcher.items[type], record, size, &next->bundle)) {
+			    !add_part(ring, &table.items[type], record, size, &next->group)) {
 				error = ENOMEM;
 				break;
 			}
-			if (!origin || dispatcher.items[type].part != PART_EVENT) {
+			if (!event_type || table.items[type].part != PART_EVENT) {
 				others++;
 				continue;
 			}
 		}
-		if (origin->time_offset && origin->time_offset + 8 <= size)
-			time = load_64(record + origin->time_offset);
+		if (event_type->time_offset && event_type->time_offset + 8 <= size)
+			time = load_64(record + event_type->time_offset);
 		memcpy(page->bytes + (record - page->bytes) - sizeof(stored_size), &stored_size,
 		       sizeof(stored_size));
 		next->time = time;
@@ -255,8 +255,8 @@ static int queue_records(struct ring *ring, struct ring_page *page, struct page_
 		next++;
 	}
 	page->latest = latest;
-	ring->records += others + ((size_t)(next - ring->arrivals) - ring->tail);
-	ring->tail = (size_t)(next - ring->arrivals);
+	ring->records += others + ((size_t)(next - ring->queue) - ring->tail);
+	ring->tail = (size_t)(next - ring->queue);
 	return error || cursor.at == cursor.end ? error : EBADMSG;
 }
 
@@ -304,8 +304,8 @@ int ring_drain(struct ring *ring, uint64_t now, size_t most_pages, size_t *bytes
 
 void ring_release_pages(struct ring *ring)
 {
-	while (ring->oldest && (ring->head == ring->tail ||
-				ring->oldest->latest < ring->arrivals[ring->head].time)) {
+	while (ring->oldest &&
+	       (ring->head == ring->tail || ring->oldest->latest < ring->queue[ring->head].time)) {
 		struct ring_page *page = ring->oldest;
 
 		ring->oldest = page->next;
@@ -317,10 +317,10 @@ void ring_free(struct ring *ring)
 {
 	close_all_slots(ring);
 	for (; ring->head < ring->tail; ring->head++)
-		if (ring->arrivals[ring->head].bundle)
-			ring_release_bundle(ring, ring->arrivals[ring->head].bundle);
+		if (ring->queue[ring->head].group)
+			ring_release_group(ring, ring->queue[ring->head].group);
 	ring_release_pages(ring);
-	free(ring->arrivals);
+	free(ring->queue);
 	free(ring->slots);
 	file_close(&ring->fd);
 }
@@ -333,10 +333,10 @@ void ring_pool_free(struct ring_pool *pool)
 		(void)munmap(pool->slabs, slab.size);
 		pool->slabs = slab.next;
 	}
-	while (pool->spare_bundles) {
-		struct bundle *bundle = take_bundle(pool);
+	while (pool->spare_groups) {
+		struct record_group *group = take_group(pool);
 
-		buffer_free(&bundle->bytes);
-		free(bundle);
+		buffer_free(&group->bytes);
+		free(group);
 	}
 }

@@ -11,16 +11,16 @@ enum {
 };
 
 /* Small, as a backlog holds many. */
-struct arrival {
+struct queued_event {
 	uint64_t time;
 	const unsigned char *bytes; /* in one of the ring's pages */
-	struct bundle *bundle;
+	struct record_group *group;
 };
 
 /* Once a record is queued, its size takes the place of the header word before it. */
-static inline size_t arrival_size(const struct arrival *arrival)
+static inline size_t queued_size(const struct queued_event *queued)
 {
-	return load_32(arrival->bytes - sizeof(uint32_t));
+	return load_32(queued->bytes - sizeof(uint32_t));
 }
 
 /* What the rings of one run share. */
@@ -29,7 +29,7 @@ struct ring_pool {
 	size_t pages_in_use;
 	struct slab *slabs; /* where all pages lie, the newest first */
 	struct ring_page *spare_pages;
-	struct bundle *spare_bundles;
+	struct record_group *spare_groups;
 };
 
 /* Set the first five, and zero the rest. */
@@ -39,12 +39,13 @@ struct ring {
 	const struct dispatcher *dispatcher;
 	struct ring_pool *pool;
 
-	struct arrival *arrivals; /* those from `head` up to `tail` wait */
+	struct queued_event *queue; /* those from `head` up to `tail` wait */
 	size_t head, tail, capacity;
 	struct ring_page *oldest, *newest;
-	struct bundle **slots;		     /* for each origin and context */
-	struct bundle **stackless[CONTEXTS]; /* the slot that the next stack belongs to */
-	uint64_t records;		     /* read so far, of any kind */
+	struct record_group **slots; /* for each event type and context */
+	struct record_group *
+		*awaiting_stack[CONTEXTS]; /* the slot that the next stack belongs to */
+	uint64_t records;		   /* read so far, of any kind */
 	bool had_gap;
 };
 
@@ -54,10 +55,10 @@ struct ring {
  */
 int ring_drain(struct ring *ring, uint64_t now, size_t most_pages, size_t *bytes);
 
-/* After an arrival that has a bundle has been used. */
-void ring_release_bundle(struct ring *ring, struct bundle *bundle);
+/* After an event that has a group of records has been used. */
+void ring_release_group(struct ring *ring, struct record_group *group);
 
-/* Gives back the pages that no waiting arrival points into. */
+/* Gives back the pages that no queued event points into. */
 void ring_release_pages(struct ring *ring);
 
 /* Closes the descriptor too. */

@@ -105,50 +105,50 @@ bool pids_add_threads(struct pids *pids, pid_t process, struct diag *diag)
  * A marker shows the tracer's id of this thread. After that, sched_process_wait shows the id of any
  * task that this thread asks to wait for, child or not.
  */
-struct interpreter {
+struct translation {
 	const struct control *control;
 	const char *instance;
 	struct buffer trace;
 	int pipe;
 };
 
-static bool set(const struct interpreter *interpreter, const char *file, const char *text)
+static bool set(const struct translation *translation, const char *file, const char *text)
 {
-	struct path path = path_in(interpreter->instance, file);
+	struct path path = path_in(translation->instance, file);
 
-	errno = control_append(interpreter->control, &path, text);
+	errno = control_append(translation->control, &path, text);
 	return !errno;
 }
 
 /* The first number after `label` in what was traced since the last call. */
-static bool hear(struct interpreter *interpreter, const char *label, uint64_t *number)
+static bool read_traced_number(struct translation *translation, const char *label, uint64_t *number)
 {
-	int error = file_read_rest(interpreter->pipe, &interpreter->trace);
+	int error = file_read_rest(translation->pipe, &translation->trace);
 
 	errno = error && error != EAGAIN ? error : ENOMSG;
-	return text_number_after(buffer_contents(&interpreter->trace), label, number);
+	return text_number_after(buffer_contents(&translation->trace), label, number);
 }
 
-static bool interpret(struct interpreter *interpreter, const pid_t *local, pid_t *global,
+static bool trace_ids(struct translation *translation, const pid_t *local, pid_t *global,
 		      size_t count)
 {
-	struct path pipe = path_in(interpreter->instance, "trace_pipe");
+	struct path pipe = path_in(translation->instance, "trace_pipe");
 	char self[24];
 	uint64_t id;
 
-	interpreter->pipe = control_open_file(interpreter->control, &pipe, O_RDONLY | O_NONBLOCK);
-	if (interpreter->pipe < 0 || !set(interpreter, "options/raw", "1") ||
-	    !set(interpreter, "trace_marker", "who") || !hear(interpreter, "", &id))
+	translation->pipe = control_open_file(translation->control, &pipe, O_RDONLY | O_NONBLOCK);
+	if (translation->pipe < 0 || !set(translation, "options/raw", "1") ||
+	    !set(translation, "trace_marker", "who") || !read_traced_number(translation, "", &id))
 		return false;
 	(void)snprintf(self, sizeof(self), "%" PRIu64, id);
-	if (!set(interpreter, "options/raw", "0") || !set(interpreter, "set_event_pid", self) ||
-	    !set(interpreter, "events/sched/sched_process_wait/enable", "1"))
+	if (!set(translation, "options/raw", "0") || !set(translation, "set_event_pid", self) ||
+	    !set(translation, "events/sched/sched_process_wait/enable", "1"))
 		return false;
 	for (size_t i = 0; i < count; i++) {
 		siginfo_t ignored;
 
 		(void)waitid(P_PID, (id_t)local[i], &ignored, WEXITED | WNOHANG | WNOWAIT);
-		if (!hear(interpreter, " pid=", &id))
+		if (!read_traced_number(translation, " pid=", &id))
 			return false;
 		global[i] = (pid_t)id;
 	}
@@ -161,7 +161,7 @@ bool pids_translate(const struct control *control, const pid_t *local, pid_t *gl
 	char prefix[RUN_PREFIX_BYTES];
 	struct program program = { .prefix = prefix };
 	struct installation installation = { .control = control, .program = &program };
-	struct interpreter interpreter = { .control = control, .instance = prefix };
+	struct translation translation = { .control = control, .instance = prefix };
 	bool ok;
 
 	if (!count || pids_are_global()) {
@@ -172,14 +172,14 @@ bool pids_translate(const struct control *control, const pid_t *local, pid_t *gl
 	if (!run_new_prefix(prefix, diag) || !install_claim(&installation, diag))
 		return false;
 	ok = control_reset_options(control, prefix, diag) &&
-	     interpret(&interpreter, local, global, count);
+	     trace_ids(&translation, local, global, count);
 	if (!ok) {
 		diag_system(diag, "cannot learn process ids outside this PID namespace: %s",
 			    strerror(errno));
 		diag_hint(diag, "Run histql in the initial PID namespace.");
 	}
-	file_close(&interpreter.pipe);
-	buffer_free(&interpreter.trace);
+	file_close(&translation.pipe);
+	buffer_free(&translation.trace);
 	return install_remove(&installation, diag) && ok;
 }
 

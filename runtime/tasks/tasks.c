@@ -10,7 +10,7 @@
 
 enum {
 	PID_LIMIT = 1 << 22,
-	SHELF_TASKS = 256,
+	BLOCK_TASKS = 256,
 	LISTING_ROUNDS = 4,
 	FIELDS_BEFORE_FLAGS = 6, /* in /proc/PID/stat, after the name */
 	FLAG_WORKER = 0x20,
@@ -22,20 +22,20 @@ struct task {
 	uint8_t name_length;
 	bool has_name, in_scope;
 	/* An id can be used again before its last task is freed. */
-	uint8_t holders;
+	uint8_t references;
 };
 
-/* Neighbouring ids share one, which goes when they have all gone. */
-struct shelf {
+/* Neighbouring ids share a block, which is freed with the last of them. */
+struct task_block {
 	size_t used;
-	struct task tasks[SHELF_TASKS];
+	struct task tasks[BLOCK_TASKS];
 };
 
 struct scope {
-	struct shelf *shelves[PID_LIMIT / SHELF_TASKS];
+	struct task_block *blocks[PID_LIMIT / BLOCK_TASKS];
 	char idle_name[TASK_NAME_BYTES + 8];
 	unsigned idle_cpu, idle_length;
-	struct task nowhere; /* takes what is said of an impossible id */
+	struct task dummy; /* stands in for an id beyond PID_LIMIT */
 };
 
 struct scope *tasks_new(void)
@@ -47,34 +47,35 @@ void tasks_free(struct scope *tasks)
 {
 	if (!tasks)
 		return;
-	for (size_t i = 0; i < ARRAY_SIZE(tasks->shelves); i++)
-		free(tasks->shelves[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(tasks->blocks); i++)
+		free(tasks->blocks[i]);
 	free(tasks);
 }
 
 static struct task *find(const struct scope *tasks, uint64_t pid)
 {
-	struct shelf *shelf = pid < PID_LIMIT ? tasks->shelves[pid / SHELF_TASKS] : NULL;
+	struct task_block *block = pid < PID_LIMIT ? tasks->blocks[pid / BLOCK_TASKS] : NULL;
 
-	return shelf && shelf->tasks[pid % SHELF_TASKS].holders ? &shelf->tasks[pid % SHELF_TASKS]
-								: NULL;
+	return block && block->tasks[pid % BLOCK_TASKS].references
+		       ? &block->tasks[pid % BLOCK_TASKS]
+		       : NULL;
 }
 
 static struct task *find_or_add(struct scope *tasks, uint64_t pid)
 {
 	struct task *task = find(tasks, pid);
-	struct shelf **shelf;
+	struct task_block **block;
 
 	if (task || pid >= PID_LIMIT)
-		return task ? task : &tasks->nowhere;
-	shelf = &tasks->shelves[pid / SHELF_TASKS];
-	if (!*shelf)
-		*shelf = calloc(1, sizeof(**shelf));
-	if (!*shelf)
+		return task ? task : &tasks->dummy;
+	block = &tasks->blocks[pid / BLOCK_TASKS];
+	if (!*block)
+		*block = calloc(1, sizeof(**block));
+	if (!*block)
 		return NULL;
-	(*shelf)->used++;
-	task = &(*shelf)->tasks[pid % SHELF_TASKS];
-	*task = (struct task){ .holders = 1 };
+	(*block)->used++;
+	task = &(*block)->tasks[pid % BLOCK_TASKS];
+	*task = (struct task){ .references = 1 };
 	return task;
 }
 
@@ -94,8 +95,8 @@ bool tasks_born(struct scope *tasks, uint64_t pid, uint64_t parent, struct text 
 {
 	struct task *task = find(tasks, pid);
 
-	if (task && task->holders < UINT8_MAX)
-		task->holders++;
+	if (task && task->references < UINT8_MAX)
+		task->references++;
 	task = find_or_add(tasks, pid);
 	if (!task)
 		return false;
@@ -107,10 +108,10 @@ void tasks_freed(struct scope *tasks, uint64_t pid)
 {
 	struct task *task = find(tasks, pid);
 
-	if (!task || --task->holders || --tasks->shelves[pid / SHELF_TASKS]->used)
+	if (!task || --task->references || --tasks->blocks[pid / BLOCK_TASKS]->used)
 		return;
-	free(tasks->shelves[pid / SHELF_TASKS]);
-	tasks->shelves[pid / SHELF_TASKS] = NULL;
+	free(tasks->blocks[pid / BLOCK_TASKS]);
+	tasks->blocks[pid / BLOCK_TASKS] = NULL;
 }
 
 struct value tasks_name(struct scope *tasks, uint64_t pid, unsigned cpu)

@@ -130,7 +130,7 @@ static bool attempt(struct installation *owner, const struct experiment *experim
 		program.install.count++;
 	}
 	works = install_apply(&installation, &ignored);
-	owner->has_strays |= !install_remove(&installation, &ignored);
+	owner->has_leftovers |= !install_remove(&installation, &ignored);
 	return works;
 }
 

@@ -136,7 +136,7 @@ static void remove_instance(struct sweep *sweep, const char *instance)
 	} while (found && found < before);
 	(void)control_take_back(sweep->control, &enable, "0", 0);
 	check(sweep, "remove", &path,
-	      control_remove_instance(sweep->control, instance, clock_now() + CLEANUP_PATIENCE));
+	      control_remove_instance(sweep->control, instance, clock_now() + CLEANUP_TIMEOUT));
 }
 
 static void remove_marker_forwards(struct sweep *sweep)
@@ -179,7 +179,7 @@ static bool has_prefix(struct text name, const char *prefix)
 static void remove_definitions(struct sweep *sweep, struct text definitions)
 {
 	struct path path = path_in(NULL, "dynamic_events");
-	uint64_t patience = clock_now() + CLEANUP_PATIENCE;
+	uint64_t deadline = clock_now() + CLEANUP_TIMEOUT;
 
 	for (int attached = 1; attached >= 0; attached--) {
 		struct text rest = definitions, line, owned;
@@ -193,7 +193,7 @@ static void remove_definitions(struct sweep *sweep, struct text definitions)
 				continue;
 			(void)snprintf(command, sizeof(command), "-:%.*s", (int)name.length,
 				       name.bytes);
-			error = control_take_back(sweep->control, &path, command, patience);
+			error = control_take_back(sweep->control, &path, command, deadline);
 			if (!error)
 				continue;
 			sweep->failed = true;
@@ -244,11 +244,11 @@ static void add_prefix(struct buffer *prefixes, struct text name)
 }
 
 /*
- * `prefixes` gets them all, and `furnished` those with more than a main instance. A relay needs no
- * search, because it pins a synthetic event.
+ * `prefixes` gets them all, and `with_objects` those with more than a main instance. A trigger that
+ * forwards markers needs no search: it pins a synthetic event, which is found.
  */
 static bool find_prefixes(const struct control *control, struct buffer *prefixes,
-			  struct buffer *furnished, struct diag *diag)
+			  struct buffer *with_objects, struct diag *diag)
 {
 	struct path path = path_in(NULL, "dynamic_events");
 	struct buffer list = { 0 };
@@ -258,7 +258,7 @@ static bool find_prefixes(const struct control *control, struct buffer *prefixes
 	for (rest = buffer_contents(&list); text_next_line(&rest, &line);) {
 		(void)defined_name(line, &owned);
 		add_prefix(prefixes, owned);
-		add_prefix(furnished, owned);
+		add_prefix(with_objects, owned);
 	}
 	if (!error || error == ENOENT) {
 		path = path_in(NULL, "instances");
@@ -267,18 +267,18 @@ static bool find_prefixes(const struct control *control, struct buffer *prefixes
 	for (rest = buffer_contents(&list); !error && text_next_line(&rest, &line);) {
 		add_prefix(prefixes, line);
 		if (line.length > PREFIX_LENGTH)
-			add_prefix(furnished, line);
+			add_prefix(with_objects, line);
 	}
 	buffer_free(&list);
 	if (error)
 		return control_failed(control, "read", &path, error, diag);
-	return !(prefixes->failed || furnished->failed) || diag_no_memory(diag);
+	return !(prefixes->failed || with_objects->failed) || diag_no_memory(diag);
 }
 
 bool cleanup_dead(const struct control *control, unsigned *removed, struct diag *diag)
 {
-	struct buffer prefixes = { 0 }, furnished = { 0 };
-	bool found = find_prefixes(control, &prefixes, &furnished, diag), ok = found;
+	struct buffer prefixes = { 0 }, with_objects = { 0 };
+	bool found = find_prefixes(control, &prefixes, &with_objects, diag), ok = found;
 	struct text rest = buffer_contents(&prefixes), line;
 
 	while (found && text_next_line(&rest, &line)) {
@@ -289,9 +289,8 @@ bool cleanup_dead(const struct control *control, unsigned *removed, struct diag 
 		if (owner_is_kept(control, prefix))
 			continue;
 		error = owner_lock(control, prefix, LOCK_EX | LOCK_NB, &lock);
-		/* With no instance and nothing else, it may be a run that is about to claim it
-		 * again. */
-		if (error == ENOENT && strstr(buffer_text(&furnished), prefix))
+		/* A prefix with no objects may be a starting run's, about to be claimed again. */
+		if (error == ENOENT && strstr(buffer_text(&with_objects), prefix))
 			error = 0;
 		if (!error && !owner_is_kept(control, prefix)) {
 			if (cleanup_prefix(control, prefix, diag))
@@ -306,6 +305,6 @@ bool cleanup_dead(const struct control *control, unsigned *removed, struct diag 
 		file_close(&lock);
 	}
 	buffer_free(&prefixes);
-	buffer_free(&furnished);
+	buffer_free(&with_objects);
 	return ok;
 }

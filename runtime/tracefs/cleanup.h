@@ -1,13 +1,12 @@
-/* runtime/tracefs/cleanup.h - finds and removes a prefix's objects with no record of how they were
- * made. */
+/* runtime/tracefs/cleanup.h - finds and removes a prefix's objects, with no undo log. */
 #ifndef RUNTIME_TRACEFS_CLEANUP_H
 #define RUNTIME_TRACEFS_CLEANUP_H
 
 #include "runtime/clock.h"
 #include "runtime/tracefs/control.h"
 
-/* How long to wait for another tool that is only passing through our files. */
-#define CLEANUP_PATIENCE SECOND
+/* How long to wait for another tool that has one of our files open for a moment. */
+#define CLEANUP_TIMEOUT SECOND
 
 /* The caller holds the prefix's lock, or knows that its main instance is gone. */
 bool cleanup_prefix(const struct control *control, const char *prefix, struct diag *diag);

@@ -171,24 +171,24 @@ static int remove_once(const struct control *control, const struct path *path, c
 }
 
 int control_take_back(const struct control *control, const struct path *path, const char *text,
-		      uint64_t patience)
+		      uint64_t deadline)
 {
 	for (unsigned tries = 1;; tries++) {
 		int error = remove_once(control, path, text);
 
 		if (!error || error == ENOENT || error == ENODEV)
 			return 0;
-		if (error == EBUSY ? clock_now() >= patience : tries >= REMOVAL_TRIES)
+		if (error == EBUSY ? clock_now() >= deadline : tries >= REMOVAL_TRIES)
 			return error;
 		clock_pause(10 * MILLISECOND);
 	}
 }
 
-int control_remove_instance(const struct control *control, const char *instance, uint64_t patience)
+int control_remove_instance(const struct control *control, const char *instance, uint64_t deadline)
 {
 	struct path path = path_in(instance, NULL);
 
-	return control_take_back(control, &path, NULL, patience);
+	return control_take_back(control, &path, NULL, deadline);
 }
 
 bool control_has(const struct control *control, const struct path *path)

@@ -40,11 +40,11 @@ int control_make_instance(const struct control *control, const char *instance);
 
 /*
  * These two need no memory, and succeed if the object is already gone. While it is busy they try
- * again, until the time `patience`.
+ * again, until `deadline`.
  */
 int control_take_back(const struct control *control, const struct path *path, const char *text,
-		      uint64_t patience);
-int control_remove_instance(const struct control *control, const char *instance, uint64_t patience);
+		      uint64_t deadline);
+int control_remove_instance(const struct control *control, const char *instance, uint64_t deadline);
 
 /* A new instance has the top level's options. Undoes those that would get in our way. */
 bool control_reset_options(const struct control *control, const char *instance, struct diag *diag);

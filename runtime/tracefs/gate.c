@@ -40,7 +40,7 @@ static bool admit(const struct installation *installation, const pid_t *threads,
 	return ok;
 }
 
-/* The kernel adds what a listed thread starts, so it is done when no new thread shows. */
+/* The kernel adds what a listed thread starts, so the list is whole when no new thread shows. */
 static bool open_scope(const struct installation *installation, pid_t scope, struct diag *diag)
 {
 	struct pids threads = { 0 };

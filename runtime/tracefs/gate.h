@@ -1,4 +1,7 @@
-/* runtime/tracefs/gate.h - starts and stops all of a program's events together. */
+/*
+ * runtime/tracefs/gate.h - starts and stops all of a program's events together. The gate is the
+ * setting of its instance, such as the pid filter, that hides events from all triggers at once.
+ */
 #ifndef RUNTIME_TRACEFS_GATE_H
 #define RUNTIME_TRACEFS_GATE_H
 

@@ -151,7 +151,7 @@ bool install_switch(const struct installation *installation, const struct steps 
 	return true;
 }
 
-int install_retreat(struct installation *installation, uint64_t patience)
+int install_retreat(struct installation *installation, uint64_t deadline)
 {
 	for (; installation->applied; installation->applied--) {
 		const struct step *step =
@@ -161,10 +161,10 @@ int install_retreat(struct installation *installation, uint64_t patience)
 		int error = 0;
 
 		if (step->kind == STEP_INSTANCE && !is_claimed(installation, step))
-			error = control_remove_instance(installation->control, instance, patience);
+			error = control_remove_instance(installation->control, instance, deadline);
 		else if (step->undo)
 			error = control_take_back(installation->control, &path, step->undo,
-						  patience);
+						  deadline);
 		if (error)
 			return error;
 	}
@@ -175,11 +175,11 @@ bool install_remove(struct installation *installation, struct diag *diag)
 {
 	const struct control *control = installation->control;
 	const struct program *program = installation->program;
-	uint64_t patience = clock_now() + CLEANUP_PATIENCE;
+	uint64_t deadline = clock_now() + CLEANUP_TIMEOUT;
 	struct diag first = { 0 };
 	int error;
 
-	while ((error = install_retreat(installation, patience))) {
+	while ((error = install_retreat(installation, deadline))) {
 		const struct step *step = &program->install.items[--installation->applied];
 		struct path path = path_in(instance_of(installation, step), step->file);
 
@@ -187,7 +187,7 @@ bool install_remove(struct installation *installation, struct diag *diag)
 	}
 	if (installation->is_owner) {
 		/* Others may have added to our instance, and then only a search finds it all. */
-		if (first.failure || installation->has_strays ||
+		if (first.failure || installation->has_leftovers ||
 		    control_remove_instance(control, program->prefix, 0)) {
 			diag_clear(&first);
 			cleanup_prefix(control, program->prefix, &first);

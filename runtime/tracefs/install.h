@@ -1,5 +1,4 @@
-/* runtime/tracefs/install.h - applies a program's steps, and takes back exactly those that were
- * applied. */
+/* runtime/tracefs/install.h - applies a program's steps, and undoes those that were applied. */
 #ifndef RUNTIME_TRACEFS_INSTALL_H
 #define RUNTIME_TRACEFS_INSTALL_H
 
@@ -13,7 +12,7 @@ struct installation {
 	size_t applied;
 	bool is_owner; /* it holds `lock` on the main instance */
 	int lock;
-	bool has_strays; /* something else with the prefix may be left */
+	bool has_leftovers; /* something else with the prefix may be left */
 };
 
 /* Refuses a program that would take too much of the available memory. */
@@ -33,6 +32,6 @@ bool install_switch(const struct installation *installation, const struct steps 
 bool install_remove(struct installation *installation, struct diag *diag);
 
 /* Undoes steps until one fails, and returns that one's errno. Keeps the main instance. */
-int install_retreat(struct installation *installation, uint64_t patience);
+int install_retreat(struct installation *installation, uint64_t deadline);
 
 #endif

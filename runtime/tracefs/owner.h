@@ -2,7 +2,7 @@
  * runtime/tracefs/owner.h - whose objects are whose.
  *
  * Objects are alive while somebody holds an flock on the instance that is named after their
- * prefix, or while their keepsake, the synthetic event PREFIX_kept, exists. Both are in the kernel,
+ * prefix, or while the synthetic event PREFIX_kept exists. Both are in the kernel,
  * so every container sees them. The instance is made first and removed last.
  */
 #ifndef RUNTIME_TRACEFS_OWNER_H

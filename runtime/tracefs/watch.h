@@ -23,7 +23,7 @@ bool watch_compare(struct watch *watch, const struct control *control, struct lo
 		   struct diag *diag);
 void watch_free(struct watch *watch);
 
-/* A LOSS_INTERFERENCE if one of its relays of ftrace.print has left the top level. */
+/* A LOSS_INTERFERENCE if one of its triggers that forward markers is gone from the top level. */
 bool watch_marker_forwards(const struct control *control, const struct program *program,
 			   struct losses *losses, struct diag *diag);
 

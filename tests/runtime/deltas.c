@@ -1,4 +1,4 @@
-/* Repeated readings of one key, with a hitcount and a sum, become the gains of intervals. */
+/* Repeated readings of one key, with a hitcount and a sum, become the deltas of intervals. */
 #include "runtime/hist/deltas.h"
 #include "tests/tap.h"
 
@@ -33,9 +33,9 @@ int main(void)
 	static const struct {
 		const char *name;
 		struct counters entries[2], delta;
-		uint64_t stragglers;
+		uint64_t late_sums;
 	} steps[] = {
-		{ "the first reading is all gain", { { 2, 10 } }, { 2, 10 }, 0 },
+		{ "the first reading is all new", { { 2, 10 } }, { 2, 10 }, 0 },
 		{ "an unchanged entry yields nothing", { { 2, 10 } }, { 0, 0 }, 0 },
 		{ "a hit can come before its sum", { { 3, 10 } }, { 1, 0 }, 0 },
 		{ "that sum waits, and is counted as waiting", { { 3, 17 } }, { 0, 0 }, 1 },
@@ -48,10 +48,10 @@ int main(void)
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
 		struct counters delta;
 
-		deltas.stragglers = 0;
+		deltas.late_sums = 0;
 		delta = delta_of(&deltas, steps[i].entries, steps[i].entries[1].hits ? 2 : 1);
 		tap_ok(delta.hits == steps[i].delta.hits && delta.sum == steps[i].delta.sum &&
-			       deltas.stragglers == steps[i].stragglers,
+			       deltas.late_sums == steps[i].late_sums,
 		       "%s", steps[i].name);
 	}
 	deltas_free(&deltas);

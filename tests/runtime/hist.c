@@ -55,7 +55,7 @@ static const struct {
 	  FOUR(FOUR("f+0x1/0x9\n")) "...=1 " },
 };
 
-/* With `gains`, shows what each key has gained. */
+/* With `deltas`, shows the increase of each key. */
 static const char *read_body(struct cell *key, const char *body, uint64_t entries,
 			     struct deltas *deltas, struct buffer *out)
 {
@@ -89,11 +89,11 @@ static void test_deltas(struct buffer *out)
 	struct deltas deltas = { 0 };
 
 	tap_is_str(read_body(&name, NAME("ab") COUNT("1") NAME("cd") COUNT("2"), 2, &deltas, out),
-		   "ab=1 cd=2 ", "the first reading gains everything");
+		   "ab=1 cd=2 ", "the first reading is all new");
 	tap_is_str(read_body(&name,
 			     NAME("ab") COUNT("3") NAME("cd") COUNT("2") NAME("ab") COUNT("4"), 3,
 			     &deltas, out),
-		   "ab=6 ", "keys that print alike gain together, and an idle key is left out");
+		   "ab=6 ", "keys that print alike add up, and an idle key is left out");
 	deltas_free(&deltas);
 }
 

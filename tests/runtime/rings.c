@@ -35,8 +35,8 @@ struct rig {
 	struct scan_column columns[3];
 	struct node scan;
 	struct executor *executor;
-	struct taker takers[PROBE];
-	struct origin origins[PROBE];
+	struct ring_subscriber subscribers[PROBE];
+	struct event_type event_types[PROBE];
 	struct record_role table[KINDS];
 	struct dispatcher dispatcher;
 	struct ring_pool pool;
@@ -48,24 +48,25 @@ struct rig {
 	struct buffer rows;
 };
 
-static void add_origin(struct rig *rig, enum record_kind kind)
+static void add_event_type(struct rig *rig, enum record_kind kind)
 {
-	struct taker *taker = &rig->takers[kind];
+	struct ring_subscriber *subscriber = &rig->subscribers[kind];
 
-	row_reader_init(&taker->reader, executor_inlet(rig->executor, 0), &rig->diag);
-	rig->origins[kind] = (struct origin){ .event = &event,
-					      .index = kind,
-					      .takers = taker,
-					      .time_offset = kind == CARRIER ? 8 : 0,
-					      .parts = 1U << PART_EVENT };
-	rig->table[kind] = (struct record_role){ &rig->origins[kind], PART_EVENT, true };
+	row_reader_init(&subscriber->reader, executor_inlet(rig->executor, 0), &rig->diag);
+	rig->event_types[kind] = (struct event_type){ .event = &event,
+						      .index = kind,
+						      .subscribers = subscriber,
+						      .time_offset = kind == CARRIER ? 8 : 0,
+						      .parts = 1U << PART_EVENT };
+	rig->table[kind] = (struct record_role){ &rig->event_types[kind], PART_EVENT, true };
 	if (kind == PROBED) {
-		row_reader_relocate(&taker->reader, 2, &number, true);
-		taker->probe_part = PART_PROBES;
-		rig->origins[kind].parts |= 1U << PART_PROBES;
-		rig->table[PROBE] = (struct record_role){ &rig->origins[kind], PART_PROBES, true };
+		row_reader_relocate(&subscriber->reader, 2, &number, true);
+		subscriber->probe_part = PART_PROBES;
+		rig->event_types[kind].parts |= 1U << PART_PROBES;
+		rig->table[PROBE] =
+			(struct record_role){ &rig->event_types[kind], PART_PROBES, true };
 	}
-	row_reader_prepare(&taker->reader);
+	row_reader_prepare(&subscriber->reader);
 }
 
 static void set_up(struct rig *rig)
@@ -78,7 +79,7 @@ static void set_up(struct rig *rig)
 			  .width = 3,
 			  .scan = { .event = &event, .columns = { rig->columns, 3, 3 } } },
 		.dispatcher = { .instances[INSTANCE_MAIN] = { rig->table, KINDS },
-				.origin_count = PROBE,
+				.event_type_count = PROBE,
 				.long_size = 8,
 				.losses = &rig->losses,
 				.diag = &rig->diag },
@@ -87,7 +88,7 @@ static void set_up(struct rig *rig)
 	};
 	rig->executor = executor_new(&rig->scan, &(struct executor_options){ 0 }, &rig->diag);
 	for (enum record_kind kind = PLAIN; kind < PROBE; kind++)
-		add_origin(rig, kind);
+		add_event_type(rig, kind);
 	for (unsigned cpu = 0; cpu < CPUS; cpu++) {
 		int ends[2];
 
@@ -109,7 +110,7 @@ static void tear_down(struct rig *rig)
 		close(rig->writers[cpu]);
 	}
 	for (enum record_kind kind = PLAIN; kind < PROBE; kind++)
-		row_reader_free(&rig->takers[kind].reader);
+		row_reader_free(&rig->subscribers[kind].reader);
 	ring_pool_free(&rig->pool);
 	executor_free(rig->executor);
 	buffer_free(&rig->rows);
@@ -222,7 +223,7 @@ static void test_order(struct rig *rig)
 	tap_is_int((int64_t)rig->pool.pages_in_use, 0, "used pages are given back");
 }
 
-static void test_supplements(struct rig *rig)
+static void test_event_probes(struct rig *rig)
 {
 	put(rig, 1, PROBED, 0, 0);
 	put(rig, 1, PROBE, IN_INTERRUPT, 20);
@@ -237,7 +238,8 @@ static void test_supplements(struct rig *rig)
 	put(rig, 1, PROBE, 0, 30);
 	send_page(rig, 0, 20, PAGE_MISSED_EVENTS);
 	tap_is_str(rows(rig, UINT64_MAX), "11/0=NULL ", "but not across lost events");
-	tap_is_int((int64_t)rig->takers[PROBED].reader.unreadable, 1, "and that NULL is counted");
+	tap_is_int((int64_t)rig->subscribers[PROBED].reader.unreadable, 1,
+		   "and that NULL is counted");
 }
 
 static bool is_named(struct scope *tasks, uint64_t pid, unsigned cpu, const char *wanted)
@@ -265,7 +267,7 @@ static void test_tasks(struct rig *rig)
 
 int main(void)
 {
-	static void (*const tests[])(struct rig *) = { test_page, test_order, test_supplements,
+	static void (*const tests[])(struct rig *) = { test_page, test_order, test_event_probes,
 						       test_tasks };
 	static struct rig rig;
 
