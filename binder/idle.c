@@ -5,6 +5,7 @@
  * earlier event, which may have happened elsewhere, that event's CPU becomes a key in its place.
  */
 #include "binder/binder.h"
+#include "catalog/traits.h"
 
 /* The term that a task id was made from without a change of its value. */
 static const struct bound_expr *plain(const struct binder *b, const struct bound_expr *bound)
@@ -84,8 +85,8 @@ static bool is_never_idle(const struct binder *b, const struct bound_expr *key)
 	const struct scan_column *source = bound_source(b, id);
 
 	return source && id->expr.is_task &&
-	       field_is_never_idle(b->slots.items[id->expr.column].maker->node.scan.event,
-				   source->field);
+	       field_has_trait(b->slots.items[id->expr.column].maker->node.scan.event,
+			       source->field, TRAIT_NEVER_IDLE);
 }
 
 /* The CPU of the key's event where the key is 0, and 0 elsewhere. */

@@ -4,18 +4,7 @@
 
 #include "base/diag.h"
 #include "catalog/event.h"
-
-/* Each is true unless the kernel is known to lack it. */
-struct features {
-	bool hist_triggers;
-	bool trigger_arithmetic; /* literals, `*`, `/` and .buckets */
-	bool synthetic_events;
-	bool event_probes;
-	bool kprobes;
-	bool uprobes;
-	bool snapshots;
-	bool function_tracer;
-};
+#include "catalog/facts.h"
 
 struct event_name {
 	const char *system, *name;
@@ -62,7 +51,7 @@ struct catalog {
 	const struct probe_ops *probe_ops; /* NULL where nothing can be probed */
 	/* NULL for those that histql was built with. Empty where the numbers are not known. */
 	const struct syscall_table *syscalls;
-	struct features features;
+	struct facts facts;
 	unsigned cpus; /* possible ones, online or not */
 	bool is_recording;
 };

@@ -115,10 +115,7 @@ static inline bool event_is_probe(const struct event *event)
 /* The field of exactly this name, or NULL. */
 const struct field *event_field(const struct event *event, const char *name);
 
-/* No interrupt fires the event, so it never lands in the middle of another's triggers. */
+/* Whether it has TRAIT_TASK_ONLY. */
 bool event_is_task_only(const struct event *event);
-
-/* Of a field that `is_task`: it is never 0. */
-bool field_is_never_idle(const struct event *event, const struct field *field);
 
 #endif

@@ -240,15 +240,11 @@ static void add_gate(struct builder *builder)
 
 void builder_finish(struct builder *builder)
 {
-	const struct features *features = &builder->catalog->features;
-
 	builder->program.prefix = builder->options->prefix;
 	LIST_EACH(triggers, builder->events) {
 		builder->uses[(*triggers)->instance_id] |= (*triggers)->hists.count > 0;
-		builder_require(builder, features->hist_triggers,
-				"hist triggers (CONFIG_HIST_TRIGGERS)");
-		builder_require(builder, features->trigger_arithmetic,
-				"constants and division in hist triggers (Linux 5.16)");
+		builder_require(builder, FACT_HIST_TRIGGERS);
+		builder_require(builder, FACT_TRIGGER_ARITHMETIC);
 	}
 	/* The main instance is first and last, because it says who owns all the rest. */
 	add_instance(builder, INSTANCE_MAIN, "");

@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "catalog/traits.h"
+
 enum {
 	HINT_BYTES = 24 /* a probe's field may have 32 */
 };
@@ -20,34 +22,35 @@ const char *builder_name(struct builder *builder, const char *hint)
 	return buffer_text(&name);
 }
 
-void builder_require(struct builder *builder, bool present, const char *what)
+void builder_require(struct builder *builder, enum fact fact)
 {
-	if (present || builder->lowering.refusal)
+	if (builder->lowering.refusal || fact_holds(&builder->catalog->facts, fact))
 		return;
 	builder->lacks_feature = true;
-	refuse(&builder->lowering, NO_SPAN, "this kernel lacks %s", what);
+	refuse(&builder->lowering, NO_SPAN, "this kernel lacks %s", fact_info(fact)->lacked);
 }
 
 struct synthetic *builder_synthetic(struct builder *builder, const char *name)
 {
 	struct synthetic *synthetic = NEW(builder->arena, struct synthetic);
 
-	builder_require(builder, builder->catalog->features.synthetic_events,
-			"synthetic events (CONFIG_SYNTH_EVENTS)");
+	builder_require(builder, FACT_SYNTHETIC_EVENTS);
 	synthetic->name = arena_printf(builder->arena, "%s_%s", builder->options->prefix, name);
 	LIST_PUSH(builder->arena, builder->synthetics, synthetic);
 	return synthetic;
 }
 
-/* Somebody else's kprobe or uprobe has one of these fields. */
+/* Nothing attaches to somebody else's kprobe or uprobe. */
 static bool event_takes_probe(const struct event *event)
 {
-	return !event_field(event, "__probe_ip") && !event_field(event, "__probe_func");
+	LIST_EACH(field, event->fields)
+		if (field_has_trait(event, *field, TRAIT_PROBE_SITE))
+			return false;
+	return true;
 }
 
 static void describe_probe(struct builder *builder, struct probe_use *probe)
 {
-	const struct features *features = &builder->catalog->features;
 	const struct event *source = probe->source;
 	struct event *event = &probe->event;
 	bool returns = source->class == EVENT_KRETPROBE || source->class == EVENT_URETPROBE;
@@ -61,7 +64,7 @@ static void describe_probe(struct builder *builder, struct probe_use *probe)
 								    source->system, source->name) };
 
 		LIST_PUSH(builder->arena, event->sites, site);
-		builder_require(builder, features->event_probes, "event probes (Linux 5.15)");
+		builder_require(builder, FACT_EVENT_PROBES);
 		if (!event_takes_probe(source))
 			refuse(&builder->lowering, NO_SPAN,
 			       "%s is a probe, and the kernel cannot add comm or a string to one",
@@ -72,10 +75,10 @@ static void describe_probe(struct builder *builder, struct probe_use *probe)
 	event->name = arena_printf(builder->arena, "%s_%s%zu", event->system, role,
 				   builder->probes.count + 1);
 	if (event->class == EVENT_KPROBE || event->class == EVENT_KRETPROBE) {
-		builder_require(builder, features->kprobes, "kprobes (CONFIG_KPROBE_EVENTS)");
+		builder_require(builder, FACT_KPROBES);
 		LIST_PUSH(builder->arena, builder->program.kprobes, event->name);
 	} else if (event->class != EVENT_EPROBE) {
-		builder_require(builder, features->uprobes, "uprobes (CONFIG_UPROBE_EVENTS)");
+		builder_require(builder, FACT_UPROBES);
 	}
 }
 

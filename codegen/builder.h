@@ -136,8 +136,8 @@ void builder_plain_trigger(struct builder *builder, enum instance_id instance_id
 void builder_enable(struct builder *builder, enum instance_id instance_id, const char *system,
 		    const char *event, const struct filter *filter);
 
-/* Refuses, naming the kernel option, unless `present`. */
-void builder_require(struct builder *builder, bool present, const char *what);
+/* Refuses, naming the fact, unless it holds. */
+void builder_require(struct builder *builder, enum fact fact);
 
 /* Turns all that was gathered into `program`. It can still refuse. */
 void builder_finish(struct builder *builder);

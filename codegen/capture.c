@@ -12,8 +12,7 @@ static void append(struct builder *builder, const char *file, const char *text, 
 /* Before the triggers: an event goes to those who asked for it in that order. */
 static void start_recording(struct builder *builder, const struct capture *capture)
 {
-	builder_require(builder, builder->catalog->features.snapshots,
-			"snapshots (CONFIG_TRACER_SNAPSHOT)");
+	builder_require(builder, FACT_SNAPSHOTS);
 	builder->uses[INSTANCE_CAPTURE] = true;
 	LIST_EACH(event, capture->events)
 		append(builder,
@@ -21,8 +20,7 @@ static void start_recording(struct builder *builder, const struct capture *captu
 				    (*event)->name),
 		       "1", NULL);
 	LIST_EACH(glob, capture->functions) {
-		builder_require(builder, builder->catalog->features.function_tracer,
-				"the function tracer (CONFIG_FUNCTION_TRACER)");
+		builder_require(builder, FACT_FUNCTION_TRACER);
 		/* A blank would start another pattern, and a colon a command. */
 		if (!**glob ||
 		    (*glob)[strspn(*glob, "abcdefghijklmnopqrstuvwxyz_.*?"

@@ -215,8 +215,7 @@ static void add_forwards(struct marker *marker)
 	struct node scan = { .kind = NODE_SCAN, .width = 1, .scan = { .event = marker->original } };
 	struct kpreds kpreds = { 0 };
 
-	builder_require(builder, builder->catalog->features.hist_triggers,
-			"hist triggers (CONFIG_HIST_TRIGGERS)");
+	builder_require(builder, FACT_HIST_TRIGGERS);
 	LIST_PUSH(marker->arena, scan.scan.columns,
 		  (struct scan_column){ .field = marker->text, .type = TYPE_TEXT });
 	builder->lowering.pipeline = pipeline_flatten(marker->arena, &scan, false);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "catalog/traits.h"
 #include "planner/scalar.h"
 
 struct flattener {
@@ -14,6 +15,12 @@ struct flattener {
 bool leaf_is_common(const struct leaf *leaf, const char *name)
 {
 	return leaf && leaf->reading == READ_FIELD && !strcmp(leaf->field->name, name);
+}
+
+bool leaf_has_trait(const struct leaf *leaf, enum event_trait trait)
+{
+	return leaf && leaf->reading == READ_FIELD &&
+	       field_has_trait(leaf->event, leaf->field, trait);
 }
 
 static enum type stored_type(enum reading reading, const struct field *field)
@@ -46,7 +53,7 @@ static const struct expr *leaf_column(struct pipeline *pipeline, size_t table, e
 			       .index = index,
 			       .type = stored_type(reading, field) };
 	leaf->is_task = reading == READ_FIELD && field->is_task;
-	leaf->never_idle = leaf->is_task && field_is_never_idle(leaf->event, field);
+	leaf->never_idle = leaf->is_task && field_has_trait(leaf->event, field, TRAIT_NEVER_IDLE);
 	LIST_PUSH(pipeline->arena, pipeline->leaves, leaf);
 	return expr_column(pipeline->arena, pipeline->leaves.count - 1, leaf->type);
 }

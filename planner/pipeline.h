@@ -2,6 +2,7 @@
 #ifndef PLANNER_PIPELINE_H
 #define PLANNER_PIPELINE_H
 
+#include "catalog/traits.h"
 #include "planner/tree.h"
 
 /* Something that one table's events hold. An integer is as it is stored. */
@@ -63,5 +64,8 @@ const struct expr *pipeline_column(struct pipeline *pipeline, size_t table, enum
 const struct leaf *pipeline_leaf(const struct pipeline *pipeline, const struct expr *expr);
 
 bool leaf_is_common(const struct leaf *leaf, const char *name);
+
+/* Whether `leaf`, which may be NULL, is a field with that trait. */
+bool leaf_has_trait(const struct leaf *leaf, enum event_trait trait);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "base/escape.h"
 #include "base/scan.h"
+#include "catalog/traits.h"
 
 enum {
 	TABLE_FRAMES = 16,
@@ -18,56 +19,12 @@ struct cached_stack {
 	char bytes[]; /* the addresses, which are the key, and then `length` bytes of text */
 };
 
-/* How the names start of the functions between a traced place and the taking of its stack. */
-static const char *const tracing_frames[] = {
-	"0x", /* a trampoline, which has no name */
-	"__eprobe_trace_func",
-	"__ftrace_trace_stack",
-	"__trace_stack",
-	"__traceiter_",
-	"action_trace",
-	"aggr_pre_handler",
-	"arch_rethook_trampoline",
-	"do_trace_event_raw_event_",
-	"eprobe_trigger_func",
-	"event_hist_trigger",
-	"event_triggers_",
-	"ftrace_regs_call",
-	"ftrace_syscall_",
-	"ftrace_trampoline",
-	"hist_field_",
-	"hist_fn_call",
-	"hist_trigger_",
-	"kprobe_dispatcher",
-	"kprobe_ftrace_handler",
-	"kprobe_trace_func",
-	"kretprobe_dispatcher",
-	"kretprobe_rethook_handler",
-	"kretprobe_trace_func",
-	"opt_pre_handler",
-	"optimized_callback",
-	"rethook_trampoline_handler",
-	"stacktrace_count_trigger",
-	"stacktrace_trigger",
-	"trace_buffer_unlock_commit",
-	"trace_event_buffer_commit",
-	"trace_event_raw_event_",
-};
-
-static bool is_tracing_frame(struct text frame)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(tracing_frames); i++)
-		if (text_skip(&frame, tracing_frames[i]))
-			return true;
-	return false;
-}
-
 /* The stack began at `start` of `out`. */
 static void add_frame(struct buffer *out, size_t start, struct text frame)
 {
 	if (out->length > start)
 		buffer_putc(out, '\n');
-	else if (is_tracing_frame(frame))
+	else if (frame_is_tracing(frame))
 		return;
 	buffer_add(out, frame.bytes, frame.length);
 }

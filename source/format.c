@@ -1,5 +1,6 @@
 #include "source/format.h"
 
+#include "catalog/traits.h"
 #include "source/file.h"
 
 enum {
@@ -23,19 +24,6 @@ static const struct integer_type {
 	{ 8, true, ",s64,int64_t,long long,loff_t," },
 	{ AS_LONG, false, ",unsigned long,size_t,aio_context_t," },
 	{ AS_LONG, true, ",long,off_t,ssize_t," },
-};
-
-/* What neither the C type nor the print format tells. A NULL system stands for all. */
-static const struct {
-	const char *system, *fields;
-	enum kind kind;
-} known_kinds[] = {
-	{ "raw_syscalls", ",id,", KIND_SYSCALL },
-	{ "syscalls", ",__syscall_nr,", KIND_SYSCALL },
-	{ "skb", ",location,", KIND_KERNEL_ADDRESS },
-	{ "sched", ",delay,runtime,", KIND_DURATION },
-	{ NULL, ",bytes,bytes_req,bytes_alloc,nr_bytes,", KIND_BYTES },
-	{ NULL, ",call_site,__probe_ip,__probe_func,__probe_ret_ip,", KIND_KERNEL_ADDRESS },
 };
 
 static bool listed(const char *list, const char *name, size_t length)
@@ -142,9 +130,9 @@ static void declare_argument(const struct event *event, struct field *field)
 	}
 	if (starts_with(bare_type(field->declared), "cap_user_"))
 		field->kind = KIND_POINTER;
-	/* A few old calls declare their paths without const. These two take counted bytes. */
+	/* A few old calls declare their paths without const. */
 	if (strcmp(bare_type(field->declared), "char *") != 0 ||
-	    name_listed(",sys_enter_sethostname,sys_enter_setdomainname,", event->name))
+	    event_has_trait(event, TRAIT_COUNTED_BYTES))
 		return;
 	if (argument_names_text(field->name) || !strcmp(field->name, "type")) {
 		field->pointee = POINTEE_USER_TEXT;
@@ -154,11 +142,10 @@ static void declare_argument(const struct event *event, struct field *field)
 
 static enum kind integer_kind(const struct event *event, const struct field *field)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(known_kinds); i++)
-		if ((!known_kinds[i].system || !strcmp(known_kinds[i].system, event->system)) &&
-		    name_listed(known_kinds[i].fields, field->name) &&
-		    (known_kinds[i].system || !strchr(field->declared, '*')))
-			return known_kinds[i].kind;
+	enum kind kind;
+
+	if (field_kind_by_name(event, field, &kind))
+		return kind;
 	if (strchr(field->declared, '*'))
 		return KIND_POINTER;
 	return !strcmp(field->declared, "dev_t") ? KIND_DEVICE : KIND_NUMBER;
@@ -200,17 +187,6 @@ static const struct field *convert_field(struct arena *arena, const struct event
 	return field;
 }
 
-static enum event_class classify(const struct event *event)
-{
-	if (name_listed(",syscalls,raw_syscalls,", event->system))
-		return EVENT_SYSCALL;
-	if (!strcmp(event->system, "synthetic"))
-		return EVENT_SYNTHETIC;
-	if (!strcmp(event->system, "ftrace") && !strcmp(event->name, "print"))
-		return EVENT_MARKER;
-	return EVENT_TRACEPOINT;
-}
-
 static bool add_fields(struct arena *arena, struct event *event,
 		       const struct tep_format_field *from, size_t most, unsigned long_size)
 {
@@ -235,7 +211,7 @@ const struct event *format_convert(struct arena *arena, const struct tep_event *
 	event->system = arena_text(arena, format->system, strlen(format->system));
 	event->name = arena_text(arena, format->name, strlen(format->name));
 	event->id = format->id;
-	event->class = classify(event);
+	event->class = event_class_by_name(event);
 	if (!add_fields(arena, event, format->format.common_fields, COMMON_FIELDS, long_size))
 		return NULL;
 	pid = event_field(event, "common_pid");

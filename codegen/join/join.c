@@ -52,29 +52,6 @@ static bool links_by_task(const struct pipeline *pipeline, const struct link *li
 	return false;
 }
 
-static bool suggests_switching(const char *name)
-{
-	static const char *const words[] = { "sched", "switch", "tlb",	 "fpu",	      "msr",
-					     "nmi",   "xen",	"spin_", "preemptirq" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
-		if (strstr(name, words[i]))
-			return true;
-	return false;
-}
-
-/* Within a switch or a wake-up, the kernel's task filter goes by the other task as well. */
-static bool may_fire_in_switch(const struct event *event)
-{
-	if (event->class == EVENT_KPROBE || event->class == EVENT_KRETPROBE)
-		LIST_EACH(site, event->sites)
-			if (suggests_switching(site->function))
-				return true;
-	return event->class == EVENT_SYNTHETIC ||
-	       (event->system &&
-		(suggests_switching(event->system) || !strcmp(event->system, "lock")));
-}
-
 /* The instance's task filter can stand for --only if all of a row's events happen in one task. */
 static bool gate_can_scope(const struct rows *rows, const struct expr *condition)
 {
@@ -84,7 +61,7 @@ static bool gate_can_scope(const struct rows *rows, const struct expr *condition
 	    !leaf_is_common(pipeline_leaf(pipeline, condition->args.items[0]), "common_pid"))
 		return false;
 	LIST_EACH(table, pipeline->tables)
-		if (may_fire_in_switch(table->event))
+		if (event_has_trait(table->event, TRAIT_IN_SWITCH))
 			return false;
 	LIST_EACH(link, pipeline->links)
 		if (!links_by_task(pipeline, link))
@@ -186,15 +163,6 @@ static struct event_triggers *reader_triggers(struct rows *rows, size_t table,
 	return triggers;
 }
 
-static bool is_switch_side(const struct pipeline *pipeline, const struct expr *key,
-			   const char *name)
-{
-	const struct leaf *leaf = pipeline_leaf(pipeline, key);
-
-	return leaf_is_common(leaf, name) && leaf->event->system &&
-	       !strcmp(leaf->event->system, "sched") && !strcmp(leaf->event->name, "sched_switch");
-}
-
 /*
  * A reader can be added only after the trigger that it reads, and so runs after it. An event that
  * is both would pair with itself, unless its two keys are never equal.
@@ -209,10 +177,10 @@ static bool meets_itself(const struct rows *rows, const struct link *link, size_
 	for (size_t i = 0; i < table->keys.count; i++) {
 		const struct expr *start = link->start_keys.items[i], *end = table->keys.items[i];
 
-		if (((is_switch_side(pipeline, start, "prev_pid") &&
-		      is_switch_side(pipeline, end, "next_pid")) ||
-		     (is_switch_side(pipeline, start, "next_pid") &&
-		      is_switch_side(pipeline, end, "prev_pid"))) &&
+		if (((leaf_has_trait(pipeline_leaf(pipeline, start), TRAIT_SWITCHED_OUT) &&
+		      leaf_has_trait(pipeline_leaf(pipeline, end), TRAIT_SWITCHED_IN)) ||
+		     (leaf_has_trait(pipeline_leaf(pipeline, start), TRAIT_SWITCHED_IN) &&
+		      leaf_has_trait(pipeline_leaf(pipeline, end), TRAIT_SWITCHED_OUT))) &&
 		    pipeline_leaf(pipeline, start)->table == rows->triggers->table)
 			return false;
 	}

@@ -8,14 +8,12 @@ enum {
 	FEW_VALUES = 4096
 };
 
-static bool is_small_by_nature(const struct field *field)
+static bool is_small_by_nature(const struct leaf *leaf)
 {
-	static const char *const names[] = { "irq", "vec", "fd", "cpu", "cpu_id", "prio", "sig" };
+	const struct field *field = leaf->field;
 
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		if (!strcmp(field->name, names[i]))
-			return true;
-	return field->kind == KIND_SYSCALL || field->kind == KIND_ENUM ||
+	return field_has_trait(leaf->event, field, TRAIT_FEW_VALUES) ||
+	       field->kind == KIND_SYSCALL || field->kind == KIND_ENUM ||
 	       field->kind == KIND_DEVICE;
 }
 
@@ -35,7 +33,7 @@ bool kexpr_is_bounded(const struct builder *builder, const struct kexpr *kexpr)
 		       (!kexpr->right || kexpr->right->op == KEXPR_CONSTANT);
 	if (leaf->is_task)
 		return is_brief;
-	return leaf->reading == READ_CPU || (leaf->field && is_small_by_nature(leaf->field));
+	return leaf->reading == READ_CPU || (leaf->field && is_small_by_nature(leaf));
 }
 
 static size_t table_of(const struct join_keys *keys, size_t side)
@@ -185,8 +183,7 @@ static bool is_private(const struct join_keys *keys, const struct key *key)
 
 	if (is_cpu(keys, key, SIDE_END) || leaf_is_common(leaf, "common_pid"))
 		return true;
-	return (leaf_is_common(leaf, "next_pid") || leaf_is_common(leaf, "prev_pid")) &&
-	       !strcmp(leaf->event->name, "sched_switch");
+	return leaf_has_trait(leaf, TRAIT_SWITCHED_IN) || leaf_has_trait(leaf, TRAIT_SWITCHED_OUT);
 }
 
 static void check_bounded(struct join_keys *keys, const struct key *key)

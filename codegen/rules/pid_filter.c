@@ -26,7 +26,7 @@ static bool filter_fixes_pid(struct arena *arena, const struct node *filter, uin
 
 		if (fixed && type_is_integer(fixed->type) && fixed->bits &&
 		    (!*pid || *pid == fixed->bits) &&
-		    match_field(filter, column, NULL, "common_pid")) {
+		    match_field(filter, column, "common_pid")) {
 			*pid = fixed->bits;
 			return true;
 		}

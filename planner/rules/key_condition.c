@@ -52,16 +52,17 @@ static bool push_syscall(struct rewriter *rewriter, struct pair *pair, const str
 	if (!id || column->op != OP_COLUMN || start->keys.count != 1 || pair->unless.input ||
 	    start->condition || end->condition || start->input->kind != NODE_SCAN ||
 	    end->input->kind != NODE_SCAN ||
-	    !match_field(start->input, start->keys.items[0], "sys_enter", "common_pid") ||
-	    !match_field(end->input, end->keys.items[0], "sys_exit", "common_pid"))
+	    !match_field_of(start->input, start->keys.items[0], TRAIT_SYSCALL_ENTRY,
+			    "common_pid") ||
+	    !match_field_of(end->input, end->keys.items[0], TRAIT_SYSCALL_EXIT, "common_pid"))
 		return false;
 	if (column->column < width
-		    ? !match_field(start->input, column, NULL, "id")
+		    ? !match_field(start->input, column, "id")
 		    : column->column == width + end->input->width ||
 			      !match_field(end->input,
 					   expr_column(rewriter->arena, column->column - width,
 						       column->type),
-					   NULL, "id"))
+					   "id"))
 		return false;
 	if (rewriter->catalog->is_recording || !returns_as_itself(rewriter->catalog, id) ||
 	    !rule_apply(rewriter->rules, RULE_KEY_CONDITION))

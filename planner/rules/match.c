@@ -31,30 +31,28 @@ static const struct scan_column *origin(const struct node *node, const struct ex
 	return NULL;
 }
 
-static bool is_raw_syscall(const struct event *event, const char *name)
-{
-	return event->class == EVENT_SYSCALL && !strcmp(event->system, "raw_syscalls") &&
-	       !strcmp(event->name, name);
-}
-
-bool match_field(const struct node *node, const struct expr *expr, const char *name,
-		 const char *field)
+const struct event *match_field(const struct node *node, const struct expr *expr, const char *field)
 {
 	const struct event *event;
 	const struct scan_column *column = origin(node, expr, &event);
 
-	return column && column->reading == READ_FIELD && !strcmp(column->field->name, field) &&
-	       (!name || is_raw_syscall(event, name));
+	if (!column || column->reading != READ_FIELD || strcmp(column->field->name, field) != 0)
+		return NULL;
+	return event;
+}
+
+bool match_field_of(const struct node *node, const struct expr *expr, enum event_trait trait,
+		    const char *field)
+{
+	const struct event *event = match_field(node, expr, field);
+
+	return event && event_has_trait(event, trait);
 }
 
 bool returns_as_itself(const struct catalog *catalog, const struct value *id)
 {
-	static const char *const odd[] = { "clone", "exec", "exit", "fork", "sigreturn" };
 	const char *name =
 		type_is_integer(id->type) ? catalog_syscall_name(catalog, id->integer) : NULL;
 
-	for (size_t i = 0; name && i < ARRAY_SIZE(odd); i++)
-		if (strstr(name, odd[i]))
-			return false;
-	return name != NULL;
+	return name && syscall_returns_as_itself(name);
 }

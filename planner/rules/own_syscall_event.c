@@ -44,8 +44,8 @@ static bool use_own_event(struct rewriter *rewriter, struct node *scan, const st
 	const char *call;
 
 	if (!id || rewriter->catalog->is_recording ||
-	    (!match_field(scan, column, "sys_enter", "id") &&
-	     !match_field(scan, column, "sys_exit", "id")) ||
+	    (!match_field_of(scan, column, TRAIT_SYSCALL_ENTRY, "id") &&
+	     !match_field_of(scan, column, TRAIT_SYSCALL_EXIT, "id")) ||
 	    !returns_as_itself(rewriter->catalog, id))
 		return false;
 	call = catalog_syscall_event(rewriter->catalog, id->integer);

@@ -1,12 +1,12 @@
-/* source/machine/events.c - a machine's events, each read from its format file when it is asked
- * for. */
+#include "source/machine/events.h"
+
 #include <errno.h>
 #include <limits.h>
 
+#include "catalog/traits.h"
 #include "source/file.h"
 #include "source/format.h"
 #include "source/lookup.h"
-#include "source/machine/machine.h"
 #include "source/machine/source.h"
 
 enum depth {
@@ -26,12 +26,6 @@ struct known_event {
 static bool is_ours(const char *name)
 {
 	return starts_with(name, "histql_");
-}
-
-/* The tracers' own records are no events that anybody can switch on. */
-static bool is_table(const char *system, const char *name)
-{
-	return strcmp(system, "ftrace") != 0 || !strcmp(name, "print");
 }
 
 static bool is_file_name(const char *name)
@@ -138,7 +132,7 @@ static bool list_events(struct machine *machine, struct event_names *names, stru
 		events = arena_text(&machine->scratch, machine->listing.bytes,
 				    machine->listing.length);
 		while ((name = next_line(&events)))
-			if (!is_ours(name) && is_table(system, name))
+			if (!is_ours(name) && event_name_is_table(system, name))
 				LIST_PUSH(&machine->scratch, found,
 					  (struct event_name){ path + strlen("events/"), name });
 	}
@@ -183,7 +177,7 @@ bool machine_list_events(struct catalog *catalog, struct event_names *names, str
 
 static bool has_event(struct machine *machine, const char *system, const char *name)
 {
-	return is_file_name(system) && is_file_name(name) && is_table(system, name) &&
+	return is_file_name(system) && is_file_name(name) && event_name_is_table(system, name) &&
 	       file_exists(machine->directory, format_path(machine, system, name));
 }
 

@@ -1,4 +1,4 @@
-/* source/machine/machine.h - the catalog of one machine, running or saved, as its parts share it.
+/* source/machine/machine.h - the state and the files that the parts of a machine's catalog share.
  */
 #ifndef SOURCE_MACHINE_MACHINE_H
 #define SOURCE_MACHINE_MACHINE_H
@@ -16,6 +16,8 @@
 #define LIVE_FORBIDDEN "/sys/kernel/debug/kprobes/blacklist"
 #define LIVE_TYPES "/sys/kernel/btf"
 #define TRACEABLE_FUNCTIONS "available_filter_functions"
+
+#define ROOT_HINT "Run histql as root, or use a recording (-i) or a saved schema (-t)."
 
 struct known_event;
 struct target;
@@ -63,22 +65,19 @@ void *machine_exhausted(struct diag *diag);
 bool machine_unreadable(const struct machine *machine, const char *path, int error,
 			struct diag *diag);
 
+/* The file's contents, in `text`; or NULL if it cannot be read. */
+const char *machine_read_if_present(struct machine *machine, const char *path);
+
 /* Reads them once. A schema may have none. */
 bool machine_load_kallsyms(struct machine *machine, struct diag *diag);
 
 /* Whether a module came or went since the last call. The symbols are then read anew. */
 bool machine_modules_changed(struct machine *machine);
 
-/* source/probes/probes.c */
-extern const struct probe_ops machine_probe_ops;
-
-/* source/machine/events.c */
-const struct event *machine_find_event(struct catalog *catalog, const char *system,
-				       const char *name, struct diag *diag);
-bool machine_list_events(struct catalog *catalog, struct event_names *names, struct diag *diag);
-
-/* source/machine/schema.c: fills in the features, the CPUs, the architecture and the system calls.
- */
-bool machine_read_manifest(struct machine *machine, bool *found, struct diag *diag);
+/* Two of the catalog's operations. */
+const char *machine_find_symbol(struct catalog *catalog, uint64_t address, uint64_t *offset,
+				struct diag *diag);
+void machine_add_frame(struct catalog *catalog, uint64_t address, struct buffer *out,
+		       struct diag *diag);
 
 #endif

@@ -3,6 +3,8 @@
  * manifest of `KEY VALUE` lines, and what probes need. A reader skips the keys that it does not
  * know, so the version changes only when an old reader would go wrong.
  */
+#include "source/machine/schema.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -12,7 +14,7 @@
 #include <unistd.h>
 
 #include "source/file.h"
-#include "source/machine/machine.h"
+#include "source/machine/events.h"
 #include "source/machine/source.h"
 
 #define MANIFEST "histql-schema"
@@ -21,25 +23,6 @@
 enum {
 	SCHEMA_VERSION = 1
 };
-
-static const struct {
-	const char *name;
-	size_t offset;
-} feature_names[] = {
-	{ "hist_triggers", offsetof(struct features, hist_triggers) },
-	{ "trigger_arithmetic", offsetof(struct features, trigger_arithmetic) },
-	{ "synthetic_events", offsetof(struct features, synthetic_events) },
-	{ "event_probes", offsetof(struct features, event_probes) },
-	{ "kprobes", offsetof(struct features, kprobes) },
-	{ "uprobes", offsetof(struct features, uprobes) },
-	{ "snapshots", offsetof(struct features, snapshots) },
-	{ "function_tracer", offsetof(struct features, function_tracer) },
-};
-
-static bool *feature(struct machine *machine, size_t index)
-{
-	return (bool *)((char *)&machine->catalog.features + feature_names[index].offset);
-}
 
 static bool parse_below(const char *text, unsigned limit, unsigned *number)
 {
@@ -72,6 +55,8 @@ static bool parse_syscall(struct machine *machine, char *rest)
 
 static bool parse_setting(struct machine *machine, const char *key, char *value)
 {
+	enum fact fact = fact_named(text_of(value));
+
 	if (!strcmp(key, "syscall"))
 		return parse_syscall(machine, value);
 	if (!strcmp(key, "cpus"))
@@ -80,9 +65,8 @@ static bool parse_setting(struct machine *machine, const char *key, char *value)
 		return parse_below(value, sizeof(uint64_t) + 1, &machine->long_size);
 	if (!strcmp(key, "machine"))
 		(void)snprintf(machine->architecture, sizeof(machine->architecture), "%s", value);
-	for (size_t i = 0; i < ARRAY_SIZE(feature_names); i++)
-		if (!strcmp(key, "lacks") && !strcmp(value, feature_names[i].name))
-			*feature(machine, i) = false;
+	if (fact < FACTS && (!strcmp(key, "has") || !strcmp(key, "lacks")))
+		machine->catalog.facts.described[fact] = truth_of(!strcmp(key, "has"));
 	return true;
 }
 
@@ -111,8 +95,6 @@ bool machine_read_manifest(struct machine *machine, bool *found, struct diag *di
 			    machine->path, version, SCHEMA_VERSION);
 		return diag_hint(diag, "Use a newer histql, or save the schema with this one.");
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(feature_names); i++)
-		*feature(machine, i) = true;
 	while ((line = next_line(&rest))) {
 		const char *key = strsep(&line, " ");
 
@@ -162,9 +144,8 @@ static bool save_manifest(const struct saving *saving)
 	out->length = 0;
 	buffer_printf(out, "format %d\nmachine %s\nlong %u\ncpus %u\n", SCHEMA_VERSION,
 		      machine->architecture, machine->long_size, machine->catalog.cpus);
-	for (size_t i = 0; i < ARRAY_SIZE(feature_names); i++)
-		if (!*feature(machine, i))
-			buffer_printf(out, "lacks %s\n", feature_names[i].name);
+	for (enum fact fact = 0; fact < FACTS; fact++)
+		fact_write(fact, fact_find(&machine->catalog.facts, fact), out);
 	for (int id = 0; id < SYSCALL_NUMBERS; id++) {
 		const char *name = catalog_syscall_name(&machine->catalog, id);
 		const char *event = catalog_syscall_event(&machine->catalog, id);

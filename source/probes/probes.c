@@ -1,4 +1,4 @@
-/* source/probes/probes.c - a machine's functions as tables. */
+#include "source/probes/probes.h"
 
 #include "source/file.h"
 #include "source/format.h"
@@ -272,11 +272,10 @@ static struct target *find_target(struct machine *machine, const struct probe_re
 static const struct probe *probe_of(struct machine *machine, const struct probe_request *request,
 				    struct diag *diag)
 {
-	const struct features *features = &machine->catalog.features;
 	const struct probe **probe;
 	struct target *target;
 
-	if (request->file ? !features->uprobes : !features->kprobes) {
+	if (!fact_holds(&machine->catalog.facts, request->file ? FACT_UPROBES : FACT_KPROBES)) {
 		diag_system(
 			diag,
 			"this kernel cannot probe %s: it was built without CONFIG_%cPROBE_EVENTS",

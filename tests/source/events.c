@@ -203,7 +203,9 @@ static void test_plain_copy(void)
 	expect_text(look_up(catalog, "two", "../one/case"), "2 there is no", "a name is no path");
 	expect_text(look_up(catalog, NULL, "cut"), "not an event format", "a format that is cut");
 	expect_text(look_up(catalog, NULL, "odd"), "found", "a print format that cannot be parsed");
-	tap_ok(catalog->features.kprobes && !catalog->features.hist_triggers, "features by README");
+	tap_ok(fact_holds(&catalog->facts, FACT_KPROBES) &&
+		       !fact_holds(&catalog->facts, FACT_HIST_TRIGGERS),
+	       "facts by README");
 	tap_is_str(catalog_syscall_name(catalog, 8), NULL,
 		   "an unknown machine's calls have no names");
 
@@ -218,7 +220,9 @@ static void test_plain_copy(void)
 	expect_text(outcome(), "holds a schema already", "but not over another");
 	source_close(catalog);
 	catalog = source_open_schema("saved", &diag);
-	tap_ok(catalog->features.kprobes && !catalog->features.hist_triggers, "it keeps features");
+	tap_ok(fact_holds(&catalog->facts, FACT_KPROBES) &&
+		       !fact_holds(&catalog->facts, FACT_HIST_TRIGGERS),
+	       "it keeps facts");
 	expect_text(look_up(catalog, "two", "twin"), "found", "and events");
 	source_close(catalog);
 }

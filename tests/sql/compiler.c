@@ -161,8 +161,8 @@ size_t compile_anything(struct catalog *catalog, struct text sql, uint16_t setti
 		abort();
 	attempt.arena.exhausted = &exhausted;
 	catalog->is_recording = setting & RECORDING;
-	catalog->features.trigger_arithmetic = catalog->features.event_probes =
-		!(setting & OLD_KERNEL);
+	catalog->facts.forced[FACT_TRIGGER_ARITHMETIC] = catalog->facts.forced[FACT_EVENT_PROBES] =
+		truth_of(!(setting & OLD_KERNEL));
 	try_text(&attempt);
 	arena_free(&attempt.arena);
 	return attempt.plans;

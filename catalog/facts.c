@@ -1,0 +1,209 @@
+#include "catalog/facts.h"
+
+#include <string.h>
+
+#include "base/scan.h"
+
+#define KERNEL_WITH(option) "Use a kernel that is built with " option "."
+
+/* A feature is safely assumed, because a kernel without it refuses the command. */
+#define FEATURE .safe_value = true, .in_release_0_1 = TRUTH_YES
+
+static const struct fact_info table[FACTS] = {
+	[FACT_MONOTONIC_CLOCK] = {
+		.name = "monotonic_clock",
+		.method = FOUND_BY_USE,
+		FEATURE,
+		.is_essential = true,
+		.lacked = "the monotonic trace clock (Linux 3.17)",
+		.title = "the monotonic clock",
+		.purpose = "times, and the order of events",
+		.remedy = "Use Linux 3.17 or later.",
+	},
+	[FACT_PID_FILTERS] = {
+		.name = "pid_filters",
+		.method = FOUND_BY_USE,
+		FEATURE,
+		.is_essential = true,
+		.lacked = "pid filters (Linux 5.7)",
+		.title = "pid filters",
+		.purpose = "starting and stopping all events together",
+		.remedy = "Use Linux 5.7 or later.",
+	},
+	[FACT_HIST_TRIGGERS] = {
+		.name = "hist_triggers",
+		.method = FOUND_BY_EXPERIMENT,
+		.readme = "hist trigger",
+		FEATURE,
+		.lacked = "hist triggers (CONFIG_HIST_TRIGGERS)",
+		.title = "hist triggers",
+		.purpose = "counting in the kernel",
+		.remedy = KERNEL_WITH("CONFIG_HIST_TRIGGERS"),
+	},
+	[FACT_TRIGGER_ARITHMETIC] = {
+		.name = "trigger_arithmetic",
+		.method = FOUND_BY_EXPERIMENT,
+		.readme = "multiplication(*)",
+		FEATURE,
+		.lacked = "constants and division in hist triggers (Linux 5.16)",
+		.title = "trigger arithmetic",
+		.purpose = "joins and expressions in the kernel",
+		.remedy = "Use Linux 5.16 or later.",
+	},
+	[FACT_SYNTHETIC_EVENTS] = {
+		.name = "synthetic_events",
+		.method = FOUND_BY_EXPERIMENT,
+		.readme = "synthetic_events",
+		FEATURE,
+		.lacked = "synthetic events (CONFIG_SYNTH_EVENTS)",
+		.title = "synthetic events",
+		.purpose = "joins in the kernel, and materialized views",
+		.remedy = KERNEL_WITH("CONFIG_SYNTH_EVENTS"),
+	},
+	[FACT_EVENT_PROBES] = {
+		.name = "event_probes",
+		.method = FOUND_BY_EXPERIMENT,
+		.readme = "<attached-group>",
+		FEATURE,
+		.lacked = "event probes (Linux 5.15)",
+		.title = "event probes",
+		.purpose = "file names, and comm in the kernel",
+		.remedy = "Use Linux 5.15 or later, built with CONFIG_PROBE_EVENTS.",
+	},
+	[FACT_SYSCALL_EVENTS] = {
+		.name = "syscall_events",
+		.method = FOUND_BY_USE,
+		FEATURE,
+		.lacked = "system call events (CONFIG_FTRACE_SYSCALLS)",
+		.title = "system call events",
+		.purpose = "the syscalls view and tables",
+		.remedy = KERNEL_WITH("CONFIG_FTRACE_SYSCALLS"),
+	},
+	[FACT_KPROBES] = {
+		.name = "kprobes",
+		.method = FOUND_IN_README,
+		.readme = "kprobe_events",
+		FEATURE,
+		.lacked = "kprobes (CONFIG_KPROBE_EVENTS)",
+		.title = "kprobes",
+		.purpose = "kprobe(), kretprobe() and calls()",
+		.remedy = KERNEL_WITH("CONFIG_KPROBE_EVENTS"),
+	},
+	[FACT_UPROBES] = {
+		.name = "uprobes",
+		.method = FOUND_IN_README,
+		.readme = "uprobe_events",
+		FEATURE,
+		.lacked = "uprobes (CONFIG_UPROBE_EVENTS)",
+		.title = "uprobes",
+		.purpose = "probes in programs and libraries",
+		.remedy = KERNEL_WITH("CONFIG_UPROBE_EVENTS"),
+	},
+	[FACT_STACK_TRACES] = {
+		.name = "stack_traces",
+		.method = FOUND_BY_USE,
+		FEATURE,
+		.lacked = "stack traces (CONFIG_STACKTRACE)",
+		.title = "stack traces",
+		.purpose = "the stack column",
+		.remedy = KERNEL_WITH("CONFIG_STACKTRACE"),
+	},
+	[FACT_SNAPSHOTS] = {
+		.name = "snapshots",
+		.method = FOUND_IN_README,
+		.readme = "\n  snapshot\t",
+		FEATURE,
+		.lacked = "snapshots (CONFIG_TRACER_SNAPSHOT)",
+		.title = "snapshots",
+		.purpose = "CAPTURE",
+		.remedy = KERNEL_WITH("CONFIG_TRACER_SNAPSHOT"),
+	},
+	[FACT_FUNCTION_TRACER] = {
+		.name = "function_tracer",
+		.method = FOUND_IN_README,
+		.readme = "set_ftrace_filter",
+		FEATURE,
+		.lacked = "the function tracer (CONFIG_FUNCTION_TRACER)",
+		.title = "the function tracer",
+		.purpose = "CAPTURE 'function:...'",
+		.remedy = KERNEL_WITH("CONFIG_FUNCTION_TRACER and CONFIG_DYNAMIC_FTRACE"),
+	},
+};
+
+const struct fact_info *fact_info(enum fact fact)
+{
+	return &table[fact];
+}
+
+enum fact fact_named(struct text name)
+{
+	enum fact fact = 0;
+
+	while (fact < FACTS && !(strlen(table[fact].name) == name.length &&
+				 !memcmp(table[fact].name, name.bytes, name.length)))
+		fact++;
+	return fact;
+}
+
+enum truth fact_find(const struct facts *facts, enum fact fact)
+{
+	enum truth truth = facts->forced[fact];
+
+	if (truth == TRUTH_UNKNOWN && facts->finder && table[fact].method == FOUND_BY_EXPERIMENT)
+		truth = facts->finder->find(facts->finder, fact);
+	return truth == TRUTH_UNKNOWN ? facts->described[fact] : truth;
+}
+
+bool fact_holds(const struct facts *facts, enum fact fact)
+{
+	enum truth truth = fact_find(facts, fact);
+
+	return truth == TRUTH_UNKNOWN ? table[fact].safe_value : truth == TRUTH_YES;
+}
+
+void fact_write(enum fact fact, enum truth truth, struct buffer *out)
+{
+	if (truth != TRUTH_UNKNOWN)
+		buffer_printf(out, "%s %s\n", truth == TRUTH_YES ? "has" : "lacks",
+			      table[fact].name);
+}
+
+/* The README describes just what the kernel was built with. */
+void facts_read_readme(struct facts *facts, const char *readme)
+{
+	for (enum fact fact = 0; fact < FACTS; fact++)
+		if (table[fact].readme)
+			facts->described[fact] = truth_of(strstr(readme, table[fact].readme));
+}
+
+bool facts_force(struct facts *facts, const char *settings, struct diag *diag)
+{
+	while (settings && *settings) {
+		struct text name = { settings, strcspn(settings, "=,") };
+		struct text value = { settings + name.length,
+				      strcspn(settings + name.length, ",") };
+		enum fact fact = fact_named(name);
+		bool holds = text_skip(&value, "=yes");
+
+		if (fact == FACTS) {
+			diag_query(diag, NO_SPAN, "HISTQL_FACTS: there is no fact \"%.*s\"",
+				   (int)name.length, name.bytes);
+			return diag_hint(diag, "histql(1) lists them under ENVIRONMENT.");
+		}
+		if (!(holds || text_skip(&value, "=no")) || value.length)
+			return diag_query(diag, NO_SPAN, "HISTQL_FACTS: write %s=yes or %s=no",
+					  table[fact].name, table[fact].name);
+		facts->forced[fact] = truth_of(holds);
+		settings = value.bytes + (*value.bytes == ',');
+	}
+	return true;
+}
+
+struct facts facts_of_release_0_1(void)
+{
+	struct facts facts = { 0 };
+
+	for (enum fact fact = 0; fact < FACTS; fact++)
+		facts.described[fact] = table[fact].in_release_0_1;
+	return facts;
+}

@@ -1,0 +1,43 @@
+/* catalog/traits.h - what is known of events, fields and functions that no format file says. */
+#ifndef CATALOG_TRAITS_H
+#define CATALOG_TRAITS_H
+
+#include "catalog/event.h"
+
+enum event_trait {
+	/* Of events. */
+	TRAIT_TASK_ONLY,     /* no interrupt fires it, so it never lands amid another's triggers */
+	TRAIT_IN_SWITCH,     /* may fire in a switch or wake-up, where pid filters see both tasks */
+	TRAIT_SYSCALL_ENTRY, /* of every system call */
+	TRAIT_SYSCALL_EXIT,
+	TRAIT_COUNTED_BYTES, /* its `char *` argument has a length, and no terminator */
+
+	/* Of fields. */
+	TRAIT_NEVER_IDLE,   /* a task id that is never 0 */
+	TRAIT_SWITCHED_OUT, /* the task that leaves the CPU, which is never the one that gets it */
+	TRAIT_SWITCHED_IN,
+	TRAIT_FEW_VALUES, /* whatever its type could hold */
+	TRAIT_PROBE_SITE, /* only a kprobe's or uprobe's event has it */
+};
+
+bool event_has_trait(const struct event *event, enum event_trait trait);
+
+/* `field` may be NULL, and then has none. */
+bool field_has_trait(const struct event *event, const struct field *field, enum event_trait trait);
+
+/* Of an event with a system. */
+enum event_class event_class_by_name(const struct event *event);
+
+/* The tracers' own records are no events that anybody can switch on. */
+bool event_name_is_table(const char *system, const char *name);
+
+/* What an integer field holds, where neither its C type nor the print format tells. */
+bool field_kind_by_name(const struct event *event, const struct field *field, enum kind *kind);
+
+/* Some calls end in another task, under another number, or never. */
+bool syscall_returns_as_itself(const char *name);
+
+/* Whether a stack frame lies between a traced place and the taking of its stack. */
+bool frame_is_tracing(struct text frame);
+
+#endif
