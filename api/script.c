@@ -73,14 +73,12 @@ static bool check_interval(struct histql *session)
 static bool parse_and_check(struct histql *session)
 {
 	struct script *script = &session->script;
-	struct text text;
 
 	if (script->name)
 		script->name = arena_text(&script->arena, script->name, strlen(script->name));
-	if (!sql_normalise(&script->arena, script->text, &text, &session->diag))
+	if (!sql_normalise(&script->arena, script->text, &script->text, &session->diag))
 		return false;
-	script->text = text;
-	if (!sql_parse(&script->arena, text, &script->statements, &session->diag))
+	if (!sql_parse(&script->arena, script->text, &script->statements, &session->diag))
 		return false;
 	return !script->statements.count ||
 	       (check_interval(session) && session_open_catalog(session) &&

@@ -44,8 +44,11 @@ void lexer_start(struct lexer *lexer);
 /* TOKEN_ERROR fills `diag`. */
 struct token lexer_next(struct lexer *lexer);
 
-/* Decodes UTF-16 and UTF-32, drops a byte-order mark, and turns CRLF into LF. */
-struct text text_normalise(struct arena *arena, struct text raw);
+/*
+ * Decodes what a byte-order mark says is UTF-16 or UTF-32, drops the mark, and turns CRLF into LF.
+ * `text` is set after an error too, as the error's span counts in it.
+ */
+bool text_normalise(struct arena *arena, struct text raw, struct text *text, struct diag *diag);
 
 /* For the scanner: these complete `lexer->token`, whose span is set, and return its kind. */
 enum token_kind token_plain(struct lexer *lexer, enum token_kind kind, size_t skip);

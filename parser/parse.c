@@ -19,8 +19,8 @@ bool sql_normalise(struct arena *arena, struct text raw, struct text *text, stru
 {
 	if (raw.length > (size_t)WIDEST_CHARACTER * MOST_TEXT_BYTES)
 		return too_long(diag);
-	*text = text_normalise(arena, raw);
-	return text->length <= MOST_TEXT_BYTES || too_long(diag);
+	return text_normalise(arena, raw, text, diag) &&
+	       (text->length <= MOST_TEXT_BYTES || too_long(diag));
 }
 
 static bool parse(struct arena *arena, struct text text, enum dialect dialect,

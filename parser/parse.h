@@ -38,7 +38,7 @@ struct statements {
 
 /*
  * The text as UTF-8 with no byte-order mark, in the arena and with a NUL after it. Parse this,
- * and show errors in it.
+ * and show errors in it, even one from this call. Text that is far too long leaves it unset.
  */
 bool sql_normalise(struct arena *arena, struct text raw, struct text *text, struct diag *diag);
 

@@ -43,8 +43,8 @@ static const struct variant {
 	{ "UTF-16LE", .from = "\n", .to = "\r\n", .before = "\xef\xbb\xbf",
 	  .encoding = "UTF-16LE" },
 	{ "UTF-16BE", .before = "\xef\xbb\xbf", .encoding = "UTF-16BE" },
-	{ "UTF-16LE with no mark", .encoding = "UTF-16LE" },
-	{ "UTF-16BE with no mark", .encoding = "UTF-16BE" },
+	{ "UTF-16 with a surrogate pair", .from = "slow", .to = "\xf0\x9f\x90\x8c",
+	  .before = "\xef\xbb\xbf", .encoding = "UTF-16LE" },
 	{ "UTF-32LE", .before = "\xef\xbb\xbf", .encoding = "UTF-32LE" },
 	{ "UTF-32BE", .before = "\xef\xbb\xbf", .encoding = "UTF-32BE" },
 };
@@ -75,6 +75,52 @@ static void vary(const struct variant *variant, struct buffer *text)
 	buffer_puts(text, variant->after ? variant->after : "");
 	if (variant->encoding)
 		encode(variant->encoding, text);
+}
+
+#define BYTES(literal)                                                                             \
+	{                                                                                          \
+		literal, sizeof(literal) - 1                                                       \
+	}
+
+static void check_decoding(void)
+{
+	static const char unmarked[] =
+		"the text looks like UTF-16 or UTF-32 with no byte-order mark";
+	static const struct {
+		const char *name;
+		struct text raw;
+		const char *decoded, *error; /* with an error, what comes before its place */
+	} cases[] = {
+		{ "nothing", BYTES(""), "", "" },
+		{ "only a mark", BYTES("\xff\xfe"), "", "" },
+		{ "UTF-16 of each length", BYTES("\xfe\xff\0x\0\xe9\x20\xac\xd8\x3d\xdc\x0c\0y"),
+		  "x\xc3\xa9\xe2\x82\xac\xf0\x9f\x90\x8cy", "" },
+		{ "UTF-32 above U+FFFF", BYTES("\xff\xfe\0\0\x0c\xf4\x01\0"), "\xf0\x9f\x90\x8c",
+		  "" },
+		{ "UTF-16LE with no mark", BYTES("x\0y\0"), "", unmarked },
+		{ "UTF-16BE with no mark", BYTES("\0x\0y"), "", unmarked },
+		{ "UTF-32BE with no mark", BYTES("\0\0\0x"), "", unmarked },
+		{ "an odd byte", BYTES("\xff\xfex\0\r\0\n\0y"), "x\n",
+		  "the UTF-16 text ends in the middle of a character" },
+		{ "a cut pair", BYTES("\xff\xfex\0\x3d\xd8"), "x",
+		  "the UTF-16 text ends in the middle of a character" },
+		{ "half a pair", BYTES("\xff\xfex\0\x3d\xd8y\0"), "x",
+		  "the text is marked as UTF-16, but this is not valid UTF-16" },
+		{ "a surrogate in UTF-32", BYTES("\0\0\xfe\xff\0\0\0x\0\0\xd8\x3d"), "x",
+		  "the text is marked as UTF-32, but this is not valid UTF-32" },
+	};
+	struct arena arena = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct diag diag = { 0 };
+		struct text text;
+		bool ok = sql_normalise(&arena, cases[i].raw, &text, &diag);
+
+		tap_is_str(ok ? "" : diag.message, cases[i].error, cases[i].name);
+		tap_is_str(arena_text(&arena, text.bytes, ok ? text.length : diag.span.start),
+			   cases[i].decoded, cases[i].name);
+	}
+	arena_free(&arena);
 }
 
 static void check_completeness(void)
@@ -113,6 +159,7 @@ int main(void)
 	(void)describe_script((struct text){ "SELECT 1 FROM kfree\0 WHERE 0", 28 }, options, &got);
 	tap_is_str(buffer_text(&got), "error 2 at [\\x00]: SQL text cannot hold a NUL byte\n",
 		   "a NUL byte does not end the text in silence");
+	check_decoding();
 	check_completeness();
 	buffer_free(&wanted);
 	buffer_free(&got);
