@@ -20,31 +20,31 @@ static enum accumulation method_of(const struct function *function, enum type ty
 	return function->accumulation;
 }
 
-struct measure measure_of(const struct aggregate *aggregate)
+struct exec_aggregate exec_aggregate_of(const struct aggregate *planned)
 {
-	const struct function *function = aggregator_function(aggregate->aggregator);
-	enum type type = aggregate->argument ? aggregate->argument->type : aggregate->type;
-	struct measure measure = {
+	const struct function *function = aggregator_function(planned->aggregator);
+	enum type type = planned->argument ? planned->argument->type : planned->type;
+	struct exec_aggregate aggregate = {
 		.method = method_of(function, type),
 		.type = type,
-		.aggregate = aggregate,
+		.planned = planned,
 		.function = function,
 		.seen = { .key_width = 2, .entry_size = sizeof(struct map_entry) },
 	};
 
-	if (measure.method == ACCUMULATE_EXTREME)
-		measure.flip = (type == TYPE_SIGNED ? (uint64_t)INT64_MIN : 0) ^
-			       (function->seeks_least ? UINT64_MAX : 0);
-	return measure;
+	if (aggregate.method == ACCUMULATE_EXTREME)
+		aggregate.flip = (type == TYPE_SIGNED ? (uint64_t)INT64_MIN : 0) ^
+				 (function->seeks_least ? UINT64_MAX : 0);
+	return aggregate;
 }
 
-void measure_clear(struct measure *measure)
+void exec_aggregate_clear(struct exec_aggregate *aggregate)
 {
-	map_clear(&measure->seen);
-	buffer_free(&measure->scratch);
+	map_clear(&aggregate->seen);
+	buffer_free(&aggregate->scratch);
 }
 
-static bool add_distinct(struct measure *measure, struct accumulator *accumulator,
+static bool add_distinct(struct exec_aggregate *aggregate, struct accumulator *accumulator,
 			 const struct value *value)
 {
 	struct value key[] = { value_integer(TYPE_UNSIGNED, (uintptr_t)accumulator), *value };
@@ -52,13 +52,13 @@ static bool add_distinct(struct measure *measure, struct accumulator *accumulato
 
 	value_make_key(&key[1]);
 	hash = hash_add(hash_add(0, &key[0]), &key[1]);
-	if (map_find(&measure->seen, hash, key))
+	if (map_find(&aggregate->seen, hash, key))
 		return true;
 	accumulator->count++;
-	return map_add(&measure->seen, hash, key) != NULL;
+	return map_add(&aggregate->seen, hash, key) != NULL;
 }
 
-static bool add_best(const struct measure *measure, struct accumulator *accumulator,
+static bool add_best(const struct exec_aggregate *aggregate, struct accumulator *accumulator,
 		     struct sample sample)
 {
 	const struct value *best = accumulator->best.values;
@@ -69,7 +69,7 @@ static bool add_best(const struct measure *measure, struct accumulator *accumula
 	if (best) {
 		int order = value_compare(&rival[BEST_BY], &best[BEST_BY]);
 
-		if (order ? (order < 0) != measure->function->seeks_least
+		if (order ? (order < 0) != aggregate->function->seeks_least
 			  : sample.time >= best[BEST_TIME].bits)
 			return true;
 	}
@@ -82,14 +82,14 @@ static bool add_best(const struct measure *measure, struct accumulator *accumula
 	return true;
 }
 
-bool accumulate_slowly(struct measure *measure, struct accumulator *accumulator,
+bool accumulate_slowly(struct exec_aggregate *aggregate, struct accumulator *accumulator,
 		       struct sample sample)
 {
-	if (measure->method == ACCUMULATE_DISTINCT)
-		return add_distinct(measure, accumulator, sample.value);
-	if (measure->method == ACCUMULATE_BEST_ROW)
-		return add_best(measure, accumulator, sample);
-	measure->function->step(&accumulator->state, sample.value, accumulator->count);
+	if (aggregate->method == ACCUMULATE_DISTINCT)
+		return add_distinct(aggregate, accumulator, sample.value);
+	if (aggregate->method == ACCUMULATE_BEST_ROW)
+		return add_best(aggregate, accumulator, sample);
+	aggregate->function->step(&accumulator->state, sample.value, accumulator->count);
 	accumulator->count += sample.times;
 	return true;
 }
@@ -103,38 +103,38 @@ static double whole_sum(const struct accumulator *accumulator)
 	return -((double)(~upper + !bits) * 0x1p64 + (double)-bits);
 }
 
-bool accumulator_result(struct measure *measure, const struct accumulator *accumulator,
+bool accumulator_result(struct exec_aggregate *aggregate, const struct accumulator *accumulator,
 			struct value *result)
 {
-	const struct aggregate *aggregate = measure->aggregate;
+	const struct aggregate *planned = aggregate->planned;
 
-	if (measure->method == ACCUMULATE_COUNT || measure->method == ACCUMULATE_DISTINCT) {
+	if (aggregate->method == ACCUMULATE_COUNT || aggregate->method == ACCUMULATE_DISTINCT) {
 		*result = value_integer(TYPE_SIGNED, accumulator->count);
 	} else if (!accumulator->count) {
 		*result = VALUE_NULL;
-	} else if (measure->method == ACCUMULATE_STATE) {
-		*result = measure->function->finish(&accumulator->state, accumulator->count);
-	} else if (measure->method == ACCUMULATE_BEST_ROW) {
+	} else if (aggregate->method == ACCUMULATE_STATE) {
+		*result = aggregate->function->finish(&accumulator->state, accumulator->count);
+	} else if (aggregate->method == ACCUMULATE_BEST_ROW) {
 		*result = accumulator->best.values[BEST_VALUE];
-	} else if (measure->method == ACCUMULATE_BUCKETS) {
-		if (!tally_result(accumulator->tally, aggregate, &measure->scratch, result))
+	} else if (aggregate->method == ACCUMULATE_BUCKETS) {
+		if (!buckets_result(accumulator->counts, planned, &aggregate->scratch, result))
 			return false;
 	} else {
-		*result = (struct value){ .type = measure->type,
-					  .bits = accumulator->bits ^ measure->flip };
-		if (aggregate->aggregator == AGG_AVG)
+		*result = (struct value){ .type = aggregate->type,
+					  .bits = accumulator->bits ^ aggregate->flip };
+		if (planned->aggregator == AGG_AVG)
 			*result = (struct value){ .type = TYPE_REAL,
 						  .real = whole_sum(accumulator) /
 							  (double)accumulator->count };
 	}
-	scalar_convert(result, aggregate->type);
+	scalar_convert(result, planned->type);
 	return true;
 }
 
-void accumulator_release(const struct measure *measure, struct accumulator *accumulator)
+void accumulator_release(const struct exec_aggregate *aggregate, struct accumulator *accumulator)
 {
-	if (measure->method == ACCUMULATE_BEST_ROW)
+	if (aggregate->method == ACCUMULATE_BEST_ROW)
 		kept_row_free(&accumulator->best);
-	if (measure->method == ACCUMULATE_BUCKETS)
-		free(accumulator->tally);
+	if (aggregate->method == ACCUMULATE_BUCKETS)
+		free(accumulator->counts);
 }

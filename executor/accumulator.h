@@ -2,8 +2,8 @@
 #ifndef EXECUTOR_ACCUMULATOR_H
 #define EXECUTOR_ACCUMULATOR_H
 
+#include "executor/buckets.h"
 #include "executor/map.h"
-#include "executor/tally.h"
 #include "planner/functions.h"
 
 /* One aggregate of one group. A zeroed one has seen nothing. */
@@ -15,17 +15,17 @@ struct accumulator {
 			uint64_t upper; /* a mean's sum has 128 bits, so that it never wraps */
 		};
 		struct aggregate_state state;
-		struct kept_row best; /* the value, what it is best by, and its time */
-		struct tally *tally;
+		struct kept_row best; /* of the best row so far: `value`, `by` and `time` */
+		struct bucket_counts *counts;
 	};
 };
 
 /* One aggregate, for all groups. */
-struct measure {
+struct exec_aggregate {
 	enum accumulation method; /* the function's, or the one that it names for `type` */
 	enum type type;		  /* of the values that it takes */
-	uint64_t flip;		  /* with these bits flipped, the better integer is the greater */
-	const struct aggregate *aggregate;
+	uint64_t flip; /* XORed into a value, makes any minimum or maximum an unsigned maximum */
+	const struct aggregate *planned;
 	const struct function *function;
 	struct map seen;       /* count(DISTINCT): an accumulator's address and a value */
 	struct buffer scratch; /* holds the last result's buckets */
@@ -36,42 +36,43 @@ struct sample {
 	const struct value *value;
 	const struct value *by; /* the value itself, but for arg_min and arg_max */
 	uint64_t times;
-	uint64_t upper; /* what a total has above the 64 bits of `value`, less their sign */
-	uint64_t time;	/* where samples do not come in the order of their rows */
+	uint64_t upper; /* bits 64 to 127 of a total, less the sign extension of `value` */
+	uint64_t time;	/* breaks ties between kernel entries, which come in any order */
 };
 
-struct measure measure_of(const struct aggregate *aggregate);
+struct exec_aggregate exec_aggregate_of(const struct aggregate *planned);
 
 /* Call it when the accumulators are released. */
-void measure_clear(struct measure *measure);
+void exec_aggregate_clear(struct exec_aggregate *aggregate);
 
-bool accumulate_slowly(struct measure *measure, struct accumulator *accumulator,
+bool accumulate_slowly(struct exec_aggregate *aggregate, struct accumulator *accumulator,
 		       struct sample sample);
 
 /* False if there is no memory. */
-static inline bool accumulate(struct measure *measure, struct accumulator *accumulator,
+static inline bool accumulate(struct exec_aggregate *aggregate, struct accumulator *accumulator,
 			      struct sample sample)
 {
-	if (measure->method == ACCUMULATE_SUM) {
+	if (aggregate->method == ACCUMULATE_SUM) {
 		accumulator->bits += sample.value->bits;
 		accumulator->upper += sample.upper + (accumulator->bits < sample.value->bits) -
 				      value_is_negative(sample.value);
-	} else if (measure->method == ACCUMULATE_EXTREME) {
-		if ((sample.value->bits ^ measure->flip) > accumulator->bits)
-			accumulator->bits = sample.value->bits ^ measure->flip;
-	} else if (measure->method == ACCUMULATE_BUCKETS) {
-		if (!tally_add(&accumulator->tally, measure->aggregate, sample.value, sample.times))
+	} else if (aggregate->method == ACCUMULATE_EXTREME) {
+		if ((sample.value->bits ^ aggregate->flip) > accumulator->bits)
+			accumulator->bits = sample.value->bits ^ aggregate->flip;
+	} else if (aggregate->method == ACCUMULATE_BUCKETS) {
+		if (!buckets_add(&accumulator->counts, aggregate->planned, sample.value,
+				 sample.times))
 			return false;
-	} else if (measure->method != ACCUMULATE_COUNT) {
-		return accumulate_slowly(measure, accumulator, sample);
+	} else if (aggregate->method != ACCUMULATE_COUNT) {
+		return accumulate_slowly(aggregate, accumulator, sample);
 	}
 	accumulator->count += sample.times;
 	return true;
 }
 
-/* `result` is valid until the measure's next one. False if there is no memory. */
-bool accumulator_result(struct measure *measure, const struct accumulator *accumulator,
+/* `result` is valid until this aggregate's next result. False if there is no memory. */
+bool accumulator_result(struct exec_aggregate *aggregate, const struct accumulator *accumulator,
 			struct value *result);
-void accumulator_release(const struct measure *measure, struct accumulator *accumulator);
+void accumulator_release(const struct exec_aggregate *aggregate, struct accumulator *accumulator);
 
 #endif

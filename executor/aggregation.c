@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "executor/accumulator.h"
-#include "executor/operator.h"
+#include "executor/exec_node.h"
 
 struct aggregation;
 
@@ -12,17 +12,17 @@ struct group {
 	struct accumulator accumulators[];
 };
 
-/* An aggregate and its inputs, each of which may be NULL. */
-struct prepared_contribution {
-	struct measure measure;
+/* An aggregate, and the expressions that it takes from a row, each of which may be NULL. */
+struct aggregate_call {
+	struct exec_aggregate aggregate;
 	struct formula *argument, *by, *filter;
 };
 
 struct aggregation {
-	struct exec_node exec;
+	struct exec_node base;
 	struct formulas keys;
-	struct prepared_contribution *contributions;
-	size_t contribution_count;
+	struct aggregate_call *calls;
+	size_t call_count;
 	struct map groups;
 	struct group *only; /* where there are no keys */
 	struct value *row;  /* starts with the key that is being looked up */
@@ -36,7 +36,7 @@ static struct group *add_group(struct aggregation *aggregation, uint64_t hash)
 	struct group *group = (struct group *)map_add(&aggregation->groups, hash, aggregation->row);
 
 	if (!group) {
-		context_no_memory(aggregation->exec.context);
+		context_no_memory(aggregation->base.context);
 		return NULL;
 	}
 	group->owner = aggregation;
@@ -65,32 +65,28 @@ static inline struct group *group_of_row(struct aggregation *aggregation, const 
 	return group ? group : find_group(aggregation, aggregation->keys, row);
 }
 
-static void aggregation_push(struct exec_node *exec, const struct value *row)
+static void aggregation_push(struct exec_node *self, const struct value *row)
 {
-	struct aggregation *aggregation = (struct aggregation *)exec;
+	struct aggregation *aggregation = (struct aggregation *)self;
 	struct group *group = group_of_row(aggregation, row);
-	struct prepared_contribution *prepared_contribution = aggregation->contributions,
-				     *end = prepared_contribution + aggregation->contribution_count;
+	struct aggregate_call *call = aggregation->calls, *end = call + aggregation->call_count;
 
 	if (!group)
 		return;
-	for (struct accumulator *into = group->accumulators; prepared_contribution < end;
-	     prepared_contribution++, into++) {
+	for (struct accumulator *into = group->accumulators; call < end; call++, into++) {
 		struct sample sample = { .times = 1 };
 
-		if (!formula_holds(prepared_contribution->filter, row))
+		if (!formula_holds(call->filter, row))
 			continue;
-		if (!prepared_contribution->argument) {
+		if (!call->argument) {
 			into->count++;
 			continue;
 		}
-		sample.value = formula_value(prepared_contribution->argument, row);
-		sample.by = prepared_contribution->by
-				    ? formula_value(prepared_contribution->by, row)
-				    : sample.value;
+		sample.value = formula_value(call->argument, row);
+		sample.by = call->by ? formula_value(call->by, row) : sample.value;
 		if (sample.value->type != TYPE_NULL && sample.by->type != TYPE_NULL &&
-		    !accumulate(&prepared_contribution->measure, into, sample))
-			context_no_memory(exec->context);
+		    !accumulate(&call->aggregate, into, sample))
+			context_no_memory(self->context);
 	}
 }
 
@@ -100,17 +96,17 @@ static bool yield_group(struct aggregation *aggregation, const struct group *gro
 
 	for (size_t i = 0; i < keys; i++)
 		aggregation->row[i] = group->entry.key.values[i];
-	for (size_t i = 0; i < aggregation->contribution_count; i++)
-		if (!accumulator_result(&aggregation->contributions[i].measure,
-					&group->accumulators[i], &aggregation->row[keys + i]))
+	for (size_t i = 0; i < aggregation->call_count; i++)
+		if (!accumulator_result(&aggregation->calls[i].aggregate, &group->accumulators[i],
+					&aggregation->row[keys + i]))
 			return false;
-	exec_node_yield(&aggregation->exec, aggregation->row);
+	exec_node_yield(&aggregation->base, aggregation->row);
 	return true;
 }
 
-static void aggregation_flush(struct exec_node *exec, bool last)
+static void aggregation_flush(struct exec_node *self, bool last)
 {
-	struct aggregation *aggregation = (struct aggregation *)exec;
+	struct aggregation *aggregation = (struct aggregation *)self;
 	struct map_entry **groups;
 	bool ok;
 
@@ -123,26 +119,25 @@ static void aggregation_flush(struct exec_node *exec, bool last)
 		ok = yield_group(aggregation, (struct group *)groups[i]);
 	free(groups);
 	if (!ok)
-		context_no_memory(exec->context);
+		context_no_memory(self->context);
 }
 
 static void group_release(struct map_entry *entry)
 {
 	struct group *group = (struct group *)entry;
 
-	for (size_t i = 0; group->owner && i < group->owner->contribution_count; i++)
-		accumulator_release(&group->owner->contributions[i].measure,
-				    &group->accumulators[i]);
+	for (size_t i = 0; group->owner && i < group->owner->call_count; i++)
+		accumulator_release(&group->owner->calls[i].aggregate, &group->accumulators[i]);
 }
 
-static void aggregation_clear(struct exec_node *exec)
+static void aggregation_clear(struct exec_node *self)
 {
-	struct aggregation *aggregation = (struct aggregation *)exec;
+	struct aggregation *aggregation = (struct aggregation *)self;
 
 	map_clear(&aggregation->groups);
 	aggregation->only = NULL;
-	for (size_t i = 0; i < aggregation->contribution_count; i++)
-		measure_clear(&aggregation->contributions[i].measure);
+	for (size_t i = 0; i < aggregation->call_count; i++)
+		exec_aggregate_clear(&aggregation->calls[i].aggregate);
 }
 
 struct exec_node *aggregation_new(struct context *context, const struct node *node)
@@ -150,22 +145,20 @@ struct exec_node *aggregation_new(struct context *context, const struct node *no
 	struct aggregation *aggregation = NEW(&context->arena, struct aggregation);
 	size_t count = node->grouping.aggregates.count;
 
-	aggregation->exec = (struct exec_node){ .push = aggregation_push,
+	aggregation->base = (struct exec_node){ .push = aggregation_push,
 						.flush = aggregation_flush,
 						.clear = aggregation_clear };
 	aggregation->keys = formulas_new(context, node->grouping.keys);
-	aggregation->contributions =
-		NEW_ARRAY(&context->arena, struct prepared_contribution, count);
-	aggregation->contribution_count = count;
+	aggregation->calls = NEW_ARRAY(&context->arena, struct aggregate_call, count);
+	aggregation->call_count = count;
 	for (size_t i = 0; i < count; i++) {
 		const struct aggregate *aggregate = &node->grouping.aggregates.items[i];
-		struct prepared_contribution *prepared_contribution =
-			&aggregation->contributions[i];
+		struct aggregate_call *call = &aggregation->calls[i];
 
-		prepared_contribution->measure = measure_of(aggregate);
-		prepared_contribution->argument = formula_new(context, aggregate->argument);
-		prepared_contribution->by = formula_new(context, aggregate->by);
-		prepared_contribution->filter = formula_new(context, aggregate->filter);
+		call->aggregate = exec_aggregate_of(aggregate);
+		call->argument = formula_new(context, aggregate->argument);
+		call->by = formula_new(context, aggregate->by);
+		call->filter = formula_new(context, aggregate->filter);
 	}
 	aggregation->groups = (struct map){
 		.key_width = aggregation->keys.count,
@@ -174,12 +167,12 @@ struct exec_node *aggregation_new(struct context *context, const struct node *no
 	};
 	aggregation->row =
 		NEW_ARRAY(&context->arena, struct value, aggregation->keys.count + count);
-	return &aggregation->exec;
+	return &aggregation->base;
 }
 
-/* A prepared `struct contribution`. */
-struct share {
-	size_t prepared_contribution;
+/* A `struct contribution`, with its expressions prepared. */
+struct prepared_contribution {
+	size_t aggregate;
 	struct formula *count, *value, *high, *by, *time;
 };
 
@@ -187,7 +180,7 @@ struct merger {
 	struct aggregation *aggregation;
 	struct formula *condition;
 	struct formulas keys;
-	LIST(struct share) shares;
+	LIST(struct prepared_contribution) contributions;
 };
 
 /* `expr` as `model`'s type, which an integer takes by its bits. Either may be NULL. */
@@ -213,17 +206,18 @@ struct merger *merger_new(struct exec_node *aggregation, const struct partial *p
 		LIST_PUSH(arena, keys,
 			  typed_like(arena, partial->keys.items[i], grouping->keys.items[i]));
 	merger->keys = formulas_new(context, keys);
-	LIST_EACH(part, partial->contributions) {
-		const struct aggregate *aggregate = &grouping->aggregates.items[part->aggregate];
-		struct share share = { .prepared_contribution = part->aggregate };
+	LIST_EACH(contribution, partial->contributions) {
+		const struct aggregate *aggregate =
+			&grouping->aggregates.items[contribution->aggregate];
+		struct prepared_contribution part = { .aggregate = contribution->aggregate };
 
-		share.count = formula_new(context, part->count);
-		share.value =
-			formula_new(context, typed_like(arena, part->value, aggregate->argument));
-		share.by = formula_new(context, typed_like(arena, part->by, aggregate->by));
-		share.high = formula_new(context, part->high);
-		share.time = formula_new(context, part->time);
-		LIST_PUSH(arena, merger->shares, share);
+		part.count = formula_new(context, contribution->count);
+		part.value = formula_new(
+			context, typed_like(arena, contribution->value, aggregate->argument));
+		part.by = formula_new(context, typed_like(arena, contribution->by, aggregate->by));
+		part.high = formula_new(context, contribution->high);
+		part.time = formula_new(context, contribution->time);
+		LIST_PUSH(arena, merger->contributions, part);
 	}
 	return merger;
 }
@@ -254,18 +248,18 @@ void merger_add(struct merger *merger, const struct value *entry)
 	group = find_group(aggregation, merger->keys, entry);
 	if (!group)
 		return;
-	LIST_EACH(share, merger->shares) {
-		struct sample sample = { .times = number_or(share->count, entry, 1),
-					 .time = number_or(share->time, entry, 0) };
+	LIST_EACH(part, merger->contributions) {
+		struct sample sample = { .times = number_or(part->count, entry, 1),
+					 .time = number_or(part->time, entry, 0) };
 
-		sample.value = share->value ? formula_value(share->value, entry) : &any_row;
-		sample.by = share->by ? formula_value(share->by, entry) : sample.value;
-		if (share->high && sample.value->type != TYPE_NULL)
-			sample.upper = upper_word(sample.value, number_or(share->high, entry, 0));
+		sample.value = part->value ? formula_value(part->value, entry) : &any_row;
+		sample.by = part->by ? formula_value(part->by, entry) : sample.value;
+		if (part->high && sample.value->type != TYPE_NULL)
+			sample.upper = upper_word(sample.value, number_or(part->high, entry, 0));
 		if (sample.times && sample.value->type != TYPE_NULL &&
 		    sample.by->type != TYPE_NULL &&
-		    !accumulate(&aggregation->contributions[share->prepared_contribution].measure,
-				&group->accumulators[share->prepared_contribution], sample))
-			context_no_memory(aggregation->exec.context);
+		    !accumulate(&aggregation->calls[part->aggregate].aggregate,
+				&group->accumulators[part->aggregate], sample))
+			context_no_memory(aggregation->base.context);
 	}
 }

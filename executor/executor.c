@@ -1,9 +1,9 @@
-/* Builds a stage for each operator, and is the way in and out for rows. */
+/* Builds an exec_node for each operator, and is the way in and out for rows. */
 #include "executor/executor.h"
 
 #include <stdlib.h>
 
-#include "executor/operator.h"
+#include "executor/exec_node.h"
 
 #define ALL_ROWS UINT64_MAX
 
@@ -45,7 +45,10 @@ static bool gives_batches(const struct node *node)
 	return false;
 }
 
-/* Each batch is whole. So with running totals, only the stages that see events keep theirs. */
+/*
+ * Whether a node forgets its rows after each interval. One whose input comes in batches always
+ * does, as each batch is a whole result. One that collects events does unless totals are running.
+ */
 static bool restarts(const struct context *context, const struct node *node)
 {
 	bool counts_events = node->kind == NODE_AGGREGATE || node->kind == NODE_SORT ||
@@ -104,39 +107,40 @@ static void build(struct executor *executor, const struct node *node, struct dem
 {
 	struct context *context = &executor->context;
 	struct pairing_inputs inputs = { 0 };
-	struct exec_node *exec;
+	struct exec_node *running;
 
 	if (changes_nothing(node))
 		node = node->input;
-	exec = exec_node_for(context, node, demand, &inputs);
-	if (!exec) {
+	running = exec_node_for(context, node, demand, &inputs);
+	if (!running) {
 		LIST_PUSH(&context->arena, executor->inlets,
 			  (struct inlet){ demand.next, context, node });
 		return;
 	}
-	exec->next = demand.next;
-	exec->context = context;
-	exec->node = node;
-	exec->restarts = restarts(context, node);
-	LIST_PUSH(&context->arena, context->exec_nodes, exec);
+	running->next = demand.next;
+	running->context = context;
+	running->node = node;
+	running->restarts = restarts(context, node);
+	LIST_PUSH(&context->arena, context->exec_nodes, running);
 	if (node->kind == NODE_PAIR) {
 		build(executor, node->pair.end.input,
 		      (struct demand){ inputs.ends, ALL_ROWS, false });
 		if (node->pair.unless.input)
 			build(executor, node->pair.unless.input,
 			      (struct demand){ inputs.unless, ALL_ROWS, false });
-		build(executor, node->pair.start.input, (struct demand){ exec, ALL_ROWS, false });
+		build(executor, node->pair.start.input,
+		      (struct demand){ running, ALL_ROWS, false });
 	} else if (node->input) {
 		if (node->kind != NODE_PROJECT)
 			demand.wanted = node->kind == NODE_LIMIT ? node->limit : ALL_ROWS;
-		demand.next = exec;
+		demand.next = running;
 		build(executor, node->input, demand);
 	}
 }
 
-static void outlet_push(struct exec_node *exec, const struct value *row)
+static void outlet_push(struct exec_node *outlet, const struct value *row)
 {
-	struct executor *executor = (struct executor *)exec;
+	struct executor *executor = (struct executor *)outlet;
 
 	if (!kept_rows_add(&executor->ready, row, executor->width))
 		context_no_memory(&executor->context);
@@ -174,9 +178,9 @@ void executor_free(struct executor *executor)
 {
 	if (!executor)
 		return;
-	LIST_EACH(exec, executor->context.exec_nodes)
-		if ((*exec)->clear)
-			(*exec)->clear(*exec);
+	LIST_EACH(running, executor->context.exec_nodes)
+		if ((*running)->clear)
+			(*running)->clear(*running);
 	formulas_release(&executor->context);
 	kept_rows_free(&executor->ready);
 	arena_free(&executor->context.arena);
@@ -222,9 +226,9 @@ static struct merger *merger_for(struct executor *executor, const struct partial
 	LIST_EACH(known, executor->partials)
 		if (known->partial == partial)
 			return known->merger;
-	LIST_EACH(exec, executor->context.exec_nodes)
-		if ((*exec)->node == partial->target)
-			return learn_partial(executor, *exec, partial)
+	LIST_EACH(running, executor->context.exec_nodes)
+		if ((*running)->node == partial->target)
+			return learn_partial(executor, *running, partial)
 				       ? merger_for(executor, partial)
 				       : NULL;
 	diag_system(executor->context.diag, "internal error: a kernel table has no aggregate");
@@ -246,12 +250,12 @@ bool executor_flush(struct executor *executor, bool last)
 	struct context *context = &executor->context;
 
 	for (size_t i = context->exec_nodes.count; i > 0 && !context->failed; i--) {
-		struct exec_node *exec = context->exec_nodes.items[i - 1];
+		struct exec_node *running = context->exec_nodes.items[i - 1];
 
-		if (exec->flush)
-			exec->flush(exec, last);
-		if (exec->restarts && exec->clear)
-			exec->clear(exec);
+		if (running->flush)
+			running->flush(running, last);
+		if (running->restarts && running->clear)
+			running->clear(running);
 	}
 	return !context->failed;
 }

@@ -1,4 +1,4 @@
-/* executor/formula.h - expressions, prepared to be evaluated for many rows. */
+/* executor/formula.h - a formula is an expression, prepared to be evaluated for many rows. */
 #ifndef EXECUTOR_FORMULA_H
 #define EXECUTOR_FORMULA_H
 

@@ -1,7 +1,7 @@
 /* Joins: each end takes the start that waits under its key. */
 #include <utlist.h>
 
-#include "executor/operator.h"
+#include "executor/exec_node.h"
 
 /* How one side's rows are looked up. */
 struct lookup {
@@ -14,7 +14,7 @@ struct lookup {
 struct start;
 
 /* The starts that one UNLESS event would discard, where that is not by the join's own key. */
-struct doomed {
+struct unless_group {
 	struct map_entry entry;
 	struct start *starts;
 };
@@ -23,14 +23,14 @@ struct start {
 	struct map_entry entry;
 	struct kept_row row;	     /* as wide as a pair, so that an end is simply added to it */
 	struct start *older, *newer; /* LEFT JOIN only */
-	struct doomed *doomed;
-	struct start *doomed_prev, *doomed_next;
+	struct unless_group *unless_group;
+	struct start *group_prev, *group_next;
 };
 
 struct pairing;
 
 struct input {
-	struct exec_node exec;
+	struct exec_node base;
 	struct pairing *pairing;
 	struct formula *condition;
 	struct lookup lookup;
@@ -42,8 +42,9 @@ struct pairing {
 	size_t start_width, end_width;
 	struct map waiting;
 	struct start *oldest;
-	struct lookup *doom; /* over a start's row; NULL if UNLESS goes by the join's key */
-	struct map doomed;
+	struct lookup
+		*unless_lookup; /* over a start's row; NULL if UNLESS goes by the join's key */
+	struct map unless_groups;
 	struct kept_row keyless;
 };
 
@@ -89,7 +90,7 @@ static ALWAYS_INLINE bool look_up(struct input *input, const struct map *map,
 		*entry = map_find_integer(map, lookup->hash, value);
 		return true;
 	}
-	if (!make_key(lookup, row, input->exec.context))
+	if (!make_key(lookup, row, input->base.context))
 		return false;
 	*entry = map_find(map, lookup->hash, lookup->key);
 	return true;
@@ -104,12 +105,12 @@ static ALWAYS_INLINE struct map_entry *find(struct input *input, const struct ma
 											: NULL;
 }
 
-static void leave_doomed(struct pairing *pairing, struct start *start)
+static void leave_unless_group(struct pairing *pairing, struct start *start)
 {
-	DL_DELETE2(start->doomed->starts, start, doomed_prev, doomed_next);
-	if (!start->doomed->starts)
-		map_remove(&pairing->doomed, &start->doomed->entry);
-	start->doomed = NULL;
+	DL_DELETE2(start->unless_group->starts, start, group_prev, group_next);
+	if (!start->unless_group->starts)
+		map_remove(&pairing->unless_groups, &start->unless_group->entry);
+	start->unless_group = NULL;
 }
 
 static void leave_queue(struct pairing *pairing, struct start *start)
@@ -119,27 +120,27 @@ static void leave_queue(struct pairing *pairing, struct start *start)
 
 static inline void forget(struct pairing *pairing, struct start *start)
 {
-	if (start->doomed)
-		leave_doomed(pairing, start);
+	if (start->unless_group)
+		leave_unless_group(pairing, start);
 	if (pairing->pair->keeps_unpaired)
 		leave_queue(pairing, start);
 	map_remove(&pairing->waiting, &start->entry);
 }
 
-static bool join_doomed(struct pairing *pairing, struct start *start, const struct value *row)
+static bool join_unless_group(struct pairing *pairing, struct start *start, const struct value *row)
 {
-	struct lookup *doom = pairing->doom;
+	struct lookup *unless_lookup = pairing->unless_lookup;
 	struct map_entry *entry;
 
-	if (!make_key(doom, row, pairing->start.exec.context))
+	if (!make_key(unless_lookup, row, pairing->start.base.context))
 		return true;
-	entry = map_find(&pairing->doomed, doom->hash, doom->key);
+	entry = map_find(&pairing->unless_groups, unless_lookup->hash, unless_lookup->key);
 	if (!entry)
-		entry = map_add(&pairing->doomed, doom->hash, doom->key);
+		entry = map_add(&pairing->unless_groups, unless_lookup->hash, unless_lookup->key);
 	if (!entry)
 		return false;
-	start->doomed = (struct doomed *)entry;
-	DL_APPEND2(start->doomed->starts, start, doomed_prev, doomed_next);
+	start->unless_group = (struct unless_group *)entry;
+	DL_APPEND2(start->unless_group->starts, start, group_prev, group_next);
 	return true;
 }
 
@@ -150,7 +151,7 @@ static inline bool keep(const struct pairing *pairing, struct kept_row *kept,
 
 	if (kept_row_set_plain(kept, row, width))
 		return true;
-	if (!kept_row_set_any(kept, row, width, pairing->start.exec.node->width))
+	if (!kept_row_set_any(kept, row, width, pairing->start.base.node->width))
 		return false;
 	for (size_t i = 0; i < width; i++)
 		cut_text(&kept->values[i]);
@@ -164,19 +165,19 @@ static void yield_unpaired(struct pairing *pairing, struct value *row, bool repl
 	for (size_t i = 0; i < pairing->end_width; i++)
 		end[i] = VALUE_NULL;
 	end[pairing->end_width] = value_integer(TYPE_SIGNED, replaced);
-	exec_node_yield(&pairing->start.exec, row);
+	exec_node_yield(&pairing->start.base, row);
 }
 
 static void replace(struct pairing *pairing, struct start *start)
 {
 	if (pairing->pair->replacing_loses)
-		pairing->start.exec.context->options.losses->events[LOSS_NESTED_CALL]++;
+		pairing->start.base.context->options.losses->events[LOSS_NESTED_CALL]++;
 	if (pairing->pair->keeps_unpaired)
 		yield_unpaired(pairing, start->row.values, true);
 	forget(pairing, start);
 }
 
-/* Nothing can pair with it or replace it, so to make it wait would only use memory. */
+/* A LEFT JOIN's start with a NULL in its key can never pair, so it is yielded at once. */
 static bool pass_keyless(struct pairing *pairing, const struct value *row)
 {
 	if (!keep(pairing, &pairing->keyless, row))
@@ -204,20 +205,20 @@ static inline bool begin(struct pairing *pairing, const struct value *row)
 	}
 	if (pairing->pair->keeps_unpaired)
 		DL_APPEND2(pairing->oldest, start, older, newer);
-	return !pairing->doom || join_doomed(pairing, start, row);
+	return !pairing->unless_lookup || join_unless_group(pairing, start, row);
 }
 
-static void push_start(struct exec_node *exec, const struct value *row)
+static void push_start(struct exec_node *self, const struct value *row)
 {
-	struct pairing *pairing = (struct pairing *)exec;
+	struct pairing *pairing = (struct pairing *)self;
 
 	if (formula_holds(pairing->start.condition, row) && !begin(pairing, row))
-		context_no_memory(exec->context);
+		context_no_memory(self->context);
 }
 
-static void push_end(struct exec_node *exec, const struct value *row)
+static void push_end(struct exec_node *self, const struct value *row)
 {
-	struct pairing *pairing = ((struct input *)exec)->pairing;
+	struct pairing *pairing = ((struct input *)self)->pairing;
 	struct start *start = (struct start *)find(&pairing->end, &pairing->waiting, row);
 	size_t width = pairing->end_width;
 	struct value *end;
@@ -232,25 +233,26 @@ static void push_end(struct exec_node *exec, const struct value *row)
 	end[width].type = TYPE_SIGNED;
 	end[width].bits = 0;
 	forget(pairing, start);
-	exec_node_yield(&pairing->start.exec, start->row.values);
+	exec_node_yield(&pairing->start.base, start->row.values);
 }
 
-static void push_unless(struct exec_node *exec, const struct value *row)
+static void push_unless(struct exec_node *self, const struct value *row)
 {
-	struct pairing *pairing = ((struct input *)exec)->pairing;
+	struct pairing *pairing = ((struct input *)self)->pairing;
 	struct map_entry *entry =
-		find(&pairing->unless, pairing->doom ? &pairing->doomed : &pairing->waiting, row);
+		find(&pairing->unless,
+		     pairing->unless_lookup ? &pairing->unless_groups : &pairing->waiting, row);
 
-	if (entry && !pairing->doom)
+	if (entry && !pairing->unless_lookup)
 		forget(pairing, (struct start *)entry);
 	else
-		while (entry && ((struct doomed *)entry)->starts)
-			forget(pairing, ((struct doomed *)entry)->starts);
+		while (entry && ((struct unless_group *)entry)->starts)
+			forget(pairing, ((struct unless_group *)entry)->starts);
 }
 
-static void pairing_flush(struct exec_node *exec, bool last)
+static void pairing_flush(struct exec_node *self, bool last)
 {
-	struct pairing *pairing = (struct pairing *)exec;
+	struct pairing *pairing = (struct pairing *)self;
 
 	while (last && pairing->oldest) {
 		yield_unpaired(pairing, pairing->oldest->row.values, false);
@@ -258,12 +260,12 @@ static void pairing_flush(struct exec_node *exec, bool last)
 	}
 }
 
-static void pairing_clear(struct exec_node *exec)
+static void pairing_clear(struct exec_node *self)
 {
-	struct pairing *pairing = (struct pairing *)exec;
+	struct pairing *pairing = (struct pairing *)self;
 
 	map_clear(&pairing->waiting);
-	map_clear(&pairing->doomed);
+	map_clear(&pairing->unless_groups);
 	kept_row_free(&pairing->keyless);
 	pairing->oldest = NULL;
 }
@@ -288,7 +290,7 @@ static struct lookup lookup_new(struct context *context, struct exprs keys, stru
 static struct input input_new(struct context *context, struct pairing *pairing,
 			      const struct side *side, struct exprs others)
 {
-	return (struct input){ .exec.context = context,
+	return (struct input){ .base.context = context,
 			       .pairing = pairing,
 			       .condition = formula_new(context, side->condition),
 			       .lookup = lookup_new(context, side->keys, others) };
@@ -314,24 +316,24 @@ struct exec_node *pairing_new(struct context *context, const struct node *node,
 	pairing->start_width = pair->start.input->width;
 	pairing->end_width = pair->end.input->width;
 	pairing->start = input_new(context, pairing, &pair->start, pair->end.keys);
-	pairing->start.exec = (struct exec_node){ .push = push_start,
+	pairing->start.base = (struct exec_node){ .push = push_start,
 						  .flush = pairing_flush,
 						  .clear = pairing_clear };
 	pairing->end = input_new(context, pairing, &pair->end, pair->start.keys);
-	pairing->end.exec.push = push_end;
+	pairing->end.base.push = push_end;
 	pairing->waiting = (struct map){ .key_width = pair->start.keys.count,
 					 .entry_size = sizeof(struct start),
 					 .release = start_release };
-	*inputs = (struct pairing_inputs){ &pairing->end.exec, &pairing->unless.exec };
+	*inputs = (struct pairing_inputs){ &pairing->end.base, &pairing->unless.base };
 	if (!pair->unless.input)
-		return &pairing->start.exec;
+		return &pairing->start.base;
 	pairing->unless = input_new(context, pairing, &pair->unless, pair->unless_keys);
-	pairing->unless.exec.push = push_unless;
+	pairing->unless.base.push = push_unless;
 	if (!unless_shares_key(pair)) {
-		pairing->doom = NEW(&context->arena, struct lookup);
-		*pairing->doom = lookup_new(context, pair->unless_keys, pair->unless.keys);
-		pairing->doomed = (struct map){ .key_width = pair->unless_keys.count,
-						.entry_size = sizeof(struct doomed) };
+		pairing->unless_lookup = NEW(&context->arena, struct lookup);
+		*pairing->unless_lookup = lookup_new(context, pair->unless_keys, pair->unless.keys);
+		pairing->unless_groups = (struct map){ .key_width = pair->unless_keys.count,
+						       .entry_size = sizeof(struct unless_group) };
 	}
-	return &pairing->start.exec;
+	return &pairing->start.base;
 }

@@ -24,8 +24,7 @@ static inline bool value_has_body(const struct value *value)
  */
 bool kept_row_set_any(struct kept_row *kept, const struct value *row, size_t count, size_t slots);
 
-/* The quick way, for numbers into a row that was set before. If false, the row is to be set anew.
- */
+/* The quick way: numbers, into a row that was set before. If false, use kept_row_set_any(). */
 static inline bool kept_row_set_plain(struct kept_row *kept, const struct value *row, size_t count)
 {
 	struct value *value = kept->values;

@@ -1,10 +1,10 @@
 /* ORDER BY. Under a LIMIT the rows form a heap, whose top is the one that would come last. */
 #include <stdlib.h>
 
-#include "executor/operator.h"
+#include "executor/exec_node.h"
 
 struct sort {
-	struct exec_node exec;
+	struct exec_node base;
 	struct formula **keys;
 	size_t key_count;
 	uint64_t wanted, arrivals;
@@ -20,7 +20,7 @@ static int compare(const struct sort *sort, const struct value *a, const struct 
 		int order = value_compare(&a[i], &b[i]);
 
 		if (order)
-			return sort->exec.node->order.items[i].descending ? -order : order;
+			return sort->base.node->order.items[i].descending ? -order : order;
 	}
 	return value_compare(&a[sort->key_count], &b[sort->key_count]);
 }
@@ -54,22 +54,22 @@ static bool replace_last(struct sort *sort, size_t width)
 	return true;
 }
 
-static void sort_push(struct exec_node *exec, const struct value *row)
+static void sort_push(struct exec_node *self, const struct value *row)
 {
-	struct sort *sort = (struct sort *)exec;
+	struct sort *sort = (struct sort *)self;
 	size_t width = 0;
 
 	/* A row that could not be set is empty, and must not be compared. */
-	if (exec->context->failed)
+	if (self->context->failed)
 		return;
 	for (size_t i = 0; i < sort->key_count; i++)
 		sort->candidate[width++] = *formula_value(sort->keys[i], row);
 	sort->candidate[width++] = value_integer(TYPE_UNSIGNED, sort->arrivals++);
-	for (size_t i = 0; i < exec->node->width; i++)
+	for (size_t i = 0; i < self->node->width; i++)
 		sort->candidate[width++] = row[i];
 	if (sort->rows.count < sort->wanted ? !kept_rows_add(&sort->rows, sort->candidate, width)
 					    : !replace_last(sort, width))
-		context_no_memory(exec->context);
+		context_no_memory(self->context);
 }
 
 static int compare_kept(const void *a, const void *b, void *sort)
@@ -78,9 +78,9 @@ static int compare_kept(const void *a, const void *b, void *sort)
 		       ((const struct kept_row *)b)->values);
 }
 
-static void sort_flush(struct exec_node *exec, bool last)
+static void sort_flush(struct exec_node *self, bool last)
 {
-	struct sort *sort = (struct sort *)exec;
+	struct sort *sort = (struct sort *)self;
 
 	(void)last;
 	if (sort->rows.count)
@@ -88,19 +88,19 @@ static void sort_flush(struct exec_node *exec, bool last)
 			sort);
 	sort->is_heap = false;
 	LIST_EACH(row, sort->rows)
-		exec_node_yield(exec, row->values + sort->key_count + 1);
+		exec_node_yield(self, row->values + sort->key_count + 1);
 }
 
-static void sort_clear(struct exec_node *exec)
+static void sort_clear(struct exec_node *self)
 {
-	kept_rows_free(&((struct sort *)exec)->rows);
+	kept_rows_free(&((struct sort *)self)->rows);
 }
 
 struct exec_node *sort_new(struct context *context, const struct node *node, uint64_t wanted)
 {
 	struct sort *sort = NEW(&context->arena, struct sort);
 
-	sort->exec =
+	sort->base =
 		(struct exec_node){ .push = sort_push, .flush = sort_flush, .clear = sort_clear };
 	sort->wanted = wanted;
 	sort->key_count = node->order.count;
@@ -109,5 +109,5 @@ struct exec_node *sort_new(struct context *context, const struct node *node, uin
 		sort->keys[i] = formula_new(context, node->order.items[i].expr);
 	sort->candidate =
 		NEW_ARRAY(&context->arena, struct value, sort->key_count + 1 + node->width);
-	return &sort->exec;
+	return &sort->base;
 }

@@ -1,51 +1,51 @@
 /* The operators that deal with each row as it comes. */
-#include "executor/operator.h"
+#include "executor/exec_node.h"
 
 struct filter {
-	struct exec_node exec;
+	struct exec_node base;
 	struct formula *condition;
 };
 
-static void filter_push(struct exec_node *exec, const struct value *row)
+static void filter_push(struct exec_node *self, const struct value *row)
 {
-	if (formula_holds(((struct filter *)exec)->condition, row))
-		exec_node_yield(exec, row);
+	if (formula_holds(((struct filter *)self)->condition, row))
+		exec_node_yield(self, row);
 }
 
 struct exec_node *filter_new(struct context *context, const struct node *node)
 {
 	struct filter *filter = NEW(&context->arena, struct filter);
 
-	filter->exec.push = filter_push;
+	filter->base.push = filter_push;
 	filter->condition = formula_new(context, node->condition);
-	return &filter->exec;
+	return &filter->base;
 }
 
 struct project {
-	struct exec_node exec;
+	struct exec_node base;
 	struct formulas columns;
 	struct value *row;
 };
 
-static void project_push(struct exec_node *exec, const struct value *row)
+static void project_push(struct exec_node *self, const struct value *row)
 {
-	const struct project *project = (struct project *)exec;
+	const struct project *project = (struct project *)self;
 	struct formula *column = project->columns.items;
 	struct value *end = project->row + project->columns.count;
 
 	for (struct value *value = project->row; value < end; value++)
 		*value = *formula_value(column++, row);
-	exec_node_yield(exec, project->row);
+	exec_node_yield(self, project->row);
 }
 
 struct exec_node *project_new(struct context *context, const struct node *node)
 {
 	struct project *project = NEW(&context->arena, struct project);
 
-	project->exec.push = project_push;
+	project->base.push = project_push;
 	project->columns = formulas_new(context, node->projections);
 	project->row = NEW_ARRAY(&context->arena, struct value, project->columns.count);
-	return &project->exec;
+	return &project->base;
 }
 
 struct partition {
@@ -54,30 +54,30 @@ struct partition {
 };
 
 struct lagging {
-	struct exec_node exec;
+	struct exec_node base;
 	struct formula *value;
 	struct formulas keys;
 	struct map partitions;
 	struct value *key, *row;
 };
 
-static void lag_push(struct exec_node *exec, const struct value *row)
+static void lag_push(struct exec_node *self, const struct value *row)
 {
-	struct lagging *lag = (struct lagging *)exec;
+	struct lagging *lag = (struct lagging *)self;
 	uint64_t hash = formulas_key(lag->keys, row, lag->key);
 	struct partition *partition =
 		(struct partition *)map_find(&lag->partitions, hash, lag->key);
-	size_t width = exec->node->width - 1;
+	size_t width = self->node->width - 1;
 
 	for (size_t i = 0; i < width; i++)
 		lag->row[i] = row[i];
 	lag->row[width] =
 		partition && partition->previous.values ? *partition->previous.values : VALUE_NULL;
-	exec_node_yield(exec, lag->row);
+	exec_node_yield(self, lag->row);
 	if (!partition)
 		partition = (struct partition *)map_add(&lag->partitions, hash, lag->key);
 	if (!partition || !kept_row_set(&partition->previous, formula_value(lag->value, row), 1))
-		context_no_memory(exec->context);
+		context_no_memory(self->context);
 }
 
 static void partition_release(struct map_entry *entry)
@@ -85,16 +85,16 @@ static void partition_release(struct map_entry *entry)
 	kept_row_free(&((struct partition *)entry)->previous);
 }
 
-static void lag_clear(struct exec_node *exec)
+static void lag_clear(struct exec_node *self)
 {
-	map_clear(&((struct lagging *)exec)->partitions);
+	map_clear(&((struct lagging *)self)->partitions);
 }
 
 struct exec_node *lag_new(struct context *context, const struct node *node)
 {
 	struct lagging *lag = NEW(&context->arena, struct lagging);
 
-	lag->exec = (struct exec_node){ .push = lag_push, .clear = lag_clear };
+	lag->base = (struct exec_node){ .push = lag_push, .clear = lag_clear };
 	lag->value = formula_new(context, node->lag.value);
 	lag->keys = formulas_new(context, node->lag.partition);
 	lag->partitions = (struct map){ .key_width = lag->keys.count,
@@ -102,18 +102,18 @@ struct exec_node *lag_new(struct context *context, const struct node *node)
 					.release = partition_release };
 	lag->key = NEW_ARRAY(&context->arena, struct value, lag->keys.count);
 	lag->row = NEW_ARRAY(&context->arena, struct value, node->width);
-	return &lag->exec;
+	return &lag->base;
 }
 
 struct distinct {
-	struct exec_node exec;
+	struct exec_node base;
 	struct map seen;
 	struct value *row;
 };
 
-static void distinct_push(struct exec_node *exec, const struct value *row)
+static void distinct_push(struct exec_node *self, const struct value *row)
 {
-	struct distinct *distinct = (struct distinct *)exec;
+	struct distinct *distinct = (struct distinct *)self;
 	uint64_t hash = 0;
 
 	for (size_t i = 0; i < distinct->seen.key_width; i++) {
@@ -124,55 +124,55 @@ static void distinct_push(struct exec_node *exec, const struct value *row)
 	if (map_find(&distinct->seen, hash, distinct->row))
 		return;
 	if (map_add(&distinct->seen, hash, distinct->row))
-		exec_node_yield(exec, distinct->row);
+		exec_node_yield(self, distinct->row);
 	else
-		context_no_memory(exec->context);
+		context_no_memory(self->context);
 }
 
-static void distinct_clear(struct exec_node *exec)
+static void distinct_clear(struct exec_node *self)
 {
-	map_clear(&((struct distinct *)exec)->seen);
+	map_clear(&((struct distinct *)self)->seen);
 }
 
 struct exec_node *distinct_new(struct context *context, const struct node *node)
 {
 	struct distinct *distinct = NEW(&context->arena, struct distinct);
 
-	distinct->exec = (struct exec_node){ .push = distinct_push, .clear = distinct_clear };
+	distinct->base = (struct exec_node){ .push = distinct_push, .clear = distinct_clear };
 	distinct->seen =
 		(struct map){ .key_width = node->width, .entry_size = sizeof(struct map_entry) };
 	distinct->row = NEW_ARRAY(&context->arena, struct value, node->width);
-	return &distinct->exec;
+	return &distinct->base;
 }
 
 struct limit {
-	struct exec_node exec;
+	struct exec_node base;
 	uint64_t passed;
 	bool ends_run;
 };
 
-static void limit_push(struct exec_node *exec, const struct value *row)
+static void limit_push(struct exec_node *self, const struct value *row)
 {
-	struct limit *limit = (struct limit *)exec;
+	struct limit *limit = (struct limit *)self;
 
-	if (limit->passed == exec->node->limit)
+	if (limit->passed == self->node->limit)
 		return;
-	if (++limit->passed == exec->node->limit && limit->ends_run)
-		exec->context->satisfied = true;
-	exec_node_yield(exec, row);
+	if (++limit->passed == self->node->limit && limit->ends_run)
+		self->context->satisfied = true;
+	exec_node_yield(self, row);
 }
 
-static void limit_clear(struct exec_node *exec)
+static void limit_clear(struct exec_node *self)
 {
-	((struct limit *)exec)->passed = 0;
+	((struct limit *)self)->passed = 0;
 }
 
 struct exec_node *limit_new(struct context *context, const struct node *node, bool ends_run)
 {
 	struct limit *limit = NEW(&context->arena, struct limit);
 
-	limit->exec = (struct exec_node){ .push = limit_push, .clear = limit_clear };
+	limit->base = (struct exec_node){ .push = limit_push, .clear = limit_clear };
 	limit->ends_run = ends_run;
 	context->satisfied |= ends_run && !node->limit;
-	return &limit->exec;
+	return &limit->base;
 }

@@ -36,28 +36,28 @@ struct expr *expr_new(struct arena *arena, enum op op, enum type type, const str
 	return expr;
 }
 
-const struct expr *expr_all(struct arena *arena, struct exprs terms)
+const struct expr *expr_all(struct arena *arena, struct exprs conjuncts)
 {
 	struct expr *all;
 
-	if (terms.count <= 1)
-		return terms.count ? terms.items[0] : NULL;
+	if (conjuncts.count <= 1)
+		return conjuncts.count ? conjuncts.items[0] : NULL;
 	all = expr_new(arena, OP_AND, TYPE_SIGNED, NULL, NULL);
-	all->span = terms.items[0]->span;
-	all->args = terms;
+	all->span = conjuncts.items[0]->span;
+	all->args = conjuncts;
 	return all;
 }
 
-void expr_split(struct arena *arena, const struct expr *condition, struct exprs *terms)
+void expr_split(struct arena *arena, const struct expr *condition, struct exprs *conjuncts)
 {
 	if (!condition)
 		return;
 	if (condition->op != OP_AND) {
-		LIST_PUSH(arena, *terms, condition);
+		LIST_PUSH(arena, *conjuncts, condition);
 		return;
 	}
-	LIST_EACH(term, condition->args)
-		expr_split(arena, *term, terms);
+	LIST_EACH(conjunct, condition->args)
+		expr_split(arena, *conjunct, conjuncts);
 }
 
 const struct expr *expr_substitute(struct arena *arena, const struct expr *expr,

@@ -39,11 +39,11 @@ const struct expr *expr_column(struct arena *arena, size_t column, enum type typ
 struct expr *expr_new(struct arena *arena, enum op op, enum type type, const struct expr *a,
 		      const struct expr *b);
 
-/* The AND of `terms`, which it keeps; NULL for none. */
-const struct expr *expr_all(struct arena *arena, struct exprs terms);
+/* The AND of `conjuncts`, which it keeps; NULL for none. */
+const struct expr *expr_all(struct arena *arena, struct exprs conjuncts);
 
-/* Adds the AND-terms of `condition`, which may be NULL, to `terms`. */
-void expr_split(struct arena *arena, const struct expr *condition, struct exprs *terms);
+/* Adds the operands of `condition`'s ANDs to `conjuncts`. It may be NULL. */
+void expr_split(struct arena *arena, const struct expr *condition, struct exprs *conjuncts);
 
 /* Replaces each column n by `columns`[n], which takes on its place, kind and symbols. */
 const struct expr *expr_substitute(struct arena *arena, const struct expr *expr,

@@ -5,9 +5,8 @@
 #include "planner/expr.h"
 
 enum reading {
-	READ_FIELD,  /* an integer by its `value_size` and `is_signed`, or text */
-	READ_STORED, /* an integer field as it is stored, for a pointer to text or a synthetic event
-		      */
+	READ_FIELD,	  /* an integer by its `value_size` and `is_signed`, or text */
+	READ_STORED,	  /* an integer field's stored bits: a pointer to text, or a synthetic's */
 	READ_ELEMENT,	  /* integer number `index` of an array; NULL past its end */
 	READ_ARRAY,	  /* a whole array as text: an IP address by its kind, or else {1,2,3} */
 	READ_KERNEL_TEXT, /* the string that an integer field points to; NULL if unreadable */
@@ -53,7 +52,7 @@ struct pair {
 	struct exprs unless_keys; /* over the start's row */
 	bool keeps_unpaired;	  /* LEFT JOIN */
 	bool replacing_loses;	  /* calls(): a replaced start is a LOSS_NESTED_CALL */
-	bool keys_hold_cpus;	  /* an idle task's, which is not that of its row's last event */
+	bool keys_hold_cpus;	  /* some keys are an idle task's CPU; see binder/idle.c */
 };
 
 /* Whether key number `index` of two sides that must be equal is a task id. */
@@ -101,8 +100,7 @@ struct grouping {
 struct contribution {
 	size_t aggregate;
 	const struct expr *count, *value;
-	/* AGG_AVG, where `value` may have wrapped: the sum of each value >> 32, as a signed number.
-	 */
+	/* For AGG_AVG, if `value` may have wrapped: the signed sum of each value >> 32. */
 	const struct expr *high;
 	const struct expr *by, *time; /* AGG_ARG_MIN and AGG_ARG_MAX; `time` breaks ties */
 };

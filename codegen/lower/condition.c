@@ -1,4 +1,21 @@
-/* codegen/lower/condition.c - conditions as tests. */
+/*
+ * codegen/lower/condition.c - a SQL condition as a kernel predicate.
+ *
+ * A filter compares one field with a constant, and cannot calculate. So where an expression never
+ * falls as its field rises, a binary search finds the range of the field that passes:
+ *
+ *     SELECT count(*) FROM sys_exit WHERE log2(ret) = 10
+ *     sys_exit         hist:keys=common_cpu if ret > 1023 && ret < 2048
+ *
+ * An `int` argument of a system call is stored in 64 bits, and the upper 32 can hold anything. So
+ * only the lower ones are tested:
+ *
+ *     SELECT count(*) FROM sys_enter_close WHERE fd = 5
+ *     sys_enter_close  hist:keys=common_cpu if !(fd & 0xfffffffa) && fd & 1 && fd & 4
+ *
+ * SQL has three truth values and a filter has two. So a condition is lowered either for the rows
+ * where it is true or for those where it is false, and NOT asks its operand for the other.
+ */
 #include "codegen/lower/lower.h"
 #include "planner/scalar.h"
 
@@ -18,14 +35,14 @@ static unsigned mirrored(unsigned orders)
 	       (orders & ORDER_GREATER ? ORDER_LESS : 0);
 }
 
-/* A rank numbers a type's values from its least, so that both types order as unsigned. */
+/* A value's rank is its place among all of its type, from 0. XOR with this converts either way. */
 static uint64_t rank_bias(enum type type)
 {
 	return type == TYPE_SIGNED ? SIGN_BIT : 0;
 }
 
 /* A comparison of `expr` with a constant, where `expr` never falls as `input` rises. */
-struct slope {
+struct monotonic {
 	const struct expr *expr, *input;
 	struct value constant;
 };
@@ -44,13 +61,14 @@ static bool never_falls(const struct expr *expr)
 	       divisor->constant.integer > 0 && expr->type == expr->args.items[0]->type;
 }
 
-static struct value evaluate(const struct slope *slope, const struct expr *expr, uint64_t rank)
+static struct value evaluate(const struct monotonic *monotonic, const struct expr *expr,
+			     uint64_t rank)
 {
 	struct value args[2], result = VALUE_NULL;
 
-	if (expr == slope->input)
+	if (expr == monotonic->input)
 		return value_integer(expr->type, rank ^ rank_bias(expr->type));
-	args[0] = evaluate(slope, expr->args.items[0], rank);
+	args[0] = evaluate(monotonic, expr->args.items[0], rank);
 	args[1] = expr->args.items[expr->args.count - 1]->constant;
 	scalar_apply(expr, args, &result);
 	return result;
@@ -58,22 +76,22 @@ static struct value evaluate(const struct slope *slope, const struct expr *expr,
 
 /* 0 for NULL, which log2 gives for the lowest inputs; then ORDER_LESS, ORDER_EQUAL and
  * ORDER_GREATER in turn. */
-static unsigned order_at(const struct slope *slope, uint64_t rank)
+static unsigned order_at(const struct monotonic *monotonic, uint64_t rank)
 {
-	struct value value = evaluate(slope, slope->expr, rank);
+	struct value value = evaluate(monotonic, monotonic->expr, rank);
 
-	return value.type == TYPE_NULL ? 0 : scalar_order(&value, &slope->constant);
+	return value.type == TYPE_NULL ? 0 : scalar_order(&value, &monotonic->constant);
 }
 
 /* The first rank with `order` or a later one. The highest rank must have such a one. */
-static uint64_t first_rank(const struct slope *slope, unsigned order)
+static uint64_t first_rank(const struct monotonic *monotonic, unsigned order)
 {
 	uint64_t low = 0, high = UINT64_MAX;
 
 	while (low < high) {
 		uint64_t middle = low + (high - low) / 2;
 
-		if (order_at(slope, middle) >= order)
+		if (order_at(monotonic, middle) >= order)
 			high = middle;
 		else
 			low = middle + 1;
@@ -81,7 +99,7 @@ static uint64_t first_rank(const struct slope *slope, unsigned order)
 	return low;
 }
 
-/* The low `bits` bits of `term`, flipped by `flip`, are below `bound`. */
+/* The low `bits` bits of `kexpr`, flipped by `flip`, are below `bound`. */
 static const struct kpred *bits_below(struct arena *arena, const struct kexpr *kexpr, unsigned bits,
 				      uint64_t flip, uint64_t bound)
 {
@@ -94,7 +112,7 @@ static const struct kpred *bits_below(struct arena *arena, const struct kexpr *k
 		bool set = bound & mask;
 		const struct kpred *clear;
 
-		/* The zeros of a run must all be matched, which one mask tests. */
+		/* Where the bound has a run of zeros, one mask tests them all. */
 		while (!set && i + 1 < bits && !((bound | flip) >> (i + 1) & 1))
 			mask |= UINT64_C(1) << ++i;
 		clear = kpred_bits(arena, kexpr, mask);
@@ -119,8 +137,8 @@ static const struct kpred *bits_equal(struct arena *arena, const struct kexpr *k
 }
 
 /*
- * A filter cannot cut a field short, but it can test bits one by one. That spares a system
- * call's narrow argument, whose upper bits can hold anything, a synthetic event.
+ * A range of a narrowing cast, tested bit by bit. Working the cast out first would need a
+ * synthetic event, as a filter sees only fields.
  */
 static const struct kpred *narrowed_between(struct arena *arena, const struct kexpr *kexpr,
 					    const struct expr *cast, uint64_t low, uint64_t high)
@@ -172,21 +190,21 @@ static const struct kpred *ranks_between(struct lowering *lowering, const struct
 	return kpred_any(arena, cases);
 }
 
-/* `orders` are next to each other. */
-static const struct kpred *slope_kpred(struct lowering *lowering, const struct slope *slope,
-				       unsigned orders)
+/* `orders` is not "less or greater", so the inputs that pass form one range. */
+static const struct kpred *monotonic_kpred(struct lowering *lowering,
+					   const struct monotonic *monotonic, unsigned orders)
 {
 	unsigned first = orders & -orders, beyond = 2U << scalar_log2(orders);
-	unsigned top = order_at(slope, UINT64_MAX);
+	unsigned top = order_at(monotonic, UINT64_MAX);
 	uint64_t low, end;
 
 	if (top < first)
 		return &kpred_false;
-	low = first_rank(slope, first);
+	low = first_rank(monotonic, first);
 	if (top < beyond)
-		return ranks_between(lowering, slope->input, low, UINT64_MAX);
-	end = first_rank(slope, beyond);
-	return end > low ? ranks_between(lowering, slope->input, low, end - 1) : &kpred_false;
+		return ranks_between(lowering, monotonic->input, low, UINT64_MAX);
+	end = first_rank(monotonic, beyond);
+	return end > low ? ranks_between(lowering, monotonic->input, low, end - 1) : &kpred_false;
 }
 
 /* `expr` is `x & constant`, and is wanted equal to `value`. */
@@ -223,7 +241,7 @@ static bool is_mask(const struct expr *expr)
 static const struct kpred *compare_number(struct lowering *lowering, const struct expr *expr,
 					  unsigned orders, const struct value *constant)
 {
-	struct slope slope = { expr, expr, *constant };
+	struct monotonic monotonic = { expr, expr, *constant };
 
 	if (is_mask(expr) && orders == ORDER_EQUAL && type_is_integer(constant->type))
 		return mask_kpred(lowering, expr, constant);
@@ -234,9 +252,9 @@ static const struct kpred *compare_number(struct lowering *lowering, const struc
 				 compare_number(lowering, expr, ANY_ORDER, constant),
 				 kpred_not(lowering->arena,
 					   compare_number(lowering, expr, ORDER_EQUAL, constant)));
-	while (never_falls(slope.input))
-		slope.input = slope.input->args.items[0];
-	return slope_kpred(lowering, &slope, orders);
+	while (never_falls(monotonic.input))
+		monotonic.input = monotonic.input->args.items[0];
+	return monotonic_kpred(lowering, &monotonic, orders);
 }
 
 /* The true difference needs 65 bits, so where it may not fit, the top bits decide first. */

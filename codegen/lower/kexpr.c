@@ -1,3 +1,17 @@
+/*
+ * codegen/lower/kexpr.c - builds kernel expressions, and tracks the bounds of each.
+ *
+ * A trigger's arithmetic has no brackets, so sums are regrouped:
+ *
+ *     SELECT sum(bytes_alloc - (bytes_req + 8)) FROM kmalloc     value=bytes_alloc-bytes_req-8
+ *
+ * The kernel divides a small number by a small constant through a rounded inverse, which can be
+ * wrong by one. The bounds tell which way around that is safe. A pid is small enough to be scaled
+ * up by 2^20 with its divisor; a 64-bit field is first rounded down to a multiple of the divisor:
+ *
+ *     SELECT sum(common_pid / 10) FROM kmalloc     value=0+common_pid*1048576/10485760
+ *     SELECT sum(bytes_req / 10) FROM kmalloc      value=bytes_req.buckets=10/10
+ */
 #include "codegen/lower/kexpr.h"
 
 enum {
@@ -197,8 +211,8 @@ static const struct kexpr *regroup_sum(struct arena *arena, enum kexpr_op op, co
 }
 
 /* Regrouping keeps the bits, so it may keep the bounds of the plain form. */
-static const struct kexpr *like(struct arena *arena, const struct kexpr *regrouped,
-				const struct kexpr *plain)
+static const struct kexpr *with_bounds_of(struct arena *arena, const struct kexpr *regrouped,
+					  const struct kexpr *plain)
 {
 	return kexpr_within(arena, regrouped, plain->low, plain->high);
 }
@@ -207,8 +221,8 @@ const struct kexpr *kexpr_add(struct arena *arena, const struct kexpr *a, const 
 {
 	if (is_constant(a) && !is_constant(b))
 		return kexpr_add(arena, b, a);
-	return like(arena, regroup_sum(arena, KEXPR_ADD, a, b),
-		    kexpr_node(arena, KEXPR_ADD, a, b, 0));
+	return with_bounds_of(arena, regroup_sum(arena, KEXPR_ADD, a, b),
+			      kexpr_node(arena, KEXPR_ADD, a, b, 0));
 }
 
 const struct kexpr *kexpr_subtract(struct arena *arena, const struct kexpr *a,
@@ -216,8 +230,8 @@ const struct kexpr *kexpr_subtract(struct arena *arena, const struct kexpr *a,
 {
 	if (kexpr_equal(a, b))
 		return kexpr_constant(arena, 0);
-	return like(arena, regroup_sum(arena, KEXPR_SUBTRACT, a, b),
-		    kexpr_node(arena, KEXPR_SUBTRACT, a, b, 0));
+	return with_bounds_of(arena, regroup_sum(arena, KEXPR_SUBTRACT, a, b),
+			      kexpr_node(arena, KEXPR_SUBTRACT, a, b, 0));
 }
 
 const struct kexpr *kexpr_offset(struct arena *arena, const struct kexpr *kexpr, uint64_t offset)
@@ -240,9 +254,9 @@ const struct kexpr *kexpr_multiply(struct arena *arena, const struct kexpr *a,
 	if (is_constant(b) && b->constant <= 1)
 		return b->constant ? a : b;
 	if (is_constant(b) && a->op == KEXPR_MULTIPLY && is_constant(a->right))
-		return like(arena,
-			    kexpr_multiply(arena, a->left, kexpr_multiply(arena, a->right, b)),
-			    kexpr_node(arena, KEXPR_MULTIPLY, a, b, 0));
+		return with_bounds_of(
+			arena, kexpr_multiply(arena, a->left, kexpr_multiply(arena, a->right, b)),
+			kexpr_node(arena, KEXPR_MULTIPLY, a, b, 0));
 	return kexpr_node(arena, KEXPR_MULTIPLY, a, b, 0);
 }
 
@@ -310,7 +324,7 @@ const struct kexpr *kexpr_divide(struct arena *arena, const struct kexpr *a, con
 		return kexpr_constant(arena, a->constant / b->constant);
 	if (!(b->constant & (b->constant - 1)) || b->constant >= (uint64_t)limit || a->low >= limit)
 		return plain;
-	return like(arena, divide_by_small(arena, a, b), plain);
+	return with_bounds_of(arena, divide_by_small(arena, a, b), plain);
 }
 
 const struct kexpr *kexpr_narrow(struct arena *arena, const struct kexpr *kexpr, unsigned size,

@@ -1,4 +1,4 @@
-/* codegen/lower/kexpr.h - values in the kernel's own arithmetic: 64 unsigned bits that wrap. */
+/* codegen/lower/kexpr.h - kernel expressions: what a hist trigger can calculate. */
 #ifndef CODEGEN_LOWER_KEXPR_H
 #define CODEGEN_LOWER_KEXPR_H
 
@@ -17,7 +17,7 @@ enum kexpr_op {
 	KEXPR_SUBTRACT,
 	KEXPR_MULTIPLY,
 	KEXPR_DIVIDE,
-	KEXPR_FIELD,  /* `left`, which must be a field of the event where this term is worked out */
+	KEXPR_FIELD,  /* `left`, which must be a field of the event that works this out */
 	KEXPR_LOG2,   /* of a field, rounded up */
 	KEXPR_BUCKET, /* a field, rounded down to a multiple of `constant` */
 };
@@ -30,10 +30,10 @@ struct kexpr {
 	int64_t low, high;		/* bounds of the bits, read as signed */
 	size_t first_table, last_table; /* of its leaves; first > last for none */
 	size_t weight;			/* nodes */
-	bool holds_field;		/* there is a TERM_FIELD in it */
+	bool holds_field;		/* there is a KEXPR_FIELD in it */
 	/* Time from a start to its end: negative only if two CPUs ran them at the same moment. */
 	bool is_latency;
-	bool keeps_type; /* it is meant to have the type of its first operand, however narrow */
+	bool keeps_type; /* the kernel gives it its first operand's type, and that is wanted */
 };
 
 struct kexprs {

@@ -1,3 +1,12 @@
+/*
+ * codegen/lower/kpred.c - builds kernel predicates, and simplifies them on the way.
+ *
+ *     SELECT count(*) FROM sched_switch WHERE next_prio + 20 > 120 AND common_pid >= 0
+ *     sched_switch  hist:keys=common_cpu if next_prio > 100
+ *
+ * The constant moves from the expression to the range, which leaves a field that a filter can
+ * test. The second comparison goes, as the bounds of a pid show that it always holds.
+ */
 #include "codegen/lower/kpred.h"
 
 #include <string.h>
@@ -108,13 +117,13 @@ const struct kpred *kpred_between(struct arena *arena, const struct kexpr *kexpr
 		return &kpred_true;
 	if (first <= last && first > width)
 		return &kpred_false;
-	/* Adding a constant only turns the circle. */
+	/* Ranges wrap as sums do, so x + c is in [low, high] where x is in [low - c, high - c]. */
 	if ((kexpr->op == KEXPR_ADD || kexpr->op == KEXPR_SUBTRACT) &&
 	    kexpr->right->op == KEXPR_CONSTANT) {
-		uint64_t turn =
+		uint64_t shift =
 			kexpr->op == KEXPR_ADD ? -kexpr->right->constant : kexpr->right->constant;
 
-		return kpred_between(arena, kexpr->left, low + turn, high + turn);
+		return kpred_between(arena, kexpr->left, low + shift, high + shift);
 	}
 	kpred = kpred_new(arena, KPRED_BETWEEN, kexpr);
 	kpred->low = low;

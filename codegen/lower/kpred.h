@@ -1,5 +1,4 @@
-/* codegen/lower/kpred.h - conditions of the shapes that a kernel filter has. They are never NULL.
- */
+/* codegen/lower/kpred.h - kernel predicates: what an event filter can test. None is ever NULL. */
 #ifndef CODEGEN_LOWER_KPRED_H
 #define CODEGEN_LOWER_KPRED_H
 

@@ -1,5 +1,7 @@
-/* codegen/lower/lower.h - says a pipeline's expressions in terms and tests, with SQL's exact
- * meaning. */
+/*
+ * codegen/lower/lower.h - turns a pipeline's expressions into kernel expressions (kexpr.h) and
+ * kernel predicates (kpred.h), and keeps SQL's exact meaning.
+ */
 #ifndef CODEGEN_LOWER_LOWER_H
 #define CODEGEN_LOWER_LOWER_H
 
@@ -49,11 +51,11 @@ struct variants lower_value(struct lowering *lowering, const struct expr *expr);
 const struct kpred *lower_condition(struct lowering *lowering, const struct expr *expr,
 				    bool wanted);
 
-/* One of the things that every event has, of `table`. */
+/* The time, CPU, task name or stack of `table`'s event; or with `field`, that common field. */
 const struct kexpr *lower_common(struct lowering *lowering, size_t table, enum reading reading,
 				 const char *field);
 
-/* Whether `term`, which is text, equals `text`, or matches it if `op` is OP_LIKE or OP_GLOB. */
+/* Whether `kexpr`, which is text, equals `text`, or matches it if `op` is OP_LIKE or OP_GLOB. */
 const struct kpred *lower_text_kpred(struct lowering *lowering, const struct expr *where,
 				     enum op op, const struct kexpr *kexpr, struct text text);
 

@@ -1,4 +1,12 @@
-/* codegen/lower/text.c - SQL's patterns in the kernel's glob language. */
+/*
+ * codegen/lower/text.c - SQL's patterns in the kernel's glob language.
+ *
+ *     SELECT count(*) FROM sched_switch WHERE next_comm LIKE '%sh'
+ *     sched_switch  hist:keys=common_cpu if next_comm ~ "*\sh"
+ *
+ * The backslash does not change what the pattern means. Without it the kernel would take a shortcut
+ * that looks for "sh" at the end of the 16-byte array, and not at the end of the name.
+ */
 #include <ctype.h>
 #include <string.h>
 

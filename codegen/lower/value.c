@@ -1,4 +1,20 @@
-/* codegen/lower/value.c - values as variants. */
+/*
+ * codegen/lower/value.c - a SQL value as variants: kernel expressions, each behind a predicate.
+ *
+ * A trigger has + - * / on unsigned 64-bit numbers, and a filter. It has no sign, NULL or branch.
+ *
+ *     SELECT count(*), sum(abs(ret)) FROM sys_exit
+ *
+ * abs(ret) has two variants: `ret` where ret >= 0, and `0-ret` where ret < 0. Each gets a table of
+ * its own, and the process adds the two sums (names are shortened here):
+ *
+ *     sys_exit  hist:keys=common_cpu:r=ret,v=0-ret:onmatch(raw_syscalls.sys_exit).trace(row,$r,$v)
+ *     row       hist:keys=common_cpu:vals=r if r >= 0
+ *     row       hist:keys=common_cpu:vals=v if r < 0
+ *
+ * CASE and coalesce() split in the same way, and a division has a NULL variant for a divisor of 0.
+ * An operator is applied to each combination of its operands' variants.
+ */
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -254,7 +270,7 @@ static void split_division(struct split *split, const struct kpred *when, const 
 	}
 }
 
-/* Each run of set bits is cut out by shifts. */
+/* Triggers have no AND, so each run of set bits is cut out by multiplying and dividing. */
 static const struct kexpr *masked(struct split *split, const struct kexpr *kexpr, uint64_t mask)
 {
 	struct arena *arena = split->arena;

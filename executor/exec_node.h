@@ -1,25 +1,25 @@
-/* executor/operator.h - one running operator. It takes rows, and pushes rows to the next. */
-#ifndef EXECUTOR_OPERATOR_H
-#define EXECUTOR_OPERATOR_H
+/* executor/exec_node.h - one running operator. It takes rows, and pushes rows to the next. */
+#ifndef EXECUTOR_EXEC_NODE_H
+#define EXECUTOR_EXEC_NODE_H
 
 #include "executor/formula.h"
 
 /* The first member of each operator's own state. */
 struct exec_node {
-	void (*push)(struct exec_node *exec, const struct value *row);
+	void (*push)(struct exec_node *self, const struct value *row);
 	/* Gives the rows that were held back for the end of an interval. May be NULL. */
-	void (*flush)(struct exec_node *exec, bool last);
+	void (*flush)(struct exec_node *self, bool last);
 	/* Forgets all rows, and frees their memory. May be NULL. */
-	void (*clear)(struct exec_node *exec);
+	void (*clear)(struct exec_node *self);
 	struct exec_node *next;
 	struct context *context;
 	const struct node *node;
 	bool restarts; /* is cleared after each flush */
 };
 
-static inline void exec_node_yield(const struct exec_node *exec, const struct value *row)
+static inline void exec_node_yield(const struct exec_node *self, const struct value *row)
 {
-	exec->next->push(exec->next, row);
+	self->next->push(self->next, row);
 }
 
 /* Each fills in the three functions. The other members are set before the first row comes. */
@@ -41,7 +41,7 @@ struct merger;
 struct merger *merger_new(struct exec_node *aggregation, const struct partial *partial);
 void merger_add(struct merger *merger, const struct value *entry);
 
-/* The stage itself takes the starts; these take the rows of the other two sides. */
+/* The pairing itself takes the starts; these take the rows of the other two sides. */
 struct pairing_inputs {
 	struct exec_node *ends, *unless;
 };

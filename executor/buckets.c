@@ -1,4 +1,4 @@
-#include "executor/tally.h"
+#include "executor/buckets.h"
 
 #include <stdlib.h>
 
@@ -9,7 +9,7 @@
 
 enum {
 	FIRST_SLOT_BITS = 3,
-	/* A fraction is taken in so many parts, so that 7% of 100 is rank 7 and not a hair more. */
+	/* Fractions are in fixed point: as doubles, 0.07 * 100 would round up to rank 8. */
 	FRACTION_PARTS = 1000000000,
 };
 
@@ -18,7 +18,7 @@ struct slot {
 	uint64_t count; /* 0 if the slot is free */
 };
 
-struct tally {
+struct bucket_counts {
 	enum type type;
 	unsigned slot_bits;
 	size_t used;
@@ -52,7 +52,7 @@ static uint64_t ordinal(enum type type, uint64_t bits)
 	return type == TYPE_SIGNED ? bits ^ SIGN_BIT : bits;
 }
 
-/* Buckets end where the type does. */
+/* The low end of the value's bucket, but not below the least value of its type. */
 static uint64_t histogram_low(const struct value *value, uint64_t width)
 {
 	uint64_t rest;
@@ -81,28 +81,29 @@ static uint64_t histogram_last(const struct value *low, uint64_t width)
 	return ordinal(low->type, last);
 }
 
-static size_t slot_count(const struct tally *tally)
+static size_t slot_count(const struct bucket_counts *counts)
 {
-	return tally ? (size_t)1 << tally->slot_bits : 0;
+	return counts ? (size_t)1 << counts->slot_bits : 0;
 }
 
-static inline struct slot *find_slot(struct tally *tally, uint64_t bits)
+static inline struct slot *find_slot(struct bucket_counts *counts, uint64_t bits)
 {
-	size_t at = (size_t)(hash_mix(0, bits ^ bits >> 32) >> (64 - tally->slot_bits));
+	size_t at = (size_t)(hash_mix(0, bits ^ bits >> 32) >> (64 - counts->slot_bits));
 
-	while (tally->slots[at].count && tally->slots[at].bits != bits)
-		at = (at + 1) & (slot_count(tally) - 1);
-	return &tally->slots[at];
+	while (counts->slots[at].count && counts->slots[at].bits != bits)
+		at = (at + 1) & (slot_count(counts) - 1);
+	return &counts->slots[at];
 }
 
-__attribute__((noinline)) static bool add_bucket(struct tally **tally, enum type type,
+__attribute__((noinline)) static bool add_bucket(struct bucket_counts **counts, enum type type,
 						 struct slot bucket)
 {
-	struct tally *old = *tally;
+	struct bucket_counts *old = *counts;
 
 	if (!old || 2 * old->used >= slot_count(old)) {
 		unsigned bits = old ? old->slot_bits + 1 : FIRST_SLOT_BITS;
-		struct tally *grown = calloc(1, sizeof(*grown) + (sizeof(struct slot) << bits));
+		struct bucket_counts *grown =
+			calloc(1, sizeof(*grown) + (sizeof(struct slot) << bits));
 
 		if (!grown)
 			return false;
@@ -113,31 +114,31 @@ __attribute__((noinline)) static bool add_bucket(struct tally **tally, enum type
 			if (old->slots[i].count)
 				*find_slot(grown, old->slots[i].bits) = old->slots[i];
 		free(old);
-		*tally = grown;
+		*counts = grown;
 	}
-	*find_slot(*tally, bucket.bits) = bucket;
-	(*tally)->used++;
+	*find_slot(*counts, bucket.bits) = bucket;
+	(*counts)->used++;
 	return true;
 }
 
-static inline bool count_in(struct tally **tally, enum type type, struct slot bucket)
+static inline bool count_in(struct bucket_counts **counts, enum type type, struct slot bucket)
 {
-	struct slot *slot = *tally ? find_slot(*tally, bucket.bits) : NULL;
+	struct slot *slot = *counts ? find_slot(*counts, bucket.bits) : NULL;
 
 	if (!slot || !slot->count)
-		return add_bucket(tally, type, bucket);
+		return add_bucket(counts, type, bucket);
 	slot->count += bucket.count;
 	return true;
 }
 
-bool tally_add(struct tally **tally, const struct aggregate *aggregate, const struct value *value,
-	       uint64_t times)
+bool buckets_add(struct bucket_counts **counts, const struct aggregate *aggregate,
+		 const struct value *value, uint64_t times)
 {
 	uint64_t bucket = aggregate->aggregator == AGG_HISTOGRAM
 				  ? histogram_low(value, aggregate->width)
 				  : percentile_bucket(value);
 
-	return count_in(tally, value->type, (struct slot){ bucket, times });
+	return count_in(counts, value->type, (struct slot){ bucket, times });
 }
 
 static int compare_buckets(const void *a, const void *b, void *type)
@@ -191,23 +192,23 @@ struct listing {
 	struct bucket buckets[];
 };
 
-bool tally_result(const struct tally *tally, const struct aggregate *aggregate,
-		  struct buffer *scratch, struct value *result)
+bool buckets_result(const struct bucket_counts *counts, const struct aggregate *aggregate,
+		    struct buffer *scratch, struct value *result)
 {
-	enum type type = tally->type;
+	enum type type = counts->type;
 	struct listing *listing;
 	size_t count = 0;
 
-	if (!buffer_reserve(scratch, sizeof(*listing) + tally->used * sizeof(struct bucket)))
+	if (!buffer_reserve(scratch, sizeof(*listing) + counts->used * sizeof(struct bucket)))
 		return false;
 	listing = (void *)scratch->bytes;
-	for (size_t i = 0; i < slot_count(tally); i++) {
-		struct value low = value_integer(type, tally->slots[i].bits);
+	for (size_t i = 0; i < slot_count(counts); i++) {
+		struct value low = value_integer(type, counts->slots[i].bits);
 
-		if (tally->slots[i].count)
+		if (counts->slots[i].count)
 			listing->buckets[count++] =
 				(struct bucket){ low.bits, histogram_last(&low, aggregate->width),
-						 tally->slots[i].count };
+						 counts->slots[i].count };
 	}
 	qsort_r(listing->buckets, count, sizeof(struct bucket), compare_buckets, &type);
 	listing->histogram = (struct histogram){ listing->buckets, count, type == TYPE_SIGNED };

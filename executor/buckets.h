@@ -1,0 +1,18 @@
+/* executor/buckets.h - counts values by bucket, for histograms and percentiles. */
+#ifndef EXECUTOR_BUCKETS_H
+#define EXECUTOR_BUCKETS_H
+
+#include "planner/tree.h"
+
+/* NULL is an empty one, and free() frees one. Its values are integers of one type. */
+struct bucket_counts;
+
+/* Counts `value` so many times, in the buckets that `aggregate` asks for. False without memory. */
+bool buckets_add(struct bucket_counts **counts, const struct aggregate *aggregate,
+		 const struct value *value, uint64_t times);
+
+/* The histogram or percentile of counts that are not empty. False if there is no memory. */
+bool buckets_result(const struct bucket_counts *counts, const struct aggregate *aggregate,
+		    struct buffer *scratch, struct value *result);
+
+#endif
