@@ -9,25 +9,23 @@
 #define NO_TASK "4194303"
 
 enum instance_id {
-	INSTANCE_TOP,  /* tracefs itself: definitions, and the relay of ftrace.print */
-	INSTANCE_MAIN, /* the instance where events enter; the only one that is switched on and off
-			*/
+	INSTANCE_TOP,  /* tracefs itself: definitions, and the triggers on ftrace.print */
+	INSTANCE_MAIN, /* where events enter; the only one that is switched on and off */
 	INSTANCE_ROWS, /* takes what a synthetic event brings, with no timestamps to pay for */
 	INSTANCE_CAPTURE,
 	INSTANCES,
 };
 
 enum step_kind {
-	STEP_INSTANCE, /* create the place's instance */
-	STEP_APPEND,   /* append `text` to `file`; take it back by appending `undo`, if there is one
-			*/
+	STEP_INSTANCE, /* create the instance */
+	STEP_APPEND,   /* append `text` to `file`; appending `undo`, if set, takes it back */
 	STEP_REPLACE, /* truncate `file` and write `text`; only for a setting of our own instance */
 };
 
 struct step {
 	enum step_kind kind;
 	enum instance_id instance_id;
-	const char *file; /* from the place's directory; NULL for STEP_INSTANCE */
+	const char *file; /* from the instance's directory; NULL for STEP_INSTANCE */
 	const char *text, *undo;
 };
 
@@ -62,7 +60,7 @@ struct cells {
 struct table {
 	enum instance_id instance_id;
 	const char *event;   /* SYSTEM/NAME */
-	size_t position;     /* among this program's hist triggers on that event in that place */
+	size_t position;     /* among this program's hist triggers on that event in that instance */
 	const char *tag;     /* text that occurs in its `trigger info` line, and in no other's */
 	const char *purpose; /* for messages: "waiting sched_waking events" */
 	bool drops_are_harmless;
@@ -91,7 +89,7 @@ struct supplement {
 	const char *field;
 };
 
-/* The records of one event, read from a ring into one scan. Several feeds may share an event. */
+/* The records of one event, read from a ring into one scan. Several scans may share an event. */
 struct ring_scan {
 	const struct node *scan;
 	enum instance_id instance_id;
@@ -119,7 +117,7 @@ struct program {
 	LIST(struct audit) audits;
 	LIST(struct ring_scan) ring_scans;
 	LIST(const char *) kprobes; /* events whose misses kprobe_profile counts */
-	/* A feed needs READ_COMM with no supplement, or OP_IN_SCOPE: the runtime follows tasks. */
+	/* A scan needs READ_COMM with no supplement, or OP_IN_SCOPE: the runtime follows tasks. */
 	bool follows_names, follows_scope;
 	const char *maximum_event; /* CAPTURE ... ON MAX: SYSTEM/NAME of the one that tracks it */
 	uint64_t table_bytes;	   /* kernel memory, estimated */

@@ -291,7 +291,7 @@ static bool check_test(struct resolver *r, const struct syntax *node, const stru
 	return true;
 }
 
-/* `sides` gains a bit for each side that it tests. NULL after an error. */
+/* Sets a bit of `sides` for each side that it tests. NULL after an error. */
 static struct expr *bind_condition(struct resolver *r, const struct syntax *node, unsigned *sides)
 {
 	struct expr *expr = expr_new(r->arena, bind_operator(node->kind), TYPE_SIGNED, NULL, NULL);
@@ -329,8 +329,8 @@ static struct expr *bind_condition(struct resolver *r, const struct syntax *node
  * sqlhist puts each piece but an event's first in brackets and strings them together with &&.
  * So after a first piece A || B, the kernel reads a second one as part of B.
  */
-static const struct expr *string_together(struct resolver *r, struct exprs pieces,
-					  bool first_is_bare_or)
+static const struct expr *combine_pieces(struct resolver *r, struct exprs pieces,
+					 bool first_is_bare_or)
 {
 	struct expr *all = expr_new(r->arena, OP_AND, TYPE_SIGNED, NULL, NULL), *any;
 
@@ -375,7 +375,7 @@ static bool bind_where(struct resolver *r, const struct syntax *where)
 			  "as sqlhist reads A && B || C as A && (B || C)");
 	for (size_t side = 0; side < SQLHIST_SIDES; side++)
 		r->query->events[side].condition =
-			string_together(r, pieces[side], first_is_bare_or[side]);
+			combine_pieces(r, pieces[side], first_is_bare_or[side]);
 	return true;
 }
 

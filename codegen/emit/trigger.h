@@ -1,5 +1,4 @@
-/* codegen/emit/trigger.h - the kernel's commands as typed data, and the one place that spells them.
- */
+/* codegen/emit/trigger.h - the kernel's commands as typed data, and how they are spelled. */
 #ifndef CODEGEN_EMIT_TRIGGER_H
 #define CODEGEN_EMIT_TRIGGER_H
 
