@@ -288,6 +288,27 @@ static struct plan *compile_live(struct compiler *compiler, struct plan *plan, s
 				      : refused_by_builder(compiler, diag);
 }
 
+/* A recording or a stored view needs no program. The tree rules still apply to a recording. */
+static struct plan *compile_offline(struct compiler *compiler, struct plan *plan, struct diag *diag)
+{
+	const struct query *query = compiler->query;
+
+	if (query->capture) {
+		diag_query(diag, query->capture->span, "CAPTURE needs live events");
+		return NULL;
+	}
+	if (!compiler->catalog->is_recording) {
+		plan->engine = "stored";
+		return plan;
+	}
+	plan->engine = "recording";
+	plan->root = plan->whole =
+		rules_rewrite(compiler->arena, compiler->catalog, &compiler->rules,
+			      tree_copy(compiler->arena, query->root));
+	list_rules(compiler->arena, &compiler->rules, plan);
+	return plan;
+}
+
 struct plan *compile(struct arena *arena, struct catalog *catalog, const struct query *query,
 		     const struct compile_options *options, struct diag *diag)
 {
@@ -300,12 +321,8 @@ struct plan *compile(struct arena *arena, struct catalog *catalog, const struct 
 	*plan = (struct plan){ .root = query->root, .whole = query->root, .query = query };
 	if (!rules_init(&compiler->rules, options->only_rules, options->disabled_rules, diag))
 		return NULL;
-	if (catalog->is_recording || !count_nodes(query->root, NODE_SCAN)) {
-		plan->engine = catalog->is_recording ? "recording" : "stored";
-		if (query->capture)
-			diag_query(diag, query->capture->span, "CAPTURE needs live events");
-		return query->capture ? NULL : plan;
-	}
+	if (catalog->is_recording || !count_nodes(query->root, NODE_SCAN))
+		return compile_offline(compiler, plan, diag);
 	compiler->tree =
 		rules_rewrite(arena, catalog, &compiler->rules, tree_copy(arena, query->root));
 	if (query->capture)

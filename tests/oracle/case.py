@@ -79,6 +79,13 @@ def list_or_bucket(pairs: list[tuple[str, Any]]) -> Any:
     return dict(pairs) if is_bucket else [value for _, value in pairs]
 
 
+def rules_on_recording(histql: Path, case: Case, path: Path) -> list[str]:
+    plan = subprocess.run([histql, "-i", path, "EXPLAIN " + case.sql], capture_output=True,
+                          env=case.environment(), timeout=300).stdout.decode(errors="replace")
+    return [name for line in plan.splitlines() if line.startswith("rules: ")
+            for name in line.removeprefix("rules: ").split(", ")]
+
+
 def on_recording(histql: Path, case: Case, path: Path, reference: Reference) -> Outcome:
     run = subprocess.run([histql, "-F", "json", "-i", path, case.typed()], capture_output=True,
                          env=case.environment(), timeout=300)

@@ -1,5 +1,6 @@
 """Makes random queries over the workload's events. A seed always gives the same query."""
 import random
+import re
 from dataclasses import dataclass, field
 from typing import Callable, Optional
 
@@ -39,9 +40,13 @@ def quoted(text: str) -> str:
 
 
 class Generator:
-    """`wildness` weighs the parts of the language that triggers can seldom run."""
+    """`wildness` weighs the parts of the language that triggers can seldom run.
 
-    def __init__(self, seed: int):
+    With `tests_keys`, the query is a join whose WHERE has a term on the join's keys.
+    """
+
+    def __init__(self, seed: int, tests_keys: bool = False):
+        self.tests_keys = tests_keys
         self.rng = random.Random(seed)
         self.wildness = self.rng.choice([0, 0, .2, 1])
         self.definitions: list[str] = []
@@ -217,6 +222,11 @@ class Generator:
     def where(self, columns: Columns) -> str:
         return f" WHERE {self.condition(columns)}" if self.chance(.55) else ""
 
+    def key_condition(self, source: str) -> str:
+        equated = re.findall(r"([pqrz]\.\w+) = ([pqrz]\.\w+)", source)
+        keys = [key for pair in equated for key in pair if key[2:] in KEYS] or ["p.k"]
+        return self.condition(Columns(keys, keys), 1)
+
     def lag(self, columns: Columns) -> str:
         partition = f"PARTITION BY {self.rng.choice(columns.keys)}" if self.chance(.8) else ""
         return f"lag({self.integer(columns, 1)}) OVER ({partition})"
@@ -251,8 +261,10 @@ class Generator:
         return text + (f" LIMIT {self.rng.choice([1, 3, 10])}" if self.chance(.15) else "")
 
     def select(self) -> str:
-        source, columns = self.source(2)
+        source, columns = self.joined() if self.tests_keys else self.source(2)
         where, distinct, tail = self.where(columns), "", ""
+        if self.tests_keys:
+            where += f" {'AND' if where else 'WHERE'} ({self.key_condition(source)})"
         if self.chance(.3):
             items = self.some(lambda: self.pick(
                 (8, lambda: self.value(columns)), (self.wildness, lambda: self.lag(columns)),
@@ -277,10 +289,10 @@ class Generator:
         return f"{named}SELECT {distinct}{listed} FROM {source}{where}{tail}"
 
 
-def query(seed: int, is_valid: Callable[[str], bool]) -> str:
+def query(seed: int, is_valid: Callable[[str], bool], tests_keys: bool = False) -> str:
     """Draws until a query will do: one may break the rules of types, or match no event."""
     found: Optional[str] = None
     for attempt in range(100):
-        if is_valid(found := Generator(seed * 100 + attempt).select()):
+        if is_valid(found := Generator(seed * 100 + attempt, tests_keys).select()):
             return found
     raise RuntimeError(f"no valid query for seed {seed}, such as {found}")
