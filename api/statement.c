@@ -247,9 +247,12 @@ static enum histql_status advance(struct histql_statement *statement)
 	case PHASE_LAST_ROWS:
 		statement->phase = PHASE_DONE;
 		return HISTQL_RESULT_END;
-	default:
-		return give_deferred_error(statement);
+	case PHASE_PREPARED:
+	case PHASE_DONE:
+	case PHASE_FAILED:
+		break;
 	}
+	return give_deferred_error(statement);
 }
 
 enum histql_status histql_step(struct histql_statement *statement)
@@ -257,7 +260,9 @@ enum histql_status histql_step(struct histql_statement *statement)
 	enum histql_status status = HISTQL_OK;
 
 	while (status == HISTQL_OK) {
-		bool has_rows = statement->phase > PHASE_PREPARED && statement->phase < PHASE_DONE;
+		bool has_rows = statement->phase == PHASE_COLLECTING ||
+				statement->phase == PHASE_INTERVAL_ROWS ||
+				statement->phase == PHASE_LAST_ROWS;
 
 		statement->row = has_rows ? next_row(statement) : NULL;
 		status = statement->row ? HISTQL_ROW : advance(statement);

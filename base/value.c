@@ -41,11 +41,30 @@ static int compare_text(struct text a, struct text b)
 	return order ? ORDER(order, 0) : ORDER(a.length, b.length);
 }
 
-static enum type family(enum type type)
+/* Values of different families sort by these numbers. */
+enum family {
+	FAMILY_NULL = 0,
+	FAMILY_NUMBER = 1,
+	FAMILY_TEXT = 2,
+	FAMILY_HISTOGRAM = 3,
+};
+
+static enum family family(enum type type)
 {
-	if (type_is_integer(type))
-		return TYPE_REAL;
-	return type == TYPE_STACK ? TYPE_TEXT : type;
+	switch (type) {
+	case TYPE_SIGNED:
+	case TYPE_UNSIGNED:
+	case TYPE_REAL:
+		return FAMILY_NUMBER;
+	case TYPE_TEXT:
+	case TYPE_STACK:
+		return FAMILY_TEXT;
+	case TYPE_HISTOGRAM:
+		return FAMILY_HISTOGRAM;
+	case TYPE_NULL:
+		break;
+	}
+	return FAMILY_NULL;
 }
 
 int value_compare(const struct value *a, const struct value *b)
@@ -54,9 +73,9 @@ int value_compare(const struct value *a, const struct value *b)
 		return compare_integers(a, b);
 	if (family(a->type) != family(b->type))
 		return ORDER(family(a->type), family(b->type));
-	if (family(a->type) == TYPE_TEXT)
+	if (family(a->type) == FAMILY_TEXT)
 		return compare_text(a->text, b->text);
-	if (family(a->type) != TYPE_REAL)
+	if (family(a->type) != FAMILY_NUMBER)
 		return 0;
 	if (a->type != TYPE_REAL)
 		return compare_with_real(a, b->real);

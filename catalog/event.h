@@ -87,7 +87,7 @@ enum event_class {
 	EVENT_SYSCALL,	  /* of `syscalls` or `raw_syscalls` */
 	EVENT_SYNTHETIC,
 	EVENT_MARKER, /* ftrace.print */
-	EVENT_KPROBE, /* this and the rest are for histql to define */
+	EVENT_KPROBE,
 	EVENT_KRETPROBE,
 	EVENT_UPROBE,
 	EVENT_URETPROBE,
@@ -107,9 +107,28 @@ struct event {
 	LIST(struct probe_site) sites;
 };
 
+/* Whether it is for histql to define. */
 static inline bool event_is_probe(const struct event *event)
 {
-	return event->class >= EVENT_KPROBE;
+	switch (event->class) {
+	case EVENT_KPROBE:
+	case EVENT_KRETPROBE:
+	case EVENT_UPROBE:
+	case EVENT_URETPROBE:
+	case EVENT_EPROBE:
+		return true;
+	case EVENT_TRACEPOINT:
+	case EVENT_SYSCALL:
+	case EVENT_SYNTHETIC:
+	case EVENT_MARKER:
+		break;
+	}
+	return false;
+}
+
+static inline bool field_is_array(const struct field *field)
+{
+	return field->layout == LAYOUT_ARRAY || field->layout == LAYOUT_DYNAMIC_ARRAY;
 }
 
 /* The field of exactly this name, or NULL. */

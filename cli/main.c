@@ -91,9 +91,11 @@ static enum outcome act(struct job *job)
 	case ACTION_SAVE_SCHEMA:
 		return say_status(job->session,
 				  histql_save_schema(job->session, job->options->saved_schema));
-	default:
-		return run_sql(job);
+	case ACTION_RUN:
+	case ACTION_EMIT:
+		break;
 	}
+	return run_sql(job);
 }
 
 static enum outcome run(const struct options *options)

@@ -39,7 +39,9 @@ static void print_value(const struct histql_statement *statement, size_t column)
 						: "%" PRIu64 ":%" PRIu64 " ",
 			       bucket.low, bucket.count);
 		break;
-	default:
+	case HISTQL_NULL:
+	case HISTQL_TEXT:
+	case HISTQL_STACK:
 		/* Any user can name a task, so its name must not reach the terminal raw. */
 		for (size_t i = 0; i < length; i++)
 			putchar(isprint((unsigned char)text[i]) ? text[i] : '?');

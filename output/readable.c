@@ -10,7 +10,9 @@ static const char *const time_units[] = { "ns", "us", "ms", "s" };
 bool readable_is_amount(const struct column *column)
 {
 	return is_number(column->type) &&
-	       (column->kind <= HISTQL_KIND_POINTER || column->kind == HISTQL_KIND_BYTES);
+	       (column->kind == HISTQL_KIND_NUMBER || column->kind == HISTQL_KIND_TIME ||
+		column->kind == HISTQL_KIND_DURATION || column->kind == HISTQL_KIND_POINTER ||
+		column->kind == HISTQL_KIND_BYTES);
 }
 
 void readable_time(struct buffer *out, uint64_t nanoseconds)

@@ -141,8 +141,8 @@ const char *syntax_spelling(struct arena *arena, struct text source, struct span
 	uint32_t from = 0;
 
 	lexer_start(&lexer);
-	for (struct token token = lexer_next(&lexer); token.kind > TOKEN_ERROR;
-	     token = lexer_next(&lexer)) {
+	for (struct token token = lexer_next(&lexer);
+	     token.kind != TOKEN_END && token.kind != TOKEN_ERROR; token = lexer_next(&lexer)) {
 		if (from + strspn(bytes + from, " ") < token.span.start) {
 			buffer_putc(&out, ' ');
 			from = token.span.start;

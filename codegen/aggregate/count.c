@@ -49,7 +49,7 @@ static void instance_id(struct sharer *sharer, const struct decoder *group,
 	const struct kpred *when = kpred_and(sharer->arena, group->when, partial_agg->when);
 	const bool *keyed = stored_values_of(sharer, group->value, own_keys(partial_agg));
 	/* Counts and sums add up over further keys. A maximum there would cost many entries. */
-	bool any_keys = partial_agg->kind <= PARTIAL_SUM && !own_keys(partial_agg);
+	bool any_keys = !partial_agg_is_maximum(partial_agg) && !own_keys(partial_agg);
 
 	if (when->kind == KPRED_FALSE)
 		return;

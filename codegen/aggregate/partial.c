@@ -238,7 +238,7 @@ static void check_intervals(struct splitter *splitter, const struct partial_agg 
 {
 	struct builder *builder = splitter->builder;
 
-	if (builder->options->mode == MODE_INTERVALS && partial_agg->kind >= PARTIAL_MAXIMUM)
+	if (builder->options->mode == MODE_INTERVALS && partial_agg_is_maximum(partial_agg))
 		refuse(&builder->lowering, splitter->aggregate->span,
 		       "a minimum or maximum in the kernel cannot start anew for each interval");
 }

@@ -39,4 +39,9 @@ struct partial_aggs {
 
 struct partial_aggs partial_aggs_of(struct encoder *encoder, const struct grouping *grouping);
 
+static inline bool partial_agg_is_maximum(const struct partial_agg *partial_agg)
+{
+	return partial_agg->kind == PARTIAL_MAXIMUM || partial_agg->kind == PARTIAL_ARG_MAXIMUM;
+}
+
 #endif

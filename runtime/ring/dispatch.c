@@ -122,7 +122,7 @@ static bool locate_columns(struct dispatcher *dispatcher, const struct ring_scan
 	for (size_t i = 0; i < reader->width; i++) {
 		const struct scan_column *column = &ring_scan->scan->scan.columns.items[i];
 
-		if (reader->columns[i].in_eprobe || !column->field || column->reading >= READ_TIME)
+		if (reader->columns[i].in_eprobe || !column->field)
 			continue;
 		field = need_field(dispatcher, event_type->event, column->field->name);
 		if (!field)

@@ -72,7 +72,8 @@ static const struct event *read_event(struct machine *machine, const char *syste
 		return NULL;
 	}
 	for (known = machine->events; known; known = known->next)
-		if (known->depth >= depth && !strcmp(known->format, machine->text.bytes) &&
+		if ((known->depth == depth || known->depth == WHOLE_FORMAT) &&
+		    !strcmp(known->format, machine->text.bytes) &&
 		    !strcmp(known->event->system, system))
 			return known->event;
 	known = NEW(&machine->arena, struct known_event);

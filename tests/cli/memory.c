@@ -40,7 +40,8 @@ static enum histql_status digest_rows(struct histql_statement *statement, uint64
 {
 	enum histql_status status;
 
-	while ((status = histql_step(statement)) >= HISTQL_ROW && status != HISTQL_DONE) {
+	while ((status = histql_step(statement)) == HISTQL_ROW || status == HISTQL_IDLE ||
+	       status == HISTQL_RESULT_END) {
 		for (size_t i = 0; i < histql_column_count(statement); i++) {
 			size_t length;
 			const char *text = histql_value_text(statement, i, &length);

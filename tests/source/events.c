@@ -256,7 +256,7 @@ static const char *shown(const struct record *record, struct field field)
 	struct buffer out = { .arena = &arena };
 	struct value text;
 
-	if (field.layout >= LAYOUT_ARRAY)
+	if (field_is_array(&field))
 		return record_array(record, &field, &out) ? buffer_text(&out) : "outside";
 	if (!record_text(record, &field, &text))
 		return "outside";
