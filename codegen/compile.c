@@ -21,6 +21,11 @@ enum way {
 	WAY_PROCESS,
 };
 
+static bool way_counts(enum way way)
+{
+	return way == WAY_COUNT_DIRECTLY || way == WAY_COUNT_SYNTHETIC;
+}
+
 struct compiler {
 	struct arena *arena;
 	struct catalog *catalog;
@@ -78,7 +83,7 @@ static void build_triggers(struct compiler *compiler, enum way way)
 	rows.may_scope = !mode_is_unattended(compiler->options->mode);
 	if (!build_rows(&rows, *cut.body))
 		return;
-	if (way <= WAY_COUNT_SYNTHETIC) {
+	if (way_counts(way)) {
 		if (compiler->options->mode == MODE_SCRIPT)
 			refuse_left_over(&rows);
 		compiler->left_to_entries = rows.why_left_over;
@@ -216,7 +221,7 @@ static struct plan *finished(struct compiler *compiler, struct plan *plan, enum 
 	plan->left_to_entries = compiler->left_to_entries;
 	plan->root = compiler->root;
 	plan->program = compiler->builder.program;
-	plan->cut = way <= WAY_COUNT_SYNTHETIC ? compiler->cut.aggregate : *compiler->cut.body;
+	plan->cut = way_counts(way) ? compiler->cut.aggregate : *compiler->cut.body;
 	plan->engine = plan->reason ? "kernel and user" : "kernel";
 	if (way == WAY_PROCESS || (way == WAY_FILTER_EXACTLY && plan->reason)) {
 		plan->cut = NULL;
@@ -241,9 +246,10 @@ static struct plan *choose_cut(struct compiler *compiler, struct plan *plan, str
 	const struct cut *cut = &compiler->cut;
 
 	if (cut->aggregate) {
-		for (enum way way = WAY_COUNT_DIRECTLY; way <= WAY_COUNT_SYNTHETIC; way++)
-			if (attempt(compiler, way))
-				return finished(compiler, plan, way);
+		if (attempt(compiler, WAY_COUNT_DIRECTLY))
+			return finished(compiler, plan, WAY_COUNT_DIRECTLY);
+		if (attempt(compiler, WAY_COUNT_SYNTHETIC))
+			return finished(compiler, plan, WAY_COUNT_SYNTHETIC);
 		if (compiler->engine == ENGINE_KERNEL)
 			return refused_by_builder(compiler, diag);
 		add_reason(compiler, plan);

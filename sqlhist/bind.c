@@ -31,7 +31,8 @@ static const struct field comm_field = {
 
 static bool is_text(const struct field *field)
 {
-	return field->layout >= LAYOUT_CHARS && field->layout <= LAYOUT_TRAILING_TEXT;
+	return field->layout == LAYOUT_CHARS || field->layout == LAYOUT_DYNAMIC_TEXT ||
+	       field->layout == LAYOUT_TRAILING_TEXT;
 }
 
 static const struct field *own_field(const struct event *event, const char *name)

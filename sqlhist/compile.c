@@ -360,7 +360,7 @@ static bool add_synthetic(struct sqlhist_builder *b)
 	LIST_EACH(column, b->query->columns) {
 		struct field *field = arena_copy(b->arena, column->left.field, sizeof(*field));
 
-		if (field->layout >= LAYOUT_ARRAY && field->kind != KIND_STACK) {
+		if (field_is_array(field) && field->kind != KIND_STACK) {
 			if (field->layout != LAYOUT_ARRAY || field->size > sizeof(uint64_t) ||
 			    (field->size & (field->size - 1)))
 				return diag_query(b->diag, column->span,
