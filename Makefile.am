@@ -25,6 +25,7 @@ include source/files.am
 include planner/files.am
 include binder/files.am
 include codegen/files.am
+include readplan/files.am
 include sqlhist/files.am
 include executor/files.am
 include runtime/files.am
@@ -36,6 +37,7 @@ include tests/sql/files.am
 include tests/source/files.am
 include tests/executor/files.am
 include tests/runtime/files.am
+include tests/views/files.am
 include tests/cli/files.am
 include tests/examples/files.am
 include tests/codegen/files.am

@@ -6,16 +6,15 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "api/view_plan.h"
 #include "base/escape.h"
-
-#define FNV_BASIS UINT64_C(0xcbf29ce484222325)
-#define FNV_PRIME UINT64_C(0x100000001b3)
+#include "base/hash.h"
 
 void view_list_add(struct arena *arena, struct view_list *list, const struct view *view)
 {
 	LIST_PUSH(arena, *list,
-		  (struct view){ arena_text(arena, view->name, strlen(view->name)),
-				 arena_text(arena, view->sql, strlen(view->sql)) });
+		  (struct view){ .name = arena_text(arena, view->name, strlen(view->name)),
+				 .sql = arena_text(arena, view->sql, strlen(view->sql)) });
 }
 
 bool view_list_remove(struct view_list *list, const char *name)
@@ -37,6 +36,26 @@ struct text statement_text(const struct statement *statement)
 			      statement->span.end - statement->span.start };
 }
 
+void translator_see_stored_views(struct translator *translator)
+{
+	const struct histql *session = translator->session;
+	struct arena *arena = translator->arena;
+
+	for (const struct stored_view *view = session->stored_views; view; view = view->next) {
+		const struct view_definition *definition = &view->definition;
+
+		LIST_PUSH(arena, translator->materialized,
+			  (struct view){
+				  .name = arena_text(arena, definition->name,
+						     strlen(definition->name)),
+				  .sql = arena_text(arena, definition->sql.bytes,
+						    definition->sql.length),
+				  .is_stored = true,
+				  .yields_rows = definition->yields_rows,
+			  });
+	}
+}
+
 bool translator_init(struct translator *translator, struct histql *session, struct arena *arena)
 {
 	*translator = (struct translator){
@@ -48,15 +67,7 @@ bool translator_init(struct translator *translator, struct histql *session, stru
 		LIST_PUSH(arena, translator->views, *view);
 	if (!session_read_stored_views(session))
 		return false;
-	for (const struct stored_view *view = session->stored_views; view; view = view->next) {
-		const struct view_definition *definition = &view->definition;
-
-		LIST_PUSH(arena, translator->materialized,
-			  (struct view){
-				  arena_text(arena, definition->name, strlen(definition->name)),
-				  arena_text(arena, definition->sql.bytes, definition->sql.length),
-			  });
-	}
+	translator_see_stored_views(translator);
 	return true;
 }
 
@@ -65,19 +76,41 @@ static bool is_materializing(const struct statement *statement)
 	return statement->kind == STATEMENT_CREATE_VIEW && statement->materialized;
 }
 
+static bool stored_columns(const struct translator *translator, const char *name,
+			   struct view_columns *columns, struct diag *diag)
+{
+	struct histql *session = translator->session;
+	struct stored_view *view = view_find_stored(session, name);
+	struct read_plan plan;
+
+	if (view && view_load_plan(translator, view, &plan)) {
+		*columns = plan.columns;
+		return true;
+	}
+	/* Where another view's SQL is being bound, the binder has a `diag` of its own. */
+	return diag != &session->diag && diag_system(diag, "%s", session->diag.message);
+}
+
+struct bind_options translate_stored_binding(const struct translator *translator)
+{
+	return (struct bind_options){
+		.catalog = translator->session->catalog,
+		.materialized = { translator->materialized.items, translator->materialized.count },
+		.stored_columns = stored_columns,
+		.translator = translator,
+	};
+}
+
 bool translate_bind(const struct translator *translator, const struct statement *statement,
 		    struct bound *bound)
 {
 	struct histql *session = translator->session;
-	const struct bind_options options = {
-		.catalog = session->catalog,
-		.session = { translator->views.items, translator->views.count },
-		.materialized = { translator->materialized.items, translator->materialized.count },
-		.has_target = session->settings.target,
-		.target = translator->target,
-		.scoped = session->settings.only_target,
-	};
+	struct bind_options options = translate_stored_binding(translator);
 
+	options.session = (struct views){ translator->views.items, translator->views.count };
+	options.has_target = session->settings.target;
+	options.target = translator->target;
+	options.scoped = session->settings.only_target;
 	*bound = (struct bound){ 0 };
 	if (options.scoped && !options.has_target)
 		return diag_query(&session->diag, NO_SPAN, "there is no target process to keep to");
@@ -88,13 +121,6 @@ bool translate_bind(const struct translator *translator, const struct statement 
 				  "a materialized view outlives the run, so it cannot use $target, "
 				  "--only or --pid");
 	return true;
-}
-
-static uint64_t mix(uint64_t hash, struct text text)
-{
-	for (size_t i = 0; i < text.length; i++)
-		hash = (hash ^ (unsigned char)text.bytes[i]) * FNV_PRIME;
-	return hash;
 }
 
 static struct text without_explain(const struct statement *statement)
@@ -116,16 +142,15 @@ static const char *derived_prefix(const struct translator *translator,
 	const char *variant = arena_printf(translator->arena, "%zu %" PRIu32 " %" PRIu64, ordinal,
 					   translator->session->settings.table_size,
 					   bound->uses_target ? translator->target : 0);
-	uint64_t hash = mix(mix(FNV_BASIS, without_explain(statement)), text_of(variant));
+	uint64_t hash = fnv_add(fnv_add(FNV_BASIS, without_explain(statement)), text_of(variant));
 
 	LIST_EACH(view, translator->views)
-		hash = mix(hash, text_of(view->sql));
+		hash = fnv_add(hash, text_of(view->sql));
 	return arena_printf(translator->arena, "histql_s%08" PRIx32, (uint32_t)(hash ^ hash >> 32));
 }
 
-/* `row_view` is the name of a view that yields rows, or NULL for one that aggregates. */
-static struct compile_options stored_options(const char *prefix, uint32_t table_size,
-					     const char *row_view)
+struct compile_options translate_view_options(const char *prefix, uint32_t table_size,
+					      const char *row_view)
 {
 	return (struct compile_options){
 		.mode = row_view ? MODE_ROW_VIEW : MODE_AGGREGATE_VIEW,
@@ -164,8 +189,8 @@ struct plan *translate_compile(const struct translator *translator,
 		prefix = fresh;
 	}
 	if (is_materializing(statement)) {
-		options = stored_options(prefix, session->settings.table_size,
-					 bound->aggregates ? NULL : bound->view.name);
+		options = translate_view_options(prefix, session->settings.table_size,
+						 bound->aggregates ? NULL : bound->view.name);
 	} else {
 		options = query_options(&session->settings, prefix);
 		if (purpose == PURPOSE_EMIT)
@@ -182,34 +207,5 @@ struct plan *translate_compile(const struct translator *translator,
 
 	if (!plan)
 		diag_locate(&session->diag, statement->span);
-	return plan;
-}
-
-struct plan *translate_stored(const struct translator *translator,
-			      const struct view_definition *definition)
-{
-	struct histql *session = translator->session;
-	struct arena *arena = translator->arena;
-	const struct bind_options binding = { .catalog = session->catalog };
-	struct compile_options options =
-		stored_options(arena_text(arena, definition->prefix, strlen(definition->prefix)),
-			       definition->table_size,
-			       definition->yields_rows ? arena_text(arena, definition->name,
-								    strlen(definition->name))
-						       : NULL);
-	struct text sql = { arena_text(arena, definition->sql.bytes, definition->sql.length),
-			    definition->sql.length };
-	struct statements statements = { 0 };
-	struct bound bound = { 0 };
-	struct plan *plan = NULL;
-	/* Its spans and notes are of another text than the user's. */
-	struct diag *diag = NEW(arena, struct diag);
-
-	if (sql_parse(arena, sql, &statements, diag) && statements.count == 1 &&
-	    bind_statement(arena, statements.items, &binding, &bound, diag) && bound.query)
-		plan = compile(arena, session->catalog, bound.query, &options, diag);
-	if (!plan)
-		diag_system(&session->diag, "cannot compile the materialized view \"%s\": %s",
-			    definition->name, diag->failure ? diag->message : "it is no query");
 	return plan;
 }

@@ -16,6 +16,9 @@ struct translator {
 /* Sees the session's views and the machine's, in lists of its own. */
 bool translator_init(struct translator *translator, struct histql *session, struct arena *arena);
 
+/* The last step of that: lists `session->stored_views`. */
+void translator_see_stored_views(struct translator *translator);
+
 bool translate_bind(const struct translator *translator, const struct statement *statement,
 		    struct bound *bound);
 
@@ -30,9 +33,12 @@ struct plan *translate_compile(const struct translator *translator,
 			       const struct statement *statement, const struct bound *bound,
 			       enum purpose purpose, size_t ordinal);
 
-/* The plan of a materialized aggregate, the same whenever it is made. */
-struct plan *translate_stored(const struct translator *translator,
-			      const struct view_definition *definition);
+/* For a materialized view's SQL, which sees no session view, target or scope. */
+struct bind_options translate_stored_binding(const struct translator *translator);
+
+/* `row_view` is the name of a view that yields rows, or NULL for one that aggregates. */
+struct compile_options translate_view_options(const char *prefix, uint32_t table_size,
+					      const char *row_view);
 
 /* Makes later statements see what a CREATE or DROP does. `view` is copied into `arena`. */
 void view_list_add(struct arena *arena, struct view_list *list, const struct view *view);

@@ -1,10 +1,6 @@
 /* api/view.c - creates, drops and reads views. */
-#include <string.h>
-#include <strings.h>
-
 #include "api/statement.h"
-#include "base/escape.h"
-#include "planner/tree.h"
+#include "api/view_plan.h"
 
 static bool remember_view(struct histql *session)
 {
@@ -20,32 +16,23 @@ bool view_statement_create(struct histql *session)
 	if (!statement->syntax->materialized)
 		return session_guard(session, &session->view_arena, remember_view);
 
-	const struct plan *plan =
-		translate_compile(&statement->translator, statement->syntax, bound, PURPOSE_RUN, 0);
-
-	if (!plan)
-		return false;
-
+	char prefix[RUN_PREFIX_BYTES];
+	const struct view_profile today = { 0 };
 	const struct view_definition definition = {
 		.name = bound->view.name,
 		.sql = text_of(bound->view.sql),
-		.prefix = plan->program.prefix,
-		.table_size = session->settings.table_size,
+		.prefix = prefix,
 		.yields_rows = !bound->aggregates,
 	};
+	struct read_plan plan;
 
-	/* Install the very plan that readers will make of the stored text. */
-	plan = translate_stored(&statement->translator, &definition);
-	return plan && view_create(session->tracefs, &definition, &plan->program, &session->diag);
-}
-
-static const struct stored_view *find_stored(struct histql *session, const char *name)
-{
-	for (const struct stored_view *view = session->stored_views; view; view = view->next)
-		if (strcasecmp(view->definition.name, name) == 0)
-			return view;
-	diag_system(&session->diag, "the materialized view \"%s\" is gone", name);
-	return NULL;
+	/* The first compilation is of the user's own text, so its errors have their places. */
+	return translate_compile(&statement->translator, statement->syntax, bound, PURPOSE_REVIEW,
+				 0) &&
+	       run_new_prefix(prefix, &session->diag) &&
+	       view_make_plan(&statement->translator, &definition, session->settings.table_size,
+			      &today, &plan) &&
+	       view_create(session->tracefs, &definition, &plan, &session->diag);
 }
 
 bool view_statement_drop(struct histql *session)
@@ -55,83 +42,36 @@ bool view_statement_drop(struct histql *session)
 	if (!name || view_list_remove(&session->views, name))
 		return true;
 
-	const struct stored_view *view = find_stored(session, name);
+	struct stored_view *view = view_find_stored(session, name);
 
 	return view && view_drop(session->tracefs, view, &session->diag);
-}
-
-static const struct stored_view *row_view_of(const struct histql *session,
-					     const struct event *event)
-{
-	for (const struct stored_view *view = session->stored_views; view; view = view->next)
-		if (event->class == EVENT_SYNTHETIC && view->definition.yields_rows &&
-		    strcmp(view->definition.name, event->name) == 0)
-			return view;
-	return NULL;
-}
-
-/* Adds each row view that `node` scans once, and those that they are made from. */
-static bool add_row_views(struct histql *session, const struct node *node, struct programs *views)
-{
-	struct histql_statement *statement = session->statement;
-	const struct stored_view *view =
-		node->kind == NODE_SCAN ? row_view_of(session, node->scan.event) : NULL;
-	const struct plan *plan;
-	struct node *inputs[3];
-
-	for (size_t i = node_inputs(node, inputs); i > 0; i--)
-		if (!add_row_views(session, inputs[i - 1], views))
-			return false;
-	if (!view)
-		return true;
-	LIST_EACH(known, *views)
-		if (strcmp((*known)->prefix, view->definition.prefix) == 0)
-			return true;
-	plan = translate_stored(&statement->translator, &view->definition);
-	if (!plan)
-		return false;
-	LIST_PUSH(&statement->arena, *views, &plan->program);
-	return add_row_views(session, plan->query->root, views);
 }
 
 bool view_find_row_views(struct histql *session)
 {
 	struct histql_statement *statement = session->statement;
 
-	return add_row_views(session, statement->plan->query->root,
-			     &statement->run_options.row_views);
-}
-
-static bool count_input_view_losses(struct histql *session, const struct plan *plan)
-{
-	struct programs views = { 0 };
-
-	if (!add_row_views(session, plan->query->root, &views))
-		return false;
-	LIST_EACH(program, views)
-		if (!view_count_losses(session->tracefs, *program, &session->statement->losses,
-				       &session->diag))
-			return false;
-	return true;
+	return view_add_inputs(&statement->translator, statement->plan->query->root,
+			       &statement->run_options.row_views);
 }
 
 static bool push_view(struct histql *session, struct inlet *inlet)
 {
-	const struct stored_view *view = find_stored(session, inlet_node(inlet)->view);
-	const struct plan *plan =
-		view ? translate_stored(&session->statement->translator, &view->definition) : NULL;
+	struct stored_view *view = view_find_stored(session, inlet_node(inlet)->view);
+	struct read_plan plan;
 	struct losses *losses = &session->statement->losses;
 	const struct executor_options options = { .catalog = session->catalog, .losses = losses };
-	struct executor *executor = plan && count_input_view_losses(session, plan)
-					    ? executor_new(plan->root, &options, &session->diag)
-					    : NULL;
+	struct executor *executor =
+		view && view_load_plan(&session->statement->translator, view, &plan)
+			? executor_new(plan.root, &options, &session->diag)
+			: NULL;
 
 	if (!executor)
 		return false;
 
-	bool succeeded = view_read(session->tracefs, view, &plan->program, executor, losses,
-				   &session->diag) &&
-			 executor_flush(executor, true);
+	bool succeeded =
+		view_read(session->tracefs, view, &plan, executor, losses, &session->diag) &&
+		executor_flush(executor, true);
 
 	for (const struct value *row; succeeded && (row = executor_next_row(executor));)
 		succeeded = inlet_push(inlet, 0, row);

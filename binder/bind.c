@@ -114,7 +114,7 @@ static void create_view(struct binder *b, const struct statement *statement, str
 			  "a materialized view cannot be made from a materialized aggregate");
 	bound->query = query_of(b, result, NULL);
 	bound->aggregates = result->grouped;
-	bound->view = (struct view){ name, standalone_sql(b, statement) };
+	bound->view = (struct view){ .name = name, .sql = standalone_sql(b, statement) };
 }
 
 static void drop_view(struct binder *b, const struct statement *statement, struct bound *bound)
@@ -150,6 +150,7 @@ static void bind_by_kind(struct binder *b, const struct statement *statement, st
 	case STATEMENT_SELECT:
 		result = bind_select(b, statement->select, &capture);
 		bound->query = query_of(b, result, capture);
+		bound->columns = view_columns_of(b, result);
 		break;
 	case STATEMENT_SHOW_TABLES:
 		list_tables(b, statement->name, &bound->listing);

@@ -6,10 +6,13 @@
 #include "parser/parse.h"
 #include "parser/syntax.h"
 #include "planner/tree.h"
+#include "planner/view_columns.h"
 
 /* `sql` is a SELECT as `struct bound` gave it, and needs no other view of the session. */
 struct view {
 	const char *name, *sql;
+	bool is_stored;	  /* materialized already, so its SQL is only for show */
+	bool yields_rows; /* of such a one: it is an event, and no aggregate */
 };
 
 struct views {
@@ -17,10 +20,17 @@ struct views {
 	size_t count;
 };
 
+struct translator;
+
 struct bind_options {
 	struct catalog *catalog;
 	struct views session;	   /* made by CREATE VIEW */
 	struct views materialized; /* all that exist */
+	struct views builtins;	   /* none for today's */
+	/* Gives the columns of a view that `is_stored`, in the binder's arena, or fills `diag`. */
+	bool (*stored_columns)(const struct translator *translator, const char *name,
+			       struct view_columns *columns, struct diag *diag);
+	const struct translator *translator;
 	bool has_target;
 	uint64_t target;
 	bool scoped; /* --only or -p */
@@ -34,8 +44,9 @@ struct listing {
 
 /* What is set depends on the statement's kind. */
 struct bound {
-	struct query *query;	/* SELECT and CREATE VIEW */
-	struct listing listing; /* SHOW and DESCRIBE */
+	struct query *query;	     /* SELECT and CREATE VIEW */
+	struct view_columns columns; /* SELECT: as a materialized view of it would have them */
+	struct listing listing;	     /* SHOW and DESCRIBE */
 	/* CREATE VIEW: the new one. DROP VIEW: the one of the options to drop, or no name. */
 	struct view view;
 	bool aggregates;  /* CREATE MATERIALIZED VIEW: it counts; else it becomes an event */

@@ -26,12 +26,6 @@ enum trait {
 	TRAIT_MEASURED = 4,  /* depends on more than GROUP BY keys */
 };
 
-enum time_unit {
-	UNIT_UNKNOWN,
-	UNIT_MICROSECONDS,
-	UNIT_LITERAL, /* nanoseconds, from a literal such as 10us */
-};
-
 struct draft;
 
 /* An expression over slots. Its arguments are terms too. */
@@ -296,6 +290,7 @@ void part_idle_keys(struct binder *b, struct pair *pair, struct exprs *start_key
 struct relation *bind_table(struct binder *b, const struct syntax_table *node);
 const struct view *view_named(struct views views, const char *name);
 struct views builtin_views(void);
+struct view_columns view_columns_of(struct binder *b, const struct relation *result);
 
 /* bind_select.c. `capture` is NULL except for the outermost SELECT of a statement. */
 struct relation *bind_select(struct binder *b, const struct syntax_select *select,

@@ -8,29 +8,32 @@
 
 /* Where both events have a value, it is read from the later one, which need not be stored. */
 static const struct view builtins[] = {
-	{ "block_io",
-	  "SELECT i.ts, c.dev, c.sector, i.bytes, i.rwbs, i.comm, c.ts - i.ts AS latency "
-	  "FROM block.block_rq_issue i JOIN block.block_rq_complete c USING (dev, sector)" },
-	{ "irqs", "SELECT e.ts, x.cpu, x.irq, e.name, x.ts - e.ts AS latency "
-		  "FROM irq.irq_handler_entry e JOIN irq.irq_handler_exit x USING (cpu, irq)" },
+	{ .name = "block_io",
+	  .sql = "SELECT i.ts, c.dev, c.sector, i.bytes, i.rwbs, i.comm, c.ts - i.ts AS latency "
+		 "FROM block.block_rq_issue i JOIN block.block_rq_complete c USING (dev, sector)" },
+	{ .name = "irqs",
+	  .sql = "SELECT e.ts, x.cpu, x.irq, e.name, x.ts - e.ts AS latency "
+		 "FROM irq.irq_handler_entry e JOIN irq.irq_handler_exit x USING (cpu, irq)" },
 	/* A task in state 16 or 32 is dead, and the next to have its pid is another. */
-	{ "off_cpu",
-	  "SELECT o.ts, i.next_pid AS pid, i.next_comm AS comm, o.prev_state AS state, "
-	  "o.stack, i.ts - o.ts AS latency "
-	  "FROM sched.sched_switch o JOIN sched.sched_switch i ON o.prev_pid = i.next_pid "
-	  "AND o.prev_pid != 0 AND i.next_pid != 0 AND NOT o.prev_state & 48" },
-	{ "softirqs", "SELECT e.ts, x.cpu, x.vec, symbolic(x.vec) AS name, x.ts - e.ts AS latency "
-		      "FROM irq.softirq_entry e JOIN irq.softirq_exit x USING (cpu, vec)" },
+	{ .name = "off_cpu",
+	  .sql = "SELECT o.ts, i.next_pid AS pid, i.next_comm AS comm, o.prev_state AS state, "
+		 "o.stack, i.ts - o.ts AS latency "
+		 "FROM sched.sched_switch o JOIN sched.sched_switch i ON o.prev_pid = i.next_pid "
+		 "AND o.prev_pid != 0 AND i.next_pid != 0 AND NOT o.prev_state & 48" },
+	{ .name = "softirqs",
+	  .sql = "SELECT e.ts, x.cpu, x.vec, symbolic(x.vec) AS name, x.ts - e.ts AS latency "
+		 "FROM irq.softirq_entry e JOIN irq.softirq_exit x USING (cpu, vec)" },
 	/* On the pid alone, exit() would pair with the return of a clone() that reuses the pid. */
-	{ "syscalls",
-	  "SELECT e.ts, x.pid, e.comm, x.id, syscall_name(x.id) AS name, x.ret, "
-	  "x.ts - e.ts AS latency "
-	  "FROM raw_syscalls.sys_enter e JOIN raw_syscalls.sys_exit x USING (common_pid, id)" },
-	{ "wakeups",
-	  "SELECT w.ts, s.next_pid AS pid, s.next_comm AS comm, s.next_prio AS prio, s.cpu, "
-	  "s.ts - w.ts AS latency "
-	  "FROM sched.sched_waking w JOIN sched.sched_switch s ON w.pid = s.next_pid "
-	  "UNLESS sched.sched_switch p ON p.prev_pid = w.pid" },
+	{ .name = "syscalls",
+	  .sql = "SELECT e.ts, x.pid, e.comm, x.id, syscall_name(x.id) AS name, x.ret, "
+		 "x.ts - e.ts AS latency "
+		 "FROM raw_syscalls.sys_enter e JOIN raw_syscalls.sys_exit x USING (common_pid, "
+		 "id)" },
+	{ .name = "wakeups",
+	  .sql = "SELECT w.ts, s.next_pid AS pid, s.next_comm AS comm, s.next_prio AS prio, s.cpu, "
+		 "s.ts - w.ts AS latency "
+		 "FROM sched.sched_waking w JOIN sched.sched_switch s ON w.pid = s.next_pid "
+		 "UNLESS sched.sched_switch p ON p.prev_pid = w.pid" },
 };
 
 struct views builtin_views(void)
@@ -142,31 +145,59 @@ static struct relation *bind_builtin(struct binder *b, struct span span, const s
 	return table;
 }
 
-static struct relation *bind_stored(struct binder *b, struct span span, const struct view *view,
-				    const struct relation *definition)
+struct view_columns view_columns_of(struct binder *b, const struct relation *result)
+{
+	struct view_columns columns = { 0 };
+
+	LIST_EACH(column, result->columns) {
+		const struct bound_expr *bound = column->bound;
+
+		if (column->in_star)
+			LIST_PUSH(b->arena, columns,
+				  (struct view_column){
+					  .name = column->name,
+					  .declared = column->declared,
+					  .type = bound->expr.type,
+					  .kind = bound->expr.kind,
+					  .unit = bound->unit,
+					  .symbols = bound->expr.symbols,
+					  .is_task = bound->expr.is_task,
+					  .is_alias = column->is_alias,
+					  .is_total = bound->is_total,
+					  .is_key = !(bound->traits & TRAIT_MEASURED),
+					  .only_grows = bound->only_grows,
+					  .log2_buckets = bound->log2_buckets,
+				  });
+	}
+	return columns;
+}
+
+/* The inverse of view_columns_of(). */
+static struct relation *stored_relation(struct binder *b, struct span span, const struct view *view,
+					struct view_columns columns)
 {
 	struct relation *table = NEW(b->arena, struct relation);
 
-	if (b->scoping)
-		bind_fail(b, span, NULL, "--only and -p cannot narrow what %s has already counted",
-			  bind_shown(b, view->name));
-	b->reads_stored = true;
 	table->grouped = true;
 	table->draft = draft_new(b, span, NODE_STORED, NULL);
 	table->draft->node.view = view->name;
-	LIST_EACH(column, definition->columns) {
-		struct table_column stored = *column;
-		struct bound_expr *bound;
+	LIST_EACH(column, columns) {
+		struct bound_expr *bound = draft_column(b, table->draft, column->type, NULL);
 
-		if (!column->in_star)
-			continue;
-		bound = draft_column(b, table->draft, column->bound->expr.type, column->bound);
-		bound->traits = column->bound->traits;
-		bound->is_total = column->bound->is_total;
-		bound->only_grows = column->bound->only_grows;
-		bound->log2_buckets = column->bound->log2_buckets;
-		stored.bound = bound;
-		relation_add(b, table, stored);
+		bound->expr.kind = column->kind;
+		bound->expr.symbols = column->symbols;
+		bound->expr.is_task = column->is_task;
+		bound->unit = column->unit;
+		bound->traits = column->is_key ? 0 : TRAIT_MEASURED;
+		bound->is_total = column->is_total;
+		bound->only_grows = column->only_grows;
+		bound->log2_buckets = column->log2_buckets;
+		relation_add(b, table,
+			     (struct table_column){ .name = column->name,
+						    .bound = bound,
+						    .declared = column->declared,
+						    .in_star = true,
+						    .is_alias = column->is_alias });
 	}
 	return table;
 }
@@ -181,7 +212,7 @@ static const struct event *find_event(struct binder *b, struct span span, const 
 	return event;
 }
 
-/* The event's format does not say that a field is a duration, but the view's SQL does. */
+/* The event's format does not say that a field is a duration, but the view's columns do. */
 static struct relation *bind_row_event(struct binder *b, struct span span, const struct view *view,
 				       const struct relation *definition)
 {
@@ -192,7 +223,7 @@ static struct relation *bind_row_event(struct binder *b, struct span span, const
 			columns_find(b, &definition->columns, column->name);
 		struct bound_expr *bound;
 
-		if (!defined || !defined->in_star || !type_is_integer(column->bound->expr.type) ||
+		if (!defined || !type_is_integer(column->bound->expr.type) ||
 		    !type_is_integer(defined->bound->expr.type))
 			continue;
 		bound = bound_copy(b, span, column->bound);
@@ -212,8 +243,9 @@ static struct relation *bind_row_event(struct binder *b, struct span span, const
 	return table;
 }
 
-static struct relation *bind_materialized(struct binder *b, struct span span,
-					  const struct view *view)
+/* A view that an earlier statement of the script is yet to create has only its SQL. */
+static const struct relation *bind_planned(struct binder *b, struct span span,
+					   const struct view *view)
 {
 	bool scoping = b->scoping, optional = b->optional, columns_only = b->columns_only;
 	const struct relation *definition;
@@ -224,8 +256,33 @@ static struct relation *bind_materialized(struct binder *b, struct span span,
 	b->scoping = scoping;
 	b->optional = optional;
 	b->columns_only = columns_only;
-	return definition->grouped ? bind_stored(b, span, view, definition)
-				   : bind_row_event(b, span, view, definition);
+	return definition;
+}
+
+static struct relation *bind_materialized(struct binder *b, struct span span,
+					  const struct view *view)
+{
+	const struct bind_options *options = b->options;
+	bool yields_rows = view->yields_rows;
+	struct view_columns columns;
+	struct relation *table;
+
+	if (!view->is_stored) {
+		const struct relation *definition = bind_planned(b, span, view);
+
+		columns = view_columns_of(b, definition);
+		yields_rows = !definition->grouped;
+	} else if (!options->stored_columns(options->translator, view->name, &columns, b->diag)) {
+		bind_give_up(b, span);
+	}
+	table = stored_relation(b, span, view, columns);
+	if (yields_rows)
+		return bind_row_event(b, span, view, table);
+	if (b->scoping)
+		bind_fail(b, span, NULL, "--only and -p cannot narrow what %s has already counted",
+			  bind_shown(b, view->name));
+	b->reads_stored = true;
+	return table;
 }
 
 static void offer_views(struct nearest *nearest, struct views views)
@@ -265,7 +322,7 @@ static struct relation *bind_bare_name(struct binder *b, struct span span, const
 		b->session_views_used[view - options->session.items] = true;
 		return bind_view(b, span, view);
 	}
-	view = view_named(builtin_views(), name);
+	view = view_named(options->builtins.count ? options->builtins : builtin_views(), name);
 	if (view)
 		return bind_builtin(b, span, view);
 	view = view_named(options->materialized, name);

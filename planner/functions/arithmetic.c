@@ -32,6 +32,9 @@ static struct value add(const struct call *call)
 
 const struct function function_add = {
 	.name = "add",
+	.least_args = 2,
+	.most_args = 2,
+	.takes = { TAKES_NUMBER },
 	.op = OP_ADD,
 	.infix = "+",
 	.evaluate = add,
@@ -49,6 +52,9 @@ static struct value subtract(const struct call *call)
 
 const struct function function_subtract = {
 	.name = "subtract",
+	.least_args = 2,
+	.most_args = 2,
+	.takes = { TAKES_NUMBER },
 	.op = OP_SUBTRACT,
 	.infix = "-",
 	.evaluate = subtract,
@@ -66,6 +72,9 @@ static struct value multiply(const struct call *call)
 
 const struct function function_multiply = {
 	.name = "multiply",
+	.least_args = 2,
+	.most_args = 2,
+	.takes = { TAKES_NUMBER },
 	.op = OP_MULTIPLY,
 	.infix = "*",
 	.evaluate = multiply,
@@ -97,6 +106,9 @@ static struct value divide(const struct call *call)
 
 const struct function function_divide = {
 	.name = "divide",
+	.least_args = 2,
+	.most_args = 2,
+	.takes = { TAKES_NUMBER },
 	.op = OP_DIVIDE,
 	.infix = "/",
 	.evaluate = divide,
@@ -114,6 +126,9 @@ static struct value integer_remainder(const struct call *call)
 
 const struct function function_remainder = {
 	.name = "remainder",
+	.least_args = 2,
+	.most_args = 2,
+	.takes = { TAKES_NUMBER },
 	.op = OP_REMAINDER,
 	.infix = "%",
 	.evaluate = integer_remainder,
@@ -127,6 +142,9 @@ static struct value bit_and(const struct call *call)
 
 const struct function function_bit_and = {
 	.name = "bit_and",
+	.least_args = 2,
+	.most_args = 2,
+	.takes = { TAKES_NUMBER },
 	.op = OP_BIT_AND,
 	.infix = "&",
 	.evaluate = bit_and,
@@ -141,6 +159,9 @@ static struct value bit_or(const struct call *call)
 
 const struct function function_bit_or = {
 	.name = "bit_or",
+	.least_args = 2,
+	.most_args = 2,
+	.takes = { TAKES_NUMBER },
 	.op = OP_BIT_OR,
 	.infix = "|",
 	.evaluate = bit_or,
@@ -163,6 +184,9 @@ static struct value shift(const struct call *call)
 
 const struct function function_shift_left = {
 	.name = "shift_left",
+	.least_args = 2,
+	.most_args = 2,
+	.takes = { TAKES_NUMBER },
 	.op = OP_SHIFT_LEFT,
 	.infix = "<<",
 	.evaluate = shift,
@@ -172,6 +196,9 @@ const struct function function_shift_left = {
 
 const struct function function_shift_right = {
 	.name = "shift_right",
+	.least_args = 2,
+	.most_args = 2,
+	.takes = { TAKES_NUMBER },
 	.op = OP_SHIFT_RIGHT,
 	.infix = ">>",
 	.evaluate = shift,
@@ -188,6 +215,9 @@ static struct value negate(const struct call *call)
 
 const struct function function_negate = {
 	.name = "negate",
+	.least_args = 1,
+	.most_args = 1,
+	.takes = { TAKES_NUMBER },
 	.op = OP_NEGATE,
 	.prefix = "-",
 	.evaluate = negate,

@@ -8,6 +8,8 @@ static struct value compare(const struct call *call)
 
 const struct function function_equal = {
 	.name = "equal",
+	.least_args = 2,
+	.most_args = 2,
 	.op = OP_EQUAL,
 	.infix = "=",
 	.evaluate = compare,
@@ -18,6 +20,8 @@ const struct function function_equal = {
 
 const struct function function_not_equal = {
 	.name = "not_equal",
+	.least_args = 2,
+	.most_args = 2,
 	.op = OP_NOT_EQUAL,
 	.infix = "<>",
 	.evaluate = compare,
@@ -28,6 +32,8 @@ const struct function function_not_equal = {
 
 const struct function function_less = {
 	.name = "less",
+	.least_args = 2,
+	.most_args = 2,
 	.op = OP_LESS,
 	.infix = "<",
 	.evaluate = compare,
@@ -38,6 +44,8 @@ const struct function function_less = {
 
 const struct function function_less_equal = {
 	.name = "less_equal",
+	.least_args = 2,
+	.most_args = 2,
 	.op = OP_LESS_EQUAL,
 	.infix = "<=",
 	.evaluate = compare,
@@ -48,6 +56,8 @@ const struct function function_less_equal = {
 
 const struct function function_greater = {
 	.name = "greater",
+	.least_args = 2,
+	.most_args = 2,
 	.op = OP_GREATER,
 	.infix = ">",
 	.evaluate = compare,
@@ -58,6 +68,8 @@ const struct function function_greater = {
 
 const struct function function_greater_equal = {
 	.name = "greater_equal",
+	.least_args = 2,
+	.most_args = 2,
 	.op = OP_GREATER_EQUAL,
 	.infix = ">=",
 	.evaluate = compare,
@@ -83,6 +95,8 @@ static struct value connective(const struct call *call)
 /* AND and OR take two or more, so that a long chain is not a deep tree. */
 const struct function function_and = {
 	.name = "and",
+	.least_args = 1,
+	.most_args = SIZE_MAX,
 	.op = OP_AND,
 	.infix = "AND",
 	.evaluate = connective,
@@ -93,6 +107,8 @@ const struct function function_and = {
 
 const struct function function_or = {
 	.name = "or",
+	.least_args = 1,
+	.most_args = SIZE_MAX,
 	.op = OP_OR,
 	.infix = "OR",
 	.evaluate = connective,
@@ -108,6 +124,8 @@ static struct value is_false(const struct call *call)
 
 const struct function function_not = {
 	.name = "not",
+	.least_args = 1,
+	.most_args = 1,
 	.op = OP_NOT,
 	.prefix = "NOT ",
 	.evaluate = is_false,
@@ -122,6 +140,8 @@ static struct value is_null(const struct call *call)
 
 const struct function function_is_null = {
 	.name = "is_null",
+	.least_args = 1,
+	.most_args = 1,
 	.op = OP_IS_NULL,
 	.evaluate = is_null,
 	.sees_null = true,
@@ -146,6 +166,8 @@ static struct value is_in(const struct call *call)
 /* Whether the first argument is among the rest. */
 const struct function function_in = {
 	.name = "in",
+	.least_args = 1,
+	.most_args = SIZE_MAX,
 	.op = OP_IN,
 	.evaluate = is_in,
 	.sees_null = true,

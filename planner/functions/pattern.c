@@ -77,6 +77,9 @@ static struct value like(const struct call *call)
 /* % is any text, and _ one byte. */
 const struct function function_like = {
 	.name = "like",
+	.least_args = 2,
+	.most_args = 2,
+	.takes = { TAKES_TEXT },
 	.op = OP_LIKE,
 	.infix = "LIKE",
 	.evaluate = like,
@@ -92,6 +95,9 @@ static struct value glob(const struct call *call)
 /* * is any text, ? one byte, and [a-z], [^a] and [!a] are classes. */
 const struct function function_glob = {
 	.name = "glob",
+	.least_args = 2,
+	.most_args = 2,
+	.takes = { TAKES_TEXT },
 	.op = OP_GLOB,
 	.infix = "GLOB",
 	.evaluate = glob,

@@ -9,8 +9,6 @@
 
 #include "runtime/views/views.h"
 
-#define STORE_DIRECTORY "/run/histql"
-
 struct store_name {
 	char text[VIEW_NAME_BYTES + RUN_PREFIX_BYTES];
 };
@@ -27,10 +25,11 @@ bool store_is_view_name(const char *file);
 bool store_open(bool create, int *store, struct diag *diag);
 
 /* Writes the pending file. */
-bool store_write(int store, const struct view_definition *definition, const struct program *program,
+bool store_write(int store, const struct view_definition *definition, const struct read_plan *plan,
 		 struct diag *diag);
 
 /* `*view` is NULL if there is no such file. */
-bool store_read(int store, const char *file, struct stored_view **view, struct diag *diag);
+enum view_outcome store_read(int store, const char *file, struct stored_view **view,
+			     struct diag *diag);
 
 #endif

@@ -32,8 +32,8 @@ refuses() {
 distrusts_its_file() {
 	histql --size 128 "CREATE MATERIALIZED VIEW seeks AS SELECT offset, count(*) $seeks GROUP BY 1" &&
 		cp "$stored" original || return
-	refuses '1s/1$/2/' '*format 2*' && refuses "\$d" '*damaged*' &&
-		refuses 's/size=128/size=256/' '*compiled differently*' || return
+	refuses '1s/"format":2/"format":3/' '*format 3*' && refuses "\$d" '*damaged*' &&
+		refuses 's/size=128/size=256/' '*damaged*' || return
 	chmod o+w "$stored"
 	refuses '' '*others than root*' || return
 	chmod o-w "$stored"
@@ -109,41 +109,6 @@ abandoned_row_view_goes() {
 	histql --cleanup
 }
 
-# Reads one text of a stored file, if it is a single line.
-take() {
-	read -r "$1" && { [ "${!1}" = - ] || read -r "$1"; }
-}
-
-# Runs the commands that a file of format 1 lists, as the histql that wrote it did.
-# shellcheck disable=SC2034
-replay() {
-	local prefix unused instance instances=() count kind place file text
-	read -r _ && take unused && take prefix && take unused && read -r _ && read -r _ || return
-	for place in 0 1 2 3; do
-		take instance && instances[place]=$tracefs/instances/$instance
-	done
-	instances[0]=$tracefs
-	while read -r count; do
-		for ((; count; count--)); do
-			read -r kind && read -r place && take file && take text && take unused || return
-			case $kind in
-			0) mkdir "${instances[place]}" ;;
-			1) echo "$text" >>"${instances[place]}/$file" ;;
-			2) : >"${instances[place]}/$file" ;;
-			esac || return
-		done
-	done
-	echo "s:${prefix}_kept u64 kept" >>"$tracefs"/dynamic_events
-}
-
-opens_format_1() {
-	(umask 077 && mkdir -p /run/histql && cp "$HISTQL_SOURCE/tests/runtime/format-1.view" "$stored") &&
-		replay <"$stored" || return
-	work seek 4
-	run 'SELECT * FROM seeks'
-	expect 0 0,4,10,4 && histql "$drop"
-}
-
 listed_or_fails() {
 	with_fault "allocation:$1" 'SHOW VIEWS'
 	[ "$status" = 1 ] || expect 0 '*seeks*'
@@ -158,7 +123,6 @@ never_hidden() {
 
 add_bystanders
 check 'a lack of memory hides no view' never_hidden
-check 'a view that was stored in format 1 opens' opens_format_1
 check "a row view's losses are those of its readers" row_view_reports_its_losses
 check "a row view's latency keeps its sign" latency_keeps_its_sign
 check 'a row view that is given up is cleaned up whole' abandoned_row_view_goes

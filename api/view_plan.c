@@ -1,0 +1,110 @@
+#include "api/view_plan.h"
+
+#include <string.h>
+#include <strings.h>
+
+struct stored_view *view_find_stored(struct histql *session, const char *name)
+{
+	for (struct stored_view *view = session->stored_views; view; view = view->next)
+		if (strcasecmp(view->definition.name, name) == 0)
+			return view;
+	diag_system(&session->diag, "the materialized view \"%s\" is gone", name);
+	return NULL;
+}
+
+bool view_load_plan(const struct translator *translator, struct stored_view *view,
+		    struct read_plan *plan)
+{
+	if (view->format_1 && !view->plan.json.length && !view_migrate(translator, view))
+		return false;
+	return view_file_plan(view, translator->arena, plan, &translator->session->diag);
+}
+
+static struct stored_view *row_view_of(const struct histql *session, const struct event *event)
+{
+	for (struct stored_view *view = session->stored_views; view; view = view->next)
+		if (event->class == EVENT_SYNTHETIC && view->definition.yields_rows &&
+		    strcmp(view->definition.name, event->name) == 0)
+			return view;
+	return NULL;
+}
+
+static void add_once(struct arena *arena, struct programs *programs, const struct program *program)
+{
+	LIST_EACH(known, *programs)
+		if (strcmp((*known)->prefix, program->prefix) == 0)
+			return;
+	LIST_PUSH(arena, *programs, program);
+}
+
+bool view_add_inputs(const struct translator *translator, const struct node *node,
+		     struct programs *inputs)
+{
+	struct stored_view *view =
+		node->kind == NODE_SCAN ? row_view_of(translator->session, node->scan.event) : NULL;
+	struct read_plan *plan;
+	struct node *children[3];
+
+	for (size_t i = node_inputs(node, children); i > 0; i--)
+		if (!view_add_inputs(translator, children[i - 1], inputs))
+			return false;
+	if (!view)
+		return true;
+	plan = NEW(translator->arena, struct read_plan);
+	if (!view_load_plan(translator, view, plan))
+		return false;
+	add_once(translator->arena, inputs, &plan->program);
+	LIST_EACH(input, plan->inputs)
+		add_once(translator->arena, inputs, *input);
+	return true;
+}
+
+/* Row views give the result its types and kinds. The triggers see them as plain events. */
+static const struct plan *compile_sql(const struct translator *translator, struct text sql,
+				      struct bind_options *binding,
+				      const struct compile_options *options,
+				      struct view_columns *columns, struct diag *diag)
+{
+	struct arena *arena = translator->arena;
+	struct statements statements = { 0 };
+	struct bound bound;
+
+	if (!sql_parse(arena, sql, &statements, diag))
+		return NULL;
+	if (statements.count != 1 || statements.items->kind != STATEMENT_SELECT) {
+		diag_system(diag, "it is no query");
+		return NULL;
+	}
+	if (!bind_statement(arena, statements.items, binding, &bound, diag))
+		return NULL;
+	*columns = bound.columns;
+	binding->materialized = (struct views){ 0 };
+	if (!bind_statement(arena, statements.items, binding, &bound, diag))
+		return NULL;
+	return compile(arena, binding->catalog, bound.query, options, diag);
+}
+
+bool view_make_plan(const struct translator *translator, const struct view_definition *definition,
+		    uint32_t table_size, const struct view_profile *profile, struct read_plan *plan)
+{
+	struct histql *session = translator->session;
+	struct bind_options binding = translate_stored_binding(translator);
+	struct compile_options options = translate_view_options(
+		definition->prefix, table_size, definition->yields_rows ? definition->name : NULL);
+	/* Its spans and notes are of another text than the user's. */
+	struct diag *diag = NEW(translator->arena, struct diag);
+	const struct plan *compiled;
+
+	binding.builtins = profile->builtins;
+	options.only_rules = profile->rules;
+	*plan = (struct read_plan){ 0 };
+	compiled =
+		compile_sql(translator, definition->sql, &binding, &options, &plan->columns, diag);
+	if (!compiled)
+		return diag_system(&session->diag,
+				   "cannot compile the materialized view \"%s\": %s",
+				   definition->name, diag->message);
+	plan->root = definition->yields_rows ? NULL : compiled->root;
+	plan->program = compiled->program;
+	return view_add_inputs(translator, compiled->query->root, &plan->inputs);
+}
