@@ -9,7 +9,7 @@ static void append(struct builder *builder, const char *file, const char *text, 
 		     (struct step){ STEP_APPEND, INSTANCE_CAPTURE, file, text, undo });
 }
 
-/* Before the triggers: an event goes to those who asked for it in that order. */
+/* Comes before the triggers, so that the ring has an event before that event freezes it. */
 static void start_recording(struct builder *builder, const struct capture *capture)
 {
 	builder_require(builder, FACT_SNAPSHOTS);
@@ -34,8 +34,8 @@ static void start_recording(struct builder *builder, const struct capture *captu
 		append(builder, "current_tracer", "function", "nop");
 }
 
-/* Where only the rare latency below zero would need a formula of its own, it is no maximum. */
-static struct variants contenders(struct lowering *lowering, const struct expr *expr)
+/* Leaves out the variant for a negative latency, which is rare and is never the maximum. */
+static struct variants candidate_variants(struct lowering *lowering, const struct expr *expr)
 {
 	struct variants all = lower_value(lowering, expr), usual = { 0 };
 	struct lowering trusting = *lowering;
@@ -49,11 +49,11 @@ static struct variants contenders(struct lowering *lowering, const struct expr *
 	return usual.count ? usual : all;
 }
 
-static void freeze_at_maximum(struct rows *rows, const struct expr *expr)
+static void freeze_at_maximum(struct join_builder *join, const struct expr *expr)
 {
-	struct builder *builder = rows->builder;
+	struct builder *builder = join->builder;
 	struct arena *arena = builder->arena;
-	struct variants variants = contenders(&builder->lowering, expr);
+	struct variants variants = candidate_variants(&builder->lowering, expr);
 	struct action *action = NEW(arena, struct action);
 	const struct kexpr *kexpr = NULL;
 	const struct kpred *when = &kpred_true;
@@ -72,8 +72,8 @@ static void freeze_at_maximum(struct rows *rows, const struct expr *expr)
 		refuse(&builder->lowering, expr->span, "the value of ON MAX is always NULL");
 		return;
 	}
-	hist = triggers_add_hist(rows->triggers, kpred_and(arena, rows->pending, when), NULL);
-	hist_add_key(rows->triggers, hist, triggers_context_key(rows->triggers, false));
+	hist = triggers_add_hist(join->triggers, kpred_and(arena, join->pending, when), NULL);
+	hist_add_key(join->triggers, hist, triggers_context_key(join->triggers, false));
 	/* The kernel's maximum is unsigned, and 0 does not beat the 0 that it starts from. */
 	if (can_be_negative(kexpr, expr->type))
 		kexpr = kexpr_offset(arena, kexpr, SIGN_BIT);
@@ -81,21 +81,21 @@ static void freeze_at_maximum(struct rows *rows, const struct expr *expr)
 		kexpr = kexpr_offset(arena, kexpr, 1);
 	action->handler = ON_MAX;
 	action->kind = ACTION_SNAPSHOT;
-	action->subject = hist_define(rows->triggers, hist, kexpr, "most").operand.name;
+	action->subject = hist_define(join->triggers, hist, kexpr, "most").operand.name;
 	LIST_PUSH(arena, hist->trigger.actions, action);
-	builder->program.maximum_event = arena_printf(arena, "synthetic/%s", rows->triggers->name);
+	builder->program.maximum_event = arena_printf(arena, "synthetic/%s", join->triggers->name);
 }
 
-void capture_rows(struct rows *rows, const struct capture *capture)
+void capture_rows(struct join_builder *join, const struct capture *capture)
 {
-	const struct pipeline *pipeline = rows->builder->lowering.pipeline;
+	const struct pipeline *pipeline = join->builder->lowering.pipeline;
 
-	start_recording(rows->builder, capture);
-	rows_forward(rows, INSTANCE_CAPTURE, "freeze");
+	start_recording(join->builder, capture);
+	join_forward(join, INSTANCE_CAPTURE, "freeze");
 	if (pipeline->width)
-		freeze_at_maximum(rows, pipeline->row[0]);
+		freeze_at_maximum(join, pipeline->row[0]);
 	else
-		builder_plain_trigger(rows->builder, INSTANCE_CAPTURE, "synthetic",
-				      rows->triggers->name, "snapshot:1",
-				      triggers_filter(rows->triggers, rows->pending));
+		builder_plain_trigger(join->builder, INSTANCE_CAPTURE, "synthetic",
+				      join->triggers->name, "snapshot:1",
+				      triggers_filter(join->triggers, join->pending));
 }

@@ -1,3 +1,17 @@
+/*
+ * codegen/compile.c - finds the highest cut at which triggers are exact.
+ *
+ * Each strategy is attempted with a fresh builder. Any step may refuse; the first refusal is kept,
+ * and the next strategy is tried. An attempt may also ask to be restarted with a fallback for one
+ * table, such as an event probe where it turns out to need comm:
+ *
+ *     SELECT comm, count(*) FROM kmalloc GROUP BY 1
+ *
+ *     define    e:P/P_fetch1 kmem.kmalloc comm_1=$comm:string
+ *     P_fetch1  hist:keys=comm_1
+ *
+ * The examples in this folder are from EXPLAIN, with P for the run's prefix and no size or clock.
+ */
 #include "codegen/compile.h"
 
 #include <string.h>
@@ -11,19 +25,19 @@ enum {
 	SCRIPT_CPUS = 1024
 };
 
-/* The places for the cut, highest first. */
-enum way {
-	WAY_COUNT_DIRECTLY,
-	WAY_COUNT_SYNTHETIC,
-	WAY_PUBLISH,
-	WAY_FILTER_EXACTLY, /* the event itself is the row */
-	WAY_STREAM,
-	WAY_PROCESS,
+/* How much the kernel does, from most to least. */
+enum strategy {
+	STRATEGY_COUNT_DIRECTLY,  /* aggregates on the last table's own event */
+	STRATEGY_COUNT_SYNTHETIC, /* aggregates on a synthetic event */
+	STRATEGY_ROW_VIEW,	  /* fires each row as a materialized view's event */
+	STRATEGY_FILTER_EXACTLY,  /* records the event itself, behind all of WHERE */
+	STRATEGY_STREAM,	  /* records each row as a synthetic event */
+	STRATEGY_PROCESS,	  /* records the events, for the process to do the rest */
 };
 
-static bool way_counts(enum way way)
+static bool way_counts(enum strategy strategy)
 {
-	return way == WAY_COUNT_DIRECTLY || way == WAY_COUNT_SYNTHETIC;
+	return strategy == STRATEGY_COUNT_DIRECTLY || strategy == STRATEGY_COUNT_SYNTHETIC;
 }
 
 struct compiler {
@@ -34,7 +48,7 @@ struct compiler {
 	struct node *tree, *capture; /* with the rules applied; each attempt takes a copy */
 	struct cut cut;
 	struct rules rules;
-	struct detours *detours, *capture_detours;
+	struct fallbacks *fallbacks, *capture_fallbacks;
 	enum engine engine; /* ENGINE_KERNEL too where no process could help */
 
 	struct builder builder;
@@ -53,69 +67,68 @@ static size_t count_nodes(const struct node *node, enum operator_kind kind)
 	return count;
 }
 
-static bool build_rows(struct rows *rows, const struct node *body)
+static bool build_join(struct join_builder *join, const struct node *body)
 {
-	struct builder *builder = rows->builder;
+	struct builder *builder = join->builder;
 	struct pipeline *pipeline = rule_shared_key(builder, body);
 
 	builder->lowering.pipeline = pipeline;
-	builder->cursor = builder->events.count;
+	builder->insert_at = builder->events.count;
 	if (pipeline->obstacle)
 		refuse(&builder->lowering, pipeline->obstacle_span, "%s", pipeline->obstacle);
 	if (!builder->lowering.refusal)
-		rows_build(rows);
+		join_build(join);
 	return !builder->lowering.refusal;
 }
 
-static void refuse_left_over(struct rows *rows)
+static void refuse_left_over(struct join_builder *join)
 {
-	if (rows->left_over.count)
-		refuse(&rows->builder->lowering, rows->left_over_span, "%s", rows->why_left_over);
+	if (join->left_over.count)
+		refuse(&join->builder->lowering, join->left_over_span, "%s", join->why_left_over);
 }
 
-static void build_triggers(struct compiler *compiler, enum way way)
+static void build_triggers(struct compiler *compiler, enum strategy strategy)
 {
 	struct builder *builder = &compiler->builder;
 	struct cut cut = cut_find(compiler->arena, &compiler->root);
-	struct rows rows = { .builder = builder, .detours = compiler->detours };
+	struct join_builder join = { .builder = builder, .fallbacks = compiler->fallbacks };
 
 	/* An emitted script has no process that could list the tasks. */
-	rows.may_scope = !mode_is_unattended(compiler->options->mode);
-	if (!build_rows(&rows, *cut.body))
+	join.may_scope = !mode_is_unattended(compiler->options->mode);
+	if (!build_join(&join, *cut.body))
 		return;
-	if (way_counts(way)) {
+	if (way_counts(strategy)) {
 		if (compiler->options->mode == MODE_SCRIPT)
-			refuse_left_over(&rows);
-		compiler->left_to_entries = rows.why_left_over;
-		count_rows(&rows, cut.aggregate, way == WAY_COUNT_DIRECTLY);
+			refuse_left_over(&join);
+		compiler->left_to_entries = join.why_left_over;
+		aggregate_rows(&join, cut.aggregate, strategy == STRATEGY_COUNT_DIRECTLY);
 		cut.aggregate->input = NULL;
-	} else if (way == WAY_PUBLISH) {
-		refuse_left_over(&rows);
-		publish_rows(&rows, compiler->query);
+	} else if (strategy == STRATEGY_ROW_VIEW) {
+		refuse_left_over(&join);
+		publish_rows(&join, compiler->query);
 	} else {
-		/* With no join, a synthetic event is worth its cost only if it does all the work.
-		 */
+		/* With no join, a synthetic event pays only if it does all the work. */
 		if (compiler->engine == ENGINE_KERNEL || !builder->lowering.pipeline->links.count)
-			refuse_left_over(&rows);
-		compiler->left_over = rows.why_left_over;
-		*cut.body = stream_rows(&rows, cut.needed);
+			refuse_left_over(&join);
+		compiler->left_over = join.why_left_over;
+		*cut.body = stream_rows(&join, cut.needed);
 	}
-	rows_close(&rows);
+	join_close(&join);
 }
 
 /* The kernel must freeze the ring itself: by the time the process saw the row, it would be late. */
 static void build_capture(struct compiler *compiler, const struct node *body)
 {
 	struct builder *builder = &compiler->builder;
-	struct rows rows = { .builder = builder,
-			     .detours = compiler->capture_detours,
-			     .may_scope = builder->program.gate == GATE_SCOPE };
+	struct join_builder join = { .builder = builder,
+				     .fallbacks = compiler->capture_fallbacks,
+				     .may_scope = builder->program.gate == GATE_SCOPE };
 
 	builder->engine = ENGINE_KERNEL;
-	if (build_rows(&rows, body)) {
-		refuse_left_over(&rows);
-		capture_rows(&rows, compiler->query->capture);
-		rows_close(&rows);
+	if (build_join(&join, body)) {
+		refuse_left_over(&join);
+		capture_rows(&join, compiler->query->capture);
+		join_close(&join);
 	}
 	if (builder->lowering.refusal)
 		builder->lowering.refusal = arena_printf(
@@ -131,7 +144,7 @@ static unsigned most_cpus(const struct compiler *compiler)
 	return compiler->options->mode == MODE_SCRIPT && cpus < SCRIPT_CPUS ? SCRIPT_CPUS : cpus;
 }
 
-static void build(struct compiler *compiler, enum way way)
+static void build(struct compiler *compiler, enum strategy strategy)
 {
 	struct arena *arena = compiler->arena;
 	struct builder *builder = &compiler->builder;
@@ -156,10 +169,10 @@ static void build(struct compiler *compiler, enum way way)
 	forward_markers(builder, compiler->root, capture);
 	if (builder->lowering.refusal)
 		return;
-	if (way == WAY_PROCESS)
+	if (strategy == STRATEGY_PROCESS)
 		record_scans(builder, compiler->root, !compiler->options->can_follow_names);
-	else if (way != WAY_FILTER_EXACTLY)
-		build_triggers(compiler, way);
+	else if (strategy != STRATEGY_FILTER_EXACTLY)
+		build_triggers(compiler, strategy);
 	else if (!record_scans(builder, compiler->root, true))
 		refuse(&builder->lowering, NO_SPAN,
 		       "the event's own filter cannot test all of WHERE");
@@ -169,15 +182,15 @@ static void build(struct compiler *compiler, enum way way)
 		builder_finish(builder);
 }
 
-static bool attempt(struct compiler *compiler, enum way way)
+static bool attempt(struct compiler *compiler, enum strategy strategy)
 {
 	size_t tables = count_nodes(compiler->tree, NODE_SCAN);
 
-	compiler->detours = NEW_ARRAY(compiler->arena, struct detours, tables);
+	compiler->fallbacks = NEW_ARRAY(compiler->arena, struct fallbacks, tables);
 	tables = compiler->capture ? count_nodes(compiler->capture, NODE_SCAN) : 0;
-	compiler->capture_detours = NEW_ARRAY(compiler->arena, struct detours, tables);
+	compiler->capture_fallbacks = NEW_ARRAY(compiler->arena, struct fallbacks, tables);
 	do
-		build(compiler, way);
+		build(compiler, strategy);
 	while (compiler->builder.restart);
 	return !compiler->builder.lowering.refusal;
 }
@@ -214,16 +227,16 @@ static void list_rules(struct arena *arena, const struct rules *rules, struct pl
 			LIST_PUSH(arena, plan->rules, rule_name(rule));
 }
 
-static struct plan *finished(struct compiler *compiler, struct plan *plan, enum way way)
+static struct plan *finished(struct compiler *compiler, struct plan *plan, enum strategy strategy)
 {
 	if (compiler->left_over && !plan->reason)
 		plan->reason = compiler->left_over;
 	plan->left_to_entries = compiler->left_to_entries;
 	plan->root = compiler->root;
 	plan->program = compiler->builder.program;
-	plan->cut = way_counts(way) ? compiler->cut.aggregate : *compiler->cut.body;
+	plan->cut = way_counts(strategy) ? compiler->cut.aggregate : *compiler->cut.body;
 	plan->engine = plan->reason ? "kernel and user" : "kernel";
-	if (way == WAY_PROCESS || (way == WAY_FILTER_EXACTLY && plan->reason)) {
+	if (strategy == STRATEGY_PROCESS || (strategy == STRATEGY_FILTER_EXACTLY && plan->reason)) {
 		plan->cut = NULL;
 		plan->engine = "user";
 	}
@@ -240,16 +253,16 @@ static void add_reason(struct compiler *compiler, struct plan *plan)
 	plan->reason = why;
 }
 
-/* Tries each place for the cut, from the highest down. */
+/* Tries the strategies in order, and keeps the reasons why the better ones failed. */
 static struct plan *choose_cut(struct compiler *compiler, struct plan *plan, struct diag *diag)
 {
 	const struct cut *cut = &compiler->cut;
 
 	if (cut->aggregate) {
-		if (attempt(compiler, WAY_COUNT_DIRECTLY))
-			return finished(compiler, plan, WAY_COUNT_DIRECTLY);
-		if (attempt(compiler, WAY_COUNT_SYNTHETIC))
-			return finished(compiler, plan, WAY_COUNT_SYNTHETIC);
+		if (attempt(compiler, STRATEGY_COUNT_DIRECTLY))
+			return finished(compiler, plan, STRATEGY_COUNT_DIRECTLY);
+		if (attempt(compiler, STRATEGY_COUNT_SYNTHETIC))
+			return finished(compiler, plan, STRATEGY_COUNT_SYNTHETIC);
 		if (compiler->engine == ENGINE_KERNEL)
 			return refused_by_builder(compiler, diag);
 		add_reason(compiler, plan);
@@ -258,25 +271,25 @@ static struct plan *choose_cut(struct compiler *compiler, struct plan *plan, str
 			return refused(compiler, diag, cut->left_over_span, cut->left_over);
 		plan->reason = cut->left_over;
 	}
-	if (!count_nodes(*cut->body, NODE_PAIR) && attempt(compiler, WAY_FILTER_EXACTLY)) {
-		/* All the work is the process's now, and it has a cheaper way to comm. */
-		if (!plan->reason || !attempt(compiler, WAY_PROCESS))
-			attempt(compiler, WAY_FILTER_EXACTLY);
-		return finished(compiler, plan, WAY_FILTER_EXACTLY);
+	if (!count_nodes(*cut->body, NODE_PAIR) && attempt(compiler, STRATEGY_FILTER_EXACTLY)) {
+		/* The process has work anyway, and can tell comm without a probe. */
+		if (!plan->reason || !attempt(compiler, STRATEGY_PROCESS))
+			attempt(compiler, STRATEGY_FILTER_EXACTLY);
+		return finished(compiler, plan, STRATEGY_FILTER_EXACTLY);
 	}
-	if (attempt(compiler, WAY_STREAM))
-		return finished(compiler, plan, WAY_STREAM);
+	if (attempt(compiler, STRATEGY_STREAM))
+		return finished(compiler, plan, STRATEGY_STREAM);
 	if (compiler->engine == ENGINE_KERNEL)
 		return refused_by_builder(compiler, diag);
 	add_reason(compiler, plan);
-	return attempt(compiler, WAY_PROCESS) ? finished(compiler, plan, WAY_PROCESS)
-					      : refused_by_builder(compiler, diag);
+	return attempt(compiler, STRATEGY_PROCESS) ? finished(compiler, plan, STRATEGY_PROCESS)
+						   : refused_by_builder(compiler, diag);
 }
 
 static struct plan *compile_live(struct compiler *compiler, struct plan *plan, struct diag *diag)
 {
 	const struct compile_options *options = compiler->options;
-	enum way way = WAY_PROCESS;
+	enum strategy strategy = STRATEGY_PROCESS;
 
 	compiler->engine = mode_is_unattended(options->mode) ? ENGINE_KERNEL : options->engine;
 	compiler->cut = cut_find(compiler->arena, &compiler->tree);
@@ -284,14 +297,14 @@ static struct plan *compile_live(struct compiler *compiler, struct plan *plan, s
 		if (*compiler->cut.body != compiler->tree)
 			return refused(compiler, diag, compiler->tree->span,
 				       "an event has no ORDER BY, LIMIT, DISTINCT or lag");
-		way = WAY_PUBLISH;
+		strategy = STRATEGY_ROW_VIEW;
 	} else if (compiler->engine != ENGINE_USER) {
 		return choose_cut(compiler, plan, diag);
 	} else {
 		plan->reason = "--engine user";
 	}
-	return attempt(compiler, way) ? finished(compiler, plan, way)
-				      : refused_by_builder(compiler, diag);
+	return attempt(compiler, strategy) ? finished(compiler, plan, strategy)
+					   : refused_by_builder(compiler, diag);
 }
 
 /* A recording or a stored view needs no program. The tree rules still apply to a recording. */

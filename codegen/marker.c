@@ -1,14 +1,20 @@
 /*
  * codegen/marker.c - brings the top-level trace_marker into a private instance.
  *
- * No trigger can copy a marker's text; a filter can only test it. So each test that the query
- * makes gets a bit, one relay trigger stands for each outcome, and the text becomes those bits.
+ * No trigger can copy a marker's text; a filter can only test it. So each condition on the text
+ * gets a bit, and one trigger for each combination forwards those bits in place of the text:
+ *
+ *     SELECT count(*) FROM ftrace.print WHERE buf LIKE 'start%'
+ *
+ *     print     hist:keys=common_cpu:P_outcome_1=0,...trace(P_marker,...) if !(buf ~ "start*?")
+ *     print     hist:keys=common_cpu:P_outcome_3=1,...trace(P_marker,...) if buf ~ "start*?"
+ *     P_marker  hist:keys=common_cpu if outcome & 1
  */
 #include "codegen/output_rows.h"
 #include "planner/tree.h"
 
 enum {
-	MOST_KPREDS = 4
+	MOST_CONDITIONS = 4
 };
 
 struct marker {
@@ -17,8 +23,8 @@ struct marker {
 	const struct event *original;
 	struct event *forwarded;
 	const struct field *text, *outcome;
-	struct span first_use; /* of the text */
-	struct exprs kpreds;   /* of column 0, the text */
+	struct span first_use;	 /* of the text */
+	struct exprs conditions; /* of column 0, the text */
 };
 
 static void refuse_use(struct marker *marker, struct span span)
@@ -56,31 +62,33 @@ static bool is_text(const struct expr *expr, const bool *texts)
 	return expr->op == OP_COLUMN && texts[expr->column];
 }
 
-static const struct expr *as_bit(struct marker *marker, const struct expr *kpred,
-				 size_t instance_id)
+static const struct expr *as_bit(struct marker *marker, const struct expr *condition,
+				 size_t text_arg)
 {
 	struct arena *arena = marker->arena;
-	size_t column = kpred->args.items[instance_id]->column, bit = 0;
-	struct expr *general = arena_copy(arena, kpred, sizeof(*general)), *outcome;
+	size_t column = condition->args.items[text_arg]->column, bit = 0;
+	struct expr *general = arena_copy(arena, condition, sizeof(*general)), *outcome;
 	bool has_null = false;
 
 	general->args = (struct exprs){ 0 };
-	for (size_t i = 0; i < kpred->args.count; i++) {
-		if (i != instance_id && kpred->args.items[i]->op != OP_CONSTANT)
-			refuse_use(marker, kpred->span);
-		has_null |= kpred->args.items[i]->op == OP_CONSTANT &&
-			    kpred->args.items[i]->constant.type == TYPE_NULL;
+	for (size_t i = 0; i < condition->args.count; i++) {
+		if (i != text_arg && condition->args.items[i]->op != OP_CONSTANT)
+			refuse_use(marker, condition->span);
+		has_null |= condition->args.items[i]->op == OP_CONSTANT &&
+			    condition->args.items[i]->constant.type == TYPE_NULL;
 		LIST_PUSH(arena, general->args,
-			  i == instance_id ? expr_column(arena, 0, TYPE_TEXT)
-					   : kpred->args.items[i]);
+			  i == text_arg ? expr_column(arena, 0, TYPE_TEXT)
+					: condition->args.items[i]);
 	}
-	while (bit < marker->kpreds.count && !expr_equal(marker->kpreds.items[bit], general))
+	while (bit < marker->conditions.count &&
+	       !expr_equal(marker->conditions.items[bit], general))
 		bit++;
-	if (bit == MOST_KPREDS)
-		refuse(&marker->builder->lowering, kpred->span,
-		       "a live query can make %d different tests of a marker's text", MOST_KPREDS);
-	else if (bit == marker->kpreds.count)
-		LIST_PUSH(arena, marker->kpreds, general);
+	if (bit == MOST_CONDITIONS)
+		refuse(&marker->builder->lowering, condition->span,
+		       "a live query can make %d different tests of a marker's text",
+		       MOST_CONDITIONS);
+	else if (bit == marker->conditions.count)
+		LIST_PUSH(arena, marker->conditions, general);
 	outcome = expr_new(arena, OP_NOT_EQUAL, TYPE_SIGNED,
 			   expr_new(arena, OP_BIT_AND, TYPE_UNSIGNED,
 				    expr_column(arena, column, TYPE_UNSIGNED),
@@ -219,8 +227,9 @@ static void add_forwards(struct marker *marker)
 	LIST_PUSH(marker->arena, scan.scan.columns,
 		  (struct scan_column){ .field = marker->text, .type = TYPE_TEXT });
 	builder->lowering.pipeline = pipeline_flatten(marker->arena, &scan, false);
-	LIST_EACH(kpred, marker->kpreds)
-		LIST_PUSH(marker->arena, kpreds, lower_condition(&builder->lowering, *kpred, true));
+	LIST_EACH(condition, marker->conditions)
+		LIST_PUSH(marker->arena, kpreds,
+			  lower_condition(&builder->lowering, *condition, true));
 	for (unsigned outcome = 0; outcome < 1U << kpreds.count; outcome++) {
 		const struct kpred *when = &kpred_true;
 

@@ -1,4 +1,14 @@
-/* codegen/ring_scan.c - events recorded as they are, for the process to work on. */
+/*
+ * codegen/ring_scan.c - events recorded as they are, for the process to work on.
+ *
+ *     --engine user: SELECT bytes_req FROM kmalloc WHERE bytes_req > 4096 AND bytes_req <
+ * bytes_alloc
+ *
+ *     kmalloc  filter: bytes_req > 4096
+ *
+ * The filter only spares the ring: the process tests all of WHERE again. An event that several
+ * scans read is recorded once, behind the OR of their filters.
+ */
 #include "codegen/output_rows.h"
 #include "planner/tree.h"
 
@@ -7,7 +17,7 @@ struct reader {
 	struct node *top; /* the scan, or the filter on it */
 };
 
-struct producer {
+struct recorder {
 	struct builder *builder;
 	LIST(struct reader) readers;
 	bool by_probe_only; /* comm comes from an event probe, never from following renames */
@@ -22,63 +32,63 @@ static bool asks_scope(const struct expr *expr)
 	return expr->op == OP_IN_SCOPE;
 }
 
-static void find_scans(struct producer *producer, struct node *node, struct node *parent)
+static void find_scans(struct recorder *recorder, struct node *node, struct node *parent)
 {
-	struct arena *arena = producer->builder->arena;
+	struct arena *arena = recorder->builder->arena;
 	struct node *inputs[3];
 	size_t count = node_inputs(node, inputs);
 
 	if (node->kind == NODE_SCAN)
-		LIST_PUSH(arena, producer->readers,
+		LIST_PUSH(arena, recorder->readers,
 			  (struct reader){ node,
 					   parent && parent->kind == NODE_FILTER ? parent : node });
 	for (size_t i = 0; i < count; i++) {
 		struct expr_slots slots = node_exprs(arena, node, i);
 
 		LIST_EACH(slot, slots)
-			producer->builder->program.follows_scope |= asks_scope(**slot);
-		find_scans(producer, inputs[i], node);
+			recorder->builder->program.follows_scope |= asks_scope(**slot);
+		find_scans(recorder, inputs[i], node);
 	}
 }
 
-static bool reads(const struct producer *producer, const struct event *event, enum reading reading)
+static bool reads(const struct recorder *recorder, const struct event *event, enum reading reading)
 {
-	LIST_EACH(reader, producer->readers)
+	LIST_EACH(reader, recorder->readers)
 		LIST_EACH(column, reader->scan->scan.columns)
 			if (reader->scan->scan.event == event && column->reading == reading)
 				return true;
 	return false;
 }
 
-static bool needs_event_probe(const struct producer *producer, const struct event *event)
+static bool needs_event_probe(const struct recorder *recorder, const struct event *event)
 {
 	return !event_is_probe(event) &&
-	       (reads(producer, event, READ_KERNEL_TEXT) ||
-		reads(producer, event, READ_USER_TEXT) ||
-		(producer->by_probe_only && reads(producer, event, READ_COMM)));
+	       (reads(recorder, event, READ_KERNEL_TEXT) ||
+		reads(recorder, event, READ_USER_TEXT) ||
+		(recorder->by_probe_only && reads(recorder, event, READ_COMM)));
 }
 
 /* The process tests every event again, so the kernel may leave out any AND-term. */
-static const struct filter *reader_filter(struct producer *producer, const struct reader *reader,
+static const struct filter *reader_filter(struct recorder *recorder, const struct reader *reader,
 					  bool for_probe)
 {
-	struct builder *builder = producer->builder;
+	struct builder *builder = recorder->builder;
 	const struct kpred *kpred, *relaxed;
-	struct kpreds kexprs = { 0 };
+	struct kpreds terms = { 0 };
 
 	builder->lowering.pipeline = pipeline_flatten(builder->arena, reader->top, false);
-	LIST_PUSH(builder->arena, kexprs, not_ourselves(builder, 0));
+	LIST_PUSH(builder->arena, terms, not_ourselves(builder, 0));
 	LIST_EACH(condition, builder->lowering.pipeline->tables.items[0].conditions) {
 		struct lowering attempt = builder->lowering;
-		const struct kpred *kexpr = lower_condition(&attempt, *condition, true);
+		const struct kpred *term = lower_condition(&attempt, *condition, true);
 
-		producer->exact &= !attempt.refusal;
+		recorder->exact &= !attempt.refusal;
 		if (!attempt.refusal)
-			LIST_PUSH(builder->arena, kexprs, kexpr);
+			LIST_PUSH(builder->arena, terms, term);
 	}
-	kpred = kpred_all(builder->arena, kexprs);
+	kpred = kpred_all(builder->arena, terms);
 	relaxed = kpred_relaxed(builder->arena, kpred, 0, for_probe);
-	producer->exact &= kpred_equal(relaxed, kpred);
+	recorder->exact &= kpred_equal(relaxed, kpred);
 	return triggers_filter(triggers_new(builder, 0, false), relaxed);
 }
 
@@ -91,21 +101,21 @@ static bool is_too_long(struct arena *arena, const struct filter *filter, size_t
 	return text.length > room;
 }
 
-static const struct filter *event_filter(struct producer *producer, const struct event *event,
+static const struct filter *event_filter(struct recorder *recorder, const struct event *event,
 					 bool for_probe)
 {
-	struct builder *builder = producer->builder;
+	struct builder *builder = recorder->builder;
 	struct filter *any = NEW(builder->arena, struct filter);
 	const struct filter *whole;
 	bool takes_all = false;
 
 	any->kind = FILTER_ANY;
-	LIST_EACH(reader, producer->readers) {
+	LIST_EACH(reader, recorder->readers) {
 		const struct filter *filter;
 
 		if (reader->scan->scan.event != event)
 			continue;
-		filter = reader_filter(producer, reader, for_probe);
+		filter = reader_filter(recorder, reader, for_probe);
 		takes_all |= !filter;
 		LIST_PUSH(builder->arena, any->parts, filter);
 	}
@@ -114,7 +124,7 @@ static const struct filter *event_filter(struct producer *producer, const struct
 	whole = any->parts.count == 1 ? any->parts.items[0] : any;
 	if (!is_too_long(builder->arena, whole, for_probe ? 300 : COMMAND_BYTES - 20))
 		return whole;
-	producer->exact = false;
+	recorder->exact = false;
 	return triggers_filter(triggers_new(builder, 0, false), not_ourselves(builder, 0));
 }
 
@@ -141,21 +151,21 @@ static void bind_column(struct builder *builder, struct ring_scan *ring_scan,
 	}
 }
 
-static void record_event(struct producer *producer, const struct event *event)
+static void record_event(struct recorder *recorder, const struct event *event)
 {
-	struct builder *builder = producer->builder;
-	bool supplemented = needs_event_probe(producer, event);
-	const struct filter *filter = event_filter(producer, event, supplemented);
+	struct builder *builder = recorder->builder;
+	bool supplemented = needs_event_probe(recorder, event);
+	const struct filter *filter = event_filter(recorder, event, supplemented);
 	struct probe_use *probe =
 		supplemented || event_is_probe(event) ? builder_probe(builder, event) : NULL;
 	const struct event *recorded = event_is_probe(event) ? &probe->event : event;
 	struct ring_scan common = { .instance_id = INSTANCE_MAIN,
 				    .system = recorded->system,
 				    .event = recorded->name,
-				    .wants_stack = reads(producer, event, READ_STACK),
+				    .wants_stack = reads(recorder, event, READ_STACK),
 				    .probe = supplemented ? probe->event.name : NULL };
 
-	LIST_EACH(reader, producer->readers) {
+	LIST_EACH(reader, recorder->readers) {
 		struct scan *scan = &reader->scan->scan;
 		struct ring_scan ring_scan = common;
 
@@ -180,18 +190,18 @@ static void record_event(struct producer *producer, const struct event *event)
 
 bool record_scans(struct builder *builder, struct node *root, bool by_probe_only)
 {
-	struct producer producer = { .builder = builder,
+	struct recorder recorder = { .builder = builder,
 				     .by_probe_only = by_probe_only,
 				     .exact = true };
 
-	find_scans(&producer, root, NULL);
-	LIST_EACH(reader, producer.readers) {
-		const struct reader *first = producer.readers.items;
+	find_scans(&recorder, root, NULL);
+	LIST_EACH(reader, recorder.readers) {
+		const struct reader *first = recorder.readers.items;
 
 		while (first->scan->scan.event != reader->scan->scan.event)
 			first++;
 		if (first == reader)
-			record_event(&producer, reader->scan->scan.event);
+			record_event(&recorder, reader->scan->scan.event);
 	}
-	return producer.exact;
+	return recorder.exact;
 }

@@ -12,7 +12,7 @@ struct streamer {
 	struct ring_scan ring_scan;
 };
 
-/* The one term that gives `expr` for every row, or NULL. */
+/* The one kernel expression that gives `expr` for every row, or NULL. */
 static const struct kexpr *sole_kexpr(struct lowering *lowering, const struct expr *expr)
 {
 	struct lowering attempt = *lowering;
@@ -22,6 +22,7 @@ static const struct kexpr *sole_kexpr(struct lowering *lowering, const struct ex
 	return variants.count == 1 ? variants.items[0].kexpr : NULL;
 }
 
+/* Makes `kexpr` a field of the synthetic event, and returns the column that reads it. */
 static const struct expr *read_back(struct streamer *streamer, const struct kexpr *kexpr,
 				    const struct expr *like)
 {
@@ -57,6 +58,7 @@ static bool is_cheap(const struct streamer *streamer, const struct kexpr *kexpr)
 	       mode_is_unattended(streamer->builder->options->mode);
 }
 
+/* `expr` over the event's record: the kernel computes what is cheap, and the process the rest. */
 static const struct expr *streamed(struct streamer *streamer, const struct expr *expr)
 {
 	struct builder *builder = streamer->builder;
@@ -93,9 +95,9 @@ static struct node *node_over(struct arena *arena, enum operator_kind kind, stru
 	return node;
 }
 
-struct node *stream_rows(struct rows *rows, const bool *needed)
+struct node *stream_rows(struct join_builder *join, const bool *needed)
 {
-	struct builder *builder = rows->builder;
+	struct builder *builder = join->builder;
 	struct arena *arena = builder->arena;
 	const struct pipeline *pipeline = builder->lowering.pipeline;
 	struct streamer streamer = { builder, NULL, node_over(arena, NODE_SCAN, NULL), { 0 } };
@@ -105,30 +107,30 @@ struct node *stream_rows(struct rows *rows, const bool *needed)
 	struct exprs conditions = { 0 };
 	const struct field *time;
 
-	rows_forward(rows, rule_plain_instance(builder), "row");
-	streamer.triggers = rows->triggers;
+	join_forward(join, rule_plain_instance(builder), "row");
+	streamer.triggers = join->triggers;
 	for (size_t i = 0; i < pipeline->width; i++)
 		LIST_PUSH(arena, project->projections,
 			  needed[i] ? streamed(&streamer, pipeline->row[i])
 				    : expr_constant(arena, VALUE_NULL));
-	LIST_EACH(condition, rows->left_over)
+	LIST_EACH(condition, join->left_over)
 		LIST_PUSH(arena, conditions, streamed(&streamer, *condition));
 	filter->condition = expr_all(arena, conditions);
 	if (filter->condition)
 		project->input = filter;
 	/* The synthetic event has a later time of its own. */
-	time = triggers_field(rows->triggers, lower_common(&builder->lowering,
-							   rows->triggers->table, READ_TIME, NULL));
-	builder_enable(builder, rows->triggers->instance_id, "synthetic", rows->triggers->name,
-		       triggers_filter(rows->triggers, rows->pending));
+	time = triggers_field(join->triggers, lower_common(&builder->lowering,
+							   join->triggers->table, READ_TIME, NULL));
+	builder_enable(builder, join->triggers->instance_id, "synthetic", join->triggers->name,
+		       triggers_filter(join->triggers, join->pending));
 	*event = (struct event){
-		"synthetic", rows->triggers->name, EVENT_SYNTHETIC, 0, { 0 }, { 0 }
+		"synthetic", join->triggers->name, EVENT_SYNTHETIC, 0, { 0 }, { 0 }
 	};
 	streamer.scan->scan.event = event;
 	streamer.scan->width = filter->width = streamer.scan->scan.columns.count;
 	project->width = pipeline->width;
 	streamer.ring_scan.scan = streamer.scan;
-	streamer.ring_scan.instance_id = rows->triggers->instance_id;
+	streamer.ring_scan.instance_id = join->triggers->instance_id;
 	streamer.ring_scan.system = event->system;
 	streamer.ring_scan.event = event->name;
 	streamer.ring_scan.time_field = time->name;
@@ -186,21 +188,22 @@ static const struct kexpr *with_sign(struct event_triggers *triggers, const stru
 	return typed;
 }
 
-void publish_rows(struct rows *rows, const struct query *query)
+void publish_rows(struct join_builder *join, const struct query *query)
 {
-	struct builder *builder = rows->builder;
+	struct builder *builder = join->builder;
 	struct lowering *lowering = &builder->lowering;
 	struct event_triggers *view;
 
-	if (rows->pending->kind != KPRED_TRUE) {
-		rows_forward(rows, INSTANCE_MAIN, "row");
-		rows->triggers->on = rows->pending;
+	if (join->pending->kind != KPRED_TRUE) {
+		join_forward(join, INSTANCE_MAIN, "row");
+		join->triggers->condition = join->pending;
 	}
-	rows_forward(rows, INSTANCE_MAIN, "view");
+	join_forward(join, INSTANCE_MAIN, "view");
 	/* A field has one formula, so there is none for the rare latency below zero. */
 	lowering->trusts_order = true;
-	view = rows->triggers;
-	view->name = view->synthetic->name = view->firing->synthetic = builder->options->view_name;
+	view = join->triggers;
+	view->name = view->from.synthetic->name = view->from.action->synthetic =
+		builder->options->view_name;
 	for (size_t i = 0; i < query->columns.count; i++) {
 		const struct expr *expr = lowering->pipeline->row[i];
 		const char *name = query->columns.items[i].name;

@@ -1,3 +1,15 @@
+/*
+ * codegen/aggregate/decoder.c - the kernel stores a raw value, and the process decodes it.
+ *
+ *     SELECT histogram(bytes_req) FROM kmalloc
+ *
+ *     P_row_1  hist:keys=value_3.log2 if bytes_req_2 <= 9223372036854775807
+ *     P_row_1  hist:keys=common_cpu if bytes_req_2 > 9223372036854775807
+ *
+ * value_3 is bytes_req + 1, as the kernel's log2 rounds up. The bucket has two decoders. For the
+ * first filter it is 1 << (N - 1), where N is the raw column value_3.log2. For the second, where
+ * not every kernel's log2 is right, it is the constant 2^63.
+ */
 #include "codegen/aggregate/decoder.h"
 
 #include "codegen/join/key.h"
@@ -34,104 +46,101 @@ const struct expr *decode_as(struct arena *arena, const struct expr *bits, enum 
 	return cast;
 }
 
-const struct expr *encoder_store(struct encoder *encoder, const struct kexpr *kexpr)
+const struct expr *raw_column(struct raw_columns *raw, const struct kexpr *kexpr)
 {
-	struct arena *arena = encoder->builder->arena;
+	struct arena *arena = raw->builder->arena;
 	size_t index = 0;
 
 	if (kexpr->op == KEXPR_CONSTANT)
 		return decode_number(arena, kexpr->constant);
-	while (index < encoder->stored_values.count &&
-	       !kexpr_equal(encoder->stored_values.items[index], kexpr))
+	while (index < raw->kexprs.count && !kexpr_equal(raw->kexprs.items[index], kexpr))
 		index++;
-	if (index == encoder->stored_values.count)
-		LIST_PUSH(arena, encoder->stored_values, kexpr);
-	/* Packing goes by an atom's bounds, which must hold wherever it is used. */
-	if (kexpr->low < encoder->stored_values.items[index]->low ||
-	    kexpr->high > encoder->stored_values.items[index]->high) {
-		struct kexpr *wider =
-			arena_copy(arena, encoder->stored_values.items[index], sizeof(*wider));
+	if (index == raw->kexprs.count)
+		LIST_PUSH(arena, raw->kexprs, kexpr);
+	/* Packing goes by a raw column's bounds, which must hold wherever it is used. */
+	if (kexpr->low < raw->kexprs.items[index]->low ||
+	    kexpr->high > raw->kexprs.items[index]->high) {
+		struct kexpr *wider = arena_copy(arena, raw->kexprs.items[index], sizeof(*wider));
 
 		wider->low = kexpr->low < wider->low ? kexpr->low : wider->low;
 		wider->high = kexpr->high > wider->high ? kexpr->high : wider->high;
-		encoder->stored_values.items[index] = wider;
+		raw->kexprs.items[index] = wider;
 	}
 	return expr_column(arena, index,
 			   kexpr_is_number(kexpr) ? TYPE_UNSIGNED : kexpr->leaf->type);
 }
 
-static void add(struct encoder *encoder, struct decoders *decoders, const struct kpred *when,
+static void add(struct raw_columns *raw, struct decoders *decoders, const struct kpred *when,
 		const struct expr *value)
 {
 	if (when->kind == KPRED_FALSE)
 		return;
 	if (decoders->count < MOST_DECODERS)
-		LIST_PUSH(encoder->builder->arena, *decoders, (struct decoder){ when, value });
+		LIST_PUSH(raw->builder->arena, *decoders, (struct decoder){ when, value });
 	else
-		refuse(&encoder->builder->lowering, value->span, "it would take too many triggers");
+		refuse(&raw->builder->lowering, value->span, "it would take too many triggers");
 }
 
-static const struct expr *bucket(struct encoder *encoder, enum kexpr_op op,
+static const struct expr *bucket(struct raw_columns *raw, enum kexpr_op op,
 				 const struct kexpr *kexpr, uint64_t width)
 {
-	struct arena *arena = encoder->builder->arena;
+	struct arena *arena = raw->builder->arena;
 
-	return encoder_store(
-		encoder,
-		kexpr_node(arena, op, kexpr_node(arena, KEXPR_FIELD, kexpr, NULL, 0), NULL, width));
+	return raw_column(raw, kexpr_node(arena, op, kexpr_node(arena, KEXPR_FIELD, kexpr, NULL, 0),
+					  NULL, width));
 }
 
 /*
  * The power of two at or below the value, or 0. The kernel's log2 rounds up, which adding 1 makes
  * up for, and not every kernel gets it right above 2^63.
  */
-static void add_powers(struct encoder *encoder, struct decoders *decoders,
+static void add_powers(struct raw_columns *raw, struct decoders *decoders,
 		       const struct variant *variant, enum type type)
 {
-	struct arena *arena = encoder->builder->arena;
+	struct arena *arena = raw->builder->arena;
 	const struct kexpr *kexpr = variant->kexpr;
 	const struct kpred *top = kexpr->is_latency ? &kpred_false : kpred_top_bit(arena, kexpr);
-	const struct expr *bits = bucket(encoder, KEXPR_LOG2, kexpr_offset(arena, kexpr, 1), 0);
+	const struct expr *bits = bucket(raw, KEXPR_LOG2, kexpr_offset(arena, kexpr, 1), 0);
 	const struct expr *power =
 		expr_new(arena, OP_SHIFT_LEFT, TYPE_UNSIGNED, decode_number(arena, 1),
 			 expr_new(arena, OP_SUBTRACT, TYPE_SIGNED, bits, decode_number(arena, 1)));
 
-	add(encoder, decoders, kpred_and(arena, variant->when, kpred_not(arena, top)),
+	add(raw, decoders, kpred_and(arena, variant->when, kpred_not(arena, top)),
 	    decode_as(arena, power, type));
-	add(encoder, decoders, kpred_and(arena, variant->when, top),
+	add(raw, decoders, kpred_and(arena, variant->when, top),
 	    decode_as(arena, decode_number(arena, SIGN_BIT), type));
 }
 
 /* The kernel's buckets are unsigned. -1 - x mirrors the negative ones onto them. */
-static void add_widths(struct encoder *encoder, struct decoders *decoders,
+static void add_widths(struct raw_columns *raw, struct decoders *decoders,
 		       const struct variant *variant, enum type type, uint64_t width)
 {
-	struct arena *arena = encoder->builder->arena;
+	struct arena *arena = raw->builder->arena;
 	const struct kexpr *kexpr = variant->kexpr;
 	const struct kpred *negative =
 		can_be_negative(kexpr, type) ? kpred_top_bit(arena, kexpr) : &kpred_false;
 	const struct kexpr *mirror =
 		kexpr_subtract(arena, kexpr_constant(arena, UINT64_MAX), kexpr);
 
-	add(encoder, decoders, kpred_and(arena, variant->when, kpred_not(arena, negative)),
-	    decode_as(arena, bucket(encoder, KEXPR_BUCKET, kexpr, width), type));
-	add(encoder, decoders, kpred_and(arena, variant->when, negative),
+	add(raw, decoders, kpred_and(arena, variant->when, kpred_not(arena, negative)),
+	    decode_as(arena, bucket(raw, KEXPR_BUCKET, kexpr, width), type));
+	add(raw, decoders, kpred_and(arena, variant->when, negative),
 	    expr_new(arena, OP_SUBTRACT, TYPE_SIGNED, decode_number(arena, UINT64_MAX),
-		     bucket(encoder, KEXPR_BUCKET, mirror, width)));
+		     bucket(raw, KEXPR_BUCKET, mirror, width)));
 }
 
 /* Each range has the width of its lowest percentile bucket, so none straddles two of those. */
-static void add_ranges(struct encoder *encoder, struct decoders *decoders,
+static void add_ranges(struct raw_columns *raw, struct decoders *decoders,
 		       const struct variant *variant, enum type type)
 {
-	struct arena *arena = encoder->builder->arena;
+	struct arena *arena = raw->builder->arena;
 	const struct kexpr *kexpr = variant->kexpr;
 	uint64_t top = type == TYPE_SIGNED ? INT64_MAX : UINT64_MAX;
 	const struct kpred *ranged =
 		kpred_between(arena, kexpr, UINT64_C(1) << FIRST_RANGE_BITS, top);
 
-	add(encoder, decoders, kpred_and(arena, variant->when, kpred_not(arena, ranged)),
-	    decode_as(arena, encoder_store(encoder, kexpr), type));
+	add(raw, decoders, kpred_and(arena, variant->when, kpred_not(arena, ranged)),
+	    decode_as(arena, raw_column(raw, kexpr), type));
 	for (unsigned bits = FIRST_RANGE_BITS, next; bits < 64; bits = next) {
 		uint64_t low = UINT64_C(1) << bits, high;
 		const struct kexpr *within;
@@ -140,47 +149,47 @@ static void add_ranges(struct encoder *encoder, struct decoders *decoders,
 		high = next < 64 ? (UINT64_C(1) << next) - 1 : top;
 		within = high > INT64_MAX ? kexpr
 					  : kexpr_within(arena, kexpr, (int64_t)low, (int64_t)high);
-		add(encoder, decoders,
+		add(raw, decoders,
 		    kpred_and(arena, variant->when, kpred_between(arena, kexpr, low, high)),
-		    decode_as(arena, bucket(encoder, KEXPR_BUCKET, within, low >> PERCENTILE_BITS),
+		    decode_as(arena, bucket(raw, KEXPR_BUCKET, within, low >> PERCENTILE_BITS),
 			      type));
 	}
 }
 
-static const struct expr *exact_value(struct encoder *encoder, const struct variant *variant,
+static const struct expr *exact_value(struct raw_columns *raw, const struct variant *variant,
 				      enum type type)
 {
-	struct arena *arena = encoder->builder->arena;
+	struct arena *arena = raw->builder->arena;
 
-	return variant->kexpr ? decode_as(arena, encoder_store(encoder, variant->kexpr), type)
+	return variant->kexpr ? decode_as(arena, raw_column(raw, variant->kexpr), type)
 			      : expr_constant(arena, variant->constant);
 }
 
 /* With no `aggregate`, the buckets are the powers of two. */
-static struct decoders bucket_decoders(struct encoder *encoder, struct variants variants,
+static struct decoders bucket_decoders(struct raw_columns *raw, struct variants variants,
 				       enum type type, const struct aggregate *aggregate)
 {
 	struct decoders decoders = { 0 };
 
 	LIST_EACH(variant, variants) {
 		if (!variant->kexpr || variant->kexpr->op == KEXPR_CONSTANT)
-			add(encoder, &decoders, variant->when, exact_value(encoder, variant, type));
+			add(raw, &decoders, variant->when, exact_value(raw, variant, type));
 		else if (aggregate && aggregate->aggregator != AGG_HISTOGRAM)
-			add_ranges(encoder, &decoders, variant, type);
+			add_ranges(raw, &decoders, variant, type);
 		else if (aggregate && aggregate->width > 1)
-			add_widths(encoder, &decoders, variant, type, aggregate->width);
+			add_widths(raw, &decoders, variant, type, aggregate->width);
 		else if (aggregate && aggregate->width)
-			add(encoder, &decoders, variant->when, exact_value(encoder, variant, type));
+			add(raw, &decoders, variant->when, exact_value(raw, variant, type));
 		else
-			add_powers(encoder, &decoders, variant, type);
+			add_powers(raw, &decoders, variant, type);
 	}
 	return decoders;
 }
 
-struct decoders decoders_product(struct encoder *encoder, const struct decoders *lists,
+struct decoders decoders_product(struct raw_columns *raw, const struct decoders *lists,
 				 size_t count, const struct expr *like)
 {
-	struct arena *arena = encoder->builder->arena;
+	struct arena *arena = raw->builder->arena;
 	size_t *picks = NEW_ARRAY(arena, size_t, count + 1);
 	struct decoders product = { 0 };
 	size_t ways = 1;
@@ -188,8 +197,8 @@ struct decoders decoders_product(struct encoder *encoder, const struct decoders 
 	for (size_t i = 0; i < count && ways <= MOST_EFFORT; i++)
 		ways *= lists[i].count;
 	if (ways > MOST_EFFORT)
-		refuse(&encoder->builder->lowering, like->span, "it would take too many triggers");
-	for (; ways && !encoder->builder->lowering.refusal; ways--) {
+		refuse(&raw->builder->lowering, like->span, "it would take too many triggers");
+	for (; ways && !raw->builder->lowering.refusal; ways--) {
 		struct expr *value = arena_copy(arena, like, sizeof(*value));
 		const struct kpred *when = &kpred_true;
 
@@ -198,20 +207,20 @@ struct decoders decoders_product(struct encoder *encoder, const struct decoders 
 			when = kpred_and(arena, when, lists[i].items[picks[i]].when);
 			LIST_PUSH(arena, value->args, lists[i].items[picks[i]].value);
 		}
-		add(encoder, &product, when, value);
+		add(raw, &product, when, value);
 		for (size_t i = 0; i < count && ++picks[i] == lists[i].count; i++)
 			picks[i] = 0;
 	}
 	return product;
 }
 
-bool decoder_is_bounded(const struct encoder *encoder, const struct expr *value, const bool *except)
+bool decoder_is_bounded(const struct raw_columns *raw, const struct expr *value, const bool *except)
 {
 	LIST_EACH(arg, value->args)
-		if (!decoder_is_bounded(encoder, *arg, except))
+		if (!decoder_is_bounded(raw, *arg, except))
 			return false;
 	return value->op != OP_COLUMN || (except && except[value->column]) ||
-	       kexpr_is_bounded(encoder->builder, encoder->stored_values.items[value->column]);
+	       kexpr_is_bounded(raw->builder, raw->kexprs.items[value->column]);
 }
 
 /* Grouping by the arguments gives no more groups than grouping by the result would. */
@@ -238,17 +247,16 @@ static bool is_declared_cast(const struct pipeline *pipeline, const struct expr 
 }
 
 /* The kernel tells the arguments apart, and the process applies the operator to them. */
-static struct decoders decoders_of_arguments(struct encoder *encoder, const struct expr *expr)
+static struct decoders decoders_of_arguments(struct raw_columns *raw, const struct expr *expr)
 {
-	struct builder *builder = encoder->builder;
+	struct builder *builder = raw->builder;
 	struct decoders *lists = NEW_ARRAY(builder->arena, struct decoders, expr->args.count);
 
 	for (size_t i = 0; i < expr->args.count; i++) {
 		const struct expr *arg = expr->args.items[i];
 
-		lists[i] = decoders_of(encoder, arg);
-		/* A naming function goes by what its argument stands for, which an atom does not
-		 * say. */
+		lists[i] = decoders_of(raw, arg);
+		/* A naming function needs its argument's kind, which a raw column lacks. */
 		LIST_EACH(decoder, lists[i]) {
 			struct expr *named = expr_new(builder->arena, OP_COALESCE, arg->type,
 						      decoder->value, NULL);
@@ -258,39 +266,39 @@ static struct decoders decoders_of_arguments(struct encoder *encoder, const stru
 			decoder->value = named;
 		}
 	}
-	return decoders_product(encoder, lists, expr->args.count, expr);
+	return decoders_product(raw, lists, expr->args.count, expr);
 }
 
 /* `failed` says why the kernel cannot work `expr` out itself. */
-static struct decoders decoders_otherwise(struct encoder *encoder, const struct expr *expr,
+static struct decoders decoders_otherwise(struct raw_columns *raw, const struct expr *expr,
 					  const struct lowering *failed)
 {
-	struct builder *builder = encoder->builder;
+	struct builder *builder = raw->builder;
 	struct decoders decoders = { 0 };
 	bool fits = expr->args.count && expr->op != OP_IN_SCOPE;
 
 	if (fits)
-		decoders = decoders_of_arguments(encoder, expr);
+		decoders = decoders_of_arguments(raw, expr);
 	LIST_EACH(decoder, decoders)
 		fits &= builder->engine == ENGINE_KERNEL || keeps_values_apart(expr) ||
-			decoder_is_bounded(encoder, decoder->value, NULL);
+			decoder_is_bounded(raw, decoder->value, NULL);
 	if (!fits)
 		refuse(&builder->lowering, failed->refusal_span, "%s", failed->refusal);
 	return decoders;
 }
 
-static bool try_lowering(struct encoder *encoder, const struct expr *expr, struct lowering *attempt,
+static bool try_lowering(struct raw_columns *raw, const struct expr *expr, struct lowering *attempt,
 			 struct variants *variants)
 {
-	*attempt = encoder->builder->lowering;
+	*attempt = raw->builder->lowering;
 	*variants = lower_value(attempt, expr);
-	encoder->builder->lowering.effort = attempt->effort;
+	raw->builder->lowering.effort = attempt->effort;
 	return !attempt->refusal;
 }
 
-struct decoders decoders_of(struct encoder *encoder, const struct expr *expr)
+struct decoders decoders_of(struct raw_columns *raw, const struct expr *expr)
 {
-	struct builder *builder = encoder->builder;
+	struct builder *builder = raw->builder;
 	struct decoders decoders = { 0 };
 	struct variants variants;
 	struct lowering attempt;
@@ -298,36 +306,36 @@ struct decoders decoders_of(struct encoder *encoder, const struct expr *expr)
 	if (builder->lowering.refusal)
 		return decoders;
 	if (expr->op == OP_CONSTANT) {
-		add(encoder, &decoders, &kpred_true, expr);
+		add(raw, &decoders, &kpred_true, expr);
 		return decoders;
 	}
 	if (is_declared_cast(builder->lowering.pipeline, expr))
-		return decoders_of_arguments(encoder, expr);
+		return decoders_of_arguments(raw, expr);
 	if (expr->op == OP_LOG2 && type_is_integer(expr->args.items[0]->type) &&
-	    try_lowering(encoder, expr->args.items[0], &attempt, &variants)) {
-		decoders = bucket_decoders(encoder, variants, expr->args.items[0]->type, NULL);
-		return decoders_product(encoder, &decoders, 1, expr);
+	    try_lowering(raw, expr->args.items[0], &attempt, &variants)) {
+		decoders = bucket_decoders(raw, variants, expr->args.items[0]->type, NULL);
+		return decoders_product(raw, &decoders, 1, expr);
 	}
-	if (!try_lowering(encoder, expr, &attempt, &variants))
-		return decoders_otherwise(encoder, expr, &attempt);
+	if (!try_lowering(raw, expr, &attempt, &variants))
+		return decoders_otherwise(raw, expr, &attempt);
 	LIST_EACH(variant, variants)
-		add(encoder, &decoders, variant->when, exact_value(encoder, variant, expr->type));
+		add(raw, &decoders, variant->when, exact_value(raw, variant, expr->type));
 	return decoders;
 }
 
-struct decoders decoders_of_buckets(struct encoder *encoder, const struct expr *argument,
+struct decoders decoders_of_buckets(struct raw_columns *raw, const struct expr *argument,
 				    const struct aggregate *aggregate)
 {
 	struct variants variants;
 	struct lowering attempt;
 	struct decoders decoders;
 
-	if (try_lowering(encoder, argument, &attempt, &variants))
-		return bucket_decoders(encoder, variants, argument->type, aggregate);
-	decoders = decoders_of(encoder, argument);
+	if (try_lowering(raw, argument, &attempt, &variants))
+		return bucket_decoders(raw, variants, argument->type, aggregate);
+	decoders = decoders_of(raw, argument);
 	LIST_EACH(decoder, decoders)
-		if (!decoder_is_bounded(encoder, decoder->value, NULL))
-			refuse(&encoder->builder->lowering, attempt.refusal_span, "%s",
+		if (!decoder_is_bounded(raw, decoder->value, NULL))
+			refuse(&raw->builder->lowering, attempt.refusal_span, "%s",
 			       attempt.refusal);
 	return decoders;
 }

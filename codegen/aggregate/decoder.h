@@ -1,11 +1,10 @@
-/* codegen/aggregate/decoder.h - values that the kernel only tells apart, and the process works out.
- */
+/* codegen/aggregate/decoder.h - values that the process computes from what a table stores. */
 #ifndef CODEGEN_AGGREGATE_DECODER_H
 #define CODEGEN_AGGREGATE_DECODER_H
 
 #include "codegen/builder.h"
 
-/* For the rows that pass `when`, `value` has the value; its columns are indexes of atoms. */
+/* How to compute a value for the rows that pass `when`. The columns of `value` are raw ones. */
 struct decoder {
 	const struct kpred *when;
 	const struct expr *value;
@@ -16,27 +15,28 @@ struct decoders {
 	size_t count, capacity;
 };
 
-struct encoder {
+/* The kernel expressions that the tables of one aggregation may have as keys, or save. */
+struct raw_columns {
 	struct builder *builder;
-	struct kexprs stored_values; /* what a table may have as a key, or save */
+	struct kexprs kexprs;
 };
 
-/* The column that stands for `term`; an integer's is unsigned. */
-const struct expr *encoder_store(struct encoder *encoder, const struct kexpr *kexpr);
+/* The raw column for `kexpr`, added if it is new; an integer's is unsigned. */
+const struct expr *raw_column(struct raw_columns *raw, const struct kexpr *kexpr);
 
-/* Exactly one of the shapes applies to each row. */
-struct decoders decoders_of(struct encoder *encoder, const struct expr *expr);
+/* Exactly one of the decoders applies to each row. */
+struct decoders decoders_of(struct raw_columns *raw, const struct expr *expr);
 
 /* The same, where it is enough to get some value of the same bucket of `aggregate`. */
-struct decoders decoders_of_buckets(struct encoder *encoder, const struct expr *argument,
+struct decoders decoders_of_buckets(struct raw_columns *raw, const struct expr *argument,
 				    const struct aggregate *aggregate);
 
-/* Each way to pick one shape from each list. Its value is `like` with the picks as arguments. */
-struct decoders decoders_product(struct encoder *encoder, const struct decoders *lists,
+/* Each way to pick one decoder from each list. Its value is `like` with the picks as arguments. */
+struct decoders decoders_product(struct raw_columns *raw, const struct decoders *lists,
 				 size_t count, const struct expr *like);
 
-/* Whether all the atoms of `value`, other than those marked `except`, have few values. */
-bool decoder_is_bounded(const struct encoder *encoder, const struct expr *value,
+/* Whether all the raw columns of `value`, other than those marked `except`, have few values. */
+bool decoder_is_bounded(const struct raw_columns *raw, const struct expr *value,
 			const bool *except);
 
 /* Small builders of what the process evaluates. All but the last are unsigned. */

@@ -1,15 +1,14 @@
-/* codegen/aggregate/partial.h - aggregates as the counts, sums and maxima that a kernel table can
- * keep. */
+/* codegen/aggregate/partial.h - aggregates as the counts, sums and maxima of kernel tables. */
 #ifndef CODEGEN_AGGREGATE_PARTIAL_H
 #define CODEGEN_AGGREGATE_PARTIAL_H
 
 #include "codegen/aggregate/decoder.h"
 
 enum partial_agg_kind {
-	PARTIAL_COUNT, /* with the atoms of `value`, if there is one, as further keys */
+	PARTIAL_COUNT, /* with the raw columns of `value`, if there is one, as further keys */
 	PARTIAL_SUM,
 	PARTIAL_MAXIMUM,
-	PARTIAL_ARG_MAXIMUM, /* a maximum, with the atoms of `value` saved beside it */
+	PARTIAL_ARG_MAXIMUM, /* a maximum, with the raw columns of `value` saved beside it */
 };
 
 /* What the rows that pass `when` give to one aggregate. */
@@ -18,16 +17,14 @@ struct partial_agg {
 	size_t aggregate;
 	const struct kpred *when;
 	const struct expr *value;
-	bool multiplies; /* a count stands for a sum of `value` */
-	bool is_whole;	 /* this aggregate's measures together take every row */
+	bool multiplies;      /* a count stands for a sum of `value` */
+	bool covers_all_rows; /* this aggregate's parts together take every row */
 	const struct kexpr *kexpr;
-	/* For a mean whose sum may wrap, the upper half of `term`: as a further key, or to be
-	 * summed. */
+	/* For a mean whose sum may wrap: the upper half of `kexpr`, as a key or as a sum. */
 	const struct expr *upper_key;
 	const struct kexpr *upper_sum;
-	enum type type; /* of `term` */
-	/* The kernel's maximum is unsigned: of `term` - `base`, or if reversed of `base` - `term`.
-	 */
+	enum type type; /* of `kexpr` */
+	/* The kernel keeps the maximum of `kexpr` - `base`, or if reversed of `base` - `kexpr`. */
 	uint64_t base;
 	bool reversed;
 };
@@ -37,7 +34,7 @@ struct partial_aggs {
 	size_t count, capacity;
 };
 
-struct partial_aggs partial_aggs_of(struct encoder *encoder, const struct grouping *grouping);
+struct partial_aggs partial_aggs_of(struct raw_columns *raw, const struct grouping *grouping);
 
 static inline bool partial_agg_is_maximum(const struct partial_agg *partial_agg)
 {

@@ -1,9 +1,10 @@
-/* codegen/join/event_triggers.h - gets each value to the trigger that needs it, as a field or in
- * variables. */
+/* codegen/join/event_triggers.h - the triggers on one kernel event, and the fields they can read.
+ */
 #ifndef CODEGEN_JOIN_EVENT_TRIGGERS_H
 #define CODEGEN_JOIN_EVENT_TRIGGERS_H
 
-#include "codegen/builder.h"
+#include "codegen/join/hist_trigger.h"
+#include "codegen/probe.h"
 
 /* The bits of common_flags that say "in an interrupt": hard, soft, or not maskable. */
 enum {
@@ -11,77 +12,97 @@ enum {
 	HARD_INTERRUPT_FLAGS = 0x48,
 };
 
+/* Set where that event is a probe. */
+struct probe_input {
+	struct probe_use *use;
+	/* An event probe's time is late, so triggers on the probed event store the true one. */
+	struct event_triggers *clock;
+};
+
+/* Set where that event is a synthetic one. */
+struct synthetic_input {
+	struct event_triggers *producer; /* fires `synthetic` by `action` */
+	struct synthetic *synthetic;
+	struct action *action;
+	LIST(struct typed_operand) fields; /* the value that each carries */
+};
+
+/* The part that these triggers play in a join. */
+struct join_role {
+	struct event_triggers *start; /* for an end: holds the earlier tables' values */
+	struct kexprs keys;	      /* with no join, the context key or none */
+	bool keys_are_private;	      /* no two CPUs use one entry at once */
+	const struct kpred *keep;     /* an event that fails it still uses up or replaces a start */
+};
+
+/* The flags of `struct fallbacks` that triggers_retry() may set from here; each may be NULL. */
+struct fallback_flags {
+	bool *probe, *forward_before, *forward_after;
+};
+
+/*
+ * The triggers that handle one table's rows on one kernel event. That is the table's own event, a
+ * probe that stands in for it, or a synthetic event that other triggers fire.
+ */
+struct event_triggers {
+	struct builder *builder;
+	size_t table;		       /* the last whose event a row here has been through */
+	const struct event *event;     /* that table's */
+	const struct kpred *condition; /* hides the events that fail it */
+	LIST(struct hist_trigger *) hists;
+	struct hist_trigger *main; /* of those, the one that stores the start, fires or counts */
+
+	enum instance_id instance_id;
+	const char *system, *name; /* of the kernel event whose trigger file takes them */
+	unsigned depth;		   /* how many synthetic events lie between it and a real one */
+
+	struct probe_input probe;
+	struct synthetic_input from;
+	struct join_role join;
+	struct fallback_flags fallback;
+};
+
+/* The types of a value that is computed or is a time, and of the stack. */
+extern const struct field hist_u64_field, hist_stack_field;
+
 /* On the table's own event, or with `probed`, on an event probe. Not yet part of the program. */
 struct event_triggers *triggers_new(struct builder *builder, size_t table, bool probed);
 
-/* Makes it part of the program, after the chain that was added last. */
+/* Makes them part of the program, at `builder->insert_at`. */
 struct event_triggers *triggers_add(struct event_triggers *triggers);
 
-/* Makes `feeder` fire a new synthetic event, and returns a chain on it, not yet added. */
+/* Makes `producer` fire a new synthetic event, and returns the triggers on that, not yet added. */
 struct event_triggers *triggers_forward(struct event_triggers *producer,
 					enum instance_id instance_id, const char *role);
 
-/* Tells apart the CPUs, and with `nests` the interrupts on one. `packable` keeps it small. */
+/* Tells apart the CPUs, and the interrupt levels on each. `packable` keeps the number small. */
 const struct kexpr *triggers_context_key(struct event_triggers *triggers, bool packable);
 
-/* Keys the chain so that nothing else can be using the same entry. */
-void triggers_key_privately(struct event_triggers *triggers);
+/* Takes that as the key, so that nothing else can be using the same entry. */
+void triggers_key_by_context(struct event_triggers *triggers);
 
-/* A new trigger that runs for the events that pass `when`. It has no key yet. */
-struct hist_trigger *triggers_add_hist(struct event_triggers *triggers, const struct kpred *when,
-				       const char *purpose);
+/* Whether `kexpr` is a field of the event, or can be made one. */
+bool triggers_has_field(const struct event_triggers *triggers, const struct kexpr *kexpr);
 
-/* The same with the chain's key. */
-struct hist_trigger *triggers_add_keyed_hist(struct event_triggers *triggers,
-					     const struct kpred *when, const char *purpose);
-struct hist_trigger *triggers_last(struct event_triggers *triggers);
+/* Whether `kexpr` is of earlier tables alone, and so comes in a variable of the start. */
+bool triggers_reads_start(const struct event_triggers *triggers, const struct kexpr *kexpr);
 
-/* The field that holds `term` on the chain's event, made if it can be; or NULL. */
-const struct field *triggers_field(struct event_triggers *triggers, const struct kexpr *kexpr);
-
-/* Whether `term` can be a key with no help from variables. */
-bool triggers_can_key(const struct event_triggers *triggers, const struct kexpr *kexpr);
-
-/* Whether `term` is a field or a start's variable, and needs no arithmetic here. */
+/* Whether it is either, and needs no arithmetic here. */
 bool triggers_has_operand(const struct event_triggers *triggers, const struct kexpr *kexpr);
 
-/* Whether only a probe has `leaf`. */
-bool leaf_needs_probe(const struct leaf *leaf);
+/* The field that holds `kexpr`, added to a probe or a synthetic event if need be; or NULL. */
+const struct field *triggers_field(struct event_triggers *triggers, const struct kexpr *kexpr);
 
-void hist_add_key(struct event_triggers *triggers, struct hist_trigger *hist,
-		  const struct kexpr *kexpr);
-struct held hist_operand(struct event_triggers *triggers, struct hist_trigger *hist,
-			 const struct kexpr *kexpr);
-
-/* A variable of `stage` itself. Its type is wide enough for the value. */
-struct held hist_define(struct event_triggers *triggers, struct hist_trigger *hist,
-			const struct kexpr *kexpr, const char *hint);
-
-/* Adds a field called `name` to the chain's synthetic event. */
+/* Adds a field to the synthetic event. With no `name`, it has that of its variable. */
 const struct field *triggers_carry(struct event_triggers *triggers, const struct kexpr *kexpr,
 				   const char *name);
 
-/* Makes `stage` use up the variable `name`, and run only if that was set. */
-void hist_consume(struct builder *builder, struct hist_trigger *hist, const char *name);
+void triggers_refuse(struct event_triggers *triggers, const char *why);
 
-/* Makes every keyed stage depend on the start. Nothing may be asked of the chain afterwards. */
-void triggers_close(struct event_triggers *triggers);
+/* Refuses this attempt, and asks for another with `fallback` set, unless it is NULL or was set. */
+void triggers_retry(struct event_triggers *triggers, bool *fallback, const char *otherwise);
 
+/* A word for `kexpr`, to name a variable after. */
 const char *kexpr_hint(const struct kexpr *kexpr);
-
-/* codegen/join/filter.c */
-
-/* Whether a filter on the table's own event, or its event probe, can make this test. */
-bool table_can_test(const struct kpred *kpred, size_t table);
-
-/* Those AND-terms of `test` that the table's own event can make. An event probe's take no text. */
-const struct kpred *kpred_relaxed(struct arena *arena, const struct kpred *kpred, size_t table,
-				  bool for_probe);
-
-/* NULL for a test that is always true. */
-const struct filter *triggers_filter(struct event_triggers *triggers, const struct kpred *kpred);
-
-/* The test's AND-terms. */
-struct kpreds kpred_conjuncts(struct arena *arena, const struct kpred *kpred);
 
 #endif

@@ -1,7 +1,16 @@
-/* codegen/join/filter.c - tests as filters on the fields of one event. */
-#include <string.h>
+/*
+ * codegen/join/filter.c - keeps every literal within what the kernel's filters compare rightly.
+ *
+ *     SELECT count(*) FROM sched_waking WHERE prio BETWEEN 0 AND 99 AND target_cpu < 5000000000
+ *
+ *     sched_waking  hist:keys=common_cpu if prio > -1 && prio < 100
+ *
+ * The kernel would cut 5000000000 to the 32 bits of target_cpu. Every value of that field is below
+ * it, so the comparison is left out.
+ */
+#include "codegen/join/filter.h"
 
-#include "codegen/join/event_triggers.h"
+#include <string.h>
 
 enum {
 	PROBE_COMPARISONS = 12 /* a definition takes only so many words */
@@ -9,19 +18,20 @@ enum {
 
 struct kpreds kpred_conjuncts(struct arena *arena, const struct kpred *kpred)
 {
-	struct kpreds kexprs = { 0 };
+	struct kpreds terms = { 0 };
 
 	if (kpred->kind == KPRED_ALL)
 		return kpred->parts;
 	if (kpred->kind != KPRED_TRUE)
-		LIST_PUSH(arena, kexprs, kpred);
-	return kexprs;
+		LIST_PUSH(arena, terms, kpred);
+	return terms;
 }
 
+/* The fields that a filter can test. */
 enum reach {
-	WITH_PROBE,
-	OWN_EVENT,
-	OWN_NUMBERS,
+	WITH_PROBE,  /* also the text that an event probe fetches */
+	OWN_EVENT,   /* the event's own */
+	OWN_NUMBERS, /* those that are numbers, as in an event probe's definition */
 };
 
 static bool can_test(const struct kpred *kpred, size_t table, enum reach reach)
@@ -41,7 +51,7 @@ static bool can_test(const struct kpred *kpred, size_t table, enum reach reach)
 		return kpred->kind != KPRED_BITS;
 	if (leaf->type == TYPE_TEXT)
 		return reach == WITH_PROBE || (reach == OWN_EVENT && !leaf_is_fetched(leaf));
-	/* It takes a char pointer for a string. */
+	/* The kernel treats a char pointer as a string, and not as a number. */
 	return leaf->field->fetches || !strstr(leaf->field->declared, "char *");
 }
 
@@ -53,15 +63,15 @@ bool table_can_test(const struct kpred *kpred, size_t table)
 const struct kpred *kpred_relaxed(struct arena *arena, const struct kpred *kpred, size_t table,
 				  bool for_probe)
 {
-	struct kpreds kexprs = kpred_conjuncts(arena, kpred), kept = { 0 };
+	struct kpreds terms = kpred_conjuncts(arena, kpred), kept = { 0 };
 	size_t room = for_probe ? PROBE_COMPARISONS : MOST_COMPARISONS;
 
-	LIST_EACH(kexpr, kexprs) {
-		if ((*kexpr)->weight > room ||
-		    !can_test(*kexpr, table, for_probe ? OWN_NUMBERS : OWN_EVENT))
+	LIST_EACH(term, terms) {
+		if ((*term)->weight > room ||
+		    !can_test(*term, table, for_probe ? OWN_NUMBERS : OWN_EVENT))
 			continue;
-		room -= (*kexpr)->weight;
-		LIST_PUSH(arena, kept, *kexpr);
+		room -= (*term)->weight;
+		LIST_PUSH(arena, kept, *term);
 	}
 	return kpred_all(arena, kept);
 }
@@ -172,13 +182,13 @@ static const struct filter *between_filter(struct arena *arena, const struct fie
 static const struct filter *bits_filter(struct arena *arena, const struct field *field,
 					uint64_t mask)
 {
-	uint64_t held = UINT64_MAX >> (64 - 8 * field->size + field->stored_signed);
+	uint64_t value_bits = UINT64_MAX >> (64 - 8 * field->size + field->stored_signed);
 	const struct filter *any = NULL, *sign = NULL;
 
-	if (mask & held)
+	if (mask & value_bits)
 		any = comparison(arena, field->name, "&",
-				 value_integer(TYPE_UNSIGNED, mask & held));
-	if (field->stored_signed && mask & ~held)
+				 value_integer(TYPE_UNSIGNED, mask & value_bits));
+	if (field->stored_signed && mask & ~value_bits)
 		sign = comparison(arena, field->name, "<", value_integer(TYPE_SIGNED, 0));
 	return any || sign ? joined(arena, FILTER_ANY, any, sign) : never(arena);
 }
@@ -190,17 +200,18 @@ static const struct field *tested_field(struct event_triggers *triggers, const s
 
 	if (leaf && leaf->reading == READ_COMM && leaf->table == triggers->table)
 		return &current_name;
-	if (kpred->kind == KPRED_READABLE && triggers->producer) {
+	if (kpred->kind == KPRED_READABLE && triggers->from.producer) {
 		refuse(&triggers->builder->lowering, NO_SPAN,
 		       "past its own event, a string that could not be read looks like an empty "
 		       "one");
 		return NULL;
 	}
-	if (leaf && leaf->reading == READ_CPU && kpred->kind == KPRED_BITS && triggers->producer)
+	if (leaf && leaf->reading == READ_CPU && kpred->kind == KPRED_BITS &&
+	    triggers->from.producer)
 		return triggers_field(triggers,
 				      kexpr_node(triggers->builder->arena, KEXPR_ADD, kpred->kexpr,
 						 kexpr_constant(triggers->builder->arena, 0), 0));
-	return triggers->producer || table_can_test(kpred, triggers->table)
+	return triggers->from.producer || table_can_test(kpred, triggers->table)
 		       ? triggers_field(triggers, kpred->kexpr)
 		       : NULL;
 }

@@ -1,7 +1,23 @@
+/*
+ * codegen/join/join.c - a join becomes a variable that the start sets and the end uses up.
+ *
+ *     SELECT w.prio, s.ts - w.ts FROM sched_waking w JOIN sched_switch s ON w.pid = s.next_pid
+ *     WHERE s.ts - w.ts > 1000
+ *
+ *     sched_waking  hist:keys=pid:prio_2=prio,ts_3=common_timestamp
+ *     sched_switch  hist:keys=next_pid:latency_4=common_timestamp-$ts_3,ts_5=common_timestamp
+ *                   :onmatch(sched.sched_waking).trace(P_row_1,$prio_2,$latency_4,$ts_5)
+ *     P_row_1       filter: latency_4 > 1000 && latency_4 < 9223372036854775808
+ *
+ * The end finds the start's entry because both keys have the same bytes. Reading $ts_3 in
+ * arithmetic unsets it, so a start pairs once. A filter sees only fields, so the condition on both
+ * events is `pending` until a synthetic event has the latency as a field.
+ */
 #include "codegen/join/join.h"
 
 #include <string.h>
 
+#include "codegen/join/audit.h"
 #include "codegen/rules/rules.h"
 
 const struct kpred *not_ourselves(struct builder *builder, size_t table)
@@ -25,15 +41,16 @@ const struct kpred *not_ourselves(struct builder *builder, size_t table)
 				   INTERRUPT_FLAGS));
 }
 
-static struct event_triggers *enlist(struct rows *rows, struct event_triggers *triggers)
+static struct event_triggers *append_triggers(struct join_builder *join,
+					      struct event_triggers *triggers)
 {
-	LIST_PUSH(rows->builder->arena, rows->events, triggers_add(triggers));
+	LIST_PUSH(join->builder->arena, join->flow_order, triggers_add(triggers));
 	return triggers;
 }
 
-void rows_forward(struct rows *rows, enum instance_id instance_id, const char *role)
+void join_forward(struct join_builder *join, enum instance_id instance_id, const char *role)
 {
-	rows->triggers = enlist(rows, triggers_forward(rows->triggers, instance_id, role));
+	join->triggers = append_triggers(join, triggers_forward(join->triggers, instance_id, role));
 }
 
 static bool links_by_task(const struct pipeline *pipeline, const struct link *link)
@@ -53,11 +70,11 @@ static bool links_by_task(const struct pipeline *pipeline, const struct link *li
 }
 
 /* The instance's task filter can stand for --only if all of a row's events happen in one task. */
-static bool gate_can_scope(const struct rows *rows, const struct expr *condition)
+static bool gate_can_scope(const struct join_builder *join, const struct expr *condition)
 {
-	const struct pipeline *pipeline = rows->builder->lowering.pipeline;
+	const struct pipeline *pipeline = join->builder->lowering.pipeline;
 
-	if (condition->op != OP_IN_SCOPE || !rows->may_scope ||
+	if (condition->op != OP_IN_SCOPE || !join->may_scope ||
 	    !leaf_is_common(pipeline_leaf(pipeline, condition->args.items[0]), "common_pid"))
 		return false;
 	LIST_EACH(table, pipeline->tables)
@@ -70,9 +87,10 @@ static bool gate_can_scope(const struct rows *rows, const struct expr *condition
 }
 
 /* The last conditions of a pipeline may be left to the process; earlier ones decide who pairs. */
-static const struct kpred *lower_conditions(struct rows *rows, const struct exprs *conditions)
+static const struct kpred *lower_conditions(struct join_builder *join,
+					    const struct exprs *conditions)
 {
-	struct builder *builder = rows->builder;
+	struct builder *builder = join->builder;
 	bool are_last = conditions == pipeline_where(builder->lowering.pipeline);
 	struct kpreds kpreds = { 0 };
 
@@ -85,7 +103,7 @@ static const struct kpred *lower_conditions(struct rows *rows, const struct expr
 		struct lowering attempt = builder->lowering;
 		const struct kpred *kpred;
 
-		if (gate_can_scope(rows, *condition)) {
+		if (gate_can_scope(join, *condition)) {
 			builder->program.gate = GATE_SCOPE;
 			continue;
 		}
@@ -96,36 +114,37 @@ static const struct kpred *lower_conditions(struct rows *rows, const struct expr
 		} else if (!are_last) {
 			builder->lowering = attempt;
 		} else {
-			LIST_PUSH(builder->arena, rows->left_over, *condition);
-			rows->why_left_over = attempt.refusal;
-			rows->left_over_span = attempt.refusal_span;
+			LIST_PUSH(builder->arena, join->left_over, *condition);
+			join->why_left_over = attempt.refusal;
+			join->left_over_span = attempt.refusal_span;
 		}
 	}
 	return kpred_all(builder->arena, kpreds);
 }
 
-/* A chain on the table's own event, with the tests that it can make. Leaves the rest in `tests`. */
-static struct event_triggers *table_triggers(struct rows *rows, size_t table,
-					     const struct kpred **kpreds)
+/* Triggers on the table's event, with the terms that it can test. The rest stay in `condition`. */
+static struct event_triggers *table_triggers(struct join_builder *join, size_t table,
+					     const struct kpred **condition)
 {
-	struct arena *arena = rows->builder->arena;
-	struct detours *detours = &rows->detours[table];
+	struct arena *arena = join->builder->arena;
+	struct fallbacks *fallbacks = &join->fallbacks[table];
 	struct event_triggers *triggers =
-		enlist(rows, triggers_new(rows->builder, table, detours->probed));
-	struct kpreds kexprs = kpred_conjuncts(arena, *kpreds), here = { 0 }, later = { 0 };
+		append_triggers(join, triggers_new(join->builder, table, fallbacks->probed));
+	struct kpreds terms = kpred_conjuncts(arena, *condition), here = { 0 }, later = { 0 };
 
-	LIST_EACH(kexpr, kexprs) {
-		if (table_can_test(*kexpr, table))
-			LIST_PUSH(arena, here, *kexpr);
+	LIST_EACH(term, terms) {
+		if (table_can_test(*term, table))
+			LIST_PUSH(arena, here, *term);
 		else
-			LIST_PUSH(arena, later, *kexpr);
+			LIST_PUSH(arena, later, *term);
 	}
-	triggers->on = kpred_all(arena, here);
-	*kpreds = kpred_all(arena, later);
-	triggers->needs_probe = &detours->probed;
-	if (triggers->clock)
-		triggers->probe->filter = triggers_filter(
-			triggers->clock, kpred_relaxed(arena, triggers->on, table, true));
+	triggers->condition = kpred_all(arena, here);
+	*condition = kpred_all(arena, later);
+	triggers->fallback.probe = &fallbacks->probed;
+	if (triggers->probe.clock)
+		triggers->probe.use->filter =
+			triggers_filter(triggers->probe.clock,
+					kpred_relaxed(arena, triggers->condition, table, true));
 	return triggers;
 }
 
@@ -139,27 +158,27 @@ static bool can_key(const struct event_triggers *triggers, struct kexprs keys)
 
 static bool has_keys(const struct event_triggers *triggers, struct kexprs keys)
 {
-	for (size_t i = 0; i < keys.count && triggers->keys.count == keys.count; i++)
-		if (!kexpr_equal(triggers->keys.items[i], keys.items[i]))
+	for (size_t i = 0; i < keys.count && triggers->join.keys.count == keys.count; i++)
+		if (!kexpr_equal(triggers->join.keys.items[i], keys.items[i]))
 			return false;
-	return triggers->keys.count == keys.count;
+	return triggers->join.keys.count == keys.count;
 }
 
-/* An end, or an UNLESS: the chain that looks up the waiting start. */
-static struct event_triggers *reader_triggers(struct rows *rows, size_t table,
-					      const struct kpred *kpreds, struct kexprs keys,
+/* An end, or an UNLESS: the triggers that look up the waiting start. */
+static struct event_triggers *reader_triggers(struct join_builder *join, size_t table,
+					      const struct kpred *condition, struct kexprs keys,
 					      struct event_triggers *start)
 {
-	struct event_triggers *triggers = table_triggers(rows, table, &kpreds);
+	struct event_triggers *triggers = table_triggers(join, table, &condition);
 
-	if (kpreds->kind != KPRED_TRUE || rows->detours[table].forwarded_before ||
+	if (condition->kind != KPRED_TRUE || join->fallbacks[table].forwarded_before ||
 	    !can_key(triggers, keys)) {
-		triggers = enlist(rows, triggers_forward(triggers, INSTANCE_MAIN, "end"));
-		triggers->on = kpreds;
+		triggers = append_triggers(join, triggers_forward(triggers, INSTANCE_MAIN, "end"));
+		triggers->condition = condition;
 	}
-	triggers->keys = keys;
-	triggers->start = start;
-	triggers->needs_forward_before = &rows->detours[table].forwarded_before;
+	triggers->join.keys = keys;
+	triggers->join.start = start;
+	triggers->fallback.forward_before = &join->fallbacks[table].forwarded_before;
 	return triggers;
 }
 
@@ -167,12 +186,12 @@ static struct event_triggers *reader_triggers(struct rows *rows, size_t table,
  * A reader can be added only after the trigger that it reads, and so runs after it. An event that
  * is both would pair with itself, unless its two keys are never equal.
  */
-static bool meets_itself(const struct rows *rows, const struct link *link, size_t reader)
+static bool meets_itself(const struct join_builder *join, const struct link *link, size_t reader)
 {
-	const struct pipeline *pipeline = rows->builder->lowering.pipeline;
+	const struct pipeline *pipeline = join->builder->lowering.pipeline;
 	const struct pipeline_table *table = &pipeline->tables.items[reader];
 
-	if (table->event != rows->triggers->event)
+	if (table->event != join->triggers->event)
 		return false;
 	for (size_t i = 0; i < table->keys.count; i++) {
 		const struct expr *start = link->start_keys.items[i], *end = table->keys.items[i];
@@ -181,219 +200,136 @@ static bool meets_itself(const struct rows *rows, const struct link *link, size_
 		      leaf_has_trait(pipeline_leaf(pipeline, end), TRAIT_SWITCHED_IN)) ||
 		     (leaf_has_trait(pipeline_leaf(pipeline, start), TRAIT_SWITCHED_IN) &&
 		      leaf_has_trait(pipeline_leaf(pipeline, end), TRAIT_SWITCHED_OUT))) &&
-		    pipeline_leaf(pipeline, start)->table == rows->triggers->table)
+		    pipeline_leaf(pipeline, start)->table == join->triggers->table)
 			return false;
 	}
 	return true;
 }
 
-/* Makes the rows so far wait under the link's key. */
-static struct event_triggers *store_starts(struct rows *rows, const struct link *link,
+/* Stores the rows so far as the link's starts, through a synthetic event if need be. */
+static struct event_triggers *store_starts(struct join_builder *join, const struct link *link,
 					   struct kexprs keys)
 {
-	struct event_triggers *triggers = rows->triggers;
-	bool *forwarded = &rows->detours[triggers->table].forwarded_after;
+	struct event_triggers *triggers = join->triggers;
+	bool *forwarded = &join->fallbacks[triggers->table].forwarded_after;
 
-	if (rows->pending->kind != KPRED_TRUE || *forwarded ||
-	    meets_itself(rows, link, link->end) ||
-	    (link->unless && meets_itself(rows, link, link->unless)) ||
-	    !(triggers->start ? has_keys(triggers, keys) : can_key(triggers, keys))) {
-		/* Readers now come before the trigger that fires the start, so an event ends first.
-		 */
-		rows->builder->cursor = 0;
-		rows_forward(rows, INSTANCE_MAIN, "start");
-		rows->triggers->on = rows->pending;
+	if (join->pending->kind != KPRED_TRUE || *forwarded ||
+	    meets_itself(join, link, link->end) ||
+	    (link->unless && meets_itself(join, link, link->unless)) ||
+	    !(triggers->join.start ? has_keys(triggers, keys) : can_key(triggers, keys))) {
+		/* Put the readers before the producer, so that an event is an end first. */
+		join->builder->insert_at = 0;
+		join_forward(join, INSTANCE_MAIN, "start");
+		join->triggers->condition = join->pending;
 	}
-	rows->triggers->keys = keys;
-	rows->triggers->needs_forward_after = forwarded;
-	if (!rows->triggers->start)
-		rows->triggers->needs_forward_before = forwarded;
-	return rows->triggers;
+	join->triggers->join.keys = keys;
+	join->triggers->fallback.forward_after = forwarded;
+	if (!join->triggers->join.start)
+		join->triggers->fallback.forward_before = forwarded;
+	return join->triggers;
 }
 
 /* The conditions of a link's side, with what its keys ask. */
-static const struct kpred *side_kpreds(struct rows *rows, const struct link *link, size_t table)
+static const struct kpred *side_condition(struct join_builder *join, const struct link *link,
+					  size_t table)
 {
-	struct builder *builder = rows->builder;
+	struct builder *builder = join->builder;
 	const struct pipeline *pipeline = builder->lowering.pipeline;
-	const struct kpred *kpreds =
-		lower_conditions(rows, &pipeline->tables.items[table].conditions);
+	const struct kpred *condition =
+		lower_conditions(join, &pipeline->tables.items[table].conditions);
 	const struct event *first = pipeline->tables.items[0].event;
 
-	/* With no start of ours, an end of ours finds nothing. */
+	/* histql's own starts are hidden, so its own ends find nothing to pair with. */
 	if (link && link == pipeline->links.items && links_by_task(pipeline, link) &&
 	    (first->class == EVENT_SYSCALL || link->replacing_loses))
-		return kpreds;
-	return kpred_and(builder->arena, kpreds, not_ourselves(builder, table));
+		return condition;
+	return kpred_and(builder->arena, condition, not_ourselves(builder, table));
 }
 
-static void add_link(struct rows *rows, const struct link *link, struct join_keys *keys)
+static void add_link(struct join_builder *join, const struct link *link, struct join_keys *keys)
 {
-	struct builder *builder = rows->builder;
-	struct event_triggers *start = store_starts(rows, link, keys->sides[SIDE_START].kexprs);
-	struct event_triggers *end = reader_triggers(rows, link->end, keys->sides[SIDE_END].kpreds,
-						     keys->sides[SIDE_END].kexprs, start);
+	struct builder *builder = join->builder;
+	struct event_triggers *start = store_starts(join, link, keys->sides[SIDE_START].kexprs);
+	struct event_triggers *end =
+		reader_triggers(join, link->end, keys->sides[SIDE_END].condition,
+				keys->sides[SIDE_END].kexprs, start);
 
-	end->keys_are_private = keys->are_private;
+	end->join.keys_are_private = keys->are_private;
 	if (link->unless) {
 		struct event_triggers *unless =
-			reader_triggers(rows, link->unless, keys->sides[SIDE_UNLESS].kpreds,
+			reader_triggers(join, link->unless, keys->sides[SIDE_UNLESS].condition,
 					keys->sides[SIDE_UNLESS].kexprs, NULL);
 
-		LIST_PUSH(builder->arena, rows->erasers,
-			  (struct eraser){ unless, end, unless->on });
+		LIST_PUSH(builder->arena, join->discards,
+			  (struct discard){ unless, end, unless->condition });
 	}
 	if (link->replacing_loses)
-		LIST_PUSH(builder->arena, rows->nestable, end);
-	rows->pending =
-		rule_early_filter(rows, link, end, end, lower_conditions(rows, &link->where));
+		LIST_PUSH(builder->arena, join->call_ends, end);
+	join->pending =
+		rule_early_filter(join, link, end, end, lower_conditions(join, &link->where));
 	if (link == builder->lowering.pipeline->links.items)
-		rows->pending = rule_early_filter(rows, link, start, end, rows->pending);
-	rows->triggers = end;
+		join->pending = rule_early_filter(join, link, start, end, join->pending);
+	join->triggers = end;
 }
 
-static struct join_keys keys_of(struct rows *rows, const struct link *link)
+static struct join_keys keys_of(struct join_builder *join, const struct link *link)
 {
-	struct join_keys keys = { .builder = rows->builder,
-				  .detours = rows->detours,
+	struct join_keys keys = { .builder = join->builder,
+				  .fallbacks = join->fallbacks,
 				  .link = link };
 
-	keys.start_table = rows->triggers ? rows->triggers->table : 0;
-	keys.sides[SIDE_START].kpreds = rows->pending;
-	keys.sides[SIDE_END].kpreds = side_kpreds(rows, link, link->end);
-	keys.sides[SIDE_UNLESS].kpreds =
-		link->unless ? side_kpreds(rows, link, link->unless) : &kpred_true;
+	keys.start_table = join->triggers ? join->triggers->table : 0;
+	keys.sides[SIDE_START].condition = join->pending;
+	keys.sides[SIDE_END].condition = side_condition(join, link, link->end);
+	keys.sides[SIDE_UNLESS].condition =
+		link->unless ? side_condition(join, link, link->unless) : &kpred_true;
 	join_keys_lower(&keys);
-	rows->pending = keys.sides[SIDE_START].kpreds;
+	join->pending = keys.sides[SIDE_START].condition;
 	return keys;
 }
 
-void rows_build(struct rows *rows)
+void join_build(struct join_builder *join)
 {
-	const struct pipeline *pipeline = rows->builder->lowering.pipeline;
+	const struct pipeline *pipeline = join->builder->lowering.pipeline;
 
-	rows->pending = side_kpreds(rows, NULL, 0);
+	join->pending = side_condition(join, NULL, 0);
 	LIST_EACH(link, pipeline->links) {
-		struct join_keys keys = keys_of(rows, link);
+		struct join_keys keys = keys_of(join, link);
 
-		if (!rows->triggers)
-			rows->triggers = table_triggers(rows, 0, &rows->pending);
-		add_link(rows, link, &keys);
-		if (rows->builder->lowering.refusal)
+		if (!join->triggers)
+			join->triggers = table_triggers(join, 0, &join->pending);
+		add_link(join, link, &keys);
+		if (join->builder->lowering.refusal)
 			return;
 	}
-	if (!rows->triggers)
-		rows->triggers = table_triggers(rows, 0, &rows->pending);
+	if (!join->triggers)
+		join->triggers = table_triggers(join, 0, &join->pending);
 }
 
-static void add_eraser(struct rows *rows, const struct eraser *eraser)
+static void add_discard(struct join_builder *join, const struct discard *discard)
 {
 	struct hist_trigger *hist =
-		triggers_add_keyed_hist(eraser->triggers, eraser->when, "discarded starts");
+		triggers_add_keyed_hist(discard->triggers, discard->when, "discarded starts");
 
 	/* It uses the start up before it looks for room in its own table. */
 	hist->table.drops_are_harmless = true;
-	hist_consume(rows->builder, hist, eraser->reader->last->token);
+	hist_consume(join->builder, hist, discard->reader->main->consumed);
 }
 
-/* Every start but a key's first must follow a finished pair; one that does not replaced another. */
-static void count_nested_calls(struct rows *rows, struct event_triggers *end)
+void join_close(struct join_builder *join)
 {
-	struct builder *builder = rows->builder;
-	struct event_triggers *start = end->start,
-			      *watcher = arena_copy(builder->arena, start, sizeof(*start));
-	struct hist_trigger *closer = end->last, *follower;
-	struct held closed;
-
-	if (closer->trigger.keys.count != end->keys.count) {
-		closer = triggers_add_keyed_hist(end, end->on, closer->table.purpose);
-		triggers_close(end);
-	}
-	closed =
-		hist_define(end, closer,
-			    lower_common(&builder->lowering, end->table, READ_CPU, NULL), "closed");
-	watcher->hists.count = watcher->hists.capacity = 0;
-	watcher->clock = NULL;
-	builder->cursor = builder->events.count;
-	follower = triggers_add_keyed_hist(triggers_add(watcher), start->on,
-					   start->last->table.purpose);
-	hist_consume(builder, follower, closed.operand.name);
-	LIST_PUSH(builder->arena, builder->audits,
-		  (struct planned_audit){ LOSS_NESTED_CALL,
-					  { { start->last, false, 1 },
-					    { start->last, true, -1 },
-					    { follower, false, -1 } },
-					  0 });
-}
-
-static struct hist_trigger *triggers_counter(struct event_triggers *triggers,
-					     const struct kpred *when)
-{
-	struct hist_trigger *counter = triggers_add_hist(triggers, when, "CPUs");
-
-	hist_add_key(triggers, counter,
-		     lower_common(&triggers->builder->lowering, triggers->table, READ_CPU, NULL));
-	return counter;
-}
-
-/* Under an interrupt, a synthetic event's triggers may be skipped for being nested too deep. */
-static void count_arrivals(struct rows *rows, struct event_triggers *triggers)
-{
-	struct builder *builder = rows->builder;
-	struct planned_audit audit = { .cause = LOSS_NESTED_TRIGGERS };
-	struct hist_trigger *counter = NULL;
-
-	if (!triggers->producer || !triggers->hists.count || event_is_task_only(triggers->event) ||
-	    triggers->instance_id == INSTANCE_CAPTURE)
+	if (join->builder->lowering.refusal)
 		return;
-	LIST_EACH(hist, triggers->hists)
-		if (!(*hist)->trigger.filter && !(*hist)->token)
-			counter = *hist;
-	if (!counter)
-		counter = triggers_counter(triggers, &kpred_true);
-	audit.counts[0] = (struct hist_count){ triggers->producer->last, false, 1 };
-	audit.counts[1] = (struct hist_count){ counter, false, -1 };
-	if (triggers->instance_id == INSTANCE_MAIN)
-		audit.slack = UINT64_C(2) * builder->catalog->cpus;
-	LIST_PUSH(builder->arena, builder->audits, audit);
-}
-
-static void count_unreadable(struct rows *rows, struct event_triggers *triggers)
-{
-	struct lowering *lowering = &rows->builder->lowering;
-	struct arena *arena = lowering->arena;
-
-	for (size_t i = 0; triggers->probe && i < lowering->pipeline->leaves.count; i++) {
-		const struct leaf *leaf = lowering->pipeline->leaves.items[i];
-		const struct kpred *readable;
-		struct hist_trigger *counter;
-
-		if (leaf->table != triggers->table || !leaf_is_fetched(leaf))
-			continue;
-		readable = kpred_text(arena, KPRED_READABLE,
-				      kexpr_leaf(arena, leaf, lowering->cpus), NULL);
-		counter = triggers_counter(
-			triggers,
-			kpred_and(arena, kpred_relaxed(arena, triggers->on, triggers->table, false),
-				  kpred_not(arena, readable)));
-		counter->table.counts_unreadable = true;
-	}
-}
-
-void rows_close(struct rows *rows)
-{
-	if (rows->builder->lowering.refusal)
+	for (size_t i = join->flow_order.count; i-- > 0;)
+		triggers_close(join->flow_order.items[i]);
+	if (join->builder->lowering.refusal)
 		return;
-	for (size_t i = rows->events.count; i-- > 0;)
-		triggers_close(rows->events.items[i]);
-	if (rows->builder->lowering.refusal)
-		return;
-	LIST_EACH(end, rows->nestable)
-		count_nested_calls(rows, *end);
-	LIST_EACH(eraser, rows->erasers)
-		add_eraser(rows, eraser);
-	LIST_EACH(triggers, rows->events) {
-		count_arrivals(rows, *triggers);
-		count_unreadable(rows, *triggers);
+	LIST_EACH(end, join->call_ends)
+		audit_nested_calls(join->builder, *end);
+	LIST_EACH(discard, join->discards)
+		add_discard(join, discard);
+	LIST_EACH(triggers, join->flow_order) {
+		audit_skipped_triggers(join->builder, *triggers);
+		audit_unreadable_text(join->builder, *triggers);
 	}
 }

@@ -1,3 +1,14 @@
+/*
+ * codegen/join/key.c - the kernel pairs by the bytes of keys, and SQL by their values.
+ *
+ * So NULL keys are filtered out, signs and sizes are made alike, and idle tasks, which all have
+ * pid 0, are told apart by their CPU:
+ *
+ *     SELECT count(*) FROM sched_switch a JOIN sched_switch b ON a.prev_pid = b.next_pid
+ *
+ *     sched_switch  hist:keys=0/prev_pid*common_cpu+prev_pid:pid_1=common_pid
+ *     sched_switch  hist:keys=0/next_pid*common_cpu+next_pid:used_2=$pid_1+0
+ */
 #include "codegen/join/key.h"
 
 #include <string.h>
@@ -45,7 +56,8 @@ static size_t table_of(const struct join_keys *keys, size_t side)
 
 static void require(struct join_keys *keys, size_t side, const struct kpred *kpred)
 {
-	keys->sides[side].kpreds = kpred_and(keys->builder->arena, keys->sides[side].kpreds, kpred);
+	keys->sides[side].condition =
+		kpred_and(keys->builder->arena, keys->sides[side].condition, kpred);
 }
 
 static bool is_narrowing(const struct expr *expr, const struct expr *like)
@@ -73,7 +85,7 @@ static const struct kexpr *lower_key(struct join_keys *keys, size_t side, const 
 	return kexpr ? kexpr : kexpr_constant(lowering->arena, 0);
 }
 
-static void lower_sides(struct join_keys *keys, struct key *key)
+static void lower_sides(struct join_keys *keys, struct join_key *key)
 {
 	struct arena *arena = keys->builder->arena;
 	bool all_narrow = true, some_huge = false;
@@ -83,7 +95,7 @@ static void lower_sides(struct join_keys *keys, struct key *key)
 	for (size_t side = 0; side < key->sides; side++) {
 		const struct expr *expr = key->exprs[side];
 
-		/* One shift makes equal what widening again would take three operators for. */
+		/* Shifting the upper bytes out takes one operator; a cast would take three. */
 		if (all_narrow)
 			key->kexprs[side] =
 				kexpr_shift_left(arena, lower_key(keys, side, expr->args.items[0]),
@@ -106,13 +118,13 @@ static size_t text_key_bytes(const struct join_keys *keys, const struct kexpr *k
 	const struct leaf *leaf = kexpr->leaf;
 
 	if (leaf->reading != READ_FIELD || leaf->field->layout != LAYOUT_CHARS ||
-	    keys->detours[leaf->table].probed)
+	    keys->fallbacks[leaf->table].probed)
 		return TEXT_KEY_BYTES + 1;
 	return (leaf->field->size + 7) & ~7U;
 }
 
 /* Keys are compared as bytes, padding and all. An event probe pads every string alike. */
-static void match_text_sizes(struct join_keys *keys, const struct key *key)
+static void match_text_sizes(struct join_keys *keys, const struct join_key *key)
 {
 	struct builder *builder = keys->builder;
 	bool alike = true;
@@ -124,7 +136,7 @@ static void match_text_sizes(struct join_keys *keys, const struct key *key)
 		alike &= text_key_bytes(keys, key->kexprs[side]) ==
 			 text_key_bytes(keys, key->kexprs[0]);
 	for (size_t side = 0; side < key->sides && !alike; side++) {
-		bool *probed = &keys->detours[key->kexprs[side]->leaf->table].probed;
+		bool *probed = &keys->fallbacks[key->kexprs[side]->leaf->table].probed;
 
 		if (text_key_bytes(keys, key->kexprs[side]) <= TEXT_KEY_BYTES)
 			*probed = builder->restart = true;
@@ -133,14 +145,14 @@ static void match_text_sizes(struct join_keys *keys, const struct key *key)
 		refuse(&builder->lowering, key->exprs[0]->span, "the text keys differ in size");
 }
 
-static bool is_cpu(const struct join_keys *keys, const struct key *key, size_t side)
+static bool is_cpu(const struct join_keys *keys, const struct join_key *key, size_t side)
 {
 	const struct leaf *leaf = key->kexprs[side]->leaf;
 
 	return leaf && leaf->reading == READ_CPU && leaf->table == table_of(keys, side);
 }
 
-static void add_key(struct join_keys *keys, const struct key *key)
+static void add_key(struct join_keys *keys, const struct join_key *key)
 {
 	for (size_t side = 0; side < key->sides; side++)
 		LIST_PUSH(keys->builder->arena, keys->sides[side].kexprs, key->kexprs[side]);
@@ -150,11 +162,11 @@ static void add_key(struct join_keys *keys, const struct key *key)
  * All idle tasks have pid 0. The kernel makes 0/0 all ones, so 0/pid*cpu is minus the CPU for an
  * idle task and 0 for any other.
  */
-static void part_idle_tasks(struct join_keys *keys, struct key *key, bool has_cpu)
+static void separate_idle_tasks(struct join_keys *keys, struct join_key *key, bool has_cpu)
 {
 	struct builder *builder = keys->builder;
 	struct arena *arena = builder->arena;
-	struct key cpus = *key;
+	struct join_key cpus = *key;
 	bool all_tasks = true;
 
 	if (!key->is_task || rule_no_idle(keys, key, has_cpu))
@@ -177,7 +189,8 @@ static void part_idle_tasks(struct join_keys *keys, struct key *key, bool has_cp
 		add_key(keys, &cpus);
 }
 
-static bool is_private(const struct join_keys *keys, const struct key *key)
+/* Whether only one CPU at a time can see an end with this key. */
+static bool is_private(const struct join_keys *keys, const struct join_key *key)
 {
 	const struct leaf *leaf = key->kexprs[SIDE_END]->leaf;
 
@@ -186,7 +199,7 @@ static bool is_private(const struct join_keys *keys, const struct key *key)
 	return leaf_has_trait(leaf, TRAIT_SWITCHED_IN) || leaf_has_trait(leaf, TRAIT_SWITCHED_OUT);
 }
 
-static void check_bounded(struct join_keys *keys, const struct key *key)
+static void check_bounded(struct join_keys *keys, const struct join_key *key)
 {
 	struct builder *builder = keys->builder;
 	const struct kexpr *start = key->kexprs[SIDE_START];
@@ -202,11 +215,12 @@ void join_keys_lower(struct join_keys *keys)
 {
 	const struct link *link = keys->link;
 	const struct pipeline_table *tables = keys->builder->lowering.pipeline->tables.items;
-	struct key *all = NEW_ARRAY(keys->builder->arena, struct key, link->start_keys.count);
-	bool has_cpu = false, takes_turns = false;
+	struct join_key *all =
+		NEW_ARRAY(keys->builder->arena, struct join_key, link->start_keys.count);
+	bool has_cpu = false, names_task_or_cpu = false;
 
 	for (size_t i = 0; i < link->start_keys.count; i++) {
-		struct key *key = &all[i];
+		struct join_key *key = &all[i];
 
 		key->sides = link->unless ? SIDES : SIDE_UNLESS;
 		key->is_task = link->key_is_task[i];
@@ -219,20 +233,21 @@ void join_keys_lower(struct join_keys *keys)
 		has_cpu |= is_cpu(keys, key, SIDE_START) && is_cpu(keys, key, SIDE_END) &&
 			   (!link->unless || is_cpu(keys, key, SIDE_UNLESS));
 		keys->are_private |= is_private(keys, key);
-		takes_turns |= is_cpu(keys, key, SIDE_END) || kexpr_is_task(key->kexprs[SIDE_END]);
+		names_task_or_cpu |=
+			is_cpu(keys, key, SIDE_END) || kexpr_is_task(key->kexprs[SIDE_END]);
 	}
-	if (!takes_turns && keys->builder->engine != ENGINE_KERNEL)
+	if (!names_task_or_cpu && keys->builder->engine != ENGINE_KERNEL)
 		refuse(&keys->builder->lowering, link->span,
 		       "the join's key names no task or CPU, and triggers can pair wrongly when "
 		       "two CPUs use one key at once");
-	/* Text comes last, as a table is read back most surely that way. */
+	/* Text keys come last, where the hist file's lines are least ambiguous. */
 	for (int numbers = 1; numbers >= 0; numbers--) {
 		for (size_t i = 0; i < link->start_keys.count; i++) {
-			struct key key = all[i];
+			struct join_key key = all[i];
 
 			if (kexpr_is_number(key.kexprs[SIDE_START]) != numbers)
 				continue;
-			part_idle_tasks(keys, &key, has_cpu);
+			separate_idle_tasks(keys, &key, has_cpu);
 			add_key(keys, &key);
 		}
 	}

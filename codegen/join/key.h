@@ -12,7 +12,7 @@ enum {
 };
 
 /* One equality of the join, on each side. */
-struct key {
+struct join_key {
 	const struct expr *exprs[SIDES];
 	const struct kexpr *kexprs[SIDES];
 	size_t sides;
@@ -21,12 +21,11 @@ struct key {
 
 struct join_keys {
 	struct builder *builder;
-	struct detours *detours;
+	struct fallbacks *fallbacks;
 	const struct link *link;
 	size_t start_table; /* whose event completes a start */
 	struct {
-		const struct kpred
-			*kpreds; /* the side's conditions, to which the keys add theirs */
+		const struct kpred *condition; /* the side's own, and what its keys add */
 		struct kexprs kexprs;
 	} sides[SIDES];
 	bool are_private; /* no two CPUs end one key at the same time */
@@ -39,7 +38,7 @@ static inline bool kexpr_is_task(const struct kexpr *kexpr)
 
 void join_keys_lower(struct join_keys *keys);
 
-/* Whether the values that `term` takes in a run are likely to fit a table that never frees any. */
+/* Whether the values that `kexpr` takes in a run are likely to fit a table that never frees any. */
 bool kexpr_is_bounded(const struct builder *builder, const struct kexpr *kexpr);
 
 #endif

@@ -10,8 +10,8 @@
  */
 #include "codegen/rules/rules.h"
 
-bool rule_count_at_end(const struct rows *rows)
+bool rule_count_at_end(const struct join_builder *join)
 {
-	return rows->pending->kind == KPRED_TRUE &&
-	       rule_apply(&rows->builder->rules, RULE_COUNT_AT_END);
+	return join->pending->kind == KPRED_TRUE &&
+	       rule_apply(&join->builder->rules, RULE_COUNT_AT_END);
 }

@@ -18,11 +18,11 @@ static bool matches_long_text(const struct kpred *kpred)
 	return kpred->kind == KPRED_MATCHES && kexpr_longest_text(kpred->kexpr) == TEXT_KEY_BYTES;
 }
 
-const struct kpred *rule_early_filter(struct rows *rows, const struct link *link,
+const struct kpred *rule_early_filter(struct join_builder *join, const struct link *link,
 				      struct event_triggers *side, struct event_triggers *end,
 				      const struct kpred *where)
 {
-	struct builder *builder = rows->builder;
+	struct builder *builder = join->builder;
 	struct kpreds terms = kpred_conjuncts(builder->arena, where), early = { 0 }, late = { 0 };
 
 	LIST_EACH(term, terms) {
@@ -33,13 +33,13 @@ const struct kpred *rule_early_filter(struct rows *rows, const struct link *link
 		else
 			LIST_PUSH(builder->arena, late, *term);
 	}
-	side->keep = kpred_all(builder->arena, early);
+	side->join.keep = kpred_all(builder->arena, early);
 	if (early.count) {
-		struct eraser eraser = { side, end,
-					 kpred_and(builder->arena, side->on,
-						   kpred_not(builder->arena, side->keep)) };
+		struct discard discard = { side, end,
+					   kpred_and(builder->arena, side->condition,
+						     kpred_not(builder->arena, side->join.keep)) };
 
-		LIST_PUSH(builder->arena, rows->erasers, eraser);
+		LIST_PUSH(builder->arena, join->discards, discard);
 	}
 	return kpred_all(builder->arena, late);
 }

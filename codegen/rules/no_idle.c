@@ -22,16 +22,16 @@ static bool hides_zero(const struct kpred *kpred, const struct kexpr *kexpr)
 	       (-kpred->low <= kpred->high - kpred->low) != inside;
 }
 
-static bool may_be_idle(const struct join_keys *keys, const struct key *key, size_t side)
+static bool may_be_idle(const struct join_keys *keys, const struct join_key *key, size_t side)
 {
 	const struct kexpr *kexpr = key->kexprs[side];
 
 	return kexpr->low <= 0 && kexpr->high >= 0 &&
 	       !(kexpr_is_task(kexpr) && kexpr->leaf->never_idle) &&
-	       !hides_zero(keys->sides[side].kpreds, kexpr);
+	       !hides_zero(keys->sides[side].condition, kexpr);
 }
 
-bool rule_no_idle(const struct join_keys *keys, const struct key *key, bool has_cpu)
+bool rule_no_idle(const struct join_keys *keys, const struct join_key *key, bool has_cpu)
 {
 	if (!has_cpu && may_be_idle(keys, key, SIDE_START) && may_be_idle(keys, key, SIDE_END))
 		return false;

@@ -16,7 +16,7 @@ uint64_t only_pid_of(struct arena *arena, const struct node *root, const struct 
 void rule_pid_filter(struct builder *builder, struct step *open, struct step *close);
 
 /* Moves terms of `where` to `side`, whose pairs `end` makes. Returns the other terms. */
-const struct kpred *rule_early_filter(struct rows *rows, const struct link *link,
+const struct kpred *rule_early_filter(struct join_builder *join, const struct link *link,
 				      struct event_triggers *side, struct event_triggers *end,
 				      const struct kpred *where);
 
@@ -24,10 +24,10 @@ const struct kpred *rule_early_filter(struct rows *rows, const struct link *link
 struct pipeline *rule_shared_key(struct builder *builder, const struct node *body);
 
 /* Whether the join's key can do without the CPU that tells idle tasks apart. */
-bool rule_no_idle(const struct join_keys *keys, const struct key *key, bool has_cpu);
+bool rule_no_idle(const struct join_keys *keys, const struct join_key *key, bool has_cpu);
 
 /* Whether the join's end may count. The caller must still fit all into that one trigger. */
-bool rule_count_at_end(const struct rows *rows);
+bool rule_count_at_end(const struct join_builder *join);
 
 /* Whether to sum the two operands of `kexpr` in place of it. */
 bool rule_two_sums(const struct event_triggers *triggers, const struct kexpr *kexpr);

@@ -1,0 +1,16 @@
+/* codegen/join/audit.h - triggers that count what the kernel loses with no word. */
+#ifndef CODEGEN_JOIN_AUDIT_H
+#define CODEGEN_JOIN_AUDIT_H
+
+#include "codegen/join/join.h"
+
+/* Counts the starts that a nested call replaced: each but a key's first must follow a pair. */
+void audit_nested_calls(struct builder *builder, struct event_triggers *end);
+
+/* Under an interrupt, a synthetic event's triggers may be skipped for being nested too deep. */
+void audit_skipped_triggers(struct builder *builder, struct event_triggers *triggers);
+
+/* Counts the strings that a probe could not read. */
+void audit_unreadable_text(struct builder *builder, struct event_triggers *triggers);
+
+#endif

@@ -1,0 +1,106 @@
+#include "codegen/probe.h"
+
+/* Nothing attaches to somebody else's kprobe or uprobe. */
+static bool event_takes_probe(const struct event *event)
+{
+	LIST_EACH(field, event->fields)
+		if (field_has_trait(event, *field, TRAIT_PROBE_SITE))
+			return false;
+	return true;
+}
+
+static void describe_probe(struct builder *builder, struct probe_use *probe)
+{
+	const struct event *source = probe->source;
+	struct event *event = &probe->event;
+	bool returns = source->class == EVENT_KRETPROBE || source->class == EVENT_URETPROBE;
+	const char *role = returns ? "return" : "entry";
+
+	event->system = builder->options->prefix;
+	event->class = event_is_probe(source) ? source->class : EVENT_EPROBE;
+	event->sites = source->sites;
+	if (event->class == EVENT_EPROBE) {
+		struct probe_site site = { .location = arena_printf(builder->arena, "%s.%s",
+								    source->system, source->name) };
+
+		LIST_PUSH(builder->arena, event->sites, site);
+		builder_require(builder, FACT_EVENT_PROBES);
+		if (!event_takes_probe(source))
+			refuse(&builder->lowering, NO_SPAN,
+			       "%s is a probe, and the kernel cannot add comm or a string to one",
+			       source->name);
+		role = "fetch";
+	}
+	/* kprobe_profile lists misses by name alone, so the name needs the prefix too. */
+	event->name = arena_printf(builder->arena, "%s_%s%zu", event->system, role,
+				   builder->probes.count + 1);
+	if (event->class == EVENT_KPROBE || event->class == EVENT_KRETPROBE) {
+		builder_require(builder, FACT_KPROBES);
+		LIST_PUSH(builder->arena, builder->program.kprobes, event->name);
+	} else if (event->class != EVENT_EPROBE) {
+		builder_require(builder, FACT_UPROBES);
+	}
+}
+
+struct probe_use *builder_probe(struct builder *builder, const struct event *event)
+{
+	struct probe_use *probe;
+
+	LIST_EACH(known, builder->probes)
+		if ((*known)->source == event && event_is_probe(event))
+			return *known;
+	probe = NEW(builder->arena, struct probe_use);
+	probe->source = event;
+	describe_probe(builder, probe);
+	LIST_PUSH(builder->arena, builder->probes, probe);
+	return probe;
+}
+
+static struct fetch fetch_of(const struct leaf *leaf, size_t site)
+{
+	struct fetch fetch = { .origin = FETCH_TASK_NAME };
+
+	if (!leaf->field)
+		return fetch;
+	if (leaf->field->fetches)
+		fetch = leaf->field->fetches[site];
+	else
+		fetch = (struct fetch){ .origin = FETCH_FIELD, .name = leaf->field->name };
+	if (leaf->reading != READ_FIELD && fetch.depth < FETCH_DEPTH) {
+		fetch.offsets[fetch.depth++] = 0;
+		fetch.from_user = leaf->reading == READ_USER_TEXT;
+	}
+	return fetch;
+}
+
+const struct field *probe_field(struct builder *builder, struct probe_use *probe,
+				const struct leaf *leaf)
+{
+	struct fetch *fetches = NEW_ARRAY(builder->arena, struct fetch, probe->event.sites.count);
+	struct field *field = NEW(builder->arena, struct field);
+
+	for (size_t i = 0; i < probe->origins.count; i++)
+		if (probe->origins.items[i].reading == leaf->reading &&
+		    probe->origins.items[i].field == leaf->field)
+			return probe->event.fields.items[i];
+	if (leaf->type == TYPE_TEXT)
+		*field = (struct field){ .layout = LAYOUT_DYNAMIC_TEXT,
+					 .size = 4,
+					 .kind = KIND_TEXT };
+	else
+		*field = *leaf->field;
+	field->name = builder_name(builder, leaf->field ? leaf->field->name : "comm");
+	field->declared = "";
+	for (size_t site = 0; site < probe->event.sites.count; site++)
+		fetches[site] = fetch_of(leaf, site);
+	field->fetches = fetches;
+	LIST_PUSH(builder->arena, probe->origins, *leaf);
+	LIST_PUSH(builder->arena, probe->event.fields, field);
+	return field;
+}
+
+bool leaf_needs_probe(const struct leaf *leaf)
+{
+	return leaf->reading == READ_COMM || leaf->reading == READ_KERNEL_TEXT ||
+	       leaf->reading == READ_USER_TEXT;
+}
