@@ -1,8 +1,9 @@
 /*
  * codegen/ring_scan.c - events recorded as they are, for the process to work on.
  *
- *     --engine user: SELECT bytes_req FROM kmalloc WHERE bytes_req > 4096 AND bytes_req <
- * bytes_alloc
+ * With --engine user:
+ *
+ *     SELECT bytes_req FROM kmalloc WHERE bytes_req > 4096 AND bytes_req < bytes_alloc
  *
  *     kmalloc  filter: bytes_req > 4096
  *

@@ -1,8 +1,8 @@
 /*
  * codegen/aggregate/table_keys.c - fits a table's keys into the three that a trigger has.
  *
- *     SELECT prev_prio, next_prio, prev_pid, next_pid, count(*) FROM sched_switch GROUP BY 1, 2, 3,
- * 4
+ *     SELECT prev_prio, next_prio, prev_pid, next_pid, count(*)
+ *     FROM sched_switch GROUP BY 1, 2, 3, 4
  *
  *     sched_switch  hist:keys=prev_prio+next_prio*4294967296,prev_pid,next_pid
  *

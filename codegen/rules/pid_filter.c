@@ -1,6 +1,5 @@
 /*
- * codegen/rules/pid_filter.c - the instance's pid filter rejects other tasks, before any trigger
- * runs.
+ * codegen/rules/pid_filter.c - the instance's pid filter rejects other tasks first.
  *
  * It applies if:
  *  (1) every scan is of a system call or a uprobe;
@@ -25,8 +24,7 @@ static bool filter_fixes_pid(struct arena *arena, const struct node *filter, uin
 		const struct value *fixed = match_equality(*term, &column);
 
 		if (fixed && type_is_integer(fixed->type) && fixed->bits &&
-		    (!*pid || *pid == fixed->bits) &&
-		    match_field(filter, column, "common_pid")) {
+		    (!*pid || *pid == fixed->bits) && match_field(filter, column, "common_pid")) {
 			*pid = fixed->bits;
 			return true;
 		}
