@@ -2,7 +2,7 @@
 ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DHASH_NONFATAL_OOM=1 -include config.h \
 	$(TRACEFS_CFLAGS) $(TRACECMD_CFLAGS) $(BPF_CFLAGS) $(ELF_CFLAGS) $(EDIT_CFLAGS)
-AM_CFLAGS = -std=c11 -Wall -Wextra
+AM_CFLAGS = -std=c11 -Wall -Wextra -Wswitch-enum
 
 # All below the interface, with its symbols visible, for the library and the tests to link.
 noinst_LTLIBRARIES = libcore.la

@@ -18,7 +18,7 @@ static bool check_view_has_kernel(struct histql *session, const struct statement
 
 /* The lists of `translator` live in the script's arena, and follow each CREATE and DROP. */
 static void follow_views(struct translator *translator, const struct statement *statement,
-			 const struct bound *bound)
+			 const struct bound_statement *bound)
 {
 	struct arena *arena = &translator->session->script.arena;
 
@@ -44,7 +44,7 @@ static bool check_statements(struct histql *session)
 	translator.arena = &script->scratch;
 	LIST_EACH(statement, script->statements) {
 		bool is_view = statement->kind == STATEMENT_CREATE_VIEW && statement->materialized;
-		struct bound bound;
+		struct bound_statement bound;
 
 		if ((is_view && !check_view_has_kernel(session, statement)) ||
 		    !translate_bind(&translator, statement, &bound))
@@ -140,7 +140,7 @@ static bool emit_statements(struct histql *session)
 	if (!translator_init(&translator, session, arena))
 		return false;
 	LIST_EACH(statement, script->statements) {
-		struct bound bound;
+		struct bound_statement bound;
 
 		if (!can_be_emitted(statement))
 			return diag_query(&session->diag, statement->span,

@@ -117,7 +117,7 @@ static bool prepare_select(struct histql_statement *statement)
 static bool prepare_bound(struct histql_statement *statement)
 {
 	const struct statement *syntax = statement->syntax;
-	struct bound *bound = &statement->bound;
+	struct bound_statement *bound = &statement->bound;
 
 	if (syntax->explain && !bound->query)
 		return diag_query(&statement->session->diag, syntax->span,

@@ -22,7 +22,7 @@ struct histql_statement {
 
 	const struct statement *syntax; /* NULL for a check */
 	struct translator translator;
-	struct bound bound;
+	struct bound_statement bound;
 	const struct plan *plan;
 
 	const struct result_column *columns;

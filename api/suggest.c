@@ -155,7 +155,7 @@ static void offer_fields_of(const struct translator *translator, struct text tab
 	const char *sql =
 		arena_printf(translator->arena, "DESCRIBE %.*s", (int)table.length, table.bytes);
 	struct statements statements = { 0 };
-	struct bound bound;
+	struct bound_statement bound;
 
 	if (sql_parse(translator->arena, text_of(sql), &statements, &session->diag) &&
 	    translate_bind(translator, statements.items, &bound)) {

@@ -102,7 +102,7 @@ struct bind_options translate_stored_binding(const struct translator *translator
 }
 
 bool translate_bind(const struct translator *translator, const struct statement *statement,
-		    struct bound *bound)
+		    struct bound_statement *bound)
 {
 	struct histql *session = translator->session;
 	struct bind_options options = translate_stored_binding(translator);
@@ -111,7 +111,7 @@ bool translate_bind(const struct translator *translator, const struct statement 
 	options.has_target = session->settings.target;
 	options.target = translator->target;
 	options.scoped = session->settings.only_target;
-	*bound = (struct bound){ 0 };
+	*bound = (struct bound_statement){ 0 };
 	if (options.scoped && !options.has_target)
 		return diag_query(&session->diag, NO_SPAN, "there is no target process to keep to");
 	if (!bind_statement(translator->arena, statement, &options, bound, &session->diag))
@@ -136,8 +136,8 @@ static struct text without_explain(const struct statement *statement)
 
 /* The "s" keeps it from the form that cleaning up looks for. */
 static const char *derived_prefix(const struct translator *translator,
-				  const struct statement *statement, const struct bound *bound,
-				  size_t ordinal)
+				  const struct statement *statement,
+				  const struct bound_statement *bound, size_t ordinal)
 {
 	const char *variant = arena_printf(translator->arena, "%zu %" PRIu32 " %" PRIu64, ordinal,
 					   translator->session->settings.table_size,
@@ -173,8 +173,9 @@ static struct compile_options query_options(const struct settings *settings, con
 }
 
 struct plan *translate_compile(const struct translator *translator,
-			       const struct statement *statement, const struct bound *bound,
-			       enum purpose purpose, size_t ordinal)
+			       const struct statement *statement,
+			       const struct bound_statement *bound, enum purpose purpose,
+			       size_t ordinal)
 {
 	struct histql *session = translator->session;
 	bool is_live = purpose == PURPOSE_RUN && session->tracefs;

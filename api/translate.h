@@ -20,7 +20,7 @@ bool translator_init(struct translator *translator, struct histql *session, stru
 void translator_see_stored_views(struct translator *translator);
 
 bool translate_bind(const struct translator *translator, const struct statement *statement,
-		    struct bound *bound);
+		    struct bound_statement *bound);
 
 enum purpose {
 	PURPOSE_REVIEW, /* to check or explain: the same bytes every time, and nothing is touched */
@@ -30,8 +30,9 @@ enum purpose {
 
 /* For SELECT and CREATE MATERIALIZED VIEW. `ordinal` tells equal queries of one script apart. */
 struct plan *translate_compile(const struct translator *translator,
-			       const struct statement *statement, const struct bound *bound,
-			       enum purpose purpose, size_t ordinal);
+			       const struct statement *statement,
+			       const struct bound_statement *bound, enum purpose purpose,
+			       size_t ordinal);
 
 /* For a materialized view's SQL, which sees no session view, target or scope. */
 struct bind_options translate_stored_binding(const struct translator *translator);

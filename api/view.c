@@ -11,7 +11,7 @@ static bool remember_view(struct histql *session)
 bool view_statement_create(struct histql *session)
 {
 	const struct histql_statement *statement = session->statement;
-	const struct bound *bound = &statement->bound;
+	const struct bound_statement *bound = &statement->bound;
 
 	if (!statement->syntax->materialized)
 		return session_guard(session, &session->view_arena, remember_view);

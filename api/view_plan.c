@@ -67,7 +67,7 @@ static const struct plan *compile_sql(const struct translator *translator, struc
 {
 	struct arena *arena = translator->arena;
 	struct statements statements = { 0 };
-	struct bound bound;
+	struct bound_statement bound;
 
 	if (!sql_parse(arena, sql, &statements, diag))
 		return NULL;

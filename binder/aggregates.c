@@ -6,25 +6,25 @@ static const struct bound_expr *operand(struct binder *b, struct selection *s,
 					const struct syntax *node)
 {
 	__typeof__(s->aliases) aliases = s->aliases;
-	const struct bound_expr *bound;
+	const struct bound_expr *x;
 
 	if (aliases == ALIASES_BEFORE_FIELDS)
 		s->aliases = ALIASES_AFTER_FIELDS;
-	bound = bind_expr(b, s, node);
+	x = bind_expr(b, s, node);
 	s->aliases = aliases;
-	bound_need_row(b, bound, "an aggregate");
-	bound_need_key(b, bound, "an aggregate");
-	return bound;
+	bound_need_row(b, x, "an aggregate");
+	bound_need_key(b, x, "an aggregate");
+	return x;
 }
 
 static double fraction(struct binder *b, struct selection *s, const struct syntax *node, int whole)
 {
-	const struct bound_expr *bound = operand(b, s, node);
+	const struct bound_expr *x = operand(b, s, node);
 	struct value value;
 
-	bound_need_number(b, bound, "a percentile");
-	if (!bound_evaluate(b, bound, &value) || value.type == TYPE_NULL ||
-	    value_as_real(&value) < 0 || value_as_real(&value) > whole)
+	bound_need_number(b, x, "a percentile");
+	if (!bound_evaluate(b, x, &value) || value.type == TYPE_NULL || value_as_real(&value) < 0 ||
+	    value_as_real(&value) > whole)
 		bind_fail(b, node->span, NULL, "this must be a constant from 0 to %d", whole);
 	return value_as_real(&value) / whole;
 }
@@ -32,11 +32,11 @@ static double fraction(struct binder *b, struct selection *s, const struct synta
 static uint64_t width(struct binder *b, struct selection *s, const struct syntax *node,
 		      const struct bound_expr *argument)
 {
-	const struct bound_expr *bound = operand(b, s, node);
+	const struct bound_expr *x = operand(b, s, node);
 	struct value value;
 
-	(void)common_unit(b, argument, bound);
-	if (!bound_evaluate(b, bound, &value) || !type_is_integer(value.type) || value.integer <= 0)
+	(void)common_unit(b, argument, x);
+	if (!bound_evaluate(b, x, &value) || !type_is_integer(value.type) || value.integer <= 0)
 		bind_fail(b, node->span, NULL,
 			  "a bucket's width must be a positive whole constant");
 	return value.bits;
@@ -101,7 +101,7 @@ static const struct bound_expr *result_of(struct binder *b, struct selection *s,
 	const struct function *function = aggregator_function(aggregate->aggregator);
 	const struct bound_expr *source =
 		function->keeps == KEEPS_NO_KIND ? NULL : bound_of(aggregate->argument);
-	struct bound_expr *result = draft_column(b, s->grouping, aggregate->type, source);
+	struct bound_expr *result = bound_node_column(b, s->grouping, aggregate->type, source);
 
 	call_set_kind(function, result, source);
 	result->expr.is_task = false;
@@ -123,11 +123,11 @@ static bool same_aggregate(struct binder *b, const struct aggregate *x, const st
 const struct bound_expr *bind_aggregate(struct binder *b, struct selection *s,
 					const struct syntax *node, const struct function *function)
 {
-	struct bound_aggregate bound = {
+	struct bound_aggregate made = {
 		.aggregate = { .aggregator = function->aggregator,
 			       .span = bind_place(b, node->span) },
 	};
-	struct aggregate *aggregate = &bound.aggregate;
+	struct aggregate *aggregate = &made.aggregate;
 
 	if (node->call->distinct && function->form != FORM_COUNT)
 		bind_fail(b, node->span, NULL, "only count() takes DISTINCT");
@@ -150,9 +150,9 @@ const struct bound_expr *bind_aggregate(struct binder *b, struct selection *s,
 		if (same_aggregate(b, &earlier->aggregate, aggregate))
 			return bound_copy(b, node->span, earlier->result);
 	bind_limit_count(b, node->span, s->aggregates.count + 1, "aggregates");
-	bound.result = result_of(b, s, aggregate);
-	LIST_PUSH(b->arena, s->aggregates, bound);
-	return bound_copy(b, node->span, bound.result);
+	made.result = result_of(b, s, aggregate);
+	LIST_PUSH(b->arena, s->aggregates, made);
+	return bound_copy(b, node->span, made.result);
 }
 
 static void check_window(struct binder *b, struct selection *s, const struct syntax *node)
@@ -176,19 +176,19 @@ static void check_window(struct binder *b, struct selection *s, const struct syn
 
 const struct bound_expr *bind_lag(struct binder *b, struct selection *s, const struct syntax *node)
 {
-	struct draft *draft = draft_new(b, node->span, NODE_LAG, NULL);
+	struct bound_node *tree = bound_node_new(b, node->span, NODE_LAG, NULL);
 	const struct bound_expr *value;
 	struct bound_expr *result;
 
 	check_window(b, s, node);
 	value = bind_expr(b, s, node->args.items[0]);
-	draft->node.lag.value = &value->expr;
+	tree->node.lag.value = &value->expr;
 	LIST_EACH(key, node->call->partition)
-		LIST_PUSH(b->arena, draft->node.lag.partition, &bind_expr(b, s, *key)->expr);
-	bind_limit_count(b, node->span, draft->node.lag.partition.count, "keys");
+		LIST_PUSH(b->arena, tree->node.lag.partition, &bind_expr(b, s, *key)->expr);
+	bind_limit_count(b, node->span, tree->node.lag.partition.count, "keys");
 	bind_limit_count(b, node->span, s->lags.count + 1, "calls of lag()");
-	LIST_PUSH(b->arena, s->lags, draft);
-	result = bound_copy(b, node->span, draft_column(b, draft, value->expr.type, value));
+	LIST_PUSH(b->arena, s->lags, tree);
+	result = bound_copy(b, node->span, bound_node_column(b, tree, value->expr.type, value));
 	result->traits |= TRAIT_LAG;
 	return result;
 }

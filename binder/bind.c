@@ -16,21 +16,21 @@ static struct query *query_of(struct binder *b, const struct relation *result,
 	struct bound_exprs outputs = { 0 };
 
 	LIST_EACH(column, result->columns) {
-		const struct bound_expr *bound = column->bound;
+		const struct bound_expr *x = column->value;
 
-		LIST_PUSH(b->arena, outputs, bound);
+		LIST_PUSH(b->arena, outputs, x);
 		LIST_PUSH(b->arena, query->columns,
 			  (struct result_column){
 				  .name = column->name,
-				  .type = bound->expr.type,
-				  .kind = bound->expr.kind,
-				  .symbols = bound->expr.symbols,
-				  .is_key = result->grouped && !(bound->traits & TRAIT_MEASURED),
-				  .only_grows = bound->only_grows,
-				  .log2_buckets = bound->log2_buckets,
+				  .type = x->expr.type,
+				  .kind = x->expr.kind,
+				  .symbols = x->expr.symbols,
+				  .is_key = result->grouped && !(x->traits & TRAIT_NOT_KEY),
+				  .only_grows = x->only_grows,
+				  .log2_buckets = x->log2_buckets,
 			  });
 	}
-	query->root = lay_out(b, result->draft, outputs);
+	query->root = lay_out(b, result->tree, outputs);
 	query->capture = capture;
 	return query;
 }
@@ -87,7 +87,8 @@ static void check_materialized_name(struct binder *b, const char *name, struct s
 		bind_fail(b, span, NULL, "%s is an event", bind_shown(b, name));
 }
 
-static void create_view(struct binder *b, const struct statement *statement, struct bound *bound)
+static void create_view(struct binder *b, const struct statement *statement,
+			struct bound_statement *bound)
 {
 	const char *name = statement->name;
 	bool in_session = view_named(b->options->session, name) != NULL;
@@ -117,7 +118,8 @@ static void create_view(struct binder *b, const struct statement *statement, str
 	bound->view = (struct view){ .name = name, .sql = standalone_sql(b, statement) };
 }
 
-static void drop_view(struct binder *b, const struct statement *statement, struct bound *bound)
+static void drop_view(struct binder *b, const struct statement *statement,
+		      struct bound_statement *bound)
 {
 	const struct bind_options *options = b->options;
 	bool materialized = statement->materialized;
@@ -141,7 +143,8 @@ static void drop_view(struct binder *b, const struct statement *statement, struc
 			  shown);
 }
 
-static void bind_by_kind(struct binder *b, const struct statement *statement, struct bound *bound)
+static void bind_by_kind(struct binder *b, const struct statement *statement,
+			 struct bound_statement *bound)
 {
 	struct capture *capture = NULL;
 	const struct relation *result;
@@ -177,7 +180,8 @@ static void bind_by_kind(struct binder *b, const struct statement *statement, st
 }
 
 bool bind_statement(struct arena *arena, const struct statement *statement,
-		    const struct bind_options *options, struct bound *bound, struct diag *diag)
+		    const struct bind_options *options, struct bound_statement *bound,
+		    struct diag *diag)
 {
 	struct binder *b = NEW(arena, struct binder);
 	struct surroundings *around = NEW(arena, struct surroundings);
@@ -190,7 +194,7 @@ bool bind_statement(struct arena *arena, const struct statement *statement,
 	b->around = around;
 	b->scoping = options->scoped;
 	b->session_views_used = NEW_ARRAY(arena, bool, options->session.count);
-	*bound = (struct bound){ 0 };
+	*bound = (struct bound_statement){ 0 };
 	if (setjmp(b->failed)) {
 		diag_locate(diag, statement->span);
 		return false;

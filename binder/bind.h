@@ -8,7 +8,7 @@
 #include "planner/tree.h"
 #include "planner/view_columns.h"
 
-/* `sql` is a SELECT as `struct bound` gave it, and needs no other view of the session. */
+/* `sql` is a SELECT as `struct bound_statement` gave it, and needs no other view of the session. */
 struct view {
 	const char *name, *sql;
 	bool is_stored;	  /* materialized already, so its SQL is only for show */
@@ -43,7 +43,7 @@ struct listing {
 };
 
 /* What is set depends on the statement's kind. */
-struct bound {
+struct bound_statement {
 	struct query *query;	     /* SELECT and CREATE VIEW */
 	struct view_columns columns; /* SELECT: as a materialized view of it would have them */
 	struct listing listing;	     /* SHOW and DESCRIBE */
@@ -59,7 +59,8 @@ struct bound {
  * is taken, and to drop one that is missing.
  */
 bool bind_statement(struct arena *arena, const struct statement *statement,
-		    const struct bind_options *options, struct bound *bound, struct diag *diag);
+		    const struct bind_options *options, struct bound_statement *bound,
+		    struct diag *diag);
 
 /* For a kind of syntax that is just one operator. */
 enum op bind_operator(enum syntax_kind kind);

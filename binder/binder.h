@@ -1,10 +1,10 @@
 /*
  * binder/binder.h - what the files of the binder share.
  *
- * The binder builds a draft of the tree, in which a column is a slot: a number that is the same
- * all the way up. So a subquery's expressions can stand in the query around it as they are, and a
- * scan can gain a column at any time. bind_layout.c then drops what nothing uses, and turns slots
- * into places in rows.
+ * The binder builds a tree of `bound_node`s and `bound_expr`s: the planner's nodes and expressions,
+ * with what only binding needs. In it a column is a slot: a number that is the same all the way up.
+ * So a subquery's expressions can stand in the query around it as they are, and a scan can gain a
+ * column at any time. layout.c then drops what nothing uses, and turns slots into places in rows.
  *
  * An error jumps out through bind_fail(); all memory is the arena's.
  */
@@ -19,30 +19,30 @@
 #include "parser/syntax.h"
 #include "planner/functions.h"
 
-/* A term has the traits of all its arguments. */
+/* An expression has the traits of all its arguments. */
 enum trait {
 	TRAIT_AGGREGATE = 1, /* holds an aggregate of the SELECT that is being bound */
 	TRAIT_LAG = 2,	     /* the same for lag() */
-	TRAIT_MEASURED = 4,  /* depends on more than GROUP BY keys */
+	TRAIT_NOT_KEY = 4,   /* depends on more than GROUP BY keys */
 };
 
-struct draft;
+struct bound_node;
 
-/* An expression over slots. Its arguments are terms too. */
+/* An expression over slots. Its arguments are `bound_expr`s too. */
 struct bound_expr {
 	struct expr expr;
-	size_t size; /* with every shared part written out */
+	size_t size; /* in nodes, counting a shared part at each use */
 	unsigned depth, traits;
 	uint64_t hash;
-	uint64_t scans; /* a bit for each that it reads */
+	uint64_t scans; /* a bit for each scan that it reads */
 	enum time_unit unit;
 	bool neutral;		       /* a literal that takes on the sign of the other operand */
 	bool is_total;		       /* a plain count or sum */
 	bool only_grows, log2_buckets; /* as a result column's */
 	const char *name;	       /* of the column that it was written as, or NULL */
-	/* Where str() and -> go on from. */
+	/* Of a probe's column: the fetch that str() and -> extend, and its scan. */
 	const struct probe_column *probed;
-	struct draft *probe_scan;
+	struct bound_node *probe_scan;
 };
 
 struct bound_exprs {
@@ -50,8 +50,8 @@ struct bound_exprs {
 	size_t count, capacity;
 };
 
-/* A node whose inputs are drafts and whose expressions are terms. */
-struct draft {
+/* A node whose inputs are `bound_node`s and whose expressions are `bound_expr`s. */
+struct bound_node {
 	struct node node;
 	LIST(size_t) slots; /* of the columns that this node makes */
 	uint64_t scans;
@@ -59,14 +59,14 @@ struct draft {
 };
 
 struct slot {
-	struct draft *maker;
+	struct bound_node *maker;
 	size_t index; /* among the maker's slots */
-	const struct bound_expr *bound;
+	const struct bound_expr *value;
 };
 
 struct table_column {
 	const char *name;
-	const struct bound_expr *bound;
+	const struct bound_expr *value;
 	const char *declared;
 	bool in_star;
 	bool is_alias;		/* a result that was named with AS */
@@ -83,7 +83,7 @@ struct table_columns {
 struct relation {
 	const char *alias; /* NULL for a subquery that has none */
 	struct span span;
-	struct draft *draft;
+	struct bound_node *tree;
 	struct table_columns columns;
 	const struct event *event; /* where it is just one event or probe */
 	const struct probe *probe;
@@ -91,8 +91,8 @@ struct relation {
 	bool has_unpaired;    /* of a LEFT JOIN: such rows come late, and so out of time order */
 	const struct bound_expr *start;	   /* its `ts`, or NULL */
 	const struct bound_expr *end;	   /* the time that its rows are in the order of, or NULL */
-	const struct bound_expr *task;	   /* what --only and -p have yet to test, or NULL */
-	const struct bound_expr *replaced; /* by a LEFT JOIN after it, or NULL */
+	const struct bound_expr *task;	   /* the id that --only or -p must still test, or NULL */
+	const struct bound_expr *replaced; /* replaced(), if a LEFT JOIN follows; or NULL */
 };
 
 struct bound_aggregate {
@@ -110,10 +110,10 @@ struct selection {
 		ALIASES_AFTER_FIELDS,
 		ALIASES_BEFORE_FIELDS
 	} aliases;
-	bool has_unpaired;	/* as a relation's, of the rows of FROM */
-	struct draft *grouping; /* takes its place in the tree only if it is needed */
+	bool has_unpaired;	     /* as a relation's, of the rows of FROM */
+	struct bound_node *grouping; /* takes its place in the tree only if it is needed */
 	LIST(struct bound_aggregate) aggregates;
-	LIST(struct draft *) lags;
+	LIST(struct bound_node *) lags;
 };
 
 /* The names and the text that a SELECT was written among. */
@@ -153,19 +153,19 @@ static inline const struct bound_expr *bound_of(const struct expr *expr)
 	return (const struct bound_expr *)expr;
 }
 
-static inline const struct bound_expr *bound_arg(const struct bound_expr *bound, size_t index)
+static inline const struct bound_expr *bound_arg(const struct bound_expr *x, size_t index)
 {
-	return bound_of(bound->expr.args.items[index]);
+	return bound_of(x->expr.args.items[index]);
 }
 
-static inline const struct expr *bound_expr(const struct bound_expr *bound)
+static inline const struct expr *bound_expr(const struct bound_expr *x)
 {
-	return bound ? &bound->expr : NULL;
+	return x ? &x->expr : NULL;
 }
 
-static inline struct draft *draft_of(struct node *node)
+static inline struct bound_node *bound_node_of(struct node *node)
 {
-	return (struct draft *)node;
+	return (struct bound_node *)node;
 }
 
 static inline bool relation_is_events(const struct relation *relation)
@@ -178,7 +178,7 @@ static inline bool is_pointed_text(const struct scan_column *source)
 	return source && (source->reading == READ_KERNEL_TEXT || source->reading == READ_USER_TEXT);
 }
 
-/* bind_term.c: errors, limits, terms and drafts. */
+/* bound_expr.c: errors, limits, and making expressions and nodes. */
 noreturn void bind_fail(struct binder *b, struct span span, const char *hint, const char *format,
 			...) PRINTF_LIKE(4, 5);
 noreturn void bind_give_up(struct binder *b, struct span span); /* `diag` is filled already */
@@ -189,47 +189,48 @@ void bind_spend(struct binder *b, struct span span, size_t work);
 void bind_limit_count(struct binder *b, struct span span, size_t count, const char *what);
 struct bound_expr *bound_new(struct binder *b, struct span span, enum op op, enum type type,
 			     const struct bound_expr *first, const struct bound_expr *second);
-void bound_append(struct binder *b, struct bound_expr *bound, const struct bound_expr *arg);
-struct bound_expr *bound_copy(struct binder *b, struct span span, const struct bound_expr *bound);
+void bound_append(struct binder *b, struct bound_expr *result, const struct bound_expr *arg);
+struct bound_expr *bound_copy(struct binder *b, struct span span, const struct bound_expr *x);
 struct bound_expr *bound_literal(struct binder *b, struct span span, struct value value);
 struct bound_expr *bound_integer(struct binder *b, struct span span, uint64_t bits);
 bool bound_same(struct binder *b, const struct bound_expr *x, const struct bound_expr *y);
-bool bound_evaluate(struct binder *b, const struct bound_expr *bound, struct value *value);
-struct draft *draft_new(struct binder *b, struct span span, enum operator_kind kind,
-			struct draft *input);
-struct draft *draft_filter(struct binder *b, struct draft *input, struct bound_exprs conditions);
-/* A new column of `draft`. With `source`, it is shown as that is and weighs as much. */
-struct bound_expr *draft_column(struct binder *b, struct draft *draft, enum type type,
-				const struct bound_expr *source);
+bool bound_evaluate(struct binder *b, const struct bound_expr *x, struct value *value);
+struct bound_node *bound_node_new(struct binder *b, struct span span, enum operator_kind kind,
+				  struct bound_node *input);
+struct bound_node *bound_node_filter(struct binder *b, struct bound_node *input,
+				     struct bound_exprs conditions);
+/* A new column of `tree`. It takes the kind of `source`, and its size for the limits, if any. */
+struct bound_expr *bound_node_column(struct binder *b, struct bound_node *tree, enum type type,
+				     const struct bound_expr *source);
 
-/* bind_types.c: operators on terms, checked and typed. */
+/* types.c: operators, checked and typed. */
 const char *type_phrase(enum type type);
-void bound_need_number(struct binder *b, const struct bound_expr *bound, const char *user);
-void bound_need_integer(struct binder *b, const struct bound_expr *bound, const char *user);
-void bound_need_text(struct binder *b, const struct bound_expr *bound, const char *user);
-void bound_need_condition(struct binder *b, const struct bound_expr *bound);
-void bound_need_key(struct binder *b, const struct bound_expr *bound, const char *user);
+void bound_need_number(struct binder *b, const struct bound_expr *x, const char *user);
+void bound_need_integer(struct binder *b, const struct bound_expr *x, const char *user);
+void bound_need_text(struct binder *b, const struct bound_expr *x, const char *user);
+void bound_need_condition(struct binder *b, const struct bound_expr *x);
+void bound_need_key(struct binder *b, const struct bound_expr *x, const char *user);
 enum time_unit common_unit(struct binder *b, const struct bound_expr *x,
 			   const struct bound_expr *y);
 struct bound_expr *bound_arithmetic(struct binder *b, struct span span, enum op op,
 				    const struct bound_expr *x, const struct bound_expr *y);
-const struct bound_expr *bound_comparable(struct binder *b, const struct bound_expr *bound,
+const struct bound_expr *bound_comparable(struct binder *b, const struct bound_expr *x,
 					  const struct bound_expr *with);
 struct bound_expr *bound_compare(struct binder *b, struct span span, enum op op,
 				 const struct bound_expr *x, const struct bound_expr *y);
-void bound_take_type_of(struct binder *b, struct bound_expr *bound, struct bound_exprs choices);
+void bound_take_type_of(struct binder *b, struct bound_expr *result, struct bound_exprs choices);
 const struct bound_expr *bound_all(struct binder *b,
 				   struct bound_exprs conditions); /* NULL for none */
 void bound_split(struct binder *b, const struct bound_expr *condition,
 		 struct bound_exprs *conditions);
 
-/* bind_expr.c */
+/* expr.c */
 const struct bound_expr *bind_expr(struct binder *b, struct selection *s,
 				   const struct syntax *node);
 /* For a place that sees one row at a time. */
-void bound_need_row(struct binder *b, const struct bound_expr *bound, const char *place);
+void bound_need_row(struct binder *b, const struct bound_expr *x, const char *place);
 
-/* bind_names.c */
+/* names.c */
 const struct table_column *columns_find(struct binder *b, const struct table_columns *columns,
 					const char *name);
 const struct bound_expr *bind_name(struct binder *b, struct selection *s,
@@ -241,7 +242,7 @@ struct relation *bind_qualifier(struct binder *b, struct selection *s, struct sp
 void bind_result(struct binder *b, struct selection *s, const struct syntax_item *item);
 void number_repeated_names(struct binder *b, struct table_columns *columns);
 
-/* bind_functions.c and bind_aggregates.c */
+/* functions.c and aggregates.c */
 const struct bound_expr *bind_call(struct binder *b, struct selection *s,
 				   const struct syntax *node);
 void call_need_args(struct binder *b, const struct syntax *node, const struct function *function);
@@ -255,21 +256,21 @@ const struct bound_expr *bind_aggregate(struct binder *b, struct selection *s,
 					const struct syntax *node, const struct function *function);
 const struct bound_expr *bind_lag(struct binder *b, struct selection *s, const struct syntax *node);
 
-/* bind_events.c */
+/* events.c */
 struct relation *bind_event(struct binder *b, struct span span, const struct event *event);
-struct draft *scan_new(struct binder *b, struct span span, const struct event *event);
-struct bound_expr *scan_field(struct binder *b, struct draft *scan, const struct field *field);
-struct bound_expr *scan_read(struct binder *b, struct draft *scan, struct scan_column column);
-/* The column of a scan that `term` is, or NULL. */
-const struct scan_column *bound_source(const struct binder *b, const struct bound_expr *bound);
-struct bound_expr *bound_reread(struct binder *b, struct span span, const struct bound_expr *bound,
+struct bound_node *scan_new(struct binder *b, struct span span, const struct event *event);
+struct bound_expr *scan_field(struct binder *b, struct bound_node *scan, const struct field *field);
+struct bound_expr *scan_read(struct binder *b, struct bound_node *scan, struct scan_column column);
+/* The column of a scan that `x` is, or NULL. */
+const struct scan_column *bound_source(const struct binder *b, const struct bound_expr *x);
+struct bound_expr *bound_reread(struct binder *b, struct span span, const struct bound_expr *x,
 				struct scan_column column);
 void relation_add(struct binder *b, struct relation *table, struct table_column column);
 /* Puts the columns that every event has around the table's own. */
-void relation_add_common(struct binder *b, struct relation *table, struct draft *scan);
+void relation_add_common(struct binder *b, struct relation *table, struct bound_node *scan);
 void relation_add_times(struct binder *b, struct relation *table);
 
-/* bind_probes.c */
+/* probes.c */
 const char *probe_table_name(size_t index);
 struct relation *bind_probe(struct binder *b, const struct syntax_table *node);
 const struct bound_expr *bind_member(struct binder *b, const struct bound_expr *pointer,
@@ -277,33 +278,34 @@ const struct bound_expr *bind_member(struct binder *b, const struct bound_expr *
 const struct bound_expr *bind_probed_text(struct binder *b, struct span span,
 					  const struct bound_expr *pointer, bool from_user);
 
-/* bind_joins.c: FROM and WHERE are bound apart, as the results come between them. */
-struct draft *bind_from(struct binder *b, struct selection *s, const struct syntax_select *select);
-void move_self_join_conjuncts(struct binder *b, struct selection *s, struct draft *joined,
+/* joins.c: FROM and WHERE are bound apart, as the SELECT list is bound between them. */
+struct bound_node *bind_from(struct binder *b, struct selection *s,
+			     const struct syntax_select *select);
+void move_self_join_conjuncts(struct binder *b, struct selection *s, struct bound_node *joined,
 			      struct bound_exprs *conditions);
 
-/* bind_idle.c: `start_keys` must equal the keys of `other`, one of the pair's other sides. */
-void part_idle_keys(struct binder *b, struct pair *pair, struct exprs *start_keys,
-		    struct side *other);
+/* idle.c: `start_keys` must equal the keys of `other`, one of the pair's other sides. */
+void separate_idle_keys(struct binder *b, struct pair *pair, struct exprs *start_keys,
+			struct side *other);
 
-/* bind_views.c */
+/* views.c */
 struct relation *bind_table(struct binder *b, const struct syntax_table *node);
 const struct view *view_named(struct views views, const char *name);
 struct views builtin_views(void);
 struct view_columns view_columns_of(struct binder *b, const struct relation *result);
 
-/* bind_select.c. `capture` is NULL except for the outermost SELECT of a statement. */
+/* select.c. `capture` is NULL except for the outermost SELECT of a statement. */
 struct relation *bind_select(struct binder *b, const struct syntax_select *select,
 			     struct capture **capture);
 
-/* bind_capture.c */
+/* capture.c */
 struct capture *bind_capture(struct binder *b, struct selection *s,
-			     const struct syntax_capture *node, struct draft *rows);
+			     const struct syntax_capture *node, struct bound_node *rows);
 
-/* bind_layout.c: a tree of its own, whose rows are `outputs`. */
-struct node *lay_out(struct binder *b, struct draft *draft, struct bound_exprs outputs);
+/* layout.c: a tree of its own, whose rows are `outputs`. */
+struct node *lay_out(struct binder *b, struct bound_node *tree, struct bound_exprs outputs);
 
-/* bind_listings.c */
+/* listings.c */
 void list_tables(struct binder *b, const char *pattern, struct listing *listing);
 void list_views(struct binder *b, struct listing *listing);
 void list_functions(struct binder *b, const char *pattern, struct listing *listing);

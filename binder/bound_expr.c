@@ -1,4 +1,4 @@
-/* binder/bound_expr.c - makes terms and drafts within the limits, and fails past them. */
+/* binder/bound_expr.c - makes expressions and nodes, and enforces a statement's limits. */
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -7,7 +7,7 @@
 #include "planner/scalar.h"
 
 enum {
-	/* Binding copies a term a few times over. */
+	/* Binding copies an expression a few times over. */
 	MOST_WORK = 6 * MOST_TERMS,
 	TEXT_BYTES_PER_TERM = 16,
 };
@@ -82,48 +82,48 @@ static uint64_t mix(uint64_t hash, uint64_t part)
 	return (hash ^ (hash >> 29) ^ part) * 0x9e3779b97f4a7c15U;
 }
 
-static void weigh(struct binder *b, struct bound_expr *bound, const struct bound_expr *part)
+static void weigh(struct binder *b, struct bound_expr *result, const struct bound_expr *part)
 {
-	bound->size += part->size;
-	if (bound->depth <= part->depth)
-		bound->depth = part->depth + 1;
-	if (bound->size > MOST_TERMS)
-		bind_too_large(b, bound->expr.span);
-	if (bound->depth > MOST_EXPRESSION_DEPTH)
-		bind_fail(b, bound->expr.span, NULL, "this expression is more than %d levels deep",
+	result->size += part->size;
+	if (result->depth <= part->depth)
+		result->depth = part->depth + 1;
+	if (result->size > MOST_TERMS)
+		bind_too_large(b, result->expr.span);
+	if (result->depth > MOST_EXPRESSION_DEPTH)
+		bind_fail(b, result->expr.span, NULL, "this expression is more than %d levels deep",
 			  MOST_EXPRESSION_DEPTH);
 }
 
-void bound_append(struct binder *b, struct bound_expr *bound, const struct bound_expr *arg)
+void bound_append(struct binder *b, struct bound_expr *result, const struct bound_expr *arg)
 {
-	LIST_PUSH(b->arena, bound->expr.args, &arg->expr);
-	bound->traits |= arg->traits;
-	bound->scans |= arg->scans;
-	bound->hash = mix(bound->hash, arg->hash);
-	weigh(b, bound, arg);
+	LIST_PUSH(b->arena, result->expr.args, &arg->expr);
+	result->traits |= arg->traits;
+	result->scans |= arg->scans;
+	result->hash = mix(result->hash, arg->hash);
+	weigh(b, result, arg);
 }
 
 struct bound_expr *bound_new(struct binder *b, struct span span, enum op op, enum type type,
 			     const struct bound_expr *first, const struct bound_expr *second)
 {
-	struct bound_expr *bound = NEW(b->arena, struct bound_expr);
+	struct bound_expr *result = NEW(b->arena, struct bound_expr);
 
 	bind_spend(b, span, 1);
-	bound->expr = (struct expr){ .op = op, .type = type, .span = bind_place(b, span) };
+	result->expr = (struct expr){ .op = op, .type = type, .span = bind_place(b, span) };
 	if (type == TYPE_TEXT || type == TYPE_STACK)
-		bound->expr.kind = type == TYPE_TEXT ? KIND_TEXT : KIND_STACK;
-	bound->size = 1;
-	bound->hash = mix(1, op);
+		result->expr.kind = type == TYPE_TEXT ? KIND_TEXT : KIND_STACK;
+	result->size = 1;
+	result->hash = mix(1, op);
 	if (first)
-		bound_append(b, bound, first);
+		bound_append(b, result, first);
 	if (second)
-		bound_append(b, bound, second);
-	return bound;
+		bound_append(b, result, second);
+	return result;
 }
 
-struct bound_expr *bound_copy(struct binder *b, struct span span, const struct bound_expr *bound)
+struct bound_expr *bound_copy(struct binder *b, struct span span, const struct bound_expr *x)
 {
-	struct bound_expr *copy = arena_copy(b->arena, bound, sizeof(*bound));
+	struct bound_expr *copy = arena_copy(b->arena, x, sizeof(*x));
 
 	bind_spend(b, span, 1);
 	copy->expr.span = bind_place(b, span);
@@ -133,19 +133,19 @@ struct bound_expr *bound_copy(struct binder *b, struct span span, const struct b
 
 struct bound_expr *bound_literal(struct binder *b, struct span span, struct value value)
 {
-	struct bound_expr *bound = bound_new(b, span, OP_CONSTANT, value.type, NULL, NULL);
+	struct bound_expr *result = bound_new(b, span, OP_CONSTANT, value.type, NULL, NULL);
 
-	bound->expr.constant = value;
+	result->expr.constant = value;
 	if (value.type == TYPE_TEXT) {
-		bound->size += value.text.length / TEXT_BYTES_PER_TERM;
-		bind_spend(b, span, bound->size);
+		result->size += value.text.length / TEXT_BYTES_PER_TERM;
+		bind_spend(b, span, result->size);
 		for (size_t i = 0; i < value.text.length; i++)
-			bound->hash = mix(bound->hash, (unsigned char)value.text.bytes[i]);
+			result->hash = mix(result->hash, (unsigned char)value.text.bytes[i]);
 	} else if (value.type != TYPE_NULL) {
-		bound->hash = mix(bound->hash, value.bits);
+		result->hash = mix(result->hash, value.bits);
 	}
-	bound->neutral = value.type == TYPE_SIGNED && value.integer >= 0;
-	return bound;
+	result->neutral = value.type == TYPE_SIGNED && value.integer >= 0;
+	return result;
 }
 
 struct bound_expr *bound_integer(struct binder *b, struct span span, uint64_t bits)
@@ -162,68 +162,69 @@ bool bound_same(struct binder *b, const struct bound_expr *x, const struct bound
 	return expr_equal(&x->expr, &y->expr);
 }
 
-bool bound_evaluate(struct binder *b, const struct bound_expr *bound, struct value *value)
+bool bound_evaluate(struct binder *b, const struct bound_expr *x, struct value *value)
 {
-	struct value *args = NEW_ARRAY(b->arena, struct value, bound->expr.args.count);
+	struct value *args = NEW_ARRAY(b->arena, struct value, x->expr.args.count);
 
-	bind_spend(b, bound->expr.span, 1);
-	for (size_t i = 0; i < bound->expr.args.count; i++)
-		if (!bound_evaluate(b, bound_arg(bound, i), &args[i]))
+	bind_spend(b, x->expr.span, 1);
+	for (size_t i = 0; i < x->expr.args.count; i++)
+		if (!bound_evaluate(b, bound_arg(x, i), &args[i]))
 			return false;
-	return bound->expr.op != OP_COLUMN && scalar_apply(&bound->expr, args, value);
+	return x->expr.op != OP_COLUMN && scalar_apply(&x->expr, args, value);
 }
 
-struct draft *draft_new(struct binder *b, struct span span, enum operator_kind kind,
-			struct draft *input)
+struct bound_node *bound_node_new(struct binder *b, struct span span, enum operator_kind kind,
+				  struct bound_node *input)
 {
-	struct draft *draft = NEW(b->arena, struct draft);
+	struct bound_node *tree = NEW(b->arena, struct bound_node);
 
-	draft->node.kind = kind;
-	draft->node.span = bind_place(b, span);
+	tree->node.kind = kind;
+	tree->node.span = bind_place(b, span);
 	if (input) {
-		draft->node.input = &input->node;
-		draft->scans = input->scans;
+		tree->node.input = &input->node;
+		tree->scans = input->scans;
 	}
 	if (kind != NODE_SCAN && kind != NODE_STORED)
-		return draft;
+		return tree;
 	if (b->scan_count == MOST_TABLES)
 		bind_fail(b, span, "Each use of a WITH name or a view counts in full.",
 			  "this statement reads more than %d tables", MOST_TABLES);
-	draft->scans = (uint64_t)1 << b->scan_count++;
-	return draft;
+	tree->scans = (uint64_t)1 << b->scan_count++;
+	return tree;
 }
 
-struct draft *draft_filter(struct binder *b, struct draft *input, struct bound_exprs conditions)
+struct bound_node *bound_node_filter(struct binder *b, struct bound_node *input,
+				     struct bound_exprs conditions)
 {
 	const struct bound_expr *condition = bound_all(b, conditions);
-	struct draft *filter;
+	struct bound_node *filter;
 
 	if (!condition)
 		return input;
-	filter = draft_new(b, condition->expr.span, NODE_FILTER, input);
+	filter = bound_node_new(b, condition->expr.span, NODE_FILTER, input);
 	filter->node.condition = &condition->expr;
 	return filter;
 }
 
-struct bound_expr *draft_column(struct binder *b, struct draft *draft, enum type type,
-				const struct bound_expr *source)
+struct bound_expr *bound_node_column(struct binder *b, struct bound_node *tree, enum type type,
+				     const struct bound_expr *source)
 {
-	struct bound_expr *bound = bound_new(b, source ? source->expr.span : draft->node.span,
-					     OP_COLUMN, type, NULL, NULL);
+	struct bound_expr *result = bound_new(b, source ? source->expr.span : tree->node.span,
+					      OP_COLUMN, type, NULL, NULL);
 
-	bound->expr.column = b->slots.count;
-	bound->hash = mix(bound->hash, bound->expr.column);
-	bound->scans = draft->scans;
-	bound->traits = TRAIT_MEASURED;
-	LIST_PUSH(b->arena, b->slots, (struct slot){ draft, draft->slots.count, bound });
-	LIST_PUSH(b->arena, draft->slots, bound->expr.column);
+	result->expr.column = b->slots.count;
+	result->hash = mix(result->hash, result->expr.column);
+	result->scans = tree->scans;
+	result->traits = TRAIT_NOT_KEY;
+	LIST_PUSH(b->arena, b->slots, (struct slot){ tree, tree->slots.count, result });
+	LIST_PUSH(b->arena, tree->slots, result->expr.column);
 	if (source) {
-		/* Later stages may write the source out again in the column's place. */
-		weigh(b, bound, source);
-		bound->expr.kind = source->expr.kind;
-		bound->expr.symbols = source->expr.symbols;
-		bound->expr.is_task = source->expr.is_task;
-		bound->unit = source->unit;
+		/* The planner may put the source in the column's place, so it counts in full. */
+		weigh(b, result, source);
+		result->expr.kind = source->expr.kind;
+		result->expr.symbols = source->expr.symbols;
+		result->expr.is_task = source->expr.is_task;
+		result->unit = source->unit;
 	}
-	return bound;
+	return result;
 }

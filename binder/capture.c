@@ -67,8 +67,7 @@ static void add_pattern(struct binder *b, struct capture *capture, const struct 
 		add_events(b, capture, node);
 		return;
 	}
-	/* The function filter takes commands too, which a blank, a colon or a number would start.
-	 */
+	/* A blank, a colon or a leading digit would start a command of the function filter. */
 	functions = pattern + strlen(tracer);
 	if (!*functions || functions[strspn(functions, name_bytes)] ||
 	    strchr("0123456789", *functions))
@@ -78,7 +77,7 @@ static void add_pattern(struct binder *b, struct capture *capture, const struct 
 }
 
 struct capture *bind_capture(struct binder *b, struct selection *s,
-			     const struct syntax_capture *node, struct draft *rows)
+			     const struct syntax_capture *node, struct bound_node *rows)
 {
 	struct capture *capture = NEW(b->arena, struct capture);
 	struct bound_exprs outputs = { 0 };

@@ -3,9 +3,9 @@
 
 #include "binder/binder.h"
 
-struct draft *scan_new(struct binder *b, struct span span, const struct event *event)
+struct bound_node *scan_new(struct binder *b, struct span span, const struct event *event)
 {
-	struct draft *scan = draft_new(b, span, NODE_SCAN, NULL);
+	struct bound_node *scan = bound_node_new(b, span, NODE_SCAN, NULL);
 
 	scan->node.scan.event = event;
 	scan->node.scan.alias = event->name;
@@ -29,9 +29,9 @@ static void describe(struct expr *expr, const struct scan_column *column)
 	}
 }
 
-struct bound_expr *scan_read(struct binder *b, struct draft *scan, struct scan_column column)
+struct bound_expr *scan_read(struct binder *b, struct bound_node *scan, struct scan_column column)
 {
-	struct bound_expr *bound;
+	struct bound_expr *result;
 
 	for (size_t i = 0; i < scan->node.scan.columns.count; i++) {
 		const struct scan_column *known = &scan->node.scan.columns.items[i];
@@ -39,16 +39,16 @@ struct bound_expr *scan_read(struct binder *b, struct draft *scan, struct scan_c
 		if (known->reading == column.reading && known->field == column.field &&
 		    known->index == column.index)
 			return bound_copy(b, scan->node.span,
-					  b->slots.items[scan->slots.items[i]].bound);
+					  b->slots.items[scan->slots.items[i]].value);
 	}
 	bind_limit_count(b, scan->node.span, scan->slots.count + 1, "columns of one event");
 	LIST_PUSH(b->arena, scan->node.scan.columns, column);
-	bound = draft_column(b, scan, column.type, NULL);
-	describe(&bound->expr, &column);
-	return bound_copy(b, scan->node.span, bound);
+	result = bound_node_column(b, scan, column.type, NULL);
+	describe(&result->expr, &column);
+	return bound_copy(b, scan->node.span, result);
 }
 
-struct bound_expr *scan_field(struct binder *b, struct draft *scan, const struct field *field)
+struct bound_expr *scan_field(struct binder *b, struct bound_node *scan, const struct field *field)
 {
 	struct scan_column column = { .reading = READ_FIELD, .field = field, .type = TYPE_TEXT };
 
@@ -62,24 +62,23 @@ struct bound_expr *scan_field(struct binder *b, struct draft *scan, const struct
 	return scan_read(b, scan, column);
 }
 
-const struct scan_column *bound_source(const struct binder *b, const struct bound_expr *bound)
+const struct scan_column *bound_source(const struct binder *b, const struct bound_expr *x)
 {
-	const struct slot *slot =
-		bound->expr.op == OP_COLUMN ? &b->slots.items[bound->expr.column] : NULL;
+	const struct slot *slot = x->expr.op == OP_COLUMN ? &b->slots.items[x->expr.column] : NULL;
 
 	if (!slot || slot->maker->node.kind != NODE_SCAN)
 		return NULL;
 	return &slot->maker->node.scan.columns.items[slot->index];
 }
 
-/* Another reading of the field that `term` is. */
-struct bound_expr *bound_reread(struct binder *b, struct span span, const struct bound_expr *bound,
+/* Another reading of the field that `x` is. */
+struct bound_expr *bound_reread(struct binder *b, struct span span, const struct bound_expr *x,
 				struct scan_column column)
 {
-	struct bound_expr *other = scan_read(b, b->slots.items[bound->expr.column].maker, column);
+	struct bound_expr *other = scan_read(b, b->slots.items[x->expr.column].maker, column);
 
 	other->expr.span = bind_place(b, span);
-	other->scans = bound->scans;
+	other->scans = x->scans;
 	return other;
 }
 
@@ -97,12 +96,12 @@ static bool has_exactly(const struct table_columns *columns, const char *name)
 }
 
 static void add_other_name(struct binder *b, struct relation *table, const char *name,
-			   const char *stands_for, const struct bound_expr *bound)
+			   const char *stands_for, const struct bound_expr *x)
 {
 	if (!has_exactly(&table->columns, name))
 		relation_add(b, table,
 			     (struct table_column){
-				     .name = name, .bound = bound, .stands_for = stands_for });
+				     .name = name, .value = x, .stands_for = stands_for });
 }
 
 void relation_add_times(struct binder *b, struct relation *table)
@@ -116,7 +115,7 @@ void relation_add_times(struct binder *b, struct relation *table)
 	add_other_name(b, table, "$time", "ts / 1000", microseconds);
 }
 
-static const struct bound_expr *read_common(struct binder *b, struct draft *scan,
+static const struct bound_expr *read_common(struct binder *b, struct bound_node *scan,
 					    enum reading reading, enum type type)
 {
 	const struct event *event = scan->node.scan.event;
@@ -130,7 +129,7 @@ static const struct bound_expr *read_common(struct binder *b, struct draft *scan
 	return scan_field(b, scan, pid);
 }
 
-void relation_add_common(struct binder *b, struct relation *table, struct draft *scan)
+void relation_add_common(struct binder *b, struct relation *table, struct bound_node *scan)
 {
 	static const struct {
 		const char *name, *short_name, *declared;
@@ -145,18 +144,18 @@ void relation_add_common(struct binder *b, struct relation *table, struct draft 
 		{ "common_stacktrace", "stack", "stack", READ_STACK, TYPE_STACK, false },
 	};
 	struct table_columns own = table->columns;
-	const struct bound_expr *bound_list[ARRAY_SIZE(common)];
+	const struct bound_expr *values[ARRAY_SIZE(common)];
 
 	table->columns = (struct table_columns){ 0 };
 	for (size_t i = 0; i < ARRAY_SIZE(common); i++) {
 		bool is_short =
 			common[i].reading != READ_FIELD && !has_exactly(&own, common[i].short_name);
 
-		bound_list[i] = read_common(b, scan, common[i].reading, common[i].type);
+		values[i] = read_common(b, scan, common[i].reading, common[i].type);
 		relation_add(b, table,
 			     (struct table_column){
 				     .name = is_short ? common[i].short_name : common[i].name,
-				     .bound = bound_list[i],
+				     .value = values[i],
 				     .declared = common[i].declared,
 				     .in_star = common[i].in_star,
 			     });
@@ -166,24 +165,24 @@ void relation_add_common(struct binder *b, struct relation *table, struct draft 
 	for (size_t i = 0; i < ARRAY_SIZE(common); i++) {
 		const char *listed = table->columns.items[i].name;
 
-		add_other_name(b, table, common[i].name, listed, bound_list[i]);
-		add_other_name(b, table, common[i].short_name, listed, bound_list[i]);
+		add_other_name(b, table, common[i].name, listed, values[i]);
+		add_other_name(b, table, common[i].short_name, listed, values[i]);
 		if (common[i].reading == READ_STACK)
-			add_other_name(b, table, "stacktrace", listed, bound_list[i]);
+			add_other_name(b, table, "stacktrace", listed, values[i]);
 		if (common[i].reading == READ_FIELD && b->scoping)
-			table->task = bound_list[i];
+			table->task = values[i];
 	}
-	table->start = table->end = bound_list[0];
+	table->start = table->end = values[0];
 	relation_add_times(b, table);
 }
 
 struct relation *bind_event(struct binder *b, struct span span, const struct event *event)
 {
 	struct relation *table = NEW(b->arena, struct relation);
-	struct draft *scan = scan_new(b, span, event);
+	struct bound_node *scan = scan_new(b, span, event);
 
 	*table = (struct relation){
-		.alias = event->name, .span = span, .draft = scan, .event = event
+		.alias = event->name, .span = span, .tree = scan, .event = event
 	};
 	LIST_EACH(each, event->fields) {
 		const struct field *field = *each;
@@ -192,7 +191,7 @@ struct relation *bind_event(struct binder *b, struct span span, const struct eve
 		if (strcmp(field->name, "common_pid") != 0)
 			relation_add(b, table,
 				     (struct table_column){ .name = field->name,
-							    .bound = scan_field(b, scan, field),
+							    .value = scan_field(b, scan, field),
 							    .declared = field->declared,
 							    .in_star = !is_common });
 	}

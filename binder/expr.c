@@ -1,4 +1,4 @@
-/* binder/expr.c - each form of expression, as a term. */
+/* binder/expr.c - binds each form of expression. */
 #include <strings.h>
 
 #include "binder/binder.h"
@@ -31,89 +31,89 @@ enum op bind_operator(enum syntax_kind kind)
 	return operators[kind];
 }
 
-void bound_need_row(struct binder *b, const struct bound_expr *bound, const char *place)
+void bound_need_row(struct binder *b, const struct bound_expr *x, const char *place)
 {
-	unsigned traits = bound ? bound->traits & (TRAIT_AGGREGATE | TRAIT_LAG) : 0;
+	unsigned traits = x ? x->traits & (TRAIT_AGGREGATE | TRAIT_LAG) : 0;
 
 	if (!traits)
 		return;
-	for (size_t i = 0; !bound->name && i < bound->expr.args.count; i++)
-		bound_need_row(b, bound_arg(bound, i), place);
+	for (size_t i = 0; !x->name && i < x->expr.args.count; i++)
+		bound_need_row(b, bound_arg(x, i), place);
 	if (traits & TRAIT_AGGREGATE)
-		bind_fail(b, bound->expr.span,
+		bind_fail(b, x->expr.span,
 			  strcasecmp(place, "WHERE") ? NULL : "HAVING tests aggregates.",
 			  "an aggregate cannot be used in %s", place);
-	bind_fail(b, bound->expr.span, "Give it a name in a subquery, and use that name outside.",
+	bind_fail(b, x->expr.span, "Give it a name in a subquery, and use that name outside.",
 		  "lag() cannot be used in %s", place);
 }
 
 static const struct bound_expr *literal(struct binder *b, const struct syntax *node)
 {
-	struct bound_expr *bound = bound_literal(b, node->span, node->literal);
+	struct bound_expr *result = bound_literal(b, node->span, node->literal);
 
 	if (node->has_unit) {
-		bound->unit = UNIT_LITERAL;
-		bound->expr.kind = KIND_DURATION;
+		result->unit = UNIT_LITERAL;
+		result->expr.kind = KIND_DURATION;
 	}
-	return bound;
+	return result;
 }
 
-/* A constant in the place of `operand` is allowed only where that is. */
+/* A constant that replaces `operand`, and is allowed only in the clauses where that would be. */
 static struct bound_expr *constant_for(struct binder *b, struct span span,
 				       const struct bound_expr *operand, struct value value)
 {
-	struct bound_expr *bound = bound_literal(b, span, value);
+	struct bound_expr *result = bound_literal(b, span, value);
 
-	bound->neutral = false;
-	bound->scans = operand->scans;
-	bound->traits = operand->traits & (TRAIT_AGGREGATE | TRAIT_LAG);
-	return bound;
+	result->neutral = false;
+	result->scans = operand->scans;
+	result->traits = operand->traits & (TRAIT_AGGREGATE | TRAIT_LAG);
+	return result;
 }
 
 static const struct bound_expr *negation(struct binder *b, struct span span,
 					 const struct bound_expr *operand)
 {
-	struct bound_expr *bound =
+	struct bound_expr *result =
 		bound_new(b, span, OP_NEGATE,
 			  operand->expr.type == TYPE_REAL ? TYPE_REAL : TYPE_SIGNED, operand, NULL);
 	struct value value;
 
 	bound_need_number(b, operand, "arithmetic");
-	if (operand->expr.op == OP_CONSTANT && bound_evaluate(b, bound, &value))
-		bound = constant_for(b, span, operand, value);
-	bound->unit = operand->unit;
+	if (operand->expr.op == OP_CONSTANT && bound_evaluate(b, result, &value))
+		result = constant_for(b, span, operand, value);
+	result->unit = operand->unit;
 	if (operand->expr.kind == KIND_DURATION)
-		bound->expr.kind = KIND_DURATION;
-	return bound;
+		result->expr.kind = KIND_DURATION;
+	return result;
 }
 
 static const struct bound_expr *logic(struct binder *b, struct selection *s,
 				      const struct syntax *node)
 {
-	struct bound_expr *bound =
+	struct bound_expr *result =
 		bound_new(b, node->span, operators[node->kind], TYPE_SIGNED, NULL, NULL);
 
 	LIST_EACH(arg, node->args) {
 		const struct bound_expr *condition = bind_expr(b, s, *arg);
 
 		bound_need_condition(b, condition);
-		bound_append(b, bound, condition);
+		bound_append(b, result, condition);
 	}
-	return bound;
+	return result;
 }
 
 static const struct bound_expr *among(struct binder *b, struct selection *s,
 				      const struct syntax *node)
 {
 	const struct bound_expr *subject = bind_expr(b, s, node->args.items[0]);
-	struct bound_expr *bound = bound_new(b, node->span, OP_IN, TYPE_SIGNED, subject, NULL);
+	struct bound_expr *result = bound_new(b, node->span, OP_IN, TYPE_SIGNED, subject, NULL);
 
 	if (node->args.count == 1)
 		return constant_for(b, node->span, subject, value_integer(TYPE_SIGNED, 0));
 	for (size_t i = 1; i < node->args.count; i++)
-		bound_append(b, bound,
+		bound_append(b, result,
 			     bound_comparable(b, bind_expr(b, s, node->args.items[i]), subject));
-	return bound;
+	return result;
 }
 
 static const struct bound_expr *between(struct binder *b, struct selection *s,
@@ -128,16 +128,16 @@ static const struct bound_expr *between(struct binder *b, struct selection *s,
 	return bound_new(b, node->span, OP_AND, TYPE_SIGNED, above, below);
 }
 
-static const struct bound_expr *matched_text(struct binder *b, const struct bound_expr *bound)
+static const struct bound_expr *matched_text(struct binder *b, const struct bound_expr *x)
 {
-	enum type type = bound->expr.type;
+	enum type type = x->expr.type;
 
 	if (type != TYPE_TEXT && type != TYPE_STACK && type != TYPE_NULL)
-		bind_fail(b, bound->expr.span,
-			  bound->expr.kind == KIND_SYSCALL ? "syscall_name(x) gives the name."
-							   : "CAST(x AS text) makes text.",
+		bind_fail(b, x->expr.span,
+			  x->expr.kind == KIND_SYSCALL ? "syscall_name(x) gives the name."
+						       : "CAST(x AS text) makes text.",
 			  "matching a pattern needs text, and this is %s", type_phrase(type));
-	return bound;
+	return x;
 }
 
 /* A match takes the text's length times the pattern's. Only a literal can be long without bound. */
@@ -158,7 +158,7 @@ static const struct bound_expr *choice(struct binder *b, struct selection *s,
 				       const struct syntax *node)
 {
 	const struct bound_expr *subject = node->subject ? bind_expr(b, s, node->subject) : NULL;
-	struct bound_expr *bound = bound_new(b, node->span, OP_CASE, TYPE_NULL, NULL, NULL);
+	struct bound_expr *result = bound_new(b, node->span, OP_CASE, TYPE_NULL, NULL, NULL);
 	struct bound_exprs results = { 0 };
 
 	for (size_t i = 0; i < node->args.count; i++) {
@@ -170,12 +170,12 @@ static const struct bound_expr *choice(struct binder *b, struct selection *s,
 			part = bound_compare(b, part->expr.span, OP_EQUAL, subject, part);
 		else
 			bound_need_condition(b, part);
-		bound_append(b, bound, part);
+		bound_append(b, result, part);
 	}
 	if (node->args.count % 2 == 0)
-		bound_append(b, bound, bound_literal(b, node->span, VALUE_NULL));
-	bound_take_type_of(b, bound, results);
-	return bound;
+		bound_append(b, result, bound_literal(b, node->span, VALUE_NULL));
+	bound_take_type_of(b, result, results);
+	return result;
 }
 
 static const struct bound_expr *cast(struct binder *b, const struct bound_expr *operand,
@@ -196,15 +196,15 @@ static const struct bound_expr *cast(struct binder *b, const struct bound_expr *
 
 	bound_need_key(b, operand, "CAST");
 	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
-		struct bound_expr *bound;
+		struct bound_expr *result;
 
 		if (strcasecmp(types[i].name, node->name) != 0)
 			continue;
-		bound = bound_new(b, node->span, OP_CAST, types[i].type, operand, NULL);
-		bound->expr.size = types[i].size;
-		bound->expr.is_task = operand->expr.is_task && types[i].size >= sizeof(int32_t);
-		bound->unit = types[i].type == TYPE_TEXT ? UNIT_UNKNOWN : operand->unit;
-		return bound;
+		result = bound_new(b, node->span, OP_CAST, types[i].type, operand, NULL);
+		result->expr.size = types[i].size;
+		result->expr.is_task = operand->expr.is_task && types[i].size >= sizeof(int32_t);
+		result->unit = types[i].type == TYPE_TEXT ? UNIT_UNKNOWN : operand->unit;
+		return result;
 	}
 	bind_fail(b, node->span, "The types are s8 to s64, u8 to u64, int, long, real and text.",
 		  "unknown type %s", bind_shown(b, node->name));

@@ -7,54 +7,54 @@
 #include "binder/binder.h"
 #include "catalog/traits.h"
 
-/* The term that a task id was made from without a change of its value. */
-static const struct bound_expr *plain(const struct binder *b, const struct bound_expr *bound)
+/* The expression that a task id was made from without a change of its value. */
+static const struct bound_expr *plain(const struct binder *b, const struct bound_expr *x)
 {
 	const struct slot *slot;
 
-	if (bound->expr.op == OP_CAST && bound->expr.is_task)
-		return plain(b, bound_arg(bound, 0));
-	if (bound->expr.op != OP_COLUMN)
-		return bound;
-	slot = &b->slots.items[bound->expr.column];
+	if (x->expr.op == OP_CAST && x->expr.is_task)
+		return plain(b, bound_arg(x, 0));
+	if (x->expr.op != OP_COLUMN)
+		return x;
+	slot = &b->slots.items[x->expr.column];
 	if (slot->maker->node.kind != NODE_PROJECT)
-		return bound;
+		return x;
 	return plain(b, bound_of(slot->maker->node.projections.items[slot->index]));
 }
 
-/* A term's own `scans` are those of its whole table. */
-static uint64_t scans_read(const struct binder *b, const struct bound_expr *bound)
+/* The scans that `x` really reads. Its own `scans` are all those of the table that it is from. */
+static uint64_t scans_read(const struct binder *b, const struct bound_expr *x)
 {
 	uint64_t scans = 0;
 
-	bound = plain(b, bound);
-	if (bound->expr.op == OP_COLUMN)
-		return b->slots.items[bound->expr.column].maker->scans;
-	for (size_t i = 0; i < bound->expr.args.count; i++)
-		scans |= scans_read(b, bound_arg(bound, i));
+	x = plain(b, x);
+	if (x->expr.op == OP_COLUMN)
+		return b->slots.items[x->expr.column].maker->scans;
+	for (size_t i = 0; i < x->expr.args.count; i++)
+		scans |= scans_read(b, bound_arg(x, i));
 	return scans;
 }
 
 /* The bit of the last scan that `key` reads; for a constant, of the last of `rows`. */
-static uint64_t home_of(struct binder *b, struct node *rows, const struct bound_expr *key)
+static uint64_t last_scan_of(struct binder *b, struct node *rows, const struct bound_expr *key)
 {
 	uint64_t scans = scans_read(b, key);
 
 	bind_spend(b, key->expr.span, key->size);
-	return UINT64_C(1) << (63 - __builtin_clzll(scans ? scans : draft_of(rows)->scans));
+	return UINT64_C(1) << (63 - __builtin_clzll(scans ? scans : bound_node_of(rows)->scans));
 }
 
-static bool is_cpu_of(const struct binder *b, const struct bound_expr *bound, uint64_t scans)
+static bool is_cpu_of(const struct binder *b, const struct bound_expr *x, uint64_t scans)
 {
-	const struct scan_column *source = bound_source(b, bound);
+	const struct scan_column *source = bound_source(b, x);
 
-	return source && source->reading == READ_CPU && scans_read(b, bound) == scans;
+	return source && source->reading == READ_CPU && scans_read(b, x) == scans;
 }
 
 /* Whether, in a row where `key` is 0, its event happened on the same CPU as the last one. */
 static bool is_on_last_cpu(struct binder *b, struct node *rows, const struct bound_expr *key)
 {
-	uint64_t home = home_of(b, rows, key), ends;
+	uint64_t home = last_scan_of(b, rows, key), ends;
 	const struct pair *pair;
 
 	while (rows->input)
@@ -62,7 +62,7 @@ static bool is_on_last_cpu(struct binder *b, struct node *rows, const struct bou
 	if (rows->kind != NODE_PAIR)
 		return true;
 	pair = &rows->pair;
-	ends = draft_of(pair->end.input)->scans;
+	ends = bound_node_of(pair->end.input)->scans;
 	if (home & ends)
 		return is_on_last_cpu(b, pair->end.input, key);
 	for (size_t i = 0; i < pair->start.keys.count; i++) {
@@ -96,7 +96,7 @@ static const struct expr *idle_cpu(struct binder *b, struct node *rows,
 	const struct scan_column cpu = { .reading = READ_CPU, .type = TYPE_UNSIGNED };
 	struct span span = key->expr.span;
 	const struct bound_expr *zero = bound_integer(b, span, 0);
-	uint64_t home = home_of(b, rows, key);
+	uint64_t home = last_scan_of(b, rows, key);
 	struct bound_expr *choice;
 
 	while (rows->kind != NODE_SCAN) {
@@ -106,14 +106,14 @@ static const struct expr *idle_cpu(struct binder *b, struct node *rows,
 				  "out");
 		if (rows->kind != NODE_PAIR)
 			rows = rows->input;
-		else if (home & draft_of(rows->pair.end.input)->scans)
+		else if (home & bound_node_of(rows->pair.end.input)->scans)
 			rows = rows->pair.end.input;
 		else
 			rows = rows->pair.start.input;
 	}
 	choice = bound_new(b, span, OP_CASE, TYPE_UNSIGNED,
 			   bound_new(b, span, OP_EQUAL, TYPE_SIGNED, key, zero),
-			   scan_read(b, draft_of(rows), cpu));
+			   scan_read(b, bound_node_of(rows), cpu));
 	bound_append(b, choice, zero);
 	return &choice->expr;
 }
@@ -128,8 +128,8 @@ static void add_cpu_key(struct binder *b, struct node *rows, struct exprs *keys,
 	LIST_PUSH(b->arena, *keys, idle_cpu(b, rows, bound_of(key)));
 }
 
-void part_idle_keys(struct binder *b, struct pair *pair, struct exprs *start_keys,
-		    struct side *other)
+void separate_idle_keys(struct binder *b, struct pair *pair, struct exprs *start_keys,
+			struct side *other)
 {
 	for (size_t i = 0, count = start_keys->count; i < count; i++) {
 		const struct bound_expr *x = bound_of(start_keys->items[i]),

@@ -1,19 +1,18 @@
 /* binder/joins.c - FROM: who pairs with whom. */
 #include "binder/binder.h"
 
-/* An ON clause, as the keys and the conditions of the waiting starts and of the table after them.
- */
-struct meeting {
+/* An ON clause, split between the waiting starts and the table after them. */
+struct on_clause {
 	struct exprs start_keys, other_keys;
 	struct bound_exprs start_conditions, other_conditions;
 };
 
-static bool within(const struct bound_expr *bound, uint64_t scans)
+static bool within(const struct bound_expr *x, uint64_t scans)
 {
-	return bound->scans && !(bound->scans & ~scans);
+	return x->scans && !(x->scans & ~scans);
 }
 
-static void add_key(struct binder *b, struct meeting *meeting, const struct bound_expr *start,
+static void add_key(struct binder *b, struct on_clause *clause, const struct bound_expr *start,
 		    const struct bound_expr *other)
 {
 	const struct bound_expr *both[] = { start, other };
@@ -22,62 +21,61 @@ static void add_key(struct binder *b, struct meeting *meeting, const struct boun
 		if (both[i]->expr.type == TYPE_STACK || both[i]->expr.type == TYPE_REAL)
 			bind_fail(b, both[i]->expr.span, NULL, "%s cannot be the key of a join",
 				  type_phrase(both[i]->expr.type));
-	LIST_PUSH(b->arena, meeting->start_keys, &start->expr);
-	LIST_PUSH(b->arena, meeting->other_keys, &other->expr);
-	bind_limit_count(b, other->expr.span, meeting->other_keys.count, "keys");
+	LIST_PUSH(b->arena, clause->start_keys, &start->expr);
+	LIST_PUSH(b->arena, clause->other_keys, &other->expr);
+	bind_limit_count(b, other->expr.span, clause->other_keys.count, "keys");
 }
 
-static bool take_key(struct binder *b, struct meeting *meeting, const struct bound_expr *bound,
+static bool take_key(struct binder *b, struct on_clause *clause, const struct bound_expr *x,
 		     uint64_t starts, uint64_t others)
 {
-	for (size_t i = 0; bound->expr.op == OP_EQUAL && i < 2; i++) {
-		if (within(bound_arg(bound, i), starts) &&
-		    within(bound_arg(bound, 1 - i), others)) {
-			add_key(b, meeting, bound_arg(bound, i), bound_arg(bound, 1 - i));
+	for (size_t i = 0; x->expr.op == OP_EQUAL && i < 2; i++) {
+		if (within(bound_arg(x, i), starts) && within(bound_arg(x, 1 - i), others)) {
+			add_key(b, clause, bound_arg(x, i), bound_arg(x, 1 - i));
 			return true;
 		}
 	}
 	return false;
 }
 
-static bool on_one_table(const struct selection *s, const struct bound_expr *bound)
+static bool on_one_table(const struct selection *s, const struct bound_expr *x)
 {
 	LIST_EACH(table, s->tables)
-		if (within(bound, (*table)->draft->scans))
+		if (within(x, (*table)->tree->scans))
 			return true;
 	return false;
 }
 
 /* The other table is the last of `s`. */
-static struct meeting bind_on(struct binder *b, struct selection *s, const struct syntax *on,
-			      uint64_t starts)
+static struct on_clause bind_on(struct binder *b, struct selection *s, const struct syntax *on,
+				uint64_t starts)
 {
-	uint64_t others = s->tables.items[s->tables.count - 1]->draft->scans;
+	uint64_t others = s->tables.items[s->tables.count - 1]->tree->scans;
 	const struct bound_expr *whole = bind_expr(b, s, on);
-	struct meeting meeting = { 0 };
-	struct bound_exprs bound_list = { 0 };
+	struct on_clause clause = { 0 };
+	struct bound_exprs conjuncts = { 0 };
 
 	bound_need_condition(b, whole);
 	bound_need_row(b, whole, "ON");
-	bound_split(b, whole, &bound_list);
-	LIST_EACH(each, bound_list) {
-		const struct bound_expr *bound = *each;
+	bound_split(b, whole, &conjuncts);
+	LIST_EACH(each, conjuncts) {
+		const struct bound_expr *x = *each;
 
-		if (!(bound->scans & starts))
-			LIST_PUSH(b->arena, meeting.other_conditions, bound);
-		else if (on_one_table(s, bound))
-			LIST_PUSH(b->arena, meeting.start_conditions, bound);
-		else if (!take_key(b, &meeting, bound, starts, others))
-			bind_fail(b, bound->expr.span,
+		if (!(x->scans & starts))
+			LIST_PUSH(b->arena, clause.other_conditions, x);
+		else if (on_one_table(s, x))
+			LIST_PUSH(b->arena, clause.start_conditions, x);
+		else if (!take_key(b, &clause, x, starts, others))
+			bind_fail(b, x->expr.span,
 				  "Move this term to WHERE, which tests the pairs.",
 				  "ON takes only equalities between the two sides, and conditions "
 				  "on one table");
 	}
-	if (!meeting.start_keys.count)
+	if (!clause.start_keys.count)
 		bind_fail(b, on->span,
 			  "The equalities are the key, as in a.common_pid = b.common_pid.",
 			  "ON needs an equality between the two sides");
-	return meeting;
+	return clause;
 }
 
 static void hide_from_star(struct binder *b, struct relation *table, const char *name)
@@ -91,10 +89,10 @@ static void hide_from_star(struct binder *b, struct relation *table, const char 
 }
 
 /* `table` is not yet among those of `s`. */
-static struct meeting bind_using(struct binder *b, struct selection *s, struct syntaxes names,
-				 struct relation *table)
+static struct on_clause bind_using(struct binder *b, struct selection *s, struct syntaxes names,
+				   struct relation *table)
 {
-	struct meeting meeting = { 0 };
+	struct on_clause clause = { 0 };
 
 	LIST_EACH(each, names) {
 		const struct syntax *name = *each;
@@ -103,13 +101,13 @@ static struct meeting bind_using(struct binder *b, struct selection *s, struct s
 
 		if (!start->scans)
 			bind_fail(b, name->span, NULL, "USING needs a column of an earlier table");
-		add_key(b, &meeting, start, bound_comparable(b, other, start));
+		add_key(b, &clause, start, bound_comparable(b, other, start));
 		if (!columns_find(b, &s->using, name->name))
 			LIST_PUSH(b->arena, s->using,
-				  (struct table_column){ .name = start->name, .bound = start });
+				  (struct table_column){ .name = start->name, .value = start });
 		hide_from_star(b, table, name->name);
 	}
-	return meeting;
+	return clause;
 }
 
 static void need_time_order(struct binder *b, struct span span, bool has_unpaired)
@@ -131,40 +129,40 @@ static void need_events(struct binder *b, const struct relation *table)
 	need_time_order(b, table->span, table->has_unpaired);
 }
 
-static bool may_be_long(const struct binder *b, const struct bound_expr *bound)
+static bool may_be_long(const struct binder *b, const struct bound_expr *x)
 {
-	const struct scan_column *source = bound_source(b, bound);
+	const struct scan_column *source = bound_source(b, x);
 
-	if (bound->expr.type != TYPE_TEXT)
+	if (x->expr.type != TYPE_TEXT)
 		return false;
 	if (source)
 		return source->reading != READ_COMM && (source->field->layout != LAYOUT_CHARS ||
 							source->field->size > TEXT_KEY_BYTES);
-	for (size_t i = 0; i < bound->expr.args.count; i++)
-		if (may_be_long(b, bound_arg(bound, i)))
+	for (size_t i = 0; i < x->expr.args.count; i++)
+		if (may_be_long(b, bound_arg(x, i)))
 			return true;
-	return bound->expr.op == OP_COLUMN;
+	return x->expr.op == OP_COLUMN;
 }
 
-static bool is_short_constant(const struct bound_expr *bound)
+static bool is_short_constant(const struct bound_expr *x)
 {
-	return bound->expr.op == OP_CONSTANT &&
-	       (bound->expr.type != TYPE_TEXT || bound->expr.constant.text.length < TEXT_KEY_BYTES);
+	return x->expr.op == OP_CONSTANT &&
+	       (x->expr.type != TYPE_TEXT || x->expr.constant.text.length < TEXT_KEY_BYTES);
 }
 
 /* Whether its value can depend on the part of a text that a join cuts off. */
-static bool reads_whole_text(const struct binder *b, const struct bound_expr *bound)
+static bool reads_whole_text(const struct binder *b, const struct bound_expr *x)
 {
-	enum op op = bound->expr.op;
+	enum op op = x->expr.op;
 	bool compares = op == OP_IN || op_function(op)->orders;
 	size_t long_texts = 0, open_args = 0;
 
-	for (size_t i = 0; i < bound->expr.args.count; i++) {
-		const struct bound_expr *arg = bound_arg(bound, i);
+	for (size_t i = 0; i < x->expr.args.count; i++) {
+		const struct bound_expr *arg = bound_arg(x, i);
 
 		if (reads_whole_text(b, arg))
 			return true;
-		long_texts += bound->expr.type != TYPE_TEXT && may_be_long(b, arg);
+		long_texts += x->expr.type != TYPE_TEXT && may_be_long(b, arg);
 		open_args += !is_short_constant(arg);
 	}
 	return long_texts && op != OP_IS_NULL && (!compares || open_args > 1);
@@ -176,27 +174,27 @@ static bool reads_whole_text(const struct binder *b, const struct bound_expr *bo
  */
 static void compute_before_join(struct binder *b, struct relation *table, bool optional)
 {
-	bool has_whole_text = __builtin_popcountll(table->draft->scans) == 1;
+	bool has_whole_text = __builtin_popcountll(table->tree->scans) == 1;
 	const struct bound_expr *start = table->start;
-	struct draft *project;
+	struct bound_node *project;
 
 	if (table->event || table->probe)
 		return;
-	project = draft_new(b, table->span, NODE_PROJECT, table->draft);
+	project = bound_node_new(b, table->span, NODE_PROJECT, table->tree);
 	project->keeps_input = true;
 	LIST_EACH(column, table->columns) {
-		const struct bound_expr *source = column->bound;
+		const struct bound_expr *source = column->value;
 
 		bind_spend(b, table->span, source->size / 16);
 		if (source->expr.op == OP_COLUMN ||
 		    !(optional || (has_whole_text && reads_whole_text(b, source))))
 			continue;
 		LIST_PUSH(b->arena, project->node.projections, &source->expr);
-		column->bound = draft_column(b, project, source->expr.type, source);
+		column->value = bound_node_column(b, project, source->expr.type, source);
 		if (source == start)
-			table->start = column->bound;
+			table->start = column->value;
 	}
-	table->draft = project;
+	table->tree = project;
 }
 
 static struct relation *later_table(struct binder *b, const struct syntax_table *node,
@@ -217,64 +215,65 @@ static void bind_unless(struct binder *b, struct selection *s, const struct synt
 {
 	struct relation **last = &s->tables.items[s->tables.count - 1], *end = *last;
 	struct table_columns using = s->using;
-	struct meeting meeting;
+	struct on_clause clause;
 
 	/* No end has come when a start is discarded, so UNLESS's table takes that one's place. */
 	*last = later_table(b, join->unless, false);
 	s->using = (struct table_columns){ 0 };
-	meeting = bind_on(b, s, join->unless_on, draft_of(pair->start.input)->scans);
-	if (meeting.start_conditions.count)
-		bind_fail(b, meeting.start_conditions.items[0]->expr.span, NULL,
+	clause = bind_on(b, s, join->unless_on, bound_node_of(pair->start.input)->scans);
+	if (clause.start_conditions.count)
+		bind_fail(b, clause.start_conditions.items[0]->expr.span, NULL,
 			  "UNLESS takes only equalities with the start, and conditions on its own "
 			  "table");
-	pair->unless = (struct side){ &(*last)->draft->node,
-				      bound_expr(bound_all(b, meeting.other_conditions)),
-				      meeting.other_keys };
-	pair->unless_keys = meeting.start_keys;
-	part_idle_keys(b, pair, &pair->unless_keys, &pair->unless);
+	pair->unless = (struct side){ &(*last)->tree->node,
+				      bound_expr(bound_all(b, clause.other_conditions)),
+				      clause.other_keys };
+	pair->unless_keys = clause.start_keys;
+	separate_idle_keys(b, pair, &pair->unless_keys, &pair->unless);
 	s->using = using;
 	*last = end;
 }
 
-static struct draft *bind_join(struct binder *b, struct selection *s,
-			       const struct syntax_join *join, struct draft *starts)
+static struct bound_node *bind_join(struct binder *b, struct selection *s,
+				    const struct syntax_join *join, struct bound_node *starts)
 {
 	struct relation *table = later_table(b, join->table, join->left);
-	struct draft *draft = draft_new(b, join->span, NODE_PAIR, NULL);
-	struct pair *pair = &draft->node.pair;
+	struct bound_node *tree = bound_node_new(b, join->span, NODE_PAIR, NULL);
+	struct pair *pair = &tree->node.pair;
 	const struct bound_expr *replaced;
-	struct meeting meeting;
+	struct on_clause clause;
 
 	need_time_order(b, join->span, s->has_unpaired);
 	s->has_unpaired = join->left;
 	if (!join->on)
-		meeting = bind_using(b, s, join->using, table);
+		clause = bind_using(b, s, join->using, table);
 	LIST_PUSH(b->arena, s->tables, table);
 	if (join->on)
-		meeting = bind_on(b, s, join->on, starts->scans);
+		clause = bind_on(b, s, join->on, starts->scans);
 	compute_before_join(b, table, join->left);
 	pair->start =
-		(struct side){ &starts->node, bound_expr(bound_all(b, meeting.start_conditions)),
-			       meeting.start_keys };
-	pair->end = (struct side){ &table->draft->node,
-				   bound_expr(bound_all(b, meeting.other_conditions)),
-				   meeting.other_keys };
-	part_idle_keys(b, pair, &pair->start.keys, &pair->end);
+		(struct side){ &starts->node, bound_expr(bound_all(b, clause.start_conditions)),
+			       clause.start_keys };
+	pair->end = (struct side){ &table->tree->node,
+				   bound_expr(bound_all(b, clause.other_conditions)),
+				   clause.other_keys };
+	separate_idle_keys(b, pair, &pair->start.keys, &pair->end);
 	pair->keeps_unpaired = join->left;
 	if (join->unless)
 		bind_unless(b, s, join, pair);
-	draft->scans = starts->scans | table->draft->scans;
-	replaced = draft_column(b, draft, TYPE_SIGNED, NULL);
+	tree->scans = starts->scans | table->tree->scans;
+	replaced = bound_node_column(b, tree, TYPE_SIGNED, NULL);
 	LIST_EACH(earlier, s->tables)
 		if (join->left && *earlier != table)
 			(*earlier)->replaced = replaced;
-	return draft;
+	return tree;
 }
 
-struct draft *bind_from(struct binder *b, struct selection *s, const struct syntax_select *select)
+struct bound_node *bind_from(struct binder *b, struct selection *s,
+			     const struct syntax_select *select)
 {
 	struct relation *first = bind_table(b, select->from);
-	struct draft *rows;
+	struct bound_node *rows;
 
 	LIST_PUSH(b->arena, s->tables, first);
 	s->has_unpaired = first->has_unpaired;
@@ -282,15 +281,15 @@ struct draft *bind_from(struct binder *b, struct selection *s, const struct synt
 		need_events(b, first);
 		compute_before_join(b, first, false);
 	}
-	rows = first->draft;
+	rows = first->tree;
 	LIST_EACH(join, select->joins)
 		rows = bind_join(b, s, join, rows);
 	return rows;
 }
 
-/* Whether the two terms are the same but for the scans that they read. */
-static bool same_operator(const struct binder *b, const struct bound_expr *x,
-			  const struct bound_expr *y)
+/* Whether the two expressions are the same but for the scans that they read. */
+static bool same_but_for_scans(const struct binder *b, const struct bound_expr *x,
+			       const struct bound_expr *y)
 {
 	const struct scan_column *from_x = bound_source(b, x), *from_y = bound_source(b, y);
 
@@ -301,7 +300,7 @@ static bool same_operator(const struct binder *b, const struct bound_expr *x,
 	    x->expr.args.count != y->expr.args.count)
 		return expr_equal(&x->expr, &y->expr);
 	for (size_t i = 0; i < x->expr.args.count; i++)
-		if (!same_operator(b, bound_arg(x, i), bound_arg(y, i)))
+		if (!same_but_for_scans(b, bound_arg(x, i), bound_arg(y, i)))
 			return false;
 	return true;
 }
@@ -315,8 +314,8 @@ static bool joins_itself(struct binder *b, const struct pair *pair, const struct
 		const struct bound_expr *key = bound_of(pair->start.keys.items[i]);
 
 		bind_spend(b, key->expr.span, key->size);
-		if (!within(key, start->draft->scans) ||
-		    !same_operator(b, key, bound_of(pair->end.keys.items[i])))
+		if (!within(key, start->tree->scans) ||
+		    !same_but_for_scans(b, key, bound_of(pair->end.keys.items[i])))
 			return false;
 	}
 	return true;
@@ -328,11 +327,11 @@ static void move_conjuncts(struct binder *b, struct bound_exprs *conditions,
 	struct bound_exprs kept = { 0 }, moved = { 0 };
 
 	bound_split(b, bound_of(side->condition), &moved);
-	LIST_EACH(bound, *conditions) {
-		if (within(*bound, table->draft->scans))
-			LIST_PUSH(b->arena, moved, *bound);
+	LIST_EACH(condition, *conditions) {
+		if (within(*condition, table->tree->scans))
+			LIST_PUSH(b->arena, moved, *condition);
 		else
-			LIST_PUSH(b->arena, kept, *bound);
+			LIST_PUSH(b->arena, kept, *condition);
 	}
 	side->condition = bound_expr(bound_all(b, moved));
 	*conditions = kept;
@@ -355,7 +354,7 @@ static void move_into_join(struct binder *b, struct selection *s, struct node *n
 }
 
 /* Where an event is joined to itself on the same columns, only conditions tell start from end. */
-void move_self_join_conjuncts(struct binder *b, struct selection *s, struct draft *joined,
+void move_self_join_conjuncts(struct binder *b, struct selection *s, struct bound_node *joined,
 			      struct bound_exprs *conditions)
 {
 	move_into_join(b, s, &joined->node, s->tables.count - 1, conditions);

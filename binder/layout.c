@@ -1,4 +1,4 @@
-/* binder/layout.c - from a draft to a tree: only what is used, and places for slots. */
+/* binder/layout.c - makes the planner's tree: drops what is unused, and gives slots places. */
 #include "binder/binder.h"
 
 struct usage {
@@ -7,10 +7,10 @@ struct usage {
 	size_t place;	  /* in the row that expressions are being laid out over */
 };
 
-struct placing {
+struct layout_state {
 	struct binder *b;
 	struct usage *slots;
-	size_t bound_list;
+	size_t size; /* of all the expressions so far, for MOST_TERMS */
 };
 
 /* The slots of a node's columns, in order. */
@@ -19,9 +19,9 @@ struct row {
 	size_t count, capacity;
 };
 
-static struct node *build(struct placing *p, struct node *draft, struct row *row);
+static struct node *build(struct layout_state *p, struct node *from, struct row *row);
 
-static void mark_slots(struct placing *p, const struct expr *expr)
+static void mark_slots(struct layout_state *p, const struct expr *expr)
 {
 	if (expr->op == OP_COLUMN) {
 		struct usage *usage = &p->slots[expr->column];
@@ -34,29 +34,29 @@ static void mark_slots(struct placing *p, const struct expr *expr)
 		mark_slots(p, *arg);
 }
 
-static void mark(struct placing *p, const struct expr *expr)
+static void mark(struct layout_state *p, const struct expr *expr)
 {
 	if (!expr)
 		return;
-	p->bound_list += bound_of(expr)->size;
-	if (p->bound_list > MOST_TERMS)
+	p->size += bound_of(expr)->size;
+	if (p->size > MOST_TERMS)
 		bind_too_large(p->b, expr->span);
 	mark_slots(p, expr);
 }
 
-static void mark_all(struct placing *p, struct exprs exprs)
+static void mark_all(struct layout_state *p, struct exprs exprs)
 {
 	LIST_EACH(expr, exprs)
 		mark(p, *expr);
 }
 
-static void look_at(struct placing *p, struct row row)
+static void set_places(struct layout_state *p, struct row row)
 {
 	for (size_t i = 0; i < row.count; i++)
 		p->slots[row.items[i]].place = i;
 }
 
-static const struct expr *placed(struct placing *p, const struct expr *expr)
+static const struct expr *placed(struct layout_state *p, const struct expr *expr)
 {
 	struct expr *copy;
 
@@ -71,7 +71,7 @@ static const struct expr *placed(struct placing *p, const struct expr *expr)
 	return copy;
 }
 
-static struct exprs all_placed(struct placing *p, struct exprs exprs)
+static struct exprs all_placed(struct layout_state *p, struct exprs exprs)
 {
 	struct exprs copies = { 0 };
 
@@ -80,120 +80,122 @@ static struct exprs all_placed(struct placing *p, struct exprs exprs)
 	return copies;
 }
 
-static size_t slot_of(struct node *draft, size_t index)
+static size_t slot_of(struct node *from, size_t index)
 {
-	return draft_of(draft)->slots.items[index];
+	return bound_node_of(from)->slots.items[index];
 }
 
-static bool is_used(const struct placing *p, struct node *draft, size_t index)
+static bool is_used(const struct layout_state *p, struct node *from, size_t index)
 {
-	return p->slots[slot_of(draft, index)].used;
+	return p->slots[slot_of(from, index)].used;
 }
 
 /* All that the node needs must be marked by now. Its expressions can be placed next. */
-static struct row build_input(struct placing *p, struct node *draft, struct node **input)
+static struct row build_input(struct layout_state *p, struct node *from, struct node **input)
 {
 	struct row row = { 0 };
 
-	*input = build(p, draft, &row);
-	look_at(p, row);
+	*input = build(p, from, &row);
+	set_places(p, row);
 	return row;
 }
 
-static void build_scan(struct placing *p, struct node *draft, struct node *node, struct row *row)
+static void build_scan(struct layout_state *p, struct node *from, struct node *node,
+		       struct row *row)
 {
 	struct binder *b = p->b;
 
-	node->scan = (struct scan){ .event = draft->scan.event, .alias = draft->scan.alias };
-	for (size_t i = 0; i < draft->scan.columns.count; i++) {
-		struct scan_column column = draft->scan.columns.items[i];
+	node->scan = (struct scan){ .event = from->scan.event, .alias = from->scan.alias };
+	for (size_t i = 0; i < from->scan.columns.count; i++) {
+		struct scan_column column = from->scan.columns.items[i];
 
-		if (!is_used(p, draft, i))
+		if (!is_used(p, from, i))
 			continue;
-		column.span = p->slots[slot_of(draft, i)].span;
+		column.span = p->slots[slot_of(from, i)].span;
 		if (b->catalog->is_recording && is_pointed_text(&column))
 			bind_fail(b, column.span, "hex() gives the pointer.",
 				  "a recording does not hold the text that %s points to",
 				  bind_shown(b, column.field->name));
 		LIST_PUSH(b->arena, node->scan.columns, column);
-		LIST_PUSH(b->arena, *row, slot_of(draft, i));
+		LIST_PUSH(b->arena, *row, slot_of(from, i));
 	}
 }
 
-static void build_project(struct placing *p, struct node *draft, struct node *node, struct row *row)
+static void build_project(struct layout_state *p, struct node *from, struct node *node,
+			  struct row *row)
 {
 	struct exprs kept = { 0 };
 	struct row input;
 
-	for (size_t i = 0; i < draft->projections.count; i++) {
-		if (is_used(p, draft, i)) {
-			LIST_PUSH(p->b->arena, kept, draft->projections.items[i]);
-			LIST_PUSH(p->b->arena, *row, slot_of(draft, i));
+	for (size_t i = 0; i < from->projections.count; i++) {
+		if (is_used(p, from, i)) {
+			LIST_PUSH(p->b->arena, kept, from->projections.items[i]);
+			LIST_PUSH(p->b->arena, *row, slot_of(from, i));
 		}
 	}
 	mark_all(p, kept);
-	input = build_input(p, draft->input, &node->input);
-	for (size_t i = 0; draft_of(draft)->keeps_input && i < input.count; i++) {
-		LIST_PUSH(p->b->arena, kept, &p->b->slots.items[input.items[i]].bound->expr);
+	input = build_input(p, from->input, &node->input);
+	for (size_t i = 0; bound_node_of(from)->keeps_input && i < input.count; i++) {
+		LIST_PUSH(p->b->arena, kept, &p->b->slots.items[input.items[i]].value->expr);
 		LIST_PUSH(p->b->arena, *row, input.items[i]);
 	}
 	node->projections = all_placed(p, kept);
 }
 
-static struct row build_side(struct placing *p, const struct side *draft, struct side *side)
+static struct row build_side(struct layout_state *p, const struct side *from, struct side *side)
 {
 	struct row row;
 
-	mark(p, draft->condition);
-	mark_all(p, draft->keys);
-	row = build_input(p, draft->input, &side->input);
-	side->condition = placed(p, draft->condition);
-	side->keys = all_placed(p, draft->keys);
+	mark(p, from->condition);
+	mark_all(p, from->keys);
+	row = build_input(p, from->input, &side->input);
+	side->condition = placed(p, from->condition);
+	side->keys = all_placed(p, from->keys);
 	return row;
 }
 
-static void build_pair(struct placing *p, struct node *draft, struct node *node, struct row *row)
+static void build_pair(struct layout_state *p, struct node *from, struct node *node,
+		       struct row *row)
 {
 	struct row end;
 
-	node->pair.keeps_unpaired = draft->pair.keeps_unpaired;
-	node->pair.replacing_loses = draft->pair.replacing_loses;
-	node->pair.keys_hold_cpus = draft->pair.keys_hold_cpus;
-	mark_all(p, draft->pair.unless_keys);
-	*row = build_side(p, &draft->pair.start, &node->pair.start);
-	node->pair.unless_keys = all_placed(p, draft->pair.unless_keys);
-	end = build_side(p, &draft->pair.end, &node->pair.end);
-	if (draft->pair.unless.input)
-		(void)build_side(p, &draft->pair.unless, &node->pair.unless);
+	node->pair.keeps_unpaired = from->pair.keeps_unpaired;
+	node->pair.replacing_loses = from->pair.replacing_loses;
+	node->pair.keys_hold_cpus = from->pair.keys_hold_cpus;
+	mark_all(p, from->pair.unless_keys);
+	*row = build_side(p, &from->pair.start, &node->pair.start);
+	node->pair.unless_keys = all_placed(p, from->pair.unless_keys);
+	end = build_side(p, &from->pair.end, &node->pair.end);
+	if (from->pair.unless.input)
+		(void)build_side(p, &from->pair.unless, &node->pair.unless);
 	LIST_EACH(slot, end)
 		LIST_PUSH(p->b->arena, *row, *slot);
-	LIST_PUSH(p->b->arena, *row, slot_of(draft, 0));
+	LIST_PUSH(p->b->arena, *row, slot_of(from, 0));
 }
 
-/* In a draft, the aggregates have their slots before the keys. */
-static void build_grouping(struct placing *p, struct node *draft, struct node *node,
+/* In a bound node, the aggregates have their slots before the keys. */
+static void build_grouping(struct layout_state *p, struct node *from, struct node *node,
 			   struct row *row)
 {
-	const struct grouping *whole = &draft->grouping;
+	const struct grouping *whole = &from->grouping;
 	struct arena *arena = p->b->arena;
 
 	mark_all(p, whole->keys);
 	for (size_t i = 0; i < whole->keys.count; i++)
-		LIST_PUSH(arena, *row, slot_of(draft, whole->aggregates.count + i));
+		LIST_PUSH(arena, *row, slot_of(from, whole->aggregates.count + i));
 	for (size_t i = 0; i < whole->aggregates.count; i++) {
 		const struct aggregate *aggregate = &whole->aggregates.items[i];
 
-		/* With no key, the last aggregate stays even if it is unused: a row needs a column.
-		 */
-		if (!is_used(p, draft, i) && (row->count || i + 1 < whole->aggregates.count))
+		/* A row needs a column, so with no key the last aggregate always stays. */
+		if (!is_used(p, from, i) && (row->count || i + 1 < whole->aggregates.count))
 			continue;
 		mark(p, aggregate->argument);
 		mark(p, aggregate->by);
 		mark(p, aggregate->filter);
 		LIST_PUSH(arena, node->grouping.aggregates, *aggregate);
-		LIST_PUSH(arena, *row, slot_of(draft, i));
+		LIST_PUSH(arena, *row, slot_of(from, i));
 	}
-	(void)build_input(p, draft->input, &node->input);
+	(void)build_input(p, from->input, &node->input);
 	node->grouping.keys = all_placed(p, whole->keys);
 	LIST_EACH(aggregate, node->grouping.aggregates) {
 		aggregate->argument = placed(p, aggregate->argument);
@@ -202,99 +204,101 @@ static void build_grouping(struct placing *p, struct node *draft, struct node *n
 	}
 }
 
-static void build_lag(struct placing *p, struct node *draft, struct node *node, struct row *row)
+static void build_lag(struct layout_state *p, struct node *from, struct node *node, struct row *row)
 {
-	mark(p, draft->lag.value);
-	mark_all(p, draft->lag.partition);
-	*row = build_input(p, draft->input, &node->input);
-	node->lag.value = placed(p, draft->lag.value);
-	node->lag.partition = all_placed(p, draft->lag.partition);
-	LIST_PUSH(p->b->arena, *row, slot_of(draft, 0));
+	mark(p, from->lag.value);
+	mark_all(p, from->lag.partition);
+	*row = build_input(p, from->input, &node->input);
+	node->lag.value = placed(p, from->lag.value);
+	node->lag.partition = all_placed(p, from->lag.partition);
+	LIST_PUSH(p->b->arena, *row, slot_of(from, 0));
 }
 
-static void build_sort(struct placing *p, struct node *draft, struct node *node, struct row *row)
+static void build_sort(struct layout_state *p, struct node *from, struct node *node,
+		       struct row *row)
 {
-	LIST_EACH(key, draft->order)
+	LIST_EACH(key, from->order)
 		mark(p, key->expr);
-	*row = build_input(p, draft->input, &node->input);
-	LIST_EACH(key, draft->order)
+	*row = build_input(p, from->input, &node->input);
+	LIST_EACH(key, from->order)
 		LIST_PUSH(p->b->arena, node->order,
 			  (struct sort_key){ placed(p, key->expr), key->descending });
 }
 
 /* Whether the node would only add columns that nothing uses. */
-static bool is_needless(const struct placing *p, struct node *draft)
+static bool is_needless(const struct layout_state *p, struct node *from)
 {
-	if (draft->kind != NODE_LAG && !draft_of(draft)->keeps_input)
+	if (from->kind != NODE_LAG && !bound_node_of(from)->keeps_input)
 		return false;
-	LIST_EACH(slot, draft_of(draft)->slots)
+	LIST_EACH(slot, bound_node_of(from)->slots)
 		if (p->slots[*slot].used)
 			return false;
 	return true;
 }
 
-static struct node *build(struct placing *p, struct node *draft, struct row *row)
+static struct node *build(struct layout_state *p, struct node *from, struct row *row)
 {
 	struct node *node = NEW(p->b->arena, struct node);
 
-	while (is_needless(p, draft))
-		draft = draft->input;
-	node->kind = draft->kind;
-	node->span = draft->span;
-	switch (draft->kind) {
+	while (is_needless(p, from))
+		from = from->input;
+	node->kind = from->kind;
+	node->span = from->span;
+	switch (from->kind) {
 	case NODE_SCAN:
-		build_scan(p, draft, node, row);
+		build_scan(p, from, node, row);
 		break;
 	case NODE_STORED:
-		node->view = draft->view;
-		LIST_EACH(slot, draft_of(draft)->slots)
+		node->view = from->view;
+		LIST_EACH(slot, bound_node_of(from)->slots)
 			LIST_PUSH(p->b->arena, *row, *slot);
 		break;
 	case NODE_FILTER:
-		mark(p, draft->condition);
-		*row = build_input(p, draft->input, &node->input);
-		node->condition = placed(p, draft->condition);
+		mark(p, from->condition);
+		*row = build_input(p, from->input, &node->input);
+		node->condition = placed(p, from->condition);
 		break;
 	case NODE_PROJECT:
-		build_project(p, draft, node, row);
+		build_project(p, from, node, row);
 		break;
 	case NODE_PAIR:
-		build_pair(p, draft, node, row);
+		build_pair(p, from, node, row);
 		break;
 	case NODE_LAG:
-		build_lag(p, draft, node, row);
+		build_lag(p, from, node, row);
 		break;
 	case NODE_AGGREGATE:
-		build_grouping(p, draft, node, row);
+		build_grouping(p, from, node, row);
 		break;
 	case NODE_DISTINCT:
-		LIST_EACH(slot, draft_of(draft->input)->slots)
+		LIST_EACH(slot, bound_node_of(from->input)->slots)
 			p->slots[*slot].used = true;
-		*row = build_input(p, draft->input, &node->input);
+		*row = build_input(p, from->input, &node->input);
 		break;
 	case NODE_SORT:
-		build_sort(p, draft, node, row);
+		build_sort(p, from, node, row);
 		break;
 	case NODE_LIMIT:
-		node->limit = draft->limit;
-		*row = build_input(p, draft->input, &node->input);
+		node->limit = from->limit;
+		*row = build_input(p, from->input, &node->input);
 		break;
 	}
 	node->width = row->count;
 	return node;
 }
 
-struct node *lay_out(struct binder *b, struct draft *draft, struct bound_exprs outputs)
+struct node *lay_out(struct binder *b, struct bound_node *tree, struct bound_exprs outputs)
 {
-	struct placing p = { .b = b, .slots = NEW_ARRAY(b->arena, struct usage, b->slots.count) };
+	struct layout_state p = { .b = b,
+				  .slots = NEW_ARRAY(b->arena, struct usage, b->slots.count) };
 	struct node *root = NEW(b->arena, struct node);
 
 	*root = (struct node){ .kind = NODE_PROJECT,
 			       .width = outputs.count,
-			       .span = draft->node.span };
+			       .span = tree->node.span };
 	LIST_EACH(output, outputs)
 		mark(&p, &(*output)->expr);
-	(void)build_input(&p, &draft->node, &root->input);
+	(void)build_input(&p, &tree->node, &root->input);
 	LIST_EACH(output, outputs)
 		LIST_PUSH(b->arena, root->projections, placed(&p, &(*output)->expr));
 	return root;

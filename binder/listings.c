@@ -102,7 +102,7 @@ static const char *type_of(const struct table_column *column)
 		[TYPE_HISTOGRAM] = "histogram",
 	};
 
-	return column->declared ? column->declared : names[column->bound->expr.type];
+	return column->declared ? column->declared : names[column->value->expr.type];
 }
 
 static const char *other_names(struct binder *b, const struct relation *table, const char *name)
@@ -121,7 +121,7 @@ void list_columns(struct binder *b, const struct relation *table, struct listing
 
 	add_header(b, listing, CELLS("column", "type", "kind", "note"));
 	LIST_EACH(column, table->columns) {
-		const char *kind = kind_name(column->bound->expr.kind);
+		const char *kind = kind_name(column->value->expr.kind);
 
 		if (column->stands_for)
 			continue;

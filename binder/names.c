@@ -6,7 +6,7 @@
 #include "binder/binder.h"
 
 enum {
-	COMPARISONS_PER_TERM = 256 /* cost as much as making one */
+	COMPARISONS_PER_TERM = 256 /* of names: so many count as one expression against the limit */
 };
 
 static const struct table_column *find(struct binder *b, const struct table_columns *columns,
@@ -35,15 +35,15 @@ const struct table_column *columns_find(struct binder *b, const struct table_col
 static const struct bound_expr *use(struct binder *b, struct span span,
 				    const struct relation *table, const struct table_column *column)
 {
-	struct bound_expr *bound = bound_copy(b, span, column->bound);
+	struct bound_expr *result = bound_copy(b, span, column->value);
 
-	bound->name = column->name;
+	result->name = column->name;
 	if (table) {
 		/* Even a subquery's constant belongs to its table. */
-		bound->scans = table->draft->scans;
-		bound->neutral = false;
+		result->scans = table->tree->scans;
+		result->neutral = false;
 	}
-	return bound;
+	return result;
 }
 
 static const char *table_phrase(struct binder *b, const struct relation *table)
@@ -164,13 +164,13 @@ static const struct bound_expr *time_delta(struct binder *b, struct selection *s
 
 static const struct bound_expr *target(struct binder *b, struct span span)
 {
-	struct bound_expr *bound = bound_integer(b, span, b->options->target);
+	struct bound_expr *result = bound_integer(b, span, b->options->target);
 
 	if (!b->columns_only && !b->options->has_target)
 		bind_fail(b, span, "Give a COMMAND after --, or -p PID.", "$target has no value");
 	b->uses_target |= !b->columns_only;
-	bound->name = "$target";
-	return bound;
+	result->name = "$target";
+	return result;
 }
 
 /* The names that belong to no table. */
@@ -229,7 +229,7 @@ const struct bound_expr *bind_name(struct binder *b, struct selection *s, const 
 {
 	const struct table_column *alias = NULL, *shared;
 	const struct relation *owner = NULL;
-	const struct bound_expr *bound;
+	const struct bound_expr *x;
 	size_t owners = 0;
 
 	if (node->table)
@@ -254,10 +254,10 @@ const struct bound_expr *bind_name(struct binder *b, struct selection *s, const 
 		return use(b, node->span, NULL, alias);
 	if (owners)
 		ambiguous(b, s, node);
-	bound = special(b, s, node);
-	if (!bound)
+	x = special(b, s, node);
+	if (!x)
 		unknown(b, s, node);
-	return bound;
+	return x;
 }
 
 static void add_result(struct binder *b, struct selection *s, struct span span,
@@ -267,14 +267,14 @@ static void add_result(struct binder *b, struct selection *s, struct span span,
 	LIST_PUSH(b->arena, s->results, result);
 }
 
-/* A recording does not hold the text, and `*` does not ask for it by name. */
-static const struct bound_expr *recorded(struct binder *b, const struct bound_expr *bound)
+/* A recording lacks the text that a pointer leads to, so `*` shows the pointer there. */
+static const struct bound_expr *recorded(struct binder *b, const struct bound_expr *x)
 {
-	const struct scan_column *source = bound_source(b, bound);
+	const struct scan_column *source = bound_source(b, x);
 
 	if (!b->catalog->is_recording || !is_pointed_text(source))
-		return bound;
-	return bound_reread(b, bound->expr.span, bound,
+		return x;
+	return bound_reread(b, x->expr.span, x,
 			    (struct scan_column){ .reading = READ_STORED,
 						  .field = source->field,
 						  .type = TYPE_UNSIGNED });
@@ -294,7 +294,7 @@ static void add_star(struct binder *b, struct selection *s, const struct syntax 
 			add_result(b, s, node->span,
 				   (struct table_column){
 					   .name = column->name,
-					   .bound = recorded(b, use(b, node->span, *table, column)),
+					   .value = recorded(b, use(b, node->span, *table, column)),
 					   .declared = column->declared,
 				   });
 		}
@@ -309,9 +309,9 @@ void bind_result(struct binder *b, struct selection *s, const struct syntax_item
 		add_star(b, s, item->value);
 		return;
 	}
-	result.bound = bind_expr(b, s, item->value);
+	result.value = bind_expr(b, s, item->value);
 	if (!result.name && item->value->kind == SYNTAX_NAME)
-		result.name = result.bound->name;
+		result.name = result.value->name;
 	if (!result.name) {
 		bind_spend(b, item->span, (item->span.end - item->span.start) / 16);
 		result.name = syntax_spelling(b->arena, b->around->source, item->span);

@@ -37,13 +37,13 @@ static struct bound_expr *only_if(struct binder *b, struct span span,
 				  const struct bound_expr *condition,
 				  const struct bound_expr *value)
 {
-	struct bound_expr *bound = bound_new(b, span, OP_CASE, value->expr.type, condition, value);
+	struct bound_expr *result = bound_new(b, span, OP_CASE, value->expr.type, condition, value);
 
-	bound_append(b, bound, bound_literal(b, span, VALUE_NULL));
-	return bound;
+	bound_append(b, result, bound_literal(b, span, VALUE_NULL));
+	return result;
 }
 
-static struct bound_expr *probed_value(struct binder *b, struct span span, struct draft *scan,
+static struct bound_expr *probed_value(struct binder *b, struct span span, struct bound_node *scan,
 				       const struct probe_column *column)
 {
 	struct bound_expr *value = NULL;
@@ -100,12 +100,12 @@ const struct bound_expr *bind_probed_text(struct binder *b, struct span span,
 			catalog_probe_text(b->catalog, pointer->probed, from_user, b->diag));
 }
 
-static const struct bound_expr *task_of(struct binder *b, struct draft *scan)
+static const struct bound_expr *task_of(struct binder *b, struct bound_node *scan)
 {
 	return scan_field(b, scan, event_field(scan->node.scan.event, "common_pid"));
 }
 
-static void add_function(struct binder *b, struct relation *table, struct draft *scan)
+static void add_function(struct binder *b, struct relation *table, struct bound_node *scan)
 {
 	const struct probe *probe = table->probe;
 	struct bound_expr *name = NULL;
@@ -133,11 +133,11 @@ static void add_function(struct binder *b, struct relation *table, struct draft 
 			       name);
 	relation_add(b, table,
 		     (struct table_column){
-			     .name = "func", .bound = name, .declared = "text", .in_star = true });
+			     .name = "func", .value = name, .declared = "text", .in_star = true });
 }
 
 static void add_columns(struct binder *b, struct relation *table, const struct probe *probe,
-			struct draft *scan, bool pairs)
+			struct bound_node *scan, bool pairs)
 {
 	LIST_EACH(each, probe->columns) {
 		const struct probe_column *column = *each;
@@ -150,7 +150,7 @@ static void add_columns(struct binder *b, struct relation *table, const struct p
 		relation_add(
 			b, table,
 			(struct table_column){ .name = column->name,
-					       .bound = probed_value(b, table->span, scan, column),
+					       .value = probed_value(b, table->span, scan, column),
 					       .declared = column->declared,
 					       .in_star = column->in_star });
 	}
@@ -166,7 +166,7 @@ static const struct probe *find(struct binder *b, struct span span,
 	return probe;
 }
 
-static struct side call_side(struct binder *b, const struct probe *probe, struct draft *scan)
+static struct side call_side(struct binder *b, const struct probe *probe, struct bound_node *scan)
 {
 	struct side side = { .input = &scan->node };
 
@@ -181,7 +181,7 @@ static const struct bound_expr *add_returns(struct binder *b, struct relation *t
 					    struct probe_request request)
 {
 	const struct scan_column time = { .reading = READ_TIME, .type = TYPE_UNSIGNED };
-	struct draft *entries = table->draft, *returns;
+	struct bound_node *entries = table->tree, *returns;
 	const struct probe *probe;
 	const struct bound_expr *end;
 
@@ -189,20 +189,20 @@ static const struct bound_expr *add_returns(struct binder *b, struct relation *t
 	probe = find(b, table->span, &request);
 	returns = scan_new(b, table->span, probe->event);
 	table->event = NULL;
-	table->draft = draft_new(b, table->span, NODE_PAIR, NULL);
-	table->draft->scans = entries->scans | returns->scans;
-	table->draft->node.pair = (struct pair){
+	table->tree = bound_node_new(b, table->span, NODE_PAIR, NULL);
+	table->tree->scans = entries->scans | returns->scans;
+	table->tree->node.pair = (struct pair){
 		.start = call_side(b, table->probe, entries),
 		.end = call_side(b, probe, returns),
 		.replacing_loses = true,
 	};
-	(void)draft_column(b, table->draft, TYPE_SIGNED, NULL);
+	(void)bound_node_column(b, table->tree, TYPE_SIGNED, NULL);
 	add_columns(b, table, probe, returns, false);
 	end = scan_read(b, returns, time);
 	relation_add(b, table,
 		     (struct table_column){
 			     .name = "duration",
-			     .bound = bound_arithmetic(b, table->span, OP_SUBTRACT, end,
+			     .value = bound_arithmetic(b, table->span, OP_SUBTRACT, end,
 						       scan_read(b, entries, time)),
 			     .declared = "s64",
 			     .in_star = true,
@@ -235,7 +235,7 @@ struct relation *bind_probe(struct binder *b, const struct syntax_table *node)
 	const struct probe_table *kind = probe_tables;
 	const struct bound_expr *end = NULL;
 	struct probe_request request;
-	struct draft *scan;
+	struct bound_node *scan;
 	bool pairs;
 
 	while (strcasecmp(kind->name, node->name) != 0)
@@ -249,7 +249,7 @@ struct relation *bind_probe(struct binder *b, const struct syntax_table *node)
 	table->span = node->span;
 	table->probe = find(b, node->span, &request);
 	table->event = table->probe->event;
-	table->draft = scan = scan_new(b, node->span, table->event);
+	table->tree = scan = scan_new(b, node->span, table->event);
 	add_function(b, table, scan);
 	add_columns(b, table, table->probe, scan, pairs);
 	if (pairs)

@@ -10,57 +10,55 @@ struct reduction {
 };
 
 /* The clauses that come after the rows are grouped. */
-struct ending {
+struct late_clauses {
 	const struct bound_expr *having;
 	struct bound_exprs order;
 };
 
 static noreturn void not_reduced(struct binder *b, const struct reduction *reduction,
-				 const struct bound_expr *bound)
+				 const struct bound_expr *x)
 {
-	const char *what = bound->name ? bind_shown(b, bound->name) : "this";
+	const char *what = x->name ? bind_shown(b, x->name) : "this";
 
 	if (reduction->is_distinct)
-		bind_fail(b, bound->expr.span, NULL,
+		bind_fail(b, x->expr.span, NULL,
 			  "with DISTINCT, ORDER BY can use only the result's columns, and %s is "
 			  "not one",
 			  what);
-	bind_fail(b, bound->expr.span,
+	bind_fail(b, x->expr.span,
 		  "Add it to GROUP BY, where a field wins over an alias of the same name, or use "
 		  "an aggregate such as max() or arg_max().",
 		  "%s is neither in GROUP BY nor inside an aggregate", what);
 }
 
-/* `written` is the outermost column around `term` that the user named, or NULL. */
+/* `written` is the outermost column around `x` that the user named, or NULL. */
 static const struct bound_expr *reduce(struct binder *b, const struct reduction *reduction,
-				       const struct bound_expr *bound,
-				       const struct bound_expr *written)
+				       const struct bound_expr *x, const struct bound_expr *written)
 {
-	bool own_aggregate =
-		!written && !reduction->is_distinct && (bound->traits & TRAIT_AGGREGATE);
+	bool own_aggregate = !written && !reduction->is_distinct && (x->traits & TRAIT_AGGREGATE);
 	struct bound_expr *copy;
 
-	if (bound->expr.op == OP_CONSTANT || (own_aggregate && bound->expr.op == OP_COLUMN))
-		return bound;
-	bind_spend(b, bound->expr.span, reduction->sources.count / 256);
+	if (x->expr.op == OP_CONSTANT || (own_aggregate && x->expr.op == OP_COLUMN))
+		return x;
+	bind_spend(b, x->expr.span, reduction->sources.count / 256);
 	for (size_t i = 0; i < reduction->sources.count; i++)
-		if (bound_same(b, bound, reduction->sources.items[i]))
-			return bound_copy(b, bound->expr.span, reduction->columns.items[i]);
-	if (!written && bound->name && !own_aggregate)
-		written = bound;
-	if (bound->expr.op == OP_COLUMN)
-		not_reduced(b, reduction, written ? written : bound);
-	copy = bound_new(b, bound->expr.span, bound->expr.op, bound->expr.type, NULL, NULL);
-	copy->expr.kind = bound->expr.kind;
-	copy->expr.symbols = bound->expr.symbols;
-	copy->expr.size = bound->expr.size;
-	copy->unit = bound->unit;
-	for (size_t i = 0; i < bound->expr.args.count; i++)
-		bound_append(b, copy, reduce(b, reduction, bound_arg(bound, i), written));
+		if (bound_same(b, x, reduction->sources.items[i]))
+			return bound_copy(b, x->expr.span, reduction->columns.items[i]);
+	if (!written && x->name && !own_aggregate)
+		written = x;
+	if (x->expr.op == OP_COLUMN)
+		not_reduced(b, reduction, written ? written : x);
+	copy = bound_new(b, x->expr.span, x->expr.op, x->expr.type, NULL, NULL);
+	copy->expr.kind = x->expr.kind;
+	copy->expr.symbols = x->expr.symbols;
+	copy->expr.size = x->expr.size;
+	copy->unit = x->unit;
+	for (size_t i = 0; i < x->expr.args.count; i++)
+		bound_append(b, copy, reduce(b, reduction, bound_arg(x, i), written));
 	return copy;
 }
 
-static void add_reduced(struct binder *b, struct reduction *reduction, struct draft *draft,
+static void add_reduced(struct binder *b, struct reduction *reduction, struct bound_node *tree,
 			struct exprs *exprs, const struct bound_expr *source)
 {
 	struct bound_expr *column;
@@ -68,21 +66,21 @@ static void add_reduced(struct binder *b, struct reduction *reduction, struct dr
 	LIST_EACH(earlier, reduction->sources)
 		if (bound_same(b, *earlier, source))
 			return;
-	column = draft_column(b, draft, source->expr.type, source);
-	column->traits = reduction->is_distinct ? source->traits & TRAIT_MEASURED : 0;
+	column = bound_node_column(b, tree, source->expr.type, source);
+	column->traits = reduction->is_distinct ? source->traits & TRAIT_NOT_KEY : 0;
 	LIST_PUSH(b->arena, *exprs, &source->expr);
 	LIST_PUSH(b->arena, reduction->sources, source);
 	LIST_PUSH(b->arena, reduction->columns, column);
 }
 
 static void reduce_all(struct binder *b, struct selection *s, const struct reduction *reduction,
-		       struct ending *ending)
+		       struct late_clauses *late)
 {
 	LIST_EACH(result, s->results)
-		result->bound = reduce(b, reduction, result->bound, NULL);
-	if (ending->having)
-		ending->having = reduce(b, reduction, ending->having, NULL);
-	LIST_EACH(key, ending->order)
+		result->value = reduce(b, reduction, result->value, NULL);
+	if (late->having)
+		late->having = reduce(b, reduction, late->having, NULL);
+	LIST_EACH(key, late->order)
 		*key = reduce(b, reduction, *key, NULL);
 }
 
@@ -91,7 +89,7 @@ static const struct bound_expr *bind_key(struct binder *b, struct selection *s,
 					 const struct syntax *node, const char *clause)
 {
 	const struct value *literal = &node->literal;
-	const struct bound_expr *bound;
+	const struct bound_expr *x;
 
 	if (node->kind == SYNTAX_LITERAL && literal->type == TYPE_TEXT)
 		bind_fail(b, node->span, "Both ' and \" make a string; a name goes in `backticks`.",
@@ -100,14 +98,14 @@ static const struct bound_expr *bind_key(struct binder *b, struct selection *s,
 		if (!literal->bits || literal->bits > s->results.count || node->has_unit)
 			bind_fail(b, node->span, NULL, "a position in %s must be from 1 to %zu",
 				  clause, s->results.count);
-		bound = bound_copy(b, node->span, s->results.items[literal->bits - 1].bound);
+		x = bound_copy(b, node->span, s->results.items[literal->bits - 1].value);
 	} else {
-		bound = bind_expr(b, s, node);
+		x = bind_expr(b, s, node);
 	}
 	if (node->kind == SYNTAX_NEGATE && node->args.items[0]->kind == SYNTAX_LITERAL)
 		bind_fail(b, node->span, NULL, "a position in %s cannot be negative", clause);
-	bound_need_key(b, bound, clause);
-	return bound;
+	bound_need_key(b, x, clause);
+	return x;
 }
 
 static struct bound_exprs bind_keys(struct binder *b, struct selection *s, struct syntaxes nodes,
@@ -122,8 +120,9 @@ static struct bound_exprs bind_keys(struct binder *b, struct selection *s, struc
 	return keys;
 }
 
-static struct draft *bind_where(struct binder *b, struct selection *s, const struct syntax *where,
-				struct draft *rows, const struct bound_expr *task)
+static struct bound_node *bind_where(struct binder *b, struct selection *s,
+				     const struct syntax *where, struct bound_node *rows,
+				     const struct bound_expr *task)
 {
 	struct bound_exprs conditions = { 0 };
 
@@ -139,18 +138,18 @@ static struct draft *bind_where(struct binder *b, struct selection *s, const str
 		LIST_PUSH(b->arena, conditions,
 			  bound_new(b, s->tables.items[0]->span, OP_IN_SCOPE, TYPE_SIGNED, task,
 				    NULL));
-	return draft_filter(b, rows, conditions);
+	return bound_node_filter(b, rows, conditions);
 }
 
-static struct draft *stack_on(struct draft *draft, struct draft *input)
+static struct bound_node *stack_on(struct bound_node *tree, struct bound_node *input)
 {
-	draft->node.input = &input->node;
-	draft->scans = input->scans;
-	return draft;
+	tree->node.input = &input->node;
+	tree->scans = input->scans;
+	return tree;
 }
 
-static struct draft *group(struct binder *b, struct selection *s, struct bound_exprs keys,
-			   struct ending *ending, struct draft *rows)
+static struct bound_node *group(struct binder *b, struct selection *s, struct bound_exprs keys,
+				struct late_clauses *late, struct bound_node *rows)
 {
 	struct grouping *grouping = &stack_on(s->grouping, rows)->node.grouping;
 	struct reduction reduction = { 0 };
@@ -160,74 +159,74 @@ static struct draft *group(struct binder *b, struct selection *s, struct bound_e
 		bind_fail(b, s->lags.items[0]->node.span,
 			  "Give it a name in a subquery, and group outside.",
 			  "lag() cannot be used together with aggregates or GROUP BY");
-	LIST_EACH(bound, s->aggregates)
-		LIST_PUSH(b->arena, grouping->aggregates, bound->aggregate);
+	LIST_EACH(each, s->aggregates)
+		LIST_PUSH(b->arena, grouping->aggregates, each->aggregate);
 	LIST_EACH(key, keys) {
 		bound_need_row(b, *key, "GROUP BY");
 		add_reduced(b, &reduction, s->grouping, &grouping->keys, *key);
 	}
-	reduce_all(b, s, &reduction, ending);
-	bound_split(b, ending->having, &conditions);
-	ending->having = NULL;
-	return draft_filter(b, s->grouping, conditions);
+	reduce_all(b, s, &reduction, late);
+	bound_split(b, late->having, &conditions);
+	late->having = NULL;
+	return bound_node_filter(b, s->grouping, conditions);
 }
 
-static struct draft *distinct(struct binder *b, struct selection *s, struct span span,
-			      struct ending *ending, struct draft *rows)
+static struct bound_node *distinct(struct binder *b, struct selection *s, struct span span,
+				   struct late_clauses *late, struct bound_node *rows)
 {
-	struct draft *project = draft_new(b, span, NODE_PROJECT, rows);
+	struct bound_node *project = bound_node_new(b, span, NODE_PROJECT, rows);
 	struct reduction reduction = { .is_distinct = true };
 
 	LIST_EACH(result, s->results) {
-		bound_need_key(b, result->bound, "DISTINCT");
-		add_reduced(b, &reduction, project, &project->node.projections, result->bound);
+		bound_need_key(b, result->value, "DISTINCT");
+		add_reduced(b, &reduction, project, &project->node.projections, result->value);
 	}
-	reduce_all(b, s, &reduction, ending);
-	return draft_new(b, span, NODE_DISTINCT, project);
+	reduce_all(b, s, &reduction, late);
+	return bound_node_new(b, span, NODE_DISTINCT, project);
 }
 
-static struct draft *sort(struct binder *b, struct syntaxes nodes, struct bound_exprs keys,
-			  struct draft *rows)
+static struct bound_node *sort(struct binder *b, struct syntaxes nodes, struct bound_exprs keys,
+			       struct bound_node *rows)
 {
-	struct draft *draft = draft_new(b, nodes.items[0]->span, NODE_SORT, rows);
+	struct bound_node *tree = bound_node_new(b, nodes.items[0]->span, NODE_SORT, rows);
 
 	for (size_t i = 0; i < keys.count; i++)
-		LIST_PUSH(b->arena, draft->node.order,
+		LIST_PUSH(b->arena, tree->node.order,
 			  (struct sort_key){ &keys.items[i]->expr, nodes.items[i]->descending });
-	return draft;
+	return tree;
 }
 
-static struct draft *limit(struct binder *b, struct selection *s, const struct syntax *node,
-			   struct draft *rows)
+static struct bound_node *limit(struct binder *b, struct selection *s, const struct syntax *node,
+				struct bound_node *rows)
 {
-	struct draft *draft = draft_new(b, node->span, NODE_LIMIT, rows);
-	const struct bound_expr *bound = bind_expr(b, s, node);
+	struct bound_node *tree = bound_node_new(b, node->span, NODE_LIMIT, rows);
+	const struct bound_expr *x = bind_expr(b, s, node);
 	struct value count;
 
-	if (!bound_evaluate(b, bound, &count) || !type_is_integer(count.type) ||
-	    value_is_negative(&count) || bound->unit)
-		bind_fail(b, node->span, bound->unit ? "-d ends a run after a time." : NULL,
+	if (!bound_evaluate(b, x, &count) || !type_is_integer(count.type) ||
+	    value_is_negative(&count) || x->unit)
+		bind_fail(b, node->span, x->unit ? "-d ends a run after a time." : NULL,
 			  "LIMIT takes a constant number of rows");
-	draft->node.limit = count.bits;
-	return draft;
+	tree->node.limit = count.bits;
+	return tree;
 }
 
 /* Every clause after WHERE. */
-static void bind_ending(struct binder *b, struct selection *s, const struct syntax_select *select,
-			struct relation *result)
+static void bind_after_where(struct binder *b, struct selection *s,
+			     const struct syntax_select *select, struct relation *result)
 {
 	struct bound_exprs keys = bind_keys(b, s, select->group, "GROUP BY");
-	struct ending ending = { 0 };
-	struct draft *rows = result->draft;
+	struct late_clauses late = { 0 };
+	struct bound_node *rows = result->tree;
 
 	s->aliases = ALIASES_BEFORE_FIELDS;
 	if (select->having) {
-		ending.having = bind_key(b, s, select->having, "HAVING");
-		bound_need_condition(b, ending.having);
+		late.having = bind_key(b, s, select->having, "HAVING");
+		bound_need_condition(b, late.having);
 	}
-	ending.order = bind_keys(b, s, select->order, "ORDER BY");
+	late.order = bind_keys(b, s, select->order, "ORDER BY");
 	if (keys.count || s->aggregates.count) {
-		rows = group(b, s, keys, &ending, rows);
+		rows = group(b, s, keys, &late, rows);
 		result->grouped = true;
 	} else if (select->having) {
 		bind_fail(b, select->having->span, "WHERE tests rows.",
@@ -236,14 +235,14 @@ static void bind_ending(struct binder *b, struct selection *s, const struct synt
 	LIST_EACH(lag, s->lags)
 		rows = stack_on(*lag, rows);
 	if (select->distinct) {
-		rows = distinct(b, s, select->span, &ending, rows);
+		rows = distinct(b, s, select->span, &late, rows);
 		result->end = NULL;
 	}
 	if (select->order.count) {
-		rows = sort(b, select->order, ending.order, rows);
+		rows = sort(b, select->order, late.order, rows);
 		result->sorted = true;
 	}
-	result->draft = select->limit ? limit(b, s, select->limit, rows) : rows;
+	result->tree = select->limit ? limit(b, s, select->limit, rows) : rows;
 }
 
 /* Whether each row of the result is one row of FROM, whatever the other rows are. */
@@ -256,13 +255,13 @@ static bool is_row_by_row(const struct selection *s, const struct syntax_select 
 static void export_results(struct binder *b, const struct selection *s, struct relation *result)
 {
 	LIST_EACH(column, s->results) {
-		struct bound_expr *bound = bound_copy(b, column->bound->expr.span, column->bound);
+		struct bound_expr *made = bound_copy(b, column->value->expr.span, column->value);
 
-		bound->traits &= TRAIT_MEASURED;
-		bound->scans = result->draft->scans;
+		made->traits &= TRAIT_NOT_KEY;
+		made->scans = result->tree->scans;
 		relation_add(b, result,
 			     (struct table_column){ .name = column->name,
-						    .bound = bound,
+						    .value = made,
 						    .declared = column->declared,
 						    .in_star = true });
 	}
@@ -295,7 +294,7 @@ struct relation *bind_select(struct binder *b, const struct syntax_select *selec
 {
 	const struct surroundings *outside = b->around;
 	struct relation *result = NEW(b->arena, struct relation);
-	struct selection s = { .grouping = draft_new(b, select->span, NODE_AGGREGATE, NULL) };
+	struct selection s = { .grouping = bound_node_new(b, select->span, NODE_AGGREGATE, NULL) };
 	const struct relation *first;
 	const struct bound_expr *task;
 
@@ -304,7 +303,7 @@ struct relation *bind_select(struct binder *b, const struct syntax_select *selec
 			  "CAPTURE cannot be part of a subquery or a view");
 	b->around = enter(b, select);
 	b->optional = false;
-	result->draft = bind_from(b, &s, select);
+	result->tree = bind_from(b, &s, select);
 	first = s.tables.items[0];
 	result->span = select->span;
 	result->grouped = first->grouped;
@@ -321,10 +320,10 @@ struct relation *bind_select(struct binder *b, const struct syntax_select *selec
 		task = NULL;
 	}
 	s.aliases = ALIASES_AFTER_FIELDS;
-	result->draft = bind_where(b, &s, select->where, result->draft, task);
+	result->tree = bind_where(b, &s, select->where, result->tree, task);
 	if (select->capture)
-		*capture = bind_capture(b, &s, select->capture, result->draft);
-	bind_ending(b, &s, select, result);
+		*capture = bind_capture(b, &s, select->capture, result->tree);
+	bind_after_where(b, &s, select, result);
 	export_results(b, &s, result);
 	b->select_depth--;
 	b->around = outside;

@@ -1,14 +1,14 @@
 /* binder/types.c - which operands an operator takes, and the type and kind of its result. */
 #include "binder/binder.h"
 
-static bool is_number(const struct bound_expr *bound)
+static bool is_number(const struct bound_expr *x)
 {
-	return type_is_integer(bound->expr.type) || bound->expr.type == TYPE_REAL;
+	return type_is_integer(x->expr.type) || x->expr.type == TYPE_REAL;
 }
 
-static bool is_text(const struct bound_expr *bound)
+static bool is_text(const struct bound_expr *x)
 {
-	return bound->expr.type == TYPE_TEXT || bound->expr.type == TYPE_STACK;
+	return x->expr.type == TYPE_TEXT || x->expr.type == TYPE_STACK;
 }
 
 const char *type_phrase(enum type type)
@@ -26,59 +26,58 @@ const char *type_phrase(enum type type)
 	return phrases[type];
 }
 
-static noreturn void wrong_type(struct binder *b, const struct bound_expr *bound, const char *user,
+static noreturn void wrong_type(struct binder *b, const struct bound_expr *x, const char *user,
 				const char *wanted)
 {
 	const char *hint = NULL;
 
-	if (bound->expr.type == TYPE_TEXT && bound->expr.op == OP_CONSTANT)
+	if (x->expr.type == TYPE_TEXT && x->expr.op == OP_CONSTANT)
 		hint = "Both ' and \" make a string; a name goes in `backticks`.";
-	else if (bound->expr.type == TYPE_TEXT || bound->expr.type == TYPE_REAL)
+	else if (x->expr.type == TYPE_TEXT || x->expr.type == TYPE_REAL)
 		hint = "CAST(x AS long) makes an integer.";
-	bind_fail(b, bound->expr.span, hint, "%s needs %s, and this is %s", user, wanted,
-		  type_phrase(bound->expr.type));
+	bind_fail(b, x->expr.span, hint, "%s needs %s, and this is %s", user, wanted,
+		  type_phrase(x->expr.type));
 }
 
-void bound_need_number(struct binder *b, const struct bound_expr *bound, const char *user)
+void bound_need_number(struct binder *b, const struct bound_expr *x, const char *user)
 {
-	if (!is_number(bound) && bound->expr.type != TYPE_NULL)
-		wrong_type(b, bound, user, "a number");
+	if (!is_number(x) && x->expr.type != TYPE_NULL)
+		wrong_type(b, x, user, "a number");
 }
 
-void bound_need_integer(struct binder *b, const struct bound_expr *bound, const char *user)
+void bound_need_integer(struct binder *b, const struct bound_expr *x, const char *user)
 {
-	if (!type_is_integer(bound->expr.type) && bound->expr.type != TYPE_NULL)
-		wrong_type(b, bound, user, "an integer");
+	if (!type_is_integer(x->expr.type) && x->expr.type != TYPE_NULL)
+		wrong_type(b, x, user, "an integer");
 }
 
-void bound_need_text(struct binder *b, const struct bound_expr *bound, const char *user)
+void bound_need_text(struct binder *b, const struct bound_expr *x, const char *user)
 {
-	if (!is_text(bound) && bound->expr.type != TYPE_NULL)
-		bind_fail(b, bound->expr.span, "CAST(x AS text) makes text.",
-			  "%s needs text, and this is %s", user, type_phrase(bound->expr.type));
+	if (!is_text(x) && x->expr.type != TYPE_NULL)
+		bind_fail(b, x->expr.span, "CAST(x AS text) makes text.",
+			  "%s needs text, and this is %s", user, type_phrase(x->expr.type));
 }
 
-void bound_need_condition(struct binder *b, const struct bound_expr *bound)
+void bound_need_condition(struct binder *b, const struct bound_expr *x)
 {
-	if (!is_number(bound) && bound->expr.type != TYPE_NULL)
-		bind_fail(b, bound->expr.span, "Compare it with something. Note that || means OR.",
-			  "%s cannot be a condition", type_phrase(bound->expr.type));
+	if (!is_number(x) && x->expr.type != TYPE_NULL)
+		bind_fail(b, x->expr.span, "Compare it with something. Note that || means OR.",
+			  "%s cannot be a condition", type_phrase(x->expr.type));
 }
 
-void bound_need_key(struct binder *b, const struct bound_expr *bound, const char *user)
+void bound_need_key(struct binder *b, const struct bound_expr *x, const char *user)
 {
-	if (bound->expr.type == TYPE_HISTOGRAM)
-		bind_fail(b, bound->expr.span, NULL, "%s cannot take a histogram", user);
+	if (x->expr.type == TYPE_HISTOGRAM)
+		bind_fail(b, x->expr.span, NULL, "%s cannot take a histogram", user);
 }
 
-static enum time_unit merge_units(struct binder *b, enum time_unit unit,
-				  const struct bound_expr *bound)
+static enum time_unit merge_units(struct binder *b, enum time_unit unit, const struct bound_expr *x)
 {
-	if (unit && bound->unit && unit != bound->unit)
-		bind_fail(b, bound->expr.span,
+	if (unit && x->unit && unit != x->unit)
+		bind_fail(b, x->expr.span,
 			  "A literal with a unit is in nanoseconds: use ts, or leave the unit out.",
 			  "this mixes microseconds with a unit literal");
-	return unit ? unit : bound->unit;
+	return unit ? unit : x->unit;
 }
 
 enum time_unit common_unit(struct binder *b, const struct bound_expr *x, const struct bound_expr *y)
@@ -86,15 +85,15 @@ enum time_unit common_unit(struct binder *b, const struct bound_expr *x, const s
 	return merge_units(b, x->unit, y);
 }
 
-static enum type common_number_type(const struct bound_expr *const *bound_list, size_t count)
+static enum type common_number_type(const struct bound_expr *const *operands, size_t count)
 {
 	bool any_signed = false, any_unsigned = false;
 
 	for (size_t i = 0; i < count; i++) {
-		if (bound_list[i]->expr.type == TYPE_REAL)
+		if (operands[i]->expr.type == TYPE_REAL)
 			return TYPE_REAL;
-		any_signed |= bound_list[i]->expr.type == TYPE_SIGNED && !bound_list[i]->neutral;
-		any_unsigned |= bound_list[i]->expr.type == TYPE_UNSIGNED;
+		any_signed |= operands[i]->expr.type == TYPE_SIGNED && !operands[i]->neutral;
+		any_unsigned |= operands[i]->expr.type == TYPE_UNSIGNED;
 	}
 	return any_unsigned && !any_signed ? TYPE_UNSIGNED : TYPE_SIGNED;
 }
@@ -116,9 +115,9 @@ static enum kind sum_kind(enum op op, enum kind x, enum kind y)
 	return KIND_NUMBER;
 }
 
-static bool is_count(const struct bound_expr *bound)
+static bool is_count(const struct bound_expr *x)
 {
-	return bound->is_total && bound->expr.kind == KIND_NUMBER;
+	return x->is_total && x->expr.kind == KIND_NUMBER;
 }
 
 /* As in 100us / 2. */
@@ -134,23 +133,24 @@ static bool scales_unit_literal(struct binder *b, enum op op, const struct bound
 }
 
 /* Scaling by a plain number is how people change a unit, so it makes a plain number. */
-static void take_meaning(struct binder *b, struct bound_expr *bound, const struct bound_expr *x,
+static void take_meaning(struct binder *b, struct bound_expr *result, const struct bound_expr *x,
 			 const struct bound_expr *y)
 {
-	enum op op = bound->expr.op;
+	enum op op = result->expr.op;
 	enum time_unit unit = common_unit(b, x, y);
 	enum kind kind = x->expr.kind;
 
 	if (op == OP_ADD || op == OP_SUBTRACT) {
-		bound->expr.kind = sum_kind(op, kind, y->expr.kind);
-		bound->unit = unit;
+		result->expr.kind = sum_kind(op, kind, y->expr.kind);
+		result->unit = unit;
 	} else if (op == OP_DIVIDE && is_count(y)) {
-		bound->expr.kind = kind == KIND_DURATION || kind == KIND_BYTES ? kind : KIND_NUMBER;
-		bound->unit = unit;
+		result->expr.kind =
+			kind == KIND_DURATION || kind == KIND_BYTES ? kind : KIND_NUMBER;
+		result->unit = unit;
 	} else if ((op == OP_MULTIPLY && unit == UNIT_LITERAL && x->unit != y->unit) ||
 		   scales_unit_literal(b, op, x, y)) {
-		bound->expr.kind = KIND_DURATION;
-		bound->unit = unit;
+		result->expr.kind = KIND_DURATION;
+		result->unit = unit;
 	}
 }
 
@@ -159,7 +159,7 @@ struct bound_expr *bound_arithmetic(struct binder *b, struct span span, enum op 
 {
 	const struct bound_expr *operands[] = { x, y };
 	enum type type = common_number_type(operands, ARRAY_SIZE(operands));
-	struct bound_expr *bound;
+	struct bound_expr *result;
 
 	bound_need_number(b, x, "arithmetic");
 	bound_need_number(b, y, "arithmetic");
@@ -167,9 +167,9 @@ struct bound_expr *bound_arithmetic(struct binder *b, struct span span, enum op 
 		type = TYPE_SIGNED;
 	if (type != TYPE_REAL && (op == OP_SHIFT_LEFT || op == OP_SHIFT_RIGHT))
 		type = x->expr.type == TYPE_UNSIGNED ? TYPE_UNSIGNED : TYPE_SIGNED;
-	bound = bound_new(b, span, op, type, x, y);
-	take_meaning(b, bound, x, y);
-	return bound;
+	result = bound_new(b, span, op, type, x, y);
+	take_meaning(b, result, x, y);
+	return result;
 }
 
 static const struct bound_expr *syscall_number(struct binder *b, const struct bound_expr *name)
@@ -179,30 +179,29 @@ static const struct bound_expr *syscall_number(struct binder *b, const struct bo
 	return id < 0 ? NULL : bound_integer(b, name->expr.span, (uint64_t)id);
 }
 
-static bool is_string(const struct bound_expr *bound)
+static bool is_string(const struct bound_expr *x)
 {
-	return bound->expr.op == OP_CONSTANT && bound->expr.type == TYPE_TEXT;
+	return x->expr.op == OP_CONSTANT && x->expr.type == TYPE_TEXT;
 }
 
-/* `term`, or the number that it names, if it can be compared with the other. */
-const struct bound_expr *bound_comparable(struct binder *b, const struct bound_expr *bound,
+/* Checks that `x` can be compared with `with`. A system call's name becomes its number. */
+const struct bound_expr *bound_comparable(struct binder *b, const struct bound_expr *x,
 					  const struct bound_expr *with)
 {
-	const struct bound_expr *number = is_number(bound) ? bound : with;
+	const struct bound_expr *number = is_number(x) ? x : with;
 	const char *hint = "CAST converts one to the other.";
 
-	bound_need_key(b, bound, "a comparison");
+	bound_need_key(b, x, "a comparison");
 	bound_need_key(b, with, "a comparison");
-	(void)common_unit(b, with, bound);
-	if (!(is_text(bound) && is_number(with)) && !(is_number(bound) && is_text(with)))
-		return bound;
-	if (with->expr.kind == KIND_SYSCALL && is_string(bound)) {
-		number = syscall_number(b, bound);
+	(void)common_unit(b, with, x);
+	if (!(is_text(x) && is_number(with)) && !(is_number(x) && is_text(with)))
+		return x;
+	if (with->expr.kind == KIND_SYSCALL && is_string(x)) {
+		number = syscall_number(b, x);
 		if (!number)
-			bind_fail(
-				b, bound->expr.span, NULL, "no system call is called %s",
-				bind_shown(b, arena_text(b->arena, bound->expr.constant.text.bytes,
-							 bound->expr.constant.text.length)));
+			bind_fail(b, x->expr.span, NULL, "no system call is called %s",
+				  bind_shown(b, arena_text(b->arena, x->expr.constant.text.bytes,
+							   x->expr.constant.text.length)));
 		return number;
 	}
 	if (number->expr.symbols)
@@ -215,8 +214,8 @@ const struct bound_expr *bound_comparable(struct binder *b, const struct bound_e
 		hint = "dev_name(x) gives the device as text.";
 	else if (number->expr.kind == KIND_POINTER)
 		hint = "str(x) and user_str(x) give the text that a pointer leads to.";
-	bind_fail(b, bound->expr.span, hint, "cannot compare %s with %s",
-		  type_phrase(with->expr.type), type_phrase(bound->expr.type));
+	bind_fail(b, x->expr.span, hint, "cannot compare %s with %s", type_phrase(with->expr.type),
+		  type_phrase(x->expr.type));
 }
 
 struct bound_expr *bound_compare(struct binder *b, struct span span, enum op op,
@@ -228,7 +227,7 @@ struct bound_expr *bound_compare(struct binder *b, struct span span, enum op op,
 }
 
 /* For CASE and coalesce. Constants have no say in the kind, unless there is nothing else. */
-void bound_take_type_of(struct binder *b, struct bound_expr *bound, struct bound_exprs choices)
+void bound_take_type_of(struct binder *b, struct bound_expr *result, struct bound_exprs choices)
 {
 	const struct bound_expr *first = NULL, *shown = NULL;
 	bool alike = true, all_stacks = true;
@@ -244,7 +243,7 @@ void bound_take_type_of(struct binder *b, struct bound_expr *bound, struct bound
 			bind_fail(b, choice->expr.span, "CAST converts one to the other.",
 				  "this is %s, and an earlier choice is %s",
 				  type_phrase(choice->expr.type), type_phrase(first->expr.type));
-		bound->unit = merge_units(b, bound->unit, choice);
+		result->unit = merge_units(b, result->unit, choice);
 		all_stacks &= choice->expr.type == TYPE_STACK;
 		if (choice->expr.op == OP_CONSTANT && !choice->unit)
 			continue;
@@ -255,15 +254,15 @@ void bound_take_type_of(struct binder *b, struct bound_expr *bound, struct bound
 	if (!first)
 		return;
 	if (is_text(first)) {
-		bound->expr.type = all_stacks ? TYPE_STACK : TYPE_TEXT;
-		bound->expr.kind = all_stacks ? KIND_STACK : KIND_TEXT;
+		result->expr.type = all_stacks ? TYPE_STACK : TYPE_TEXT;
+		result->expr.kind = all_stacks ? KIND_STACK : KIND_TEXT;
 		return;
 	}
-	bound->expr.type = common_number_type(choices.items, choices.count);
+	result->expr.type = common_number_type(choices.items, choices.count);
 	if (shown && alike &&
-	    (bound->expr.type != TYPE_REAL || shown->expr.kind == KIND_DURATION)) {
-		bound->expr.kind = shown->expr.kind;
-		bound->expr.symbols = shown->expr.symbols;
+	    (result->expr.type != TYPE_REAL || shown->expr.kind == KIND_DURATION)) {
+		result->expr.kind = shown->expr.kind;
+		result->expr.symbols = shown->expr.symbols;
 	}
 }
 

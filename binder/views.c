@@ -70,8 +70,8 @@ static struct relation *bind_among(struct binder *b, const struct syntax_select 
 	table = bind_select(b, select, NULL);
 	b->around = before;
 	time = columns_find(b, &table->columns, "ts");
-	if (time && time->bound->expr.kind == KIND_TIME) {
-		table->start = time->bound;
+	if (time && time->value->expr.kind == KIND_TIME) {
+		table->start = time->value;
 		relation_add_times(b, table);
 	}
 	return table;
@@ -141,7 +141,7 @@ static struct relation *bind_builtin(struct binder *b, struct span span, const s
 
 	/* These two are about a task that is not the one running at their first event. */
 	if (table->task && (!strcmp(view->name, "wakeups") || !strcmp(view->name, "off_cpu")))
-		table->task = columns_find(b, &table->columns, "pid")->bound;
+		table->task = columns_find(b, &table->columns, "pid")->value;
 	return table;
 }
 
@@ -150,23 +150,23 @@ struct view_columns view_columns_of(struct binder *b, const struct relation *res
 	struct view_columns columns = { 0 };
 
 	LIST_EACH(column, result->columns) {
-		const struct bound_expr *bound = column->bound;
+		const struct bound_expr *x = column->value;
 
 		if (column->in_star)
 			LIST_PUSH(b->arena, columns,
 				  (struct view_column){
 					  .name = column->name,
 					  .declared = column->declared,
-					  .type = bound->expr.type,
-					  .kind = bound->expr.kind,
-					  .unit = bound->unit,
-					  .symbols = bound->expr.symbols,
-					  .is_task = bound->expr.is_task,
+					  .type = x->expr.type,
+					  .kind = x->expr.kind,
+					  .unit = x->unit,
+					  .symbols = x->expr.symbols,
+					  .is_task = x->expr.is_task,
 					  .is_alias = column->is_alias,
-					  .is_total = bound->is_total,
-					  .is_key = !(bound->traits & TRAIT_MEASURED),
-					  .only_grows = bound->only_grows,
-					  .log2_buckets = bound->log2_buckets,
+					  .is_total = x->is_total,
+					  .is_key = !(x->traits & TRAIT_NOT_KEY),
+					  .only_grows = x->only_grows,
+					  .log2_buckets = x->log2_buckets,
 				  });
 	}
 	return columns;
@@ -179,22 +179,22 @@ static struct relation *stored_relation(struct binder *b, struct span span, cons
 	struct relation *table = NEW(b->arena, struct relation);
 
 	table->grouped = true;
-	table->draft = draft_new(b, span, NODE_STORED, NULL);
-	table->draft->node.view = view->name;
+	table->tree = bound_node_new(b, span, NODE_STORED, NULL);
+	table->tree->node.view = view->name;
 	LIST_EACH(column, columns) {
-		struct bound_expr *bound = draft_column(b, table->draft, column->type, NULL);
+		struct bound_expr *result = bound_node_column(b, table->tree, column->type, NULL);
 
-		bound->expr.kind = column->kind;
-		bound->expr.symbols = column->symbols;
-		bound->expr.is_task = column->is_task;
-		bound->unit = column->unit;
-		bound->traits = column->is_key ? 0 : TRAIT_MEASURED;
-		bound->is_total = column->is_total;
-		bound->only_grows = column->only_grows;
-		bound->log2_buckets = column->log2_buckets;
+		result->expr.kind = column->kind;
+		result->expr.symbols = column->symbols;
+		result->expr.is_task = column->is_task;
+		result->unit = column->unit;
+		result->traits = column->is_key ? 0 : TRAIT_NOT_KEY;
+		result->is_total = column->is_total;
+		result->only_grows = column->only_grows;
+		result->log2_buckets = column->log2_buckets;
 		relation_add(b, table,
 			     (struct table_column){ .name = column->name,
-						    .bound = bound,
+						    .value = result,
 						    .declared = column->declared,
 						    .in_star = true,
 						    .is_alias = column->is_alias });
@@ -221,24 +221,25 @@ static struct relation *bind_row_event(struct binder *b, struct span span, const
 	LIST_EACH(column, table->columns) {
 		const struct table_column *defined =
 			columns_find(b, &definition->columns, column->name);
-		struct bound_expr *bound;
+		struct bound_expr *result;
 
-		if (!defined || !type_is_integer(column->bound->expr.type) ||
-		    !type_is_integer(defined->bound->expr.type))
+		if (!defined || !type_is_integer(column->value->expr.type) ||
+		    !type_is_integer(defined->value->expr.type))
 			continue;
-		bound = bound_copy(b, span, column->bound);
-		/* A latency travels with no sign. */
-		if (bound->expr.type == TYPE_UNSIGNED && defined->bound->expr.type == TYPE_SIGNED) {
-			bound = bound_new(b, span, OP_CAST, TYPE_SIGNED, column->bound, NULL);
-			bound->expr.size = sizeof(int64_t);
-			bound->expr.is_task = column->bound->expr.is_task;
-			bound->name = column->bound->name;
+		result = bound_copy(b, span, column->value);
+		/* The synthetic event stores a latency as unsigned. */
+		if (result->expr.type == TYPE_UNSIGNED &&
+		    defined->value->expr.type == TYPE_SIGNED) {
+			result = bound_new(b, span, OP_CAST, TYPE_SIGNED, column->value, NULL);
+			result->expr.size = sizeof(int64_t);
+			result->expr.is_task = column->value->expr.is_task;
+			result->name = column->value->name;
 			column->declared = "s64";
 		}
-		bound->expr.kind = defined->bound->expr.kind;
-		bound->expr.symbols = defined->bound->expr.symbols;
-		bound->unit = defined->bound->unit;
-		column->bound = bound;
+		result->expr.kind = defined->value->expr.kind;
+		result->expr.symbols = defined->value->expr.symbols;
+		result->unit = defined->value->unit;
+		column->value = result;
 	}
 	return table;
 }
@@ -352,6 +353,6 @@ struct relation *bind_table(struct binder *b, const struct syntax_table *node)
 	if (node->alias || !table->alias)
 		table->alias = node->alias ? node->alias : node->name;
 	if (table->event && node->alias)
-		table->draft->node.scan.alias = node->alias;
+		table->tree->node.scan.alias = node->alias;
 	return table;
 }

@@ -66,7 +66,7 @@ static const struct query *bind(struct rig *rig, const char *sql)
 {
 	struct bind_options options = { .catalog = &catalog };
 	struct statements statements = { 0 };
-	struct bound bound = { 0 };
+	struct bound_statement bound = { 0 };
 
 	if (sql_parse(&rig->arena, text_of(sql), &statements, &rig->diag) &&
 	    bind_statement(&rig->arena, statements.items, &options, &bound, &rig->diag))

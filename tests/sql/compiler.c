@@ -99,7 +99,7 @@ static void try_statement(struct attempt *attempt, const struct statement *state
 		.can_follow_names = setting & FOLLOWS_NAMES,
 		.disabled_rules = setting & NO_RULES ? "all" : NULL,
 	};
-	struct bound bound;
+	struct bound_statement bound;
 	const char *first;
 
 	if (!settled(attempt, bind_statement(&attempt->arena, statement, &binding, &bound,

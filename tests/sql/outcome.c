@@ -300,7 +300,7 @@ static bool print_script(struct printer *p, struct text text, struct bind_option
 	if (!sql_parse(&p->arena, text, &statements, diag))
 		return false;
 	LIST_EACH(statement, statements) {
-		struct bound bound;
+		struct bound_statement bound;
 
 		options.session = (struct views){ p->views[0].items, p->views[0].count };
 		options.materialized = (struct views){ p->views[1].items, p->views[1].count };
