@@ -80,9 +80,9 @@ def main():
              for match in re.finditer(r"CREATE (?:MATERIALIZED )?VIEW (\w+) AS[^;]*", sql or "")}
     failures = 0
     for number, (place, sqlhist, sql) in enumerate(cases, 1):
-        words = (["sqlhist", "-t", SCHEMA, *sqlhist] if sqlhist
-                 else ["-t", SCHEMA, reviewed(with_views(sql, views))])
-        run = subprocess.run([PROGRAM, *words], capture_output=True, text=True)
+        words = ([os.path.join(SOURCE, "tests/sql/offline-sqlhist"), *sqlhist] if sqlhist
+                 else [PROGRAM, "-t", SCHEMA, reviewed(with_views(sql, views))])
+        run = subprocess.run(words, capture_output=True, text=True)
         print(f"{'not ' if run.returncode else ''}ok {number} - {place}")
         if run.returncode:
             failures += 1

@@ -4,15 +4,10 @@
 # shellcheck source=tests/tap.sh
 . "$HISTQL_SOURCE/tests/tap.sh"
 
-# Even with -t, sqlhist looks for tracefs, to print its path. It is shown a machine with none.
-if [ -n "$(ls /sys/kernel 2>/dev/null)" ] && unshare -rm true 2>/dev/null; then
-	exec unshare -rm sh -c 'mount -n -t tmpfs none /sys/kernel && exec "$0"' "$0"
-fi
-
 calls='FROM sys_enter s JOIN sys_exit e ON s.common_pid = e.common_pid'
 
 sqlhist() {
-	"$HISTQL_BUILD/histql" sqlhist -t "$HISTQL_SOURCE/tests/schema/6.12" "$@"
+	"$HISTQL_SOURCE/tests/sql/offline-sqlhist" "$@"
 }
 
 # prints NAME PATTERN ARGUMENT...
