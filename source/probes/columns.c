@@ -36,12 +36,12 @@ static bool is_taken(const struct field_set *set, const char *name)
 	return false;
 }
 
-/* `model`'s name is only a wish. */
+/* Reuses an equal field, or adds a copy of `model`, whose name it may shorten or number. */
 static const struct field *intern(struct machine *machine, struct field_set *set,
 				  const struct field *model)
 {
 	size_t length = strlen(model->name);
-	/* The end of a long path says the most. */
+	/* A long name keeps its end, which is the innermost member. */
 	const char *stem = length <= STEM_BYTES
 				   ? model->name
 				   : arena_printf(&machine->scratch, "to_%s",
@@ -313,7 +313,7 @@ static bool follow(struct machine *machine, const char *owner, const char *name,
 	if (!member.is_through_pointer && !fetch->depth)
 		return diag_query(diag, NO_SPAN, "\"%s\" is passed by value, and is no pointer",
 				  owner);
-	/* The last step is kept for a string. */
+	/* One dereference stays free, in case the member is read as a string. */
 	if (member.is_through_pointer && fetch->depth == FETCH_DEPTH - 1)
 		return diag_query(diag, NO_SPAN, "a probe follows at most %d pointers",
 				  FETCH_DEPTH - 1);

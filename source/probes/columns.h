@@ -1,5 +1,4 @@
-/* source/probes/columns.h - makes a probe's columns and fields out of what each of its sites reads.
- */
+/* source/probes/columns.h - makes a probe's columns and fields from what each site reads. */
 #ifndef SOURCE_PROBES_COLUMNS_H
 #define SOURCE_PROBES_COLUMNS_H
 

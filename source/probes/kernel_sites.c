@@ -1,5 +1,4 @@
-/* source/probes/kernel_sites.c - finds kernel functions, and whether the kernel lets a probe on
- * them. */
+/* source/probes/kernel_sites.c - finds kernel functions, and whether they can be probed. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>

@@ -14,7 +14,7 @@ struct target {
 	const struct probe *entry, *exit;
 };
 
-/* A probe on its way to being whole. */
+/* A probe while its columns are being added. */
 struct draft {
 	struct machine *machine;
 	const struct target *target;
@@ -109,7 +109,7 @@ static size_t parameter_index(const struct prototype *prototype, const char *nam
 	return index;
 }
 
-/* Only if every function has an argument of this name, in whatever place. */
+/* Adds the column only if every function has an argument of this name, in any position. */
 static bool add_named_argument(const struct draft *draft, const char *name)
 {
 	struct operand *operands = new_operands(draft);
@@ -130,7 +130,7 @@ static bool add_named_argument(const struct draft *draft, const char *name)
 	return true;
 }
 
-/* The names that every probe table has keep their meaning. */
+/* An argument must not hide a column that every probe table has. */
 static bool is_reserved(const char *name)
 {
 	return !name[0] || !strcmp(name, "func") || !strcmp(name, "retval") ||

@@ -1,5 +1,4 @@
-/* source/probes/program_find.c - finds a program as the shell would, and a library as the loader
- * would. */
+/* source/probes/program_find.c - finds a program by $PATH, and a library as the loader does. */
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>

@@ -143,8 +143,7 @@ static bool search_file(struct search *search, struct sites *sites, struct diag 
 	read_sections(search);
 	if (errno == ENOMEM)
 		return diag_no_memory(diag);
-	/* Go moves its stacks, and dies when it meets the return address that a probe puts there.
-	 */
+	/* Go moves its stacks, and crashes on the return address that a probe plants. */
 	sites->forbids_returns = search->is_go;
 	sites->has_other_convention =
 		search->is_go || (header.e_ident[EI_CLASS] == ELFCLASS64) !=
@@ -157,7 +156,7 @@ static bool search_file(struct search *search, struct sites *sites, struct diag 
 	return false;
 }
 
-/* The search holds a file, which the machine's own jump would lose. */
+/* Catches a lack of memory here, so that the caller can still close the ELF file. */
 static bool search_guarded(struct search *search, struct sites *sites, struct diag *diag)
 {
 	struct machine *machine = search->machine;

@@ -8,11 +8,11 @@
 #include "source/lookup.h"
 
 enum {
-	DEEPEST_TYPE = 32, /* a saved file may be damaged, and have circles */
+	DEEPEST_TYPE = 32, /* a saved file may be damaged, and have cycles */
 	RESULT_REGISTERS = 2,
 };
 
-/* The kernel's own comes last, since those of the modules build on it. */
+/* A list of BTF files. vmlinux is last, and so freed last: the modules' files refer to it. */
 struct type_file {
 	struct type_file *next;
 	const char *module;

@@ -1,5 +1,4 @@
-/* source/probes/types.h - the kernel's C types, from BTF. Without BTF or libbpf, nothing has one.
- */
+/* source/probes/types.h - the kernel's C types. There are none without BTF and libbpf. */
 #ifndef SOURCE_PROBES_TYPES_H
 #define SOURCE_PROBES_TYPES_H
 
