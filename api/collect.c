@@ -20,6 +20,38 @@ static bool open_source(struct histql_statement *statement)
 			   &statement->run_options, &session->diag);
 }
 
+static bool compile_for_process(struct histql *session)
+{
+	struct histql_statement *statement = session->statement;
+	struct plan *plan = translate_compile(&statement->translator, statement->syntax,
+					      &statement->bound, PURPOSE_RUN, 0);
+
+	if (plan)
+		statement->plan = plan;
+	return plan;
+}
+
+/* No fact foretold that the kernel would refuse a trigger, but the process needs none. */
+static bool fall_back_to_process(struct histql_statement *statement)
+{
+	struct histql *session = statement->session;
+	struct diag *diag = &session->diag, refusal = *diag;
+	bool opened;
+
+	if (!diag->refusal || !statement->plan->cut || session->settings.engine != ENGINE_AUTO)
+		return false;
+	diag_clear(diag);
+	session->settings.engine = ENGINE_USER;
+	opened = session_guard(session, &statement->arena, compile_for_process) &&
+		 open_source(statement);
+	session->settings.engine = ENGINE_AUTO;
+	if (opened)
+		diag_note(diag, "the query runs in the process, because %s", refusal.message);
+	else
+		*diag = refusal;
+	return opened;
+}
+
 bool collect_start(struct histql_statement *statement)
 {
 	struct histql *session = statement->session;
@@ -37,7 +69,7 @@ bool collect_start(struct histql_statement *statement)
 	};
 
 	if (reads_events) {
-		if (!open_source(statement))
+		if (!open_source(statement) && !fall_back_to_process(statement))
 			return false;
 		options.in_scope = statement->driver.cursor->in_scope;
 		options.scope = statement->driver.cursor->scope;

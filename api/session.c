@@ -245,10 +245,21 @@ void session_forget_stop(struct histql *session)
 	(void)eventfd_read(session->wake_fd, &ignored);
 }
 
+bool session_force_facts(struct histql *session, struct facts *facts)
+{
+	return facts_force(facts, getenv("HISTQL_FACTS"), &session->diag);
+}
+
 static bool open_source(struct histql *session, const struct event_source *source, const char *path)
 {
+	struct facts facts = { 0 };
+
+	if (!session_force_facts(session, &facts))
+		return false;
 	session->source = source;
 	session->catalog = source->open(path, &session->diag);
+	if (session->catalog)
+		memcpy(session->catalog->facts.forced, facts.forced, sizeof(facts.forced));
 	return session->catalog;
 }
 
@@ -268,8 +279,10 @@ bool session_open_catalog(struct histql *session)
 
 	const char *tracefs = source_find_tracefs(diag);
 
-	if (tracefs && open_source(session, &kernel_source, tracefs))
+	if (tracefs && open_source(session, &kernel_source, tracefs)) {
 		session->tracefs = tracefs;
+		session->catalog->facts.finder = live_finder_init(&session->finder, tracefs);
+	}
 	return session->catalog;
 }
 

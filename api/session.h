@@ -8,6 +8,7 @@
 #include "api/histql.h"
 #include "binder/bind.h"
 #include "codegen/compile.h"
+#include "runtime/facts/finder.h"
 
 struct settings {
 	enum engine engine;
@@ -51,7 +52,8 @@ struct histql {
 
 	const char *tracefs; /* NULL unless the catalog is this machine's */
 	const struct event_source *source;
-	struct catalog *catalog; /* the source's; NULL until it is opened */
+	struct catalog *catalog;   /* the source's; NULL until it is opened */
+	struct live_finder finder; /* of this machine's catalog */
 
 	struct arena view_arena;
 	struct view_list views;
@@ -82,6 +84,9 @@ bool session_is_free(struct histql *session);
 /* Makes `sql` the script, in place of the last, and runs `work` on it under guard. */
 enum histql_status session_load(struct histql *session, const char *sql, size_t length,
 				const char *name, bool (*work)(struct histql *));
+
+/* Applies HISTQL_FACTS. */
+bool session_force_facts(struct histql *session, struct facts *facts);
 
 bool session_open_catalog(struct histql *session);
 

@@ -60,6 +60,7 @@ void diag_locate(struct diag *diag, struct span span)
 
 void diag_clear(struct diag *diag)
 {
+	diag->refusal = 0;
 	diag->failure = FAILURE_NONE;
 	diag->span = NO_SPAN;
 	diag->message[0] = diag->hint[0] = '\0';

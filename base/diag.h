@@ -25,6 +25,7 @@ enum failure {
 struct diag {
 	enum failure failure;
 	struct span span;
+	int refusal; /* the errno with which the kernel refused a command, if that is the error */
 	char message[1024];
 	char hint[1024];
 	struct notes *notes; /* the caller's, for diag_note(); NULL to drop them */

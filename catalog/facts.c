@@ -52,7 +52,7 @@ static const struct fact_info table[FACTS] = {
 	},
 	[FACT_SYNTHETIC_EVENTS] = {
 		.name = "synthetic_events",
-		.method = FOUND_BY_EXPERIMENT,
+		.method = FOUND_IN_README,
 		.readme = "synthetic_events",
 		FEATURE,
 		.lacked = "synthetic events (CONFIG_SYNTH_EVENTS)",
@@ -62,7 +62,7 @@ static const struct fact_info table[FACTS] = {
 	},
 	[FACT_EVENT_PROBES] = {
 		.name = "event_probes",
-		.method = FOUND_BY_EXPERIMENT,
+		.method = FOUND_IN_README,
 		.readme = "<attached-group>",
 		FEATURE,
 		.lacked = "event probes (Linux 5.15)",
@@ -128,6 +128,16 @@ static const struct fact_info table[FACTS] = {
 		.purpose = "CAPTURE 'function:...'",
 		.remedy = KERNEL_WITH("CONFIG_FUNCTION_TRACER and CONFIG_DYNAMIC_FTRACE"),
 	},
+	[FACT_IMPOSSIBLE_PID] = {
+		.name = "impossible_pid",
+		.method = FOUND_BY_EXPERIMENT,
+		.safe_value = false,
+		.in_release_0_1 = TRUTH_UNKNOWN,
+		.lacked = "pid filters above pid_max (Linux 5.16)",
+		.title = "pid filters above pid_max",
+		.purpose = "starting and stopping all triggers together",
+		.remedy = "Use Linux 5.16 or later.",
+	},
 };
 
 const struct fact_info *fact_info(enum fact fact)
@@ -188,7 +198,7 @@ bool facts_force(struct facts *facts, const char *settings, struct diag *diag)
 		if (fact == FACTS) {
 			diag_query(diag, NO_SPAN, "HISTQL_FACTS: there is no fact \"%.*s\"",
 				   (int)name.length, name.bytes);
-			return diag_hint(diag, "histql(1) lists them under ENVIRONMENT.");
+			return diag_hint(diag, "The manual lists them in kernels.md.");
 		}
 		if (!(holds || text_skip(&value, "=no")) || value.length)
 			return diag_query(diag, NO_SPAN, "HISTQL_FACTS: write %s=yes or %s=no",

@@ -19,6 +19,7 @@ enum fact {
 	FACT_STACK_TRACES,
 	FACT_SNAPSHOTS,
 	FACT_FUNCTION_TRACER,
+	FACT_IMPOSSIBLE_PID,
 	FACTS,
 };
 
@@ -34,6 +35,9 @@ enum fact_method {
 	FOUND_IN_README,
 	FOUND_BY_USE, /* no query asks: one that needs it fails with the kernel's own error */
 };
+
+/* No task ever has this id. FACT_IMPOSSIBLE_PID says whether a pid filter takes it. */
+#define IMPOSSIBLE_PID "4194304"
 
 struct fact_info {
 	const char *name; /* in files and in HISTQL_FACTS */

@@ -51,6 +51,22 @@ static uint32_t ring_kib(const struct builder *builder, enum instance_id instanc
 	return share > SMALLEST_RING_KIB ? share : SMALLEST_RING_KIB;
 }
 
+/*
+ * A pid filter that lists no real task hides all events, from triggers too. Where the kernel may
+ * refuse the id that no task can have, the highest that one could have stands in.
+ */
+static const char *no_task(const struct builder *builder)
+{
+	return fact_holds(&builder->catalog->facts, FACT_IMPOSSIBLE_PID) ? IMPOSSIBLE_PID : NO_TASK;
+}
+
+/* A kernel that refuses the one refuses all above pid_max. Rings alone can be switched instead. */
+static bool switches_ring(const struct builder *builder)
+{
+	return !builder->events.count &&
+	       fact_find(&builder->catalog->facts, FACT_IMPOSSIBLE_PID) == TRUTH_NO;
+}
+
 static void add_instance(struct builder *builder, enum instance_id instance_id, const char *suffix)
 {
 	struct program *program = &builder->program;
@@ -59,8 +75,10 @@ static void add_instance(struct builder *builder, enum instance_id instance_id, 
 	program->instances[instance_id] =
 		arena_printf(builder->arena, "%s%s", program->prefix, suffix);
 	add(builder, (struct step){ .kind = STEP_INSTANCE, .instance_id = instance_id });
-	if (instance_id == INSTANCE_MAIN)
-		set(builder, instance_id, "set_event_pid", NO_TASK);
+	if (instance_id == INSTANCE_MAIN && switches_ring(builder))
+		set(builder, instance_id, "tracing_on", "0");
+	else if (instance_id == INSTANCE_MAIN)
+		set(builder, instance_id, "set_event_pid", no_task(builder));
 	if (is_read(builder, instance_id) || instance_id == INSTANCE_CAPTURE) {
 		kib = ring_kib(builder, instance_id);
 		set(builder, instance_id, "trace_clock", "mono");
@@ -221,16 +239,32 @@ static void add_audits(struct builder *builder)
 	}
 }
 
+static void add_ring_switch(struct builder *builder)
+{
+	struct program *program = &builder->program;
+	struct step on = { STEP_APPEND, INSTANCE_MAIN, "tracing_on", "1", NULL };
+	struct step off = { STEP_APPEND, INSTANCE_MAIN, "tracing_on", "0", NULL };
+	struct step wait = { STEP_APPEND, INSTANCE_MAIN, "set_event_notrace_pid", "0", NULL };
+
+	builder_step(builder, &program->open, on);
+	builder_step(builder, &program->close, off);
+	/* Replacing a list waits until every event that is being written is in its ring. */
+	builder_step(builder, &program->close, wait);
+	builder_step(builder, &program->close, wait);
+}
+
 static void add_gate(struct builder *builder)
 {
 	struct program *program = &builder->program;
 	struct step open = { STEP_REPLACE, INSTANCE_MAIN, "set_event_pid", "", NULL };
-	struct step close = { STEP_APPEND, INSTANCE_MAIN, "set_event_pid", NO_TASK, NULL };
+	struct step close = { STEP_APPEND, INSTANCE_MAIN, "set_event_pid", no_task(builder), NULL };
 
-	if (program->gate == GATE_SCOPE) {
+	if (program->gate == GATE_SCOPE)
 		set(builder, INSTANCE_MAIN, "options/event-fork", "1");
+	if (switches_ring(builder))
+		add_ring_switch(builder);
+	if (program->gate == GATE_SCOPE || switches_ring(builder))
 		return;
-	}
 	rule_pid_filter(builder, &open, &close);
 	builder_step(builder, &program->open, open);
 	builder_step(builder, &program->close, close);

@@ -22,7 +22,7 @@ static bool append_list(const struct installation *installation, const char *fil
 }
 
 static bool admit(const struct installation *installation, const pid_t *threads, size_t count,
-		  struct diag *diag)
+		  bool *lists_any, struct diag *diag)
 {
 	pid_t *global = calloc(count, sizeof(*global));
 	struct buffer list = { 0 };
@@ -34,6 +34,7 @@ static bool admit(const struct installation *installation, const pid_t *threads,
 	for (size_t i = 0; i < count; i++)
 		if (global[i])
 			buffer_printf(&list, "%d ", global[i]);
+	*lists_any |= list.length > 0;
 	ok = ok && append_list(installation, "set_event_pid", &list, diag);
 	buffer_free(&list);
 	free(global);
@@ -44,7 +45,7 @@ static bool admit(const struct installation *installation, const pid_t *threads,
 static bool open_scope(const struct installation *installation, pid_t scope, struct diag *diag)
 {
 	struct pids threads = { 0 };
-	bool ok = true;
+	bool ok = true, lists_any = false;
 
 	for (unsigned round = 0; ok && round < MOST_ROUNDS; round++) {
 		size_t known = threads.count;
@@ -52,10 +53,13 @@ static bool open_scope(const struct installation *installation, pid_t scope, str
 		ok = pids_add_threads(&threads, scope, diag);
 		if (!ok || threads.count == known)
 			break;
-		ok = admit(installation, threads.items + known, threads.count - known, diag);
+		ok = admit(installation, threads.items + known, threads.count - known, &lists_any,
+			   diag);
 	}
 	pids_free(&threads);
-	return ok;
+	/* An empty list would let all tasks in. */
+	return ok &&
+	       (!lists_any || install_switch(installation, &installation->program->open, diag));
 }
 
 /* Puts into `missing` the ids of `wanted` that `listed` lacks. Both ascend, one a line. */
@@ -90,8 +94,9 @@ static bool close_scope(const struct installation *installation, struct diag *di
 			break;
 		ok = append_list(installation, "set_event_notrace_pid", &missing, diag);
 	}
-	/* Replacing a list waits for a grace period before the old one is freed. */
-	buffer_puts(&missing, NO_TASK);
+	/* Replacing a list waits for a grace period before the old one is freed. No scope holds the
+	 * idle task. */
+	buffer_puts(&missing, "0");
 	ok = ok && append_list(installation, "set_event_notrace_pid", &missing, diag);
 	buffer_free(&admitted);
 	buffer_free(&barred);
@@ -103,8 +108,8 @@ bool gate_open(const struct installation *installation, pid_t scope, struct diag
 {
 	const struct program *program = installation->program;
 
-	return install_switch(installation, &program->open, diag) &&
-	       (program->gate != GATE_SCOPE || open_scope(installation, scope, diag));
+	return program->gate == GATE_SCOPE ? open_scope(installation, scope, diag)
+					   : install_switch(installation, &program->open, diag);
 }
 
 bool gate_close(const struct installation *installation, struct diag *diag)

@@ -88,6 +88,8 @@ static bool report_refusal(const struct installation *installation, const struct
 		if (!control_read(control, &log_path, &log))
 			complaint = find_complaint(buffer_contents(&log), step->text);
 	}
+	if (!diag->failure)
+		diag->refusal = error;
 	diag_system(diag, "the kernel refused \"%.*s%s\" in %s/%s: %s%s%.*s%s", QUOTED_BYTES,
 		    step->text, strlen(step->text) > QUOTED_BYTES ? "..." : "", control->root,
 		    path.text, strerror(error), complaint.length ? " (" : "", (int)complaint.length,

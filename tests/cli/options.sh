@@ -47,6 +47,19 @@ wrong 'cannot run on a copy' -t "$schema" "$query"
 wrong 'no query to emit' -t "$schema" -n ';'
 expect 'an escape code in an option is shown as text' 2 '' '*\\x1b\[2J*' -F "$(printf '\033[2J')"
 
+HISTQL_FACTS=no_such=yes wrong 'there is no fact "no_such"' -t "$schema" "EXPLAIN $query"
+for setting in kprobes kprobes= kprobes=yes! kprobes=maybe,uprobes=no; do
+	HISTQL_FACTS=$setting wrong 'write kprobes=yes or kprobes=no' -t "$schema" "EXPLAIN $query"
+done
+HISTQL_FACTS=kprobes=no,hist_triggers=no expect 'a forced fact moves the work' 0 \
+	'engine: user*lacks hist triggers*' '' -t "$schema" "EXPLAIN $query"
+unset HISTQL_FACTS
+mkdir found && ln -s "$schema/events" found/events
+printf 'has impossible_pid\nlacks some_later_fact\n' | cat "$schema/histql-schema" - >found/histql-schema
+expect 'a schema carries findings' 0 "*'4194304' >> */set_event_pid*" '' -t found "EXPLAIN $query"
+expect 'one without them takes the safe values' 0 "*'4194303' >> */set_event_pid*" '' \
+	-t "$schema" "EXPLAIN $query"
+
 echo "$query" >same.sql
 wrong 'would overwrite' -f same.sql -o ./same.sql
 wrong 'would overwrite' -o ././same.sql <same.sql

@@ -31,7 +31,7 @@ enum {
 };
 
 static const char instances[] = "/sys/kernel/tracing/instances/";
-static const char closed_gate[] = "4194303\n";
+static const char closed_gate[] = "4194304\n";
 
 static enum {
 	INSTALLING,

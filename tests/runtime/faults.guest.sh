@@ -56,6 +56,8 @@ survives() {
 	is_clean
 }
 
+# Experiments would add moments to the first run of a scenario that the later ones lack.
+histql --check >/dev/null
 add_bystanders
 # The sample is two faults for each scenario, and others on each kernel.
 read -r turn _ < <(uname -r | cksum)

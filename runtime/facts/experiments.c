@@ -1,0 +1,270 @@
+#include "runtime/facts/experiments.h"
+
+#include <inttypes.h>
+#include <link.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "runtime/facts/experiment.h"
+
+/* Every kernel has this event, and a thread can fire it with no effect and a `pid` that it knows.
+ */
+#define WAIT "sched/sched_process_wait"
+#define WAIT_DOTTED "sched.sched_process_wait"
+
+static const struct operand pid = { .kind = OPERAND_FIELD, .name = "pid" };
+
+static void fire_wait(unsigned times)
+{
+	siginfo_t ignored;
+
+	while (times--)
+		(void)waitid(P_PID, (id_t)gettid(), &ignored, WEXITED | WNOHANG | WNOWAIT);
+}
+
+static struct operand constant(uint64_t value)
+{
+	return (struct operand){ .kind = OPERAND_CONSTANT, .constant = value };
+}
+
+static struct trigger keyed_by(struct experiment *experiment, struct formula key)
+{
+	struct trigger trigger = { .size = TRIGGER_SMALLEST };
+
+	LIST_PUSH(&experiment->arena, trigger.keys, key);
+	return trigger;
+}
+
+/* Stops the recording, or reading a trace of reads would never end. */
+static bool was_traced(struct experiment *experiment, const char *text)
+{
+	experiment_set(experiment, "tracing_on", "0", NULL);
+	return strstr(experiment_read(experiment, "trace"), text);
+}
+
+/* Defines and enables it. `field` may be NULL. Returns the name that its records show. */
+static const char *add_probe(struct experiment *experiment, enum event_class class,
+			     const char *location, const struct field *field)
+{
+	struct event probe = { .class = class };
+
+	LIST_PUSH(&experiment->arena, probe.sites, (struct probe_site){ .location = location });
+	if (field)
+		LIST_PUSH(&experiment->arena, probe.fields, field);
+	experiment_enable(experiment, experiment_define_probe(experiment, &probe));
+	return probe.name;
+}
+
+/* Its times cannot be compared with ours, which a time namespace may shift. */
+static bool clock_is_monotonic(struct experiment *experiment)
+{
+	experiment_set(experiment, "trace_clock", "mono", NULL);
+	return strstr(experiment_read(experiment, "trace_clock"), "[mono]");
+}
+
+static bool pid_filters_hide_events(struct experiment *experiment)
+{
+	experiment_enable(experiment, WAIT);
+	fire_wait(1);
+	experiment_set(experiment, "set_event_notrace_pid",
+		       arena_printf(&experiment->arena, "%" PRIu64, experiment->pid), NULL);
+	fire_wait(1);
+	return was_traced(experiment, "entries-written: 1/1 ");
+}
+
+static bool triggers_count_and_sum(struct experiment *experiment)
+{
+	struct trigger trigger = keyed_by(experiment, formula_of(pid));
+
+	LIST_PUSH(&experiment->arena, trigger.sums, pid);
+	experiment_add_trigger(experiment, WAIT, &trigger);
+	fire_wait(3);
+	return experiment_hist_has(experiment, WAIT,
+				   "{ pid: %" PRIu64 " } hitcount: 3 pid: %" PRIu64 " ",
+				   experiment->pid, 3 * experiment->pid);
+}
+
+/* Older kernels take a-b-c for a-(b-c). */
+static bool triggers_compute(struct experiment *experiment)
+{
+	struct formula product = { { pid, constant(8), pid, pid }, { '*', '-', '-' }, 4 };
+	struct formula quotient = { { pid, constant(6), constant(2), constant(1) },
+				    { '*', '/', '+' },
+				    4 };
+	struct operand bucket = { OPERAND_FIELD, "pid", MODIFIER_BUCKETS, 10 };
+	struct trigger trigger = keyed_by(experiment, product);
+	uint64_t value = experiment->pid, low = value - value % 10;
+
+	LIST_PUSH(&experiment->arena, trigger.keys, quotient);
+	LIST_PUSH(&experiment->arena, trigger.keys, formula_of(bucket));
+	experiment_add_trigger(experiment, WAIT, &trigger);
+	fire_wait(1);
+	return experiment_hist_has(experiment, WAIT, ": %" PRIu64 ",", 6 * value) &&
+	       experiment_hist_has(experiment, WAIT,
+				   ": %" PRIu64 ", pid: ~ %" PRIu64 "-%" PRIu64 " }", 3 * value + 1,
+				   low, low + 9);
+}
+
+static bool synthetic_events_carry_values(struct experiment *experiment)
+{
+	static const struct field field = { .name = "pid", .size = 4, .stored_signed = true };
+	struct trigger receiver = keyed_by(experiment, formula_of(pid)), sender = receiver;
+	struct action action = { .handler = ON_MATCH,
+				 .subject = WAIT_DOTTED,
+				 .kind = ACTION_TRACE };
+	struct arena *arena = &experiment->arena;
+	struct synthetic synthetic = { 0 };
+	const char *event;
+
+	LIST_PUSH(arena, synthetic.fields, &field);
+	event = experiment_define_synthetic(experiment, &synthetic);
+	experiment_add_trigger(experiment, event, &receiver);
+	action.synthetic = synthetic.name;
+	LIST_PUSH(arena, action.parameters,
+		  (struct operand){ .kind = OPERAND_VARIABLE, .name = "sent" });
+	LIST_PUSH(arena, sender.variables, (struct variable){ "sent", formula_of(pid) });
+	LIST_PUSH(arena, sender.actions, &action);
+	experiment_add_trigger(experiment, WAIT, &sender);
+	fire_wait(2);
+	return experiment_hist_has(experiment, event, "{ pid: %" PRIu64 " } hitcount: 2 ",
+				   experiment->pid);
+}
+
+static bool event_probes_fetch(struct experiment *experiment)
+{
+	static const struct fetch fetch = { .origin = FETCH_FIELD, .name = "pid" };
+	static const struct field field = {
+		.name = "fetched", .size = 4, .stored_signed = true, .fetches = &fetch
+	};
+
+	add_probe(experiment, EVENT_EPROBE, WAIT_DOTTED, &field);
+	fire_wait(1);
+	return was_traced(experiment, arena_printf(&experiment->arena, " fetched=%" PRIu64 " ",
+						   experiment->pid));
+}
+
+static bool syscalls_fire_events(struct experiment *experiment)
+{
+	experiment_enable(experiment, "syscalls/sys_enter_close");
+	return was_traced(experiment, " sys_close("); /* of the file that enabled it */
+}
+
+static bool kprobes_fire(struct experiment *experiment)
+{
+	static const struct fetch fetch = { .origin = FETCH_ARGUMENT, .operand = 1 };
+	static const struct field field = { .name = "first", .size = 4, .fetches = &fetch };
+
+	add_probe(experiment, EVENT_KPROBE, "vfs_read", &field);
+	experiment_read(experiment, "tracing_on");
+	return was_traced(experiment, " first=");
+}
+
+struct code_place {
+	uintptr_t address, offset;
+	const char *file;
+};
+
+static int find_place(struct dl_phdr_info *object, size_t size, void *data)
+{
+	struct code_place *place = data;
+
+	(void)size;
+	for (size_t i = 0; i < object->dlpi_phnum; i++) {
+		const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+		uintptr_t within = place->address - object->dlpi_addr - segment->p_vaddr;
+
+		if (segment->p_type == PT_LOAD && within < segment->p_filesz) {
+			place->file = object->dlpi_name[0] ? object->dlpi_name : "/proc/self/exe";
+			place->offset = segment->p_offset + within;
+			return 1;
+		}
+	}
+	return 0;
+}
+
+/* The kernel cannot probe Thumb code. */
+#ifdef __thumb__
+__attribute__((target("arm")))
+#endif
+static unsigned
+probed_function(unsigned value)
+{
+	return value + 1;
+}
+
+static bool uprobes_fire(struct experiment *experiment)
+{
+	unsigned (*volatile function)(unsigned) = probed_function;
+	struct code_place place = { .address = (uintptr_t)function };
+	const char *name;
+
+	experiment_needs(experiment,
+			 dl_iterate_phdr(find_place, &place) && !strchr(place.file, ' '));
+	name = add_probe(
+		experiment, EVENT_UPROBE,
+		arena_printf(&experiment->arena, "%s:0x%" PRIxPTR, place.file, place.offset), NULL);
+	function(0);
+	return was_traced(experiment, name);
+}
+
+static bool stacks_are_recorded(struct experiment *experiment)
+{
+	experiment_set(experiment, "events/" WAIT "/trigger", "stacktrace", "!stacktrace");
+	fire_wait(1);
+	return was_traced(experiment, "<stack trace> => ");
+}
+
+/* The second event takes a snapshot that holds the first. */
+static bool snapshots_keep_events(struct experiment *experiment)
+{
+	experiment_enable(experiment, WAIT);
+	experiment_set(experiment, "events/" WAIT "/trigger", "snapshot", "!snapshot");
+	fire_wait(2);
+	return strstr(experiment_read(experiment, "snapshot"), " sched_process_wait: ");
+}
+
+static bool functions_are_traced(struct experiment *experiment)
+{
+	experiment_set(experiment, "set_ftrace_filter", "vfs_read", NULL);
+	experiment_set(experiment, "set_ftrace_pid",
+		       arena_printf(&experiment->arena, "%" PRIu64, experiment->pid), NULL);
+	experiment_set(experiment, "current_tracer", "function", "nop");
+	experiment_read(experiment, "tracing_on");
+	return was_traced(experiment, ": vfs_read ");
+}
+
+static bool impossible_pid_hides_events(struct experiment *experiment)
+{
+	experiment_enable(experiment, WAIT);
+	experiment_replace(experiment, "set_event_pid", IMPOSSIBLE_PID);
+	fire_wait(1);
+	return !was_traced(experiment,
+			   arena_printf(&experiment->arena, " pid=%" PRIu64 " ", experiment->pid));
+}
+
+static bool (*const experiments[FACTS])(struct experiment *) = {
+	[FACT_MONOTONIC_CLOCK] = clock_is_monotonic,
+	[FACT_PID_FILTERS] = pid_filters_hide_events,
+	[FACT_HIST_TRIGGERS] = triggers_count_and_sum,
+	[FACT_TRIGGER_ARITHMETIC] = triggers_compute,
+	[FACT_SYNTHETIC_EVENTS] = synthetic_events_carry_values,
+	[FACT_EVENT_PROBES] = event_probes_fetch,
+	[FACT_SYSCALL_EVENTS] = syscalls_fire_events,
+	[FACT_KPROBES] = kprobes_fire,
+	[FACT_UPROBES] = uprobes_fire,
+	[FACT_STACK_TRACES] = stacks_are_recorded,
+	[FACT_SNAPSHOTS] = snapshots_keep_events,
+	[FACT_FUNCTION_TRACER] = functions_are_traced,
+	[FACT_IMPOSSIBLE_PID] = impossible_pid_hides_events,
+};
+
+enum truth fact_try(const char *tracefs, enum fact fact, struct diag *diag)
+{
+	enum truth truth = experiment_run(tracefs, experiments[fact], diag);
+
+	/* Another tool can spoil an experiment, and a no is kept for the whole boot. */
+	if (truth == TRUTH_NO && experiment_run(tracefs, experiments[fact], diag) != TRUTH_NO)
+		return TRUTH_UNKNOWN;
+	return truth;
+}
