@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Every query in the README, the docs and the manual pages compiles; no function is left out."""
+"""Every query in the README, the docs and the man pages compiles, and no function is left out."""
 import csv
 import glob
 import os
