@@ -116,7 +116,7 @@ static const struct expr *save(struct table_build *build, struct action *action,
 	size_t column = build->hitcount + 1 + table->sums.count + table->maxima, index = 0;
 	struct cell cell = { CELL_NUMBER, NULL, 0 };
 
-	if (!field || field->layout == LAYOUT_ARRAY || strlen(field->name) < 2) {
+	if (!field || !field->name || field->layout == LAYOUT_ARRAY || strlen(field->name) < 2) {
 		refuse(&build->builder->lowering, NO_SPAN,
 		       "a maximum can only save fields beside it");
 		return entry_column(build, column, kexpr);

@@ -40,6 +40,10 @@ PAIR = "SELECT a.x FROM w{before} a JOIN w{before} b USING (x)"
 
 # The name, the SQL, and a part of the message, or None if it must work.
 CASES = [
+    ("a saved value that the event cannot give",
+     "SELECT e.comm, arg_max(e.offset & 1, e.offset / 2) FROM sys_enter_lseek e"
+     " JOIN sys_exit_lseek x ON e.common_pid = x.common_pid"
+     " WHERE e.fd = 777 AND e.comm LIKE '%o%' GROUP BY 1", None),
     ("an IN list of 5,000", where(f"ret IN ({listed('{n}00', 5000)})"), None),
     ("an IN list of 50,000", where(f"ret IN ({listed('{n}0', 50000)})"), None),
     ("5,000 strings", where("comm IN (" + listed("'task{n}'", 5000) + ")"), None),
