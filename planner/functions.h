@@ -127,7 +127,7 @@ struct call {
 struct function {
 	const char *name; /* stored views hold it, so it must never change */
 
-	/* For those that SQL calls by name. An operator has no `help`. */
+	/* An operator has no `help`. Stored views are checked against its signature too. */
 	const char *usage, *help;
 	enum binding binding;
 	size_t least_args, most_args;
