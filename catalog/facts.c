@@ -52,7 +52,7 @@ static const struct fact_info table[FACTS] = {
 	},
 	[FACT_SYNTHETIC_EVENTS] = {
 		.name = "synthetic_events",
-		.method = FOUND_IN_README,
+		.method = FOUND_BY_EXPERIMENT,
 		.readme = "synthetic_events",
 		FEATURE,
 		.lacked = "synthetic events (CONFIG_SYNTH_EVENTS)",
@@ -62,7 +62,7 @@ static const struct fact_info table[FACTS] = {
 	},
 	[FACT_EVENT_PROBES] = {
 		.name = "event_probes",
-		.method = FOUND_IN_README,
+		.method = FOUND_BY_EXPERIMENT,
 		.readme = "<attached-group>",
 		FEATURE,
 		.lacked = "event probes (Linux 5.15)",

@@ -32,7 +32,7 @@ tries_what_is_needed() {
 check_shows_all() {
 	run --check
 	expect 0 '*hist triggers,yes*the function tracer,yes*above pid_max,yes*' '' &&
-		! grep -E '^[^,]*,(no|unknown),' out && [[ $(findings) == *hist_triggers* ]] &&
+		! grep -E '^[^,]*,(no|unknown),' out && [[ $(findings) == *event_probes* ]] &&
 		[[ $(findings) != *kprobes* ]]
 }
 
@@ -56,7 +56,7 @@ runs_together() {
 	local each jobs=()
 	rm "$cache"
 	for each in 1 2 3; do
-		histql "EXPLAIN $count" >plan$each &
+		histql "EXPLAIN $count" >"plan$each" &
 		jobs+=($!)
 	done
 	for each in "${jobs[@]}"; do
@@ -84,11 +84,13 @@ interrupted() {
 		[ "$(findings)" = 'has trigger_arithmetic has impossible_pid' ]
 }
 
-# Nobody else can make an instance, or read the cache.
+# Root's group may read the formats, but neither make an instance nor read the cache.
 explains_without_root() {
-	chmod 755 .
-	setpriv --reuid 65534 --inh-caps +dac_read_search --ambient-caps +dac_read_search \
-		./histql "EXPLAIN $count" >plan
+	local mode
+	mode=$(stat -c %a $tracefs)
+	chmod 755 . $tracefs
+	setpriv --reuid 65534 ./histql "EXPLAIN $count" >plan
+	chmod "$mode" $tracefs
 	grep hist:keys plan && grep 4194303 plan
 }
 

@@ -19,7 +19,7 @@ keeps_to_scope() {
 	work steady &
 	other=$!
 	run --only "$count" -- work family
-	kill $other
+	kill "$other"
 	expect 0 4,10 ''
 }
 
