@@ -34,6 +34,7 @@ struct synthetic *builder_synthetic(struct builder *builder, const char *name)
 {
 	struct synthetic *synthetic = NEW(builder->arena, struct synthetic);
 
+	builder_require(builder, FACT_HIST_TRIGGERS);
 	builder_require(builder, FACT_SYNTHETIC_EVENTS);
 	synthetic->name = arena_printf(builder->arena, "%s_%s", builder->options->prefix, name);
 	LIST_PUSH(builder->arena, builder->synthetics, synthetic);

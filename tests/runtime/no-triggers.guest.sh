@@ -29,6 +29,8 @@ falls_back() {
 		gives 1 '' '*the kernel refused*' --engine kernel "$count" -- work seek 3
 }
 
+# This kernel grows the top-level buffer to its full size when any instance is first used.
+histql "$count" -- true >/dev/null
 clean_state=$(whole_state)
 check '--check says what is missing' gives 0 \
 	'*pid filters,yes*hist triggers,no*event probes,no*kprobes,yes*above pid_max,no*' '' --check
