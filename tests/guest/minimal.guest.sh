@@ -13,8 +13,9 @@ said() {
 
 tap_like 'it is static' "$(ldd histql 2>&1)" '*not a dynamic executable'
 for engine in kernel user; do
-	tap_like "a join, engine $engine" "$(said --engine $engine --only "SELECT count(*) AS n
-		FROM sched_process_exec JOIN sched_process_exit USING (pid)" -- /bin/true)" 'n?1?status 0'
+	tap_like "a join, engine $engine" "$(said --engine $engine "SELECT count(*) AS n
+		FROM sched_process_exec JOIN sched_process_exit USING (pid)
+		WHERE filename = '/bin/true'" -- /bin/true)" 'n?1?status 0'
 done
 tap_like 'a kprobe has numbered arguments' \
 	"$(said --only "SELECT arg1 FROM kprobe('do_group_exit')" -- /bin/false)" 'arg1?256?*status *'
