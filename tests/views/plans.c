@@ -18,7 +18,7 @@
 #include "tests/tap.h"
 
 enum {
-	FEWEST_VIEWS = 60,
+	FEWEST_VIEWS = 100,
 	MUTANTS = 40, /* of each view, for each way to make them */
 };
 
