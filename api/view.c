@@ -74,7 +74,7 @@ static bool push_view(struct histql *session, struct inlet *inlet)
 		executor_flush(executor, true);
 
 	for (const struct value *row; succeeded && (row = executor_next_row(executor));)
-		succeeded = inlet_push(inlet, 0, row);
+		succeeded = inlet_push(inlet, 0, 0, row);
 	executor_free(executor);
 	return succeeded;
 }

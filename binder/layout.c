@@ -282,6 +282,8 @@ static struct node *build(struct layout_state *p, struct node *from, struct row 
 		node->limit = from->limit;
 		*row = build_input(p, from->input, &node->input);
 		break;
+	case NODE_UNION: /* only the compiler makes one */
+		break;
 	}
 	node->width = row->count;
 	return node;

@@ -83,7 +83,12 @@ static void aggregation_push(struct exec_node *self, const struct value *row)
 			continue;
 		}
 		sample.value = formula_value(call->argument, row);
-		sample.by = call->by ? formula_value(call->by, row) : sample.value;
+		sample.by = sample.value;
+		if (call->by) {
+			sample.by = formula_value(call->by, row);
+			/* It may tie with an entry of a kernel table. */
+			sample.time = self->context->time;
+		}
 		if (sample.value->type != TYPE_NULL && sample.by->type != TYPE_NULL &&
 		    !accumulate(&call->aggregate, into, sample))
 			context_no_memory(self->context);

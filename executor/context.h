@@ -14,7 +14,8 @@ struct context {
 	struct arena arena;
 	LIST(struct formula *) formulas;     /* those that own heap memory */
 	LIST(struct exec_node *) exec_nodes; /* each before those that feed it */
-	unsigned cpu;			     /* of the row that is on its way */
+	uint64_t time;			     /* of the event that is on its way */
+	unsigned cpu;
 	bool satisfied;
 	/* Rows pass on with no status; the call that pushed them looks here afterwards. */
 	bool failed;

@@ -80,6 +80,7 @@ static struct exec_node *exec_node_for(struct context *context, const struct nod
 		return limit_new(context, node, demand.is_sole && !gives_batches(node));
 	case NODE_SCAN:
 	case NODE_STORED:
+	case NODE_UNION:
 		break;
 	}
 	return NULL;
@@ -109,6 +110,12 @@ static void build(struct executor *executor, const struct node *node, struct dem
 	struct pairing_inputs inputs = { 0 };
 	struct exec_node *running;
 
+	if (node->kind == NODE_UNION) {
+		demand.is_sole = false;
+		build(executor, node->input, demand);
+		build(executor, node->second, demand);
+		return;
+	}
 	if (changes_nothing(node))
 		node = node->input;
 	running = exec_node_for(context, node, demand, &inputs);
@@ -202,10 +209,11 @@ const struct node *inlet_node(const struct inlet *inlet)
 	return inlet->node;
 }
 
-bool inlet_push(struct inlet *inlet, unsigned cpu, const struct value *row)
+bool inlet_push(struct inlet *inlet, uint64_t time, unsigned cpu, const struct value *row)
 {
 	struct context *context = inlet->context;
 
+	context->time = time;
 	context->cpu = cpu;
 	inlet->first->push(inlet->first, row);
 	return !context->failed;

@@ -36,7 +36,7 @@ struct inlet *executor_inlet(struct executor *executor, size_t index);
 const struct node *inlet_node(const struct inlet *inlet);
 
 /* Events come in time order. `row` has the leaf's columns, and is copied if it is needed later. */
-bool inlet_push(struct inlet *inlet, unsigned cpu, const struct value *row);
+bool inlet_push(struct inlet *inlet, uint64_t time, unsigned cpu, const struct value *row);
 
 /* Adds one entry of a kernel table to its aggregate. */
 bool executor_merge(struct executor *executor, const struct partial *partial,

@@ -30,6 +30,8 @@ struct node *tree_copy(struct arena *arena, const struct node *node)
 		copy_side(arena, &copy->pair.end);
 		copy_side(arena, &copy->pair.unless);
 		COPY_LIST(arena, copy->pair.unless_keys);
+	} else if (node->kind == NODE_UNION) {
+		copy->second = tree_copy(arena, node->second);
 	} else if (node->kind == NODE_LAG) {
 		COPY_LIST(arena, copy->lag.partition);
 	} else if (node->kind == NODE_AGGREGATE) {
@@ -43,6 +45,11 @@ struct node *tree_copy(struct arena *arena, const struct node *node)
 
 size_t node_inputs(const struct node *node, struct node *inputs[3])
 {
+	if (node->kind == NODE_UNION) {
+		inputs[0] = node->input;
+		inputs[1] = node->second;
+		return 2;
+	}
 	if (node->kind != NODE_PAIR) {
 		inputs[0] = node->input;
 		return node->input != NULL;

@@ -130,6 +130,7 @@ enum operator_kind {
 	NODE_FILTER,
 	NODE_PROJECT,
 	NODE_PAIR,
+	NODE_UNION, /* the rows of `input` and of `second`, as they come */
 	NODE_LAG,
 	NODE_AGGREGATE, /* has no `input` where the kernel does the counting */
 	NODE_DISTINCT,	/* lets the first of equal rows through at once */
@@ -149,6 +150,7 @@ struct node {
 		const struct expr *condition;
 		struct exprs projections;
 		struct pair pair;
+		struct node *second;
 		struct lag lag;
 		struct grouping grouping;
 		LIST(struct sort_key) order;

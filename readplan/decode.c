@@ -170,6 +170,7 @@ static struct node *decode_operator(struct decoder *decoder, const struct json_o
 	case NODE_SCAN:
 	case NODE_STORED:
 	case NODE_PAIR:
+	case NODE_UNION:
 		break;
 	}
 	node->width = row->count;

@@ -134,6 +134,7 @@ static void put_operators(struct json_object *object, const struct node *node)
 	case NODE_SCAN:
 	case NODE_STORED:
 	case NODE_PAIR:
+	case NODE_UNION:
 		break;
 	}
 }

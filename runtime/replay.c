@@ -165,7 +165,7 @@ static inline bool deliver(struct replay *replay, const struct recorded_event *r
 	    recorded->record.size < reader->min_size)
 		return deliver_any(replay, recorded);
 	row_reader_load_direct(reader, recorded->record.bytes, recorded->time, recorded->cpu);
-	return inlet_push(reader->inlet, recorded->cpu, reader->row);
+	return inlet_push(reader->inlet, recorded->time, recorded->cpu, reader->row);
 }
 
 /* Pushes the waiting events from before `until`, and leaves the first that is not. */

@@ -172,7 +172,7 @@ __attribute__((noinline)) static bool read_and_push(struct row_reader *reader,
 		if (!(has_loaded && reader->columns[i].is_direct) &&
 		    !read_column(reader, &reader->columns[i], raw, &reader->row[i]))
 			return false;
-	return inlet_push(reader->inlet, raw->cpu, reader->row);
+	return inlet_push(reader->inlet, raw->time, raw->cpu, reader->row);
 }
 
 bool row_reader_push(struct row_reader *reader, const struct raw_event *raw)
@@ -184,7 +184,7 @@ bool row_reader_push(struct row_reader *reader, const struct raw_event *raw)
 	row_reader_load_direct(reader, record->bytes, raw->time, raw->cpu);
 	if (!reader->is_all_direct)
 		return read_and_push(reader, raw, true);
-	return inlet_push(reader->inlet, raw->cpu, reader->row);
+	return inlet_push(reader->inlet, raw->time, raw->cpu, reader->row);
 }
 
 void rows_note_unreadable(uint64_t count, struct diag *diag)

@@ -216,6 +216,9 @@ static void describe(struct described *described, const struct node *node)
 	case NODE_PAIR:
 		describe_pair(described, &node->pair);
 		break;
+	case NODE_UNION:
+		buffer_puts(line, "union all");
+		break;
 	case NODE_LAG:
 		described->names[node->width - 1] = arena_printf(
 			arena, "lag(%s)", text_for(arena, node->lag.value, input, false));

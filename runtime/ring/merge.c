@@ -82,7 +82,7 @@ static inline bool deliver_run(struct merge *merge, struct ring *ring, uint64_t 
 			merge->delivered_until = queued->time;
 			merge->delivered++;
 			row_reader_load_direct(reader, queued->bytes, queued->time, ring->cpu);
-			ok = inlet_push(reader->inlet, ring->cpu, reader->row);
+			ok = inlet_push(reader->inlet, queued->time, ring->cpu, reader->row);
 		} else {
 			ok = deliver_any(merge, ring, queued, event_type);
 		}

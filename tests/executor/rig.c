@@ -129,7 +129,7 @@ bool rig_push(struct rig *rig, const struct sample_event *event)
 			continue;
 		for (size_t j = 0; j < scan->columns.count; j++)
 			row[j] = read_column(rig, &scan->columns.items[j], event);
-		if (!inlet_push(inlet, event->cpu, row))
+		if (!inlet_push(inlet, rig->time, event->cpu, row))
 			return false;
 	}
 	return true;

@@ -215,6 +215,8 @@ static struct labels print_node(struct printer *p, const struct node *node)
 	case NODE_PAIR:
 		row = print_pair(p, &node->pair);
 		break;
+	case NODE_UNION:
+		abort();
 	case NODE_LAG:
 		buffer_printf(p->out, "%s over [%s]\n", clause(p, "lag ", node->lag.value, row),
 			      joined(p, labels_of(p, node->lag.partition, row)));
