@@ -56,6 +56,11 @@ static const struct histql_loss causes[LOSS_CAUSES] = {
 		.description = "the recording says that events are missing",
 		.remedy = "Record again with a larger buffer (trace-cmd record -b) or fewer events.",
 	},
+	[LOSS_OLD_VIEW] = {
+		.cause = "old_view",
+		.description = "a view of an earlier release can count wrongly on this kernel",
+		.remedy = "Drop the view and create it again.",
+	},
 };
 
 bool histql_loss(const struct histql_statement *statement, size_t index, struct histql_loss *loss)

@@ -68,6 +68,7 @@ static bool push_view(struct histql *session, struct inlet *inlet)
 
 	if (!executor)
 		return false;
+	view_check_assumptions(session, view);
 
 	bool succeeded =
 		view_read(session->tracefs, view, &plan, executor, losses, &session->diag) &&

@@ -5,8 +5,10 @@
  * what that release knew, and the plan is trusted only if the same commands come out. Nothing here
  * may change: a rule or built-in view that came later is off because it is not listed.
  */
+#include <stdio.h>
 #include <string.h>
 
+#include "api/statement.h"
 #include "api/view_plan.h"
 
 static const struct view builtins[] = {
@@ -103,9 +105,27 @@ bool view_migrate(const struct translator *translator, struct stored_view *view)
 	inner.arena = &scratch;
 	view->format_1->is_being_migrated = true;
 	session->catalog->facts = facts_of_release_0_1();
+	session->catalog->facts.asked = view->format_1->assumes;
 	ok = migrate_in(&inner, view, &exhausted);
 	session->catalog->facts = facts;
 	view->format_1->is_being_migrated = false;
 	arena_free(&scratch);
 	return ok;
+}
+
+/* Asking also passes the assumptions on to a view that is being migrated, and is made from this. */
+void view_check_assumptions(struct histql *session, const struct stored_view *view)
+{
+	for (enum fact fact = 0; view->format_1 && fact < FACTS; fact++) {
+		const struct fact_info *info = fact_info(fact);
+		char warning[512];
+
+		if (!view->format_1->assumes[fact] || !info->without ||
+		    truth_of(fact_holds(&session->catalog->facts, fact)) == info->in_release_0_1)
+			continue;
+		(void)snprintf(warning, sizeof(warning),
+			       "view \"%s\" was made by release 0.1.0, and on this kernel ",
+			       view->definition.name);
+		loss_suspect(&session->statement->losses, LOSS_OLD_VIEW, warning, info->without);
+	}
 }

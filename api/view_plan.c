@@ -53,6 +53,7 @@ bool view_add_inputs(const struct translator *translator, const struct node *nod
 	plan = NEW(translator->arena, struct read_plan);
 	if (!view_load_plan(translator, view, plan))
 		return false;
+	view_check_assumptions(translator->session, view);
 	add_once(translator->arena, inputs, &plan->program);
 	LIST_EACH(input, plan->inputs)
 		add_once(translator->arena, inputs, *input);

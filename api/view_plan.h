@@ -30,4 +30,7 @@ bool view_make_plan(const struct translator *translator, const struct view_defin
 /* api/view_migration.c: works out the plan of a view of format 1, for view_file_plan(). */
 bool view_migrate(const struct translator *translator, struct stored_view *view);
 
+/* Reports a loss if a view of format 1, once loaded, took for granted what this kernel lacks. */
+void view_check_assumptions(struct histql *session, const struct stored_view *view);
+
 #endif

@@ -159,6 +159,8 @@ enum truth fact_find(const struct facts *facts, enum fact fact)
 {
 	enum truth truth = facts->forced[fact];
 
+	if (facts->asked)
+		facts->asked[fact] = true;
 	if (truth == TRUTH_UNKNOWN && facts->finder && table[fact].method == FOUND_BY_EXPERIMENT)
 		truth = facts->finder->find(facts->finder, fact);
 	return truth == TRUTH_UNKNOWN ? facts->described[fact] : truth;

@@ -50,6 +50,8 @@ struct fact_info {
 		in_release_0_1; /* what that release took for granted; unknown for `safe_value` */
 	bool is_essential;	/* no live query runs without it */
 	const char *lacked;	/* follows "this kernel lacks" */
+	const char
+		*without; /* what goes wrong in a stored view that took it for granted; or NULL */
 	const char *title, *purpose, *remedy; /* its line of --check */
 };
 
@@ -63,6 +65,7 @@ struct facts {
 	enum truth forced[FACTS];
 	struct fact_finder *finder;  /* may be NULL */
 	enum truth described[FACTS]; /* by the README or a saved schema */
+	bool *asked;		     /* if set, marks each fact that is asked for */
 };
 
 const struct fact_info *fact_info(enum fact fact);

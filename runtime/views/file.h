@@ -2,6 +2,7 @@
 #ifndef RUNTIME_VIEWS_FILE_H
 #define RUNTIME_VIEWS_FILE_H
 
+#include "catalog/facts.h"
 #include "readplan/read_plan.h"
 
 #define STORE_DIRECTORY "/run/histql"
@@ -38,6 +39,7 @@ struct format_1 {
 	struct program commands;
 	uint32_t table_size;
 	bool is_being_migrated;
+	bool assumes[FACTS]; /* the facts that its commands depend on, once it is migrated */
 };
 
 enum view_outcome {
