@@ -59,7 +59,7 @@ views_of_views_open() {
 }
 
 other_commands_are_refused() {
-	install_view exact_wide && sed -i 's/^512$/256/' /run/histql/exact_wide.view || return
+	install_view exact_wide && sed -i 's/fd = 777/fd = 778/' /run/histql/exact_wide.view || return
 	run 'SELECT * FROM exact_wide'
 	histql 'DROP MATERIALIZED VIEW exact_wide' && expect 1 '' '*compiled differently*'
 }
@@ -92,7 +92,7 @@ listed_or_lacks_descriptors() {
 		(ulimit -n "$limit" && exec histql -F csv 'SHOW VIEWS') >out 2>err
 		outcome $?
 		[ "$status" = 0 ] && break
-		[[ $err != *'cannot read the stored views: Too many open files'* ]] || refusals=1
+		[[ $err != *'/run/histql: Too many open files'* ]] || refusals=1
 	done
 	histql "$drop" && expect 0 '*seeks*' && ((refusals))
 }
@@ -108,6 +108,7 @@ check 'format 1: row views and views of them open' views_of_views_open
 check 'format 1: a view that compiles to other commands is refused' other_commands_are_refused
 check 'reading needs neither the probed program nor the directory' needs_no_program
 check 'a view whose plan is cut off can be dropped' damaged_view_goes "SELECT count(*) $seeks" "\$d"
-check 'so can one whose commands are damaged' damaged_view_goes "SELECT e.offset $pairs" '2s/hist/h/g'
+check 'so can one whose commands are damaged' damaged_view_goes \
+	"SELECT CAST(e.offset AS u64) AS at $pairs" '2s/hist/h/g'
 check 'a lack of descriptors hides no view' listed_or_lacks_descriptors
 tap_done
