@@ -263,6 +263,22 @@ def test_losses(folder: Path) -> None:
            "does not say how many")
 
 
+def test_record_counts(folder: Path) -> None:
+    for name, read, unread, missing in [
+            ("statistics from after the last reading", EVENTS, 0, 0),
+            ("from before it", 40, EVENTS - 40, 0),
+            ("events that came after it", EVENTS, 77, 0),
+            ("statistics from while events still came", 40, 50, 0),
+            ("fewer records than were read", EVENTS + 5, 0, 5),
+            ("fewer than were read and unread", 40, EVENTS - 33, 7),
+            ("fewer than were unread", 0, EVENTS + 9, 9)]:
+        halves = [(read // 2, unread // 2), (read - read // 2, unread - unread // 2)]
+        options = [(STATISTICS, f"CPU: {cpu}\nentries: {left}\nread events: {taken}\n")
+                   for cpu, (taken, left) in enumerate(halves)]
+        expect(name, ask(Recording(options=options).write(folder / "t.dat")), [WHOLE],
+               3 if missing else 0, f" {missing} events lost" if missing else "")
+
+
 def test_damage(folder: Path) -> None:
     path, rng = folder / "t.dat", random.Random(1)
     paths = forms(Recording(options=[(STATISTICS, f"CPU: 0\nentries: {EVENTS}\n")]), folder)
@@ -309,7 +325,7 @@ def main() -> int:
         print("1..0 # SKIP needs libtracecmd")
         return 0
     with tempfile.TemporaryDirectory() as folder:
-        for test in test_machines, test_losses, test_damage:
+        for test in test_machines, test_losses, test_record_counts, test_damage:
             test(Path(folder))
     print(f"1..{len(results)}")
     return not all(results)

@@ -226,8 +226,8 @@ static void read_option(struct walk *walk, uint64_t id, uint64_t size)
 		read_buffer_option(walk);
 	} else if (id == OPTION_CPU_STATISTICS && size) {
 		value = text(walk, size);
-		contents->kept +=
-			statistic(value, "\nentries:") + statistic(value, "\nread events:");
+		contents->read += statistic(value, "\nread events:");
+		contents->unread += statistic(value, "\nentries:");
 		contents->overwritten += statistic(value, "\noverrun:");
 		contents->refused += statistic(value, "\ncommit overrun:") +
 				     statistic(value, "\ndropped events:");

@@ -31,7 +31,8 @@ struct contents {
 	const char *architecture; /* as `uname -m`; "" if the file does not say */
 	const char *clock;	  /* the same */
 	bool converts_clock;	  /* the file says how to turn its ticks into nanoseconds */
-	uint64_t kept, overwritten, refused; /* events, by the kernel's own statistics */
+	/* Events, by the kernel's own statistics. */
+	uint64_t read, unread, overwritten, refused;
 	LIST(struct instance_data) instances;
 };
 

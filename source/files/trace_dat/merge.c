@@ -313,16 +313,27 @@ static void note_subscription(const struct trace_dat *file,
 			  file->path, event->system, event->name);
 }
 
+/*
+ * trace-cmd takes the statistics before its last reading or after it. After it, the events that are
+ * still unread came too late for the file. That is so if it holds just those that were read.
+ */
+static uint64_t promised_records(const struct contents *contents, uint64_t records)
+{
+	return contents->read + (records && records == contents->read ? 0 : contents->unread);
+}
+
 static void finish(const struct trace_dat *file, struct cpu_merge *merge, struct diag *diag)
 {
-	const struct contents *contents = &file->contents;
+	uint64_t promised = promised_records(&file->contents, merge->records);
 
-	/* Damage can leave pages that look right; but so can `trace-cmd split`. */
-	if (merge->records < contents->kept)
+	/* Damage can leave pages that look right. */
+	if (merge->records < promised) {
+		merge->losses->events[LOSS_RECORDING] += promised - merge->records;
 		diag_note(diag,
-			  "%s holds %" PRIu64 " records, but the kernel kept %" PRIu64
-			  ": it is a part of a recording, or damaged",
-			  file->path, merge->records, contents->kept);
+			  "%s holds %" PRIu64 " records, and its statistics say %" PRIu64
+			  ": it is damaged or split, or another reader took events",
+			  file->path, merge->records, promised);
+	}
 	if (merge->unknown)
 		diag_note(diag, "%" PRIu64 " records in %s are of events that it does not describe",
 			  merge->unknown, file->path);
