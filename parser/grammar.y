@@ -494,6 +494,9 @@ sqlhist_field
 	: NAME				{ $$ = syntax_name(parser, @$, NULL, NULL, $1); }
 	| NAME '.' NAME			{ $$ = syntax_name(parser, @$, NULL, $1, $3); }
 	| NAME '.' NAME '.' NAME	{ $$ = syntax_name(parser, @$, $1, $3, $5); }
+	| NAME '.' NAME '.' NAME '.' NAME {
+		$$ = syntax_name(parser, @$, $1, $3, arena_printf(parser->arena, "%s.%s", $5, $7));
+	}
 	;
 
 sqlhist_table

@@ -21,6 +21,7 @@ struct resolver {
 static const struct field time_field = {
 	.name = "common_timestamp", .declared = "u64", .size = 8, .kind = KIND_TIME
 };
+static const struct field cpu_field = { .name = "common_cpu", .declared = "u32", .size = 4 };
 static const struct field stack_field = { .name = "common_stacktrace",
 					  .declared = "",
 					  .layout = LAYOUT_DYNAMIC_ARRAY,
@@ -49,9 +50,17 @@ static bool find_field(struct resolver *r, const char *name, struct sqlhist_fiel
 		const char *name;
 		const struct field *field;
 	} special[] = {
-		{ "TIMESTAMP", &time_field },	       { "TIMESTAMP_USECS", &time_field },
-		{ "common_timestamp", &time_field },   { "STACKTRACE", &stack_field },
-		{ "common_stacktrace", &stack_field }, { "COMM", &comm_field },
+		{ "TIMESTAMP", &time_field },
+		{ "TIMESTAMP_USECS", &time_field },
+		{ "common_timestamp", &time_field },
+		{ "STACKTRACE", &stack_field },
+		{ "common_stacktrace", &stack_field },
+		{ "COMM", &comm_field },
+		{ "common_comm", &comm_field },
+		{ "common_cpu", &cpu_field },
+		{ "CPU", &cpu_field },
+		{ "common_timestamp.usecs", &time_field },
+		{ "TIMESTAMP.usecs", &time_field },
 	};
 	const struct event *event = r->query->events[found->side].event;
 	struct nearest nearest = { .wanted = name };
@@ -61,9 +70,10 @@ static bool find_field(struct resolver *r, const char *name, struct sqlhist_fiel
 		if (strcasecmp(special[i].name, name) != 0)
 			continue;
 		found->field = special[i].field;
-		found->in_microseconds = strcasestr(name, "_USECS") != NULL;
+		found->in_microseconds = strcasestr(name, "USECS") != NULL;
 	}
-	if (!found->field || (found->field == &comm_field && own_field(event, name)))
+	if (!found->field ||
+	    ((found->field == &comm_field || found->field == &cpu_field) && own_field(event, name)))
 		found->field = own_field(event, name);
 	if (found->field)
 		return true;
@@ -94,10 +104,26 @@ static unsigned sides_named(const struct sqlhist_query *query, const struct synt
 	return by_alias ? by_alias : by_event;
 }
 
+/* The parser takes the field of `x.common_timestamp.usecs` for an event, and x for its system. */
+static struct syntax with_usecs_in_name(struct resolver *r, const struct syntax *node)
+{
+	struct syntax joined = *node;
+
+	if (!node->table || strcasecmp(node->name, "usecs") != 0 || sides_named(r->query, node) ||
+	    (strcasecmp(node->table, time_field.name) != 0 &&
+	     strcasecmp(node->table, "TIMESTAMP") != 0))
+		return joined;
+	joined.name = arena_printf(r->arena, "%s.%s", node->table, node->name);
+	joined.table = node->system;
+	joined.system = NULL;
+	return joined;
+}
+
 /* `if_both` is the side to take where an event is joined to itself and has no aliases. */
-static bool resolve(struct resolver *r, const struct syntax *node, enum sqlhist_side if_both,
+static bool resolve(struct resolver *r, const struct syntax *written, enum sqlhist_side if_both,
 		    struct sqlhist_field *found)
 {
+	const struct syntax name = with_usecs_in_name(r, written), *node = &name;
 	const struct sqlhist_query *query = r->query;
 	unsigned sides = node->table ? sides_named(query, node) : 1U << SQLHIST_START;
 
@@ -144,9 +170,6 @@ static bool resolve_or_label(struct resolver *r, const struct syntax *node,
 
 static bool check_value(struct resolver *r, const struct sqlhist_field *value)
 {
-	if (value->field == &comm_field)
-		return diag_query(r->diag, value->span, "COMM can be used only in WHERE") ||
-		       diag_hint(r->diag, "CAST(common_pid AS COMM) shows a name beside each pid.");
 	return value->field->layout != LAYOUT_TRAILING_TEXT ||
 	       diag_query(r->diag, value->span, "\"%s\" can be used only in WHERE",
 			  value->field->name);
@@ -218,14 +241,18 @@ static bool bind_value(struct resolver *r, const struct syntax *node, struct sql
 	in_microseconds = !strcasecmp(name->name, "TIMESTAMP_DELTA_USECS");
 	if (!name->table && (in_microseconds || !strcasecmp(name->name, "TIMESTAMP_DELTA"))) {
 		column->sign = '-';
-		column->left = (struct sqlhist_field){ SQLHIST_END, &time_field, in_microseconds,
-						       node->span };
+		column->left = (struct sqlhist_field){ .side = SQLHIST_END,
+						       .field = &time_field,
+						       .in_microseconds = in_microseconds,
+						       .span = node->span };
 		column->right = column->left;
 		column->right.side = SQLHIST_START;
 		return true;
 	}
-	return resolve(r, name, SQLHIST_SIDES, &column->left) && check_value(r, &column->left) &&
-	       (node == name || bind_cast(r, node, column));
+	if (!resolve(r, name, SQLHIST_SIDES, &column->left) || !check_value(r, &column->left))
+		return false;
+	column->left.is_task_name = column->left.field == &comm_field;
+	return node == name || bind_cast(r, node, column);
 }
 
 static bool bind_column(struct resolver *r, const struct syntax_item *item)
@@ -243,7 +270,7 @@ static bool bind_column(struct resolver *r, const struct syntax_item *item)
 		return diag_query(r->diag, item->span, "this column needs a label") ||
 		       diag_hint(r->diag, "Add AS and a name.");
 	if (!column.name)
-		column.name = column.left.field->name;
+		column.name = column.left.is_task_name ? "comm" : column.left.field->name;
 	if (r->query->is_join && !is_identifier(column.name))
 		return diag_query(r->diag, item->span,
 				  "a label takes only letters, digits and underscores");
@@ -260,6 +287,9 @@ static bool bind_key(struct resolver *r, const struct syntax *equality)
 	    !resolve_or_label(r, equality->args.items[1], SQLHIST_END, &y) || !check_value(r, &x) ||
 	    !check_value(r, &y))
 		return false;
+	if (x.field == &comm_field || y.field == &comm_field)
+		return diag_query(r->diag, equality->span, "ON cannot compare the task's name") ||
+		       diag_hint(r->diag, "Compare common_pid.");
 	if (x.side == y.side)
 		return diag_query(r->diag, equality->span, "ON compares a field of each event");
 	if ((is_text(x.field) || is_text(y.field)) &&
@@ -283,6 +313,9 @@ static bool check_test(struct resolver *r, const struct syntax *node, const stru
 	if (field == &time_field || field == &stack_field)
 		return diag_query(r->diag, node->span,
 				  "a filter cannot test the time or the stack");
+	/* The kernel takes this filter, and never passes it. */
+	if (field == &cpu_field && node->kind == SYNTAX_BIT_AND)
+		return diag_query(r->diag, node->span, "a filter cannot test the bits of the CPU");
 	if (with_text != (is_text(field) || points_to_text))
 		return diag_query(r->diag, node->span, "\"%s\" must be compared with a %s",
 				  field->name, with_text ? "number" : "string");
@@ -380,6 +413,38 @@ static bool bind_where(struct resolver *r, const struct syntax *where)
 	return true;
 }
 
+static bool is_keyed_by_task(const struct sqlhist_event *event)
+{
+	LIST_EACH(key, event->keys)
+		if (!strcmp(key->field->name, "common_pid"))
+			return true;
+	return false;
+}
+
+/* A trigger has no field for the name. It keeps that of the task that first hit each entry. */
+static bool check_task_names(struct resolver *r)
+{
+	const struct sqlhist_query *query = r->query;
+	bool has_any = false;
+
+	LIST_EACH(column, query->columns) {
+		if (!column->left.is_task_name)
+			continue;
+		if (query->is_join && !is_keyed_by_task(&query->events[column->left.side]))
+			return diag_query(r->diag, column->span,
+					  "comm would name the wrong task unless ON has its "
+					  "event's common_pid") ||
+			       diag_hint(r->diag, "Select a field such as next_comm, or use "
+						  "histql's own SQL.");
+		has_any = true;
+	}
+	if (has_any)
+		diag_note(r->diag,
+			  "warning: comm is the name that each pid had when it was first seen%s",
+			  query->is_join ? "" : ", and each pid has a row of its own");
+	return true;
+}
+
 static bool find_event_of(struct catalog *catalog, const struct syntax_table *table,
 			  struct sqlhist_event *bound, struct diag *diag)
 {
@@ -409,5 +474,5 @@ bool sqlhist_bind(struct arena *arena, struct catalog *catalog, struct text sql,
 	for (size_t i = 0; join && i < join->on->args.count; i++)
 		if (!bind_key(&r, join->on->args.items[i]))
 			return false;
-	return !select->where || bind_where(&r, select->where);
+	return check_task_names(&r) && (!select->where || bind_where(&r, select->where));
 }

@@ -11,12 +11,14 @@ enum sqlhist_side {
 	SQLHIST_SIDES,
 };
 
-/* The time, the stack and the task's name are fields too, under the kernel's names for them. */
+/* The time, the CPU, the stack and the task's name are fields too, under the kernel's names for
+ * them. */
 struct sqlhist_field {
 	enum sqlhist_side side;
 	const struct field *field;
 	bool in_microseconds;
 	struct span span;
+	bool is_task_name; /* as a column, which the kernel looks up by common_pid */
 };
 
 enum sqlhist_cast {

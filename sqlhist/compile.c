@@ -40,6 +40,10 @@ struct sqlhist_builder {
 
 static struct operand operand_of(const struct sqlhist_field *field)
 {
+	if (field->is_task_name)
+		return (struct operand){ .kind = OPERAND_FIELD,
+					 .name = "common_pid",
+					 .modifier = MODIFIER_EXECNAME };
 	return (struct operand){
 		.kind = OPERAND_FIELD,
 		.name = field->field->name,
@@ -301,7 +305,8 @@ static bool add_saved(struct sqlhist_builder *b, struct action *action)
 	char *list = arena_printf(b->arena, "%s", b->options->saved), *rest;
 
 	for (char *name = strtok_r(list, ", ", &rest); name; name = strtok_r(NULL, ", ", &rest)) {
-		if (!event_field(event, name) && strcmp(name, "common_timestamp") != 0)
+		if (!event_field(event, name) && strcmp(name, "common_timestamp") != 0 &&
+		    strcmp(name, "common_cpu") != 0)
 			return diag_query(b->diag, NO_SPAN,
 					  "event \"%s\" has no field \"%s\" to save", event->name,
 					  name);

@@ -50,6 +50,16 @@ prints "arithmetic on the end's fields uses up the start" 'ev__e1=ret-id,ev__e2=
 prints '-s needs a start, and fires no event' \
 	'ev__e1=ret,ev__e2=$ev__s2:onchange($ev__e1).snapshot():size' \
 	-n ev -c ret -s "SELECT s.id, e.ret $calls"
+for time in common_timestamp x.common_timestamp raw_syscalls.sys_exit.common_timestamp; do
+	prints "$time.usecs" "keys=common_timestamp.usecs'" "SELECT $time.usecs FROM sys_exit x"
+done
+prints 'a latency in microseconds' 'ev__s1=common_timestamp.usecs*=common_timestamp.usecs-$ev__s1' \
+	-n ev "SELECT e.common_timestamp.usecs - s.common_timestamp.usecs AS lat $calls"
+prints 'the CPU and the name' 'warning: comm*keys=common_cpu,common_pid.execname if common_cpu < 2' \
+	'SELECT common_cpu, comm FROM sys_exit WHERE cpu < 2'
+prints 'the same in a join' 's:ev u32 common_cpu; char comm?16?*=common_pid.execname' \
+	-n ev "SELECT e.common_cpu, s.comm $calls"
+prints "an event's own fields come first" "keys=comm,common_cpu'" 'SELECT COMM, CPU FROM sched_waking'
 prints '-h' 'Usage: histql sqlhist' -h
 
 refuses 'unknown option -x' -x 'SELECT id FROM sys_exit'
@@ -62,6 +72,9 @@ refuses 'cannot be the name of an event' -n 'a;b' "SELECT e.ret $calls"
 refuses 'cannot be the name of an event' -n x "SELECT e.ret $calls"
 refuses 'cannot be the name of an instance' -B ../x 'SELECT id FROM sys_exit'
 refuses 'only letters, digits' "SELECT e.ret AS \`a; u64 b\` $calls"
+refuses 'would name the wrong task' 'SELECT e.comm FROM sys_enter s JOIN sys_exit e ON s.id = e.id'
+refuses "cannot compare the task's name" 'SELECT e.id FROM sys_enter s JOIN sys_exit e ON s.comm = e.comm'
+refuses 'bits of the CPU' 'SELECT id FROM sys_exit WHERE common_cpu & 1'
 refuses 'malformed number' 'SELECT id FROM sys_exit WHERE ret = 089'
 refuses 'no field "rte"*Did you mean "ret"' 'SELECT rte FROM sys_exit'
 refuses "needs its event's name" "SELECT ret $calls"
