@@ -9,6 +9,7 @@
 #include "api/view_plan.h"
 #include "base/escape.h"
 #include "base/hash.h"
+#include "runtime/tasks/census.h"
 
 void view_list_add(struct arena *arena, struct view_list *list, const struct view *view)
 {
@@ -172,6 +173,37 @@ static struct compile_options query_options(const struct settings *settings, con
 	};
 }
 
+static bool joins_on_tasks(const struct node *node)
+{
+	struct node *inputs[3];
+
+	for (size_t i = 0; node->kind == NODE_PAIR && i < node->pair.start.keys.count; i++)
+		if (node->pair.start.keys.items[i]->is_task)
+			return true;
+	for (size_t i = node_inputs(node, inputs); i > 0; i--)
+		if (joins_on_tasks(inputs[i - 1]))
+			return true;
+	return false;
+}
+
+/* Listing the tasks takes time, so it is done only where triggers may have to choose among them. */
+static bool learn_tasks(const struct translator *translator, const struct query *query,
+			struct compile_options *options)
+{
+	struct histql *session = translator->session;
+	struct census_request request = { .target = translator->target,
+					  .only_target = session->settings.only_target };
+
+	if (!run_tracer_pid(session->tracefs, gettid(), &options->own_pid, &session->diag))
+		return false;
+	if (options->engine != ENGINE_AUTO || options->mode != MODE_ONCE ||
+	    !joins_on_tasks(query->root))
+		return true;
+	request.own_pid = options->own_pid;
+	options->census = census_take(translator->arena, request, &session->diag);
+	return options->census != NULL;
+}
+
 struct plan *translate_compile(const struct translator *translator,
 			       const struct statement *statement,
 			       const struct bound_statement *bound, enum purpose purpose,
@@ -198,8 +230,7 @@ struct plan *translate_compile(const struct translator *translator,
 			options.mode = MODE_SCRIPT;
 		options.can_follow_names =
 			!session->tracefs || run_can_follow_names(session->tracefs);
-		if (is_live &&
-		    !run_tracer_pid(session->tracefs, gettid(), &options.own_pid, &session->diag))
+		if (is_live && !learn_tasks(translator, bound->query, &options))
 			return NULL;
 	}
 

@@ -81,7 +81,8 @@ static void add_instance(struct builder *builder, enum instance_id instance_id, 
 		set(builder, instance_id, "set_event_pid", no_task(builder));
 	if (is_read(builder, instance_id) || instance_id == INSTANCE_CAPTURE) {
 		kib = ring_kib(builder, instance_id);
-		set(builder, instance_id, "trace_clock", "mono");
+		if (instance_id != INSTANCE_MAIN)
+			set(builder, instance_id, "trace_clock", "mono");
 	}
 	if (kib != NEW_INSTANCE_KIB)
 		set(builder, instance_id, "buffer_size_kb",
@@ -195,14 +196,14 @@ static void add_table(struct builder *builder, const struct event_triggers *trig
 	LIST_PUSH(builder->arena, program->tables, *table);
 }
 
-static void add_hist(struct builder *builder, const struct event_triggers *triggers,
+/* Returns whether that sets the instance's clock. */
+static bool add_hist(struct builder *builder, const struct event_triggers *triggers,
 		     struct hist_trigger *hist)
 {
 	struct trigger *trigger = &hist->trigger;
 	struct buffer text = { .arena = builder->arena };
+	bool sets_clock = hist->helper && add_hist(builder, triggers, hist->helper);
 
-	if (hist->helper)
-		add_hist(builder, triggers, hist->helper);
 	/* The kernel tells triggers apart by their shape and the names of their variables only. */
 	if (!trigger->variables.count && hists_on_event(builder, triggers) > 1) {
 		struct variable tag = { builder_name(builder, "table"),
@@ -213,13 +214,27 @@ static void add_hist(struct builder *builder, const struct event_triggers *trigg
 	check_limits(builder, hist);
 	trigger->size = table_size(builder, hist);
 	trigger->clock = "mono";
-	trigger_write(trigger, &text);
+	sets_clock |= trigger_write(trigger, &text);
 	builder_trigger_step(builder, &builder->program.install, triggers->instance_id,
 			     triggers->system, triggers->name, buffer_text(&text));
 	builder->program.table_bytes += trigger->size * (ENTRY_BYTES + hist->entry_bytes +
 							 VARIABLE_BYTES * trigger->variables.count);
 	if (triggers->instance_id != INSTANCE_CAPTURE)
 		add_table(builder, triggers, hist);
+	return sets_clock;
+}
+
+static void add_hists(struct builder *builder)
+{
+	bool has_clock = false;
+
+	LIST_EACH(triggers, builder->events)
+		LIST_EACH(hist, (*triggers)->hists)
+			has_clock |= add_hist(builder, *triggers, *hist) &&
+				     (*triggers)->instance_id == INSTANCE_MAIN;
+	/* Setting a clock waits for two grace periods, even if it is the same one. */
+	if (!has_clock && is_read(builder, INSTANCE_MAIN))
+		set(builder, INSTANCE_MAIN, "trace_clock", "mono");
 }
 
 static void add_audits(struct builder *builder)
@@ -289,9 +304,7 @@ void builder_finish(struct builder *builder)
 	if (builder->uses[INSTANCE_CAPTURE])
 		add_instance(builder, INSTANCE_CAPTURE, "_capture");
 	add_all(builder, builder->before);
-	LIST_EACH(triggers, builder->events)
-		LIST_EACH(hist, (*triggers)->hists)
-			add_hist(builder, *triggers, *hist);
+	add_hists(builder);
 	add_all(builder, builder->after);
 	add_audits(builder);
 }

@@ -49,6 +49,7 @@ struct compiler {
 	struct cut cut;
 	struct rules rules;
 	struct fallbacks *fallbacks, *capture_fallbacks;
+	struct task_window window;
 	enum engine engine; /* ENGINE_KERNEL too where no process could help */
 
 	struct builder builder;
@@ -67,7 +68,9 @@ static size_t count_nodes(const struct node *node, enum operator_kind kind)
 	return count;
 }
 
-static bool build_join(struct join_builder *join, const struct node *body)
+/* `window` is NULL where the triggers must take all tasks. */
+static bool build_join(struct join_builder *join, const struct node *body,
+		       struct task_window *window)
 {
 	struct builder *builder = join->builder;
 	struct pipeline *pipeline = rule_shared_key(builder, body);
@@ -76,6 +79,8 @@ static bool build_join(struct join_builder *join, const struct node *body)
 	builder->insert_at = builder->events.count;
 	if (pipeline->obstacle)
 		refuse(&builder->lowering, pipeline->obstacle_span, "%s", pipeline->obstacle);
+	if (!builder->lowering.refusal && window)
+		rule_task_window(join, window);
 	if (!builder->lowering.refusal)
 		join_build(join);
 	return !builder->lowering.refusal;
@@ -87,15 +92,30 @@ static void refuse_left_over(struct join_builder *join)
 		refuse(&join->builder->lowering, join->left_over_span, "%s", join->why_left_over);
 }
 
+/* Either may be NULL. */
+static struct node *union_of(struct arena *arena, struct node *first, struct node *second)
+{
+	struct node *both;
+
+	if (!first || !second)
+		return first ? first : second;
+	both = NEW(arena, struct node);
+	*both = (struct node){
+		.kind = NODE_UNION, .input = first, .second = second, .width = first->width
+	};
+	return both;
+}
+
 static void build_triggers(struct compiler *compiler, enum strategy strategy)
 {
 	struct builder *builder = &compiler->builder;
 	struct cut cut = cut_find(compiler->arena, &compiler->root);
 	struct join_builder join = { .builder = builder, .fallbacks = compiler->fallbacks };
+	const struct node *body = *cut.body;
 
 	/* An emitted script has no process that could list the tasks. */
 	join.may_scope = !mode_is_unattended(compiler->options->mode);
-	if (!build_join(&join, *cut.body))
+	if (!build_join(&join, *cut.body, &compiler->window))
 		return;
 	if (way_counts(strategy)) {
 		if (compiler->options->mode == MODE_SCRIPT)
@@ -114,6 +134,9 @@ static void build_triggers(struct compiler *compiler, enum strategy strategy)
 		*cut.body = stream_rows(&join, cut.needed);
 	}
 	join_close(&join);
+	*cut.body =
+		union_of(compiler->arena, *cut.body,
+			 task_window_overflow(builder, compiler->catalog, &compiler->window, body));
 }
 
 /* The kernel must freeze the ring itself: by the time the process saw the row, it would be late. */
@@ -125,7 +148,7 @@ static void build_capture(struct compiler *compiler, const struct node *body)
 				     .may_scope = builder->program.gate == GATE_SCOPE };
 
 	builder->engine = ENGINE_KERNEL;
-	if (build_join(&join, body)) {
+	if (build_join(&join, body, NULL)) {
 		refuse_left_over(&join);
 		capture_rows(&join, compiler->query->capture);
 		join_close(&join);
@@ -169,6 +192,10 @@ static void build(struct compiler *compiler, enum strategy strategy)
 	forward_markers(builder, compiler->root, capture);
 	if (builder->lowering.refusal)
 		return;
+	/* An aggregate that ends soon would pay more for each event than it saves. */
+	if (strategy == STRATEGY_PROCESS &&
+	    (compiler->options->mode == MODE_INTERVALS || !compiler->cut.aggregate))
+		rule_task_exit(builder, compiler->catalog, compiler->root);
 	if (strategy == STRATEGY_PROCESS)
 		record_scans(builder, compiler->root, !compiler->options->can_follow_names);
 	else if (strategy != STRATEGY_FILTER_EXACTLY)
@@ -186,6 +213,7 @@ static bool attempt(struct compiler *compiler, enum strategy strategy)
 {
 	size_t tables = count_nodes(compiler->tree, NODE_SCAN);
 
+	compiler->window = (struct task_window){ 0 };
 	compiler->fallbacks = NEW_ARRAY(compiler->arena, struct fallbacks, tables);
 	tables = compiler->capture ? count_nodes(compiler->capture, NODE_SCAN) : 0;
 	compiler->capture_fallbacks = NEW_ARRAY(compiler->arena, struct fallbacks, tables);
@@ -232,6 +260,7 @@ static struct plan *finished(struct compiler *compiler, struct plan *plan, enum 
 	if (compiler->left_over && !plan->reason)
 		plan->reason = compiler->left_over;
 	plan->left_to_entries = compiler->left_to_entries;
+	plan->shares_tasks = compiler->window.keys != NULL;
 	plan->root = compiler->root;
 	plan->program = compiler->builder.program;
 	plan->cut = way_counts(strategy) ? compiler->cut.aggregate : *compiler->cut.body;

@@ -26,6 +26,14 @@ static inline bool mode_is_unattended(enum run_mode mode)
 	return mode != MODE_ONCE && mode != MODE_INTERVALS;
 }
 
+/* The machine's task ids, shortly before a run. They decide who does the work, never a result. */
+struct task_census {
+	const uint32_t *ids; /* in use; ascending, and at least one */
+	size_t count;
+	uint32_t last_id; /* given most recently */
+	uint32_t pid_max; /* all are below it */
+};
+
 struct compile_options {
 	enum engine engine; /* an unattended mode always takes ENGINE_KERNEL */
 	enum run_mode mode;
@@ -34,7 +42,8 @@ struct compile_options {
 	uint32_t table_size;   /* 0 to size each table by its key */
 	uint32_t buffer_kib;   /* per CPU; 0 for the default */
 	bool can_follow_names; /* the runtime can tell comm without a probe */
-	const char *view_name; /* MODE_ROW_VIEW: the synthetic event that the view becomes */
+	const struct task_census *census; /* NULL for a machine that has just started */
+	const char *view_name;	    /* MODE_ROW_VIEW: the synthetic event that the view becomes */
 	const char *only_rules;	    /* their names between commas; NULL for all */
 	const char *disabled_rules; /* their names between commas, or "all"; may be NULL */
 };
@@ -46,6 +55,7 @@ struct plan {
 	const char *reason;	 /* why the cut is no higher; NULL if all is in the kernel */
 	const char *
 		left_to_entries; /* why the tables count rows that their reader discards; or NULL */
+	bool shares_tasks;	 /* the process pairs the tasks that the tables have no room for */
 	LIST(const char *) rules; /* the names of those that were used */
 	const struct query *query;
 	const struct node *whole; /* the tree before it was cut */

@@ -69,6 +69,19 @@ static bool needs_event_probe(const struct recorder *recorder, const struct even
 		(recorder->by_probe_only && reads(recorder, event, READ_COMM)));
 }
 
+/* The kernel stops at the first term that fails, so one that rarely does is best at the end. */
+static const struct kpred *tested_last(struct arena *arena, const struct kpred *all,
+				       const struct kpred *term)
+{
+	struct kpreds rest = all->parts;
+
+	if (all->kind != KPRED_ALL || rest.items[0] != term)
+		return all;
+	rest.items++;
+	rest.capacity = --rest.count;
+	return kpred_and(arena, kpred_all(arena, rest), term);
+}
+
 /* The process tests every event again, so the kernel may leave out any AND-term. */
 static const struct filter *reader_filter(struct recorder *recorder, const struct reader *reader,
 					  bool for_probe)
@@ -90,7 +103,8 @@ static const struct filter *reader_filter(struct recorder *recorder, const struc
 	kpred = kpred_all(builder->arena, terms);
 	relaxed = kpred_relaxed(builder->arena, kpred, 0, for_probe);
 	recorder->exact &= kpred_equal(relaxed, kpred);
-	return triggers_filter(triggers_new(builder, 0, false), relaxed);
+	return triggers_filter(triggers_new(builder, 0, false),
+			       tested_last(builder->arena, relaxed, terms.items[0]));
 }
 
 static bool is_too_long(struct arena *arena, const struct filter *filter, size_t room)

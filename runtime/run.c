@@ -264,8 +264,9 @@ static bool look_for_losses(struct run *run)
 
 static void count_events(struct run *run)
 {
-	run->cursor.events =
-		run->collector ? collector_event_count(run->collector) : tables_hits(run->tables);
+	run->cursor.events = run->collector ? collector_event_count(run->collector) : 0;
+	if (run->cursor.has_aggregates || !run->collector)
+		run->cursor.events += tables_hits(run->tables);
 }
 
 static int wait_before(const struct run *run, uint64_t time)

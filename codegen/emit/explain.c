@@ -282,6 +282,9 @@ void plan_explain(struct arena *arena, const struct plan *plan, struct buffer *o
 		buffer_printf(out,
 			      "reader: it tests a part of WHERE on the tables' entries, as %s\n",
 			      plan->left_to_entries);
+	if (plan->shares_tasks)
+		buffer_puts(out, "tasks: triggers take those that exist and the next ids, as found "
+				 "when the run starts; the process takes the rest\n");
 	buffer_puts(out, "operators:\n");
 	explain_node(&explainer, plan->whole, 0, false, out);
 	LIST_EACH(rule, plan->rules)

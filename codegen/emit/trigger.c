@@ -126,7 +126,7 @@ static void write_action(struct writer *writer, const struct action *action)
 	buffer_putc(writer->out, ')');
 }
 
-void trigger_write(const struct trigger *trigger, struct buffer *out)
+bool trigger_write(const struct trigger *trigger, struct buffer *out)
 {
 	struct writer writer = { .out = out };
 
@@ -153,6 +153,7 @@ void trigger_write(const struct trigger *trigger, struct buffer *out)
 		buffer_puts(out, " if ");
 		filter_write(trigger->filter, out);
 	}
+	return writer.reads_time;
 }
 
 static void write_integer_type(const struct field *field, struct buffer *out)

@@ -116,7 +116,9 @@ static inline struct formula formula_of(struct operand operand)
 bool filter_can_quote(struct text text);
 
 void filter_write(const struct filter *filter, struct buffer *out);
-void trigger_write(const struct trigger *trigger, struct buffer *out);
+
+/* Returns whether it reads the time. Adding such a trigger sets its instance's clock. */
+bool trigger_write(const struct trigger *trigger, struct buffer *out);
 
 /* A line of dynamic_events. */
 void synthetic_write(const struct synthetic *synthetic, struct buffer *out);

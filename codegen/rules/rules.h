@@ -8,6 +8,7 @@
 #define CODEGEN_RULES_RULES_H
 
 #include "codegen/join/key.h"
+#include "codegen/join/task_ranges.h"
 
 /* The one thread that all scans of both trees want, or 0. `capture` may be NULL. */
 uint64_t only_pid_of(struct arena *arena, const struct node *root, const struct node *capture);
@@ -38,5 +39,30 @@ enum instance_id rule_plain_instance(struct builder *builder);
 /* The entries to ask for, where `wanted` is the default or --size. */
 uint32_t rule_size_by_key(struct builder *builder, const struct hist_trigger *hist,
 			  uint32_t wanted);
+
+/* How the process's share of a join gets comm, in the order in which they are tried. */
+enum task_names {
+	NAMES_BY_PROBE, /* which costs nothing until a task falls to the process */
+	NAMES_FOLLOWED,
+	NAMES_UNKNOWN, /* so the triggers must take all tasks */
+};
+
+/* The tasks that triggers pair. Zero it for each strategy; a restart keeps what it has learnt. */
+struct task_window {
+	const size_t *keys; /* for each link, which of its keys is the task; NULL for no window */
+	struct task_ranges ranges;
+	bool has_groups; /* some table has several entries for a task */
+	enum task_names names;
+};
+
+/* Before join_build(): adds to the pipeline the conditions that hide other tasks. */
+void rule_task_window(const struct join_builder *join, struct task_window *window);
+
+/* After join_close(): records their events, and returns `body` for them alone. Or NULL. */
+struct node *task_window_overflow(struct builder *builder, struct catalog *catalog,
+				  struct task_window *window, const struct node *body);
+
+/* Changes the joins below `node`, which run in the process. */
+void rule_task_exit(struct builder *builder, struct catalog *catalog, struct node *node);
 
 #endif

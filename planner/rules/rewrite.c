@@ -37,7 +37,7 @@ static void rewrite_side(struct rewriter *rewriter, struct side *side)
 
 static struct node *rewrite_bottom(struct rewriter *rewriter, struct node *node, struct exprs terms)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(tree_rules); i++)
+	for (size_t i = 0; rewriter->rules && i < ARRAY_SIZE(tree_rules); i++)
 		terms = tree_rules[i](rewriter, node, terms);
 	if (node->kind == NODE_PAIR) {
 		rewrite_side(rewriter, &node->pair.start);
@@ -76,6 +76,13 @@ struct node *rules_rewrite(struct arena *arena, struct catalog *catalog, struct 
 			   struct node *root)
 {
 	struct rewriter rewriter = { arena, catalog, rules, MOST_TERMS };
+
+	return rewrite(&rewriter, root, (struct exprs){ 0 });
+}
+
+struct node *filters_push_down(struct arena *arena, struct node *root)
+{
+	struct rewriter rewriter = { .arena = arena };
 
 	return rewrite(&rewriter, root, (struct exprs){ 0 });
 }

@@ -35,4 +35,7 @@ bool rule_apply(struct rules *rules, enum rule rule);
 struct node *rules_rewrite(struct arena *arena, struct catalog *catalog, struct rules *rules,
 			   struct node *root);
 
+/* The same with no rule. */
+struct node *filters_push_down(struct arena *arena, struct node *root);
+
 #endif

@@ -22,6 +22,10 @@ TRIGGER_RULE(RULE_TWO_SUMS, "two-sums", "sums both operands of a difference")
 TRIGGER_RULE(RULE_PLAIN_INSTANCE, "plain-instance",
 	     "takes a synthetic event's rows in an instance with no timestamps")
 TRIGGER_RULE(RULE_SIZE_BY_KEY, "size-by-key", "makes a table as small as its key allows")
+TRIGGER_RULE(RULE_TASK_WINDOW, "task-window",
+	     "leaves to the process the tasks that a table has no room for")
+TRIGGER_RULE(RULE_TASK_EXIT, "task-exit",
+	     "makes the process forget the starts of a task that exits")
 
 #undef TREE_RULE
 #undef TRIGGER_RULE

@@ -41,7 +41,13 @@ static int compare_pids(const void *a, const void *b)
 	return (left > right) - (left < right);
 }
 
-static bool add_pid(struct pids *pids, pid_t pid)
+void pids_sort(struct pids *pids)
+{
+	if (pids->count)
+		qsort(pids->items, pids->count, sizeof(pid_t), compare_pids);
+}
+
+bool pids_add(struct pids *pids, pid_t pid)
 {
 	if (pids->count == pids->capacity) {
 		size_t capacity = 2 * pids->capacity + 16;
@@ -65,8 +71,7 @@ int pids_add_listed(struct pids *pids, const char *directory)
 
 	if (!listing)
 		return errno == ENOENT || errno == ESRCH ? 0 : errno;
-	if (known)
-		qsort(pids->items, known, sizeof(pid_t), compare_pids);
+	pids_sort(pids);
 	while (!error && (entry = readdir(listing))) {
 		struct text name = text_of(entry->d_name);
 		uint64_t number;
@@ -76,7 +81,7 @@ int pids_add_listed(struct pids *pids, const char *directory)
 			continue;
 		pid = (pid_t)number;
 		if (!(known && bsearch(&pid, pids->items, known, sizeof(pid), compare_pids)) &&
-		    !add_pid(pids, pid))
+		    !pids_add(pids, pid))
 			error = ENOMEM;
 	}
 	(void)closedir(listing);

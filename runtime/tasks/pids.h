@@ -13,6 +13,10 @@ struct pids {
 };
 
 void pids_free(struct pids *pids);
+void pids_sort(struct pids *pids);
+
+/* False if memory runs out. */
+bool pids_add(struct pids *pids, pid_t pid);
 
 /* Whether this process and its /proc belong to the initial PID namespace. */
 bool pids_are_global(void);

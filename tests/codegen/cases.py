@@ -13,6 +13,8 @@ from pathlib import Path
 SOURCE = Path(os.environ["HISTQL_SOURCE"])
 HISTQL = Path(os.environ["HISTQL_BUILD"]) / "histql"
 ALWAYS_THE_SAME = re.compile(r"mkdir|4194303|^true >|trace_clock$|buffer_size_kb$")
+# These add the same lines to most joins, so only a case with the option +tasks has them.
+TASK_RULES = ["task-window", "task-exit"]
 
 
 def brief(command):
@@ -26,10 +28,13 @@ def brief(command):
 def outcome(case):
     options, sql = re.findall(r"^(?:\[(.*?)\] )?(.*)", case)[0]
     words = options.split()
-    settings = {"HISTQL_DISABLE_RULES": ",".join(w[1:] for w in words if w.startswith("!"))}
+    off = [w[1:] for w in words if w.startswith("!")]
+    if "+tasks" not in words and "all" not in off:
+        off += TASK_RULES
+    settings = {"HISTQL_DISABLE_RULES": ",".join(off)}
     emits = "--emit" in words
     run = subprocess.run([HISTQL, "-t", SOURCE / "tests/schema/6.12",
-                          *(word for word in words if not word.startswith("!")),
+                          *(word for word in words if not word.startswith(("!", "+"))),
                           sql if emits else "EXPLAIN " + sql],
                          capture_output=True, text=True, env={**os.environ, **settings})
     if run.returncode:

@@ -28,7 +28,8 @@ class Case:
         return f"{self.sql} {self.sabotage}"
 
     def environment(self) -> dict[str, str]:
-        return {"HISTQL_DISABLE_RULES": "" if self.rules else "all"}
+        # task-window filters the ring, in which the shim must find all that triggers see.
+        return {"HISTQL_DISABLE_RULES": "task-window" if self.rules else "all"}
 
 
 @dataclass
