@@ -61,6 +61,13 @@ static const struct histql_loss causes[LOSS_CAUSES] = {
 		.description = "a view of an earlier release can count wrongly on this kernel",
 		.remedy = "Drop the view and create it again.",
 	},
+	[LOSS_SAME_SECTOR] = {
+		.cause = "same_sector",
+		.description = "two flushes, or two requests for one sector, were in flight at once and "
+			       "could not be told apart",
+		.remedy = "Count block_rq_issue, which needs no pairing. A recording must also hold "
+			  "block_rq_requeue.",
+	},
 };
 
 bool histql_loss(const struct histql_statement *statement, size_t index, struct histql_loss *loss)

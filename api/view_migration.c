@@ -2,8 +2,8 @@
  * api/view_migration.c - gives a view of format 1 the read plan that its file lacks.
  *
  * The file has the SQL and the commands that release 0.1.0 made of it. So the SQL is compiled with
- * what that release knew, and the plan is trusted only if the same commands come out. Nothing here
- * may change: a rule or built-in view that came later is off because it is not listed.
+ * what that release knew, and the plan is trusted only if the same commands come out. No SQL or
+ * rule here may change: a rule or built-in view that came later is off because it is not listed.
  */
 #include <stdio.h>
 #include <string.h>
@@ -11,10 +11,15 @@
 #include "api/statement.h"
 #include "api/view_plan.h"
 
+#define OLD_VIEW(name, flaw)                                                                       \
+	"warning: a materialized view of histql 0.1.0 uses that release's " name ", which " flaw   \
+	"; drop the view and create it again"
+
 static const struct view builtins[] = {
 	{ .name = "block_io",
 	  .sql = "SELECT i.ts, c.dev, c.sector, i.bytes, i.rwbs, i.comm, c.ts - i.ts AS latency "
-		 "FROM block.block_rq_issue i JOIN block.block_rq_complete c USING (dev, sector)" },
+		 "FROM block.block_rq_issue i JOIN block.block_rq_complete c USING (dev, sector)",
+	  .note = OLD_VIEW("block_io", "misses and mispairs flushes") },
 	{ .name = "irqs",
 	  .sql = "SELECT e.ts, x.cpu, x.irq, e.name, x.ts - e.ts AS latency "
 		 "FROM irq.irq_handler_entry e JOIN irq.irq_handler_exit x USING (cpu, irq)" },
@@ -35,7 +40,8 @@ static const struct view builtins[] = {
 	  .sql = "SELECT w.ts, s.next_pid AS pid, s.next_comm AS comm, s.next_prio AS prio, s.cpu, "
 		 "s.ts - w.ts AS latency "
 		 "FROM sched.sched_waking w JOIN sched.sched_switch s ON w.pid = s.next_pid "
-		 "UNLESS sched.sched_switch p ON p.prev_pid = w.pid" },
+		 "UNLESS sched.sched_switch p ON p.prev_pid = w.pid",
+	  .note = OLD_VIEW("wakeups", "misses a task that is woken as it leaves its CPU") },
 };
 
 static const struct view_profile release_0_1 = {

@@ -96,6 +96,9 @@ bool view_make_plan(const struct translator *translator, const struct view_defin
 	struct diag *diag = NEW(translator->arena, struct diag);
 	const struct plan *compiled;
 
+	/* But the built-in views of an earlier release note their flaws. */
+	if (profile->builtins.count)
+		diag->notes = session->diag.notes;
 	binding.builtins = profile->builtins;
 	options.only_rules = profile->rules;
 	*plan = (struct read_plan){ 0 };

@@ -11,6 +11,7 @@
 /* `sql` is a SELECT as `struct bound_statement` gave it, and needs no other view of the session. */
 struct view {
 	const char *name, *sql;
+	const char *note; /* of a built-in one: what whoever uses it must know; or NULL */
 	bool is_stored;	  /* materialized already, so its SQL is only for show */
 	bool yields_rows; /* of such a one: it is an event, and no aggregate */
 };

@@ -291,8 +291,12 @@ void separate_idle_keys(struct binder *b, struct pair *pair, struct exprs *start
 /* views.c */
 struct relation *bind_table(struct binder *b, const struct syntax_table *node);
 const struct view *view_named(struct views views, const char *name);
-struct views builtin_views(void);
+struct relation *bind_view(struct binder *b, struct span span, const struct view *view);
 struct view_columns view_columns_of(struct binder *b, const struct relation *result);
+
+/* builtins.c. bind_builtin() returns NULL if no built-in view has that name. */
+struct views builtin_views(void);
+struct relation *bind_builtin(struct binder *b, struct span span, const char *name);
 
 /* select.c. `capture` is NULL except for the outermost SELECT of a statement. */
 struct relation *bind_select(struct binder *b, const struct syntax_select *select,

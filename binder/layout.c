@@ -161,6 +161,7 @@ static void build_pair(struct layout_state *p, struct node *from, struct node *n
 
 	node->pair.keeps_unpaired = from->pair.keeps_unpaired;
 	node->pair.replacing_loses = from->pair.replacing_loses;
+	node->pair.replaced_cause = from->pair.replaced_cause;
 	node->pair.keys_hold_cpus = from->pair.keys_hold_cpus;
 	mark_all(p, from->pair.unless_keys);
 	*row = build_side(p, &from->pair.start, &node->pair.start);

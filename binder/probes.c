@@ -195,6 +195,7 @@ static const struct bound_expr *add_returns(struct binder *b, struct relation *t
 		.start = call_side(b, table->probe, entries),
 		.end = call_side(b, probe, returns),
 		.replacing_loses = true,
+		.replaced_cause = LOSS_NESTED_CALL,
 	};
 	(void)bound_node_column(b, table->tree, TYPE_SIGNED, NULL);
 	add_columns(b, table, probe, returns, false);

@@ -6,46 +6,6 @@
 #include "base/nearest.h"
 #include "binder/binder.h"
 
-/* Where both events have a value, it is read from the later one, which need not be stored. */
-static const struct view builtins[] = {
-	{ .name = "block_io",
-	  .sql = "SELECT i.ts, c.dev, c.sector, i.bytes, i.rwbs, i.comm, c.ts - i.ts AS latency "
-		 "FROM block.block_rq_issue i JOIN block.block_rq_complete c USING (dev, sector)" },
-	{ .name = "irqs",
-	  .sql = "SELECT e.ts, x.cpu, x.irq, e.name, x.ts - e.ts AS latency "
-		 "FROM irq.irq_handler_entry e JOIN irq.irq_handler_exit x USING (cpu, irq)" },
-	/* A task in state 16 or 32 is dead, and the next to have its pid is another. */
-	{ .name = "off_cpu",
-	  .sql = "SELECT o.ts, i.next_pid AS pid, i.next_comm AS comm, o.prev_state AS state, "
-		 "o.stack, i.ts - o.ts AS latency "
-		 "FROM sched.sched_switch o JOIN sched.sched_switch i ON o.prev_pid = i.next_pid "
-		 "AND o.prev_pid != 0 AND i.next_pid != 0 AND NOT o.prev_state & 48" },
-	{ .name = "softirqs",
-	  .sql = "SELECT e.ts, x.cpu, x.vec, symbolic(x.vec) AS name, x.ts - e.ts AS latency "
-		 "FROM irq.softirq_entry e JOIN irq.softirq_exit x USING (cpu, vec)" },
-	/* On the pid alone, exit() would pair with the return of a clone() that reuses the pid. */
-	{ .name = "syscalls",
-	  .sql = "SELECT e.ts, x.pid, e.comm, x.id, syscall_name(x.id) AS name, x.ret, "
-		 "x.ts - e.ts AS latency "
-		 "FROM raw_syscalls.sys_enter e JOIN raw_syscalls.sys_exit x USING (common_pid, "
-		 "id)" },
-	{ .name = "wakeups",
-	  .sql = "SELECT w.ts, s.next_pid AS pid, s.next_comm AS comm, s.next_prio AS prio, s.cpu, "
-		 "s.ts - w.ts AS latency "
-		 "FROM sched.sched_waking w JOIN sched.sched_switch s ON w.pid = s.next_pid "
-		 "UNLESS sched.sched_switch p ON p.prev_pid = w.pid" },
-};
-
-struct views builtin_views(void)
-{
-	return (struct views){ builtins, ARRAY_SIZE(builtins) };
-}
-
-const char *bind_builtin_view_name(size_t index)
-{
-	return index < ARRAY_SIZE(builtins) ? builtins[index].name : NULL;
-}
-
 const struct view *view_named(struct views views, const char *name)
 {
 	const struct view *found = NULL;
@@ -118,7 +78,7 @@ static const struct syntax_select *parse_view(struct binder *b, const char *sql)
 	return statements.items[0].select;
 }
 
-static struct relation *bind_view(struct binder *b, struct span span, const struct view *view)
+struct relation *bind_view(struct binder *b, struct span span, const struct view *view)
 {
 	const struct surroundings *before = b->around;
 	struct surroundings *inside = NEW(b->arena, struct surroundings);
@@ -133,16 +93,6 @@ static struct relation *bind_view(struct binder *b, struct span span, const stru
 	select = parse_view(b, view->sql);
 	b->around = before;
 	return bind_among(b, select, inside);
-}
-
-static struct relation *bind_builtin(struct binder *b, struct span span, const struct view *view)
-{
-	struct relation *table = bind_view(b, span, view);
-
-	/* These two are about a task that is not the one running at their first event. */
-	if (table->task && (!strcmp(view->name, "wakeups") || !strcmp(view->name, "off_cpu")))
-		table->task = columns_find(b, &table->columns, "pid")->value;
-	return table;
 }
 
 struct view_columns view_columns_of(struct binder *b, const struct relation *result)
@@ -323,9 +273,9 @@ static struct relation *bind_bare_name(struct binder *b, struct span span, const
 		b->session_views_used[view - options->session.items] = true;
 		return bind_view(b, span, view);
 	}
-	view = view_named(options->builtins.count ? options->builtins : builtin_views(), name);
-	if (view)
-		return bind_builtin(b, span, view);
+	table = bind_builtin(b, span, name);
+	if (table)
+		return table;
 	view = view_named(options->materialized, name);
 	if (view)
 		return bind_materialized(b, span, view);

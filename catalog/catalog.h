@@ -44,6 +44,12 @@ struct catalog_ops {
 	/* Adds a stack frame as the kernel writes it: name+0x5d/0xd0 [module], or the address. */
 	void (*add_frame)(struct catalog *catalog, uint64_t address, struct buffer *out,
 			  struct diag *diag);
+	/*
+	 * Whether a file holds a record of `event`; unknown after a failure. It may read the whole
+	 * file, so no query may be running. NULL where every event can come.
+	 */
+	enum truth (*is_recorded)(struct catalog *catalog, const struct event *event,
+				  struct diag *diag);
 };
 
 struct catalog {

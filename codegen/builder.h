@@ -25,7 +25,7 @@ struct hist_count {
 /* A `struct audit` whose tables have no numbers yet. */
 struct planned_audit {
 	enum loss_cause cause;
-	struct hist_count counts[3];
+	struct hist_count counts[4];
 	uint64_t slack;
 };
 

@@ -171,7 +171,8 @@ static void yield_unpaired(struct pairing *pairing, struct value *row, bool repl
 static void replace(struct pairing *pairing, struct start *start)
 {
 	if (pairing->pair->replacing_loses)
-		pairing->start.base.context->options.losses->events[LOSS_NESTED_CALL]++;
+		pairing->start.base.context->options.losses
+			->events[pairing->pair->replaced_cause]++;
 	if (pairing->pair->keeps_unpaired)
 		yield_unpaired(pairing, start->row.values, true);
 	forget(pairing, start);

@@ -2,6 +2,7 @@
 #ifndef PLANNER_TREE_H
 #define PLANNER_TREE_H
 
+#include "base/losses.h"
 #include "planner/expr.h"
 
 enum reading {
@@ -51,8 +52,9 @@ struct pair {
 	struct side unless;
 	struct exprs unless_keys; /* over the start's row */
 	bool keeps_unpaired;	  /* LEFT JOIN */
-	bool replacing_loses;	  /* calls(): a replaced start is a LOSS_NESTED_CALL */
-	bool keys_hold_cpus;	  /* some keys are an idle task's CPU; see binder/idle.c */
+	bool replacing_loses;	  /* each start has an end of its own, so a replaced one is lost */
+	enum loss_cause replaced_cause;
+	bool keys_hold_cpus; /* some keys are an idle task's CPU; see binder/idle.c */
 };
 
 /* Whether key number `index` of two sides that must be equal is a task id. */

@@ -9,32 +9,46 @@ static struct hist_trigger *add_counter(struct event_triggers *triggers, const s
 	return counter;
 }
 
-void audit_nested_calls(struct builder *builder, struct event_triggers *end)
+/* Counts the starts that come after `closer`, a trigger of `triggers`, has used one up. */
+static struct hist_count count_next_starts(struct event_triggers *start,
+					   struct event_triggers *triggers,
+					   struct hist_trigger *closer)
 {
-	struct event_triggers *start = end->join.start,
-			      *next_starts = arena_copy(builder->arena, start, sizeof(*start));
-	struct hist_trigger *closer = end->main, *follower;
-	struct typed_operand closed;
+	struct builder *builder = start->builder;
+	struct event_triggers *next_starts = arena_copy(builder->arena, start, sizeof(*start));
+	struct typed_operand closed = hist_define(
+		triggers, closer, lower_common(&builder->lowering, triggers->table, READ_CPU, NULL),
+		"closed");
+	struct hist_trigger *follower;
 
-	if (closer->trigger.keys.count != end->join.keys.count) {
-		closer = triggers_add_keyed_hist(end, end->condition, closer->table.purpose);
-		triggers_close(end);
-	}
-	closed =
-		hist_define(end, closer,
-			    lower_common(&builder->lowering, end->table, READ_CPU, NULL), "closed");
 	next_starts->hists.count = next_starts->hists.capacity = 0;
 	next_starts->probe.clock = NULL;
 	builder->insert_at = builder->events.count;
 	follower = triggers_add_keyed_hist(triggers_add(next_starts), start->condition,
 					   start->main->table.purpose);
 	hist_consume(builder, follower, closed.operand.name);
-	LIST_PUSH(builder->arena, builder->audits,
-		  (struct planned_audit){ LOSS_NESTED_CALL,
-					  { { start->main, false, 1 },
-					    { start->main, true, -1 },
-					    { follower, false, -1 } },
-					  0 });
+	return (struct hist_count){ follower, false, -1 };
+}
+
+void audit_replaced_starts(struct builder *builder, const struct losing_link *link)
+{
+	struct event_triggers *end = link->end, *start = end->join.start;
+	struct hist_trigger *closer = end->main;
+	struct planned_audit audit = { link->cause,
+				       { { start->main, false, 1 }, { start->main, true, -1 } },
+				       0 };
+
+	if (closer->trigger.keys.count != end->join.keys.count) {
+		closer = triggers_add_keyed_hist(end, end->condition, closer->table.purpose);
+		triggers_close(end);
+	}
+	audit.counts[2] = count_next_starts(start, end, closer);
+	if (link->unless) {
+		closer = triggers_main(link->unless);
+		hist_consume(builder, closer, end->main->consumed);
+		audit.counts[3] = count_next_starts(start, link->unless, closer);
+	}
+	LIST_PUSH(builder->arena, builder->audits, audit);
 }
 
 void audit_skipped_triggers(struct builder *builder, struct event_triggers *triggers)

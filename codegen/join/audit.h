@@ -4,8 +4,11 @@
 
 #include "codegen/join/join.h"
 
-/* Counts the starts that a nested call replaced: each but a key's first must follow a pair. */
-void audit_nested_calls(struct builder *builder, struct event_triggers *end);
+/*
+ * Counts the starts that were replaced: each but a key's first must follow a pair or an UNLESS.
+ * It also makes the trigger of that UNLESS.
+ */
+void audit_replaced_starts(struct builder *builder, const struct losing_link *link);
 
 /* Under an interrupt, a synthetic event's triggers may be skipped for being nested too deep. */
 void audit_skipped_triggers(struct builder *builder, struct event_triggers *triggers);

@@ -253,18 +253,18 @@ static void add_link(struct join_builder *join, const struct link *link, struct 
 	struct event_triggers *end =
 		reader_triggers(join, link->end, keys->sides[SIDE_END].condition,
 				keys->sides[SIDE_END].kexprs, start);
+	struct event_triggers *unless = NULL;
 
 	end->join.keys_are_private = keys->are_private;
-	if (link->unless) {
-		struct event_triggers *unless =
-			reader_triggers(join, link->unless, keys->sides[SIDE_UNLESS].condition,
-					keys->sides[SIDE_UNLESS].kexprs, NULL);
-
+	if (link->unless)
+		unless = reader_triggers(join, link->unless, keys->sides[SIDE_UNLESS].condition,
+					 keys->sides[SIDE_UNLESS].kexprs, NULL);
+	if (link->replacing_loses)
+		LIST_PUSH(builder->arena, join->losing_links,
+			  (struct losing_link){ end, unless, link->replaced_cause });
+	else if (unless)
 		LIST_PUSH(builder->arena, join->discards,
 			  (struct discard){ unless, end, unless->condition });
-	}
-	if (link->replacing_loses)
-		LIST_PUSH(builder->arena, join->call_ends, end);
 	join->pending =
 		rule_early_filter(join, link, end, end, lower_conditions(join, &link->where));
 	if (link == builder->lowering.pipeline->links.items)
@@ -324,8 +324,8 @@ void join_close(struct join_builder *join)
 		triggers_close(join->flow_order.items[i]);
 	if (join->builder->lowering.refusal)
 		return;
-	LIST_EACH(end, join->call_ends)
-		audit_nested_calls(join->builder, *end);
+	LIST_EACH(link, join->losing_links)
+		audit_replaced_starts(join->builder, link);
 	LIST_EACH(discard, join->discards)
 		add_discard(join, discard);
 	LIST_EACH(triggers, join->flow_order) {

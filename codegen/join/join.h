@@ -17,6 +17,12 @@ struct discard {
 	const struct kpred *when;
 };
 
+/* A join whose replaced starts are lost. */
+struct losing_link {
+	struct event_triggers *end, *unless; /* the second may be NULL */
+	enum loss_cause cause;
+};
+
 /* Builds the triggers of one pipeline. A single scan counts as a join of one table. */
 struct join_builder {
 	struct event_triggers *triggers; /* where a row is complete */
@@ -30,7 +36,7 @@ struct join_builder {
 	bool may_scope; /* the instance's task filter may stand for --only or -p */
 	LIST(struct event_triggers *) flow_order; /* in the order that rows flow */
 	LIST(struct discard) discards;
-	LIST(struct event_triggers *) call_ends; /* ends whose replaced starts are lost calls */
+	LIST(struct losing_link) losing_links;
 };
 
 /* Set `builder`, `fallbacks` and `may_scope` first, and zero the rest. */

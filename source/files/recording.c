@@ -72,3 +72,22 @@ void recording_close(struct recording *recording)
 	recording->format->close(recording);
 	close(fd);
 }
+
+enum truth recording_holds(struct recording *recording, const struct event *event,
+			   struct diag *diag)
+{
+	const struct subscription subscription = { .event = event };
+	struct recorded_batch batch = { 0 };
+	struct notes *notes = diag->notes;
+	struct losses losses = { 0 };
+	uint64_t first_time;
+	bool ok;
+
+	/* The query will meet the same notes and losses. */
+	diag->notes = NULL;
+	ok = recording->format->start(recording, &subscription, 1, &losses, &first_time, diag);
+	while (ok && !batch.count && !batch.is_end)
+		ok = recording->format->next_batch(recording, &batch, diag);
+	diag->notes = notes;
+	return ok ? truth_of(batch.count) : TRUTH_UNKNOWN;
+}

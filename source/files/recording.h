@@ -84,6 +84,10 @@ extern const struct recording_format trace_dat_format;
 struct recording *recording_open(const char *path, struct diag *diag);
 void recording_close(struct recording *recording);
 
+/* Reads up to the first record of `event`. Unknown after a failure. */
+enum truth recording_holds(struct recording *recording, const struct event *event,
+			   struct diag *diag);
+
 static inline struct recording *recording_of(struct catalog *catalog)
 {
 	return (struct recording *)catalog;

@@ -23,6 +23,7 @@ SYSTEMS = {r"alpha|beta|gamma": workload.SYSTEM, r"sys_(enter|exit)": "raw_sysca
            r"(soft)?irq_\w+": "irq", r"hrtimer_\w+": "timer", r"task_\w+": "task"}
 # Queries on the kernel's own events see the other queries at work, so fewer of them run at once.
 BATCH, BUSY_BATCH = 24, 4
+MOST_ORDERS = 1024  # of concurrent events, that are tried before an answer counts as wrong
 
 
 def tables(select: Select, named: dict[str, Select]) -> Iterator[str]:
@@ -45,27 +46,55 @@ def is_busy(case: Case) -> bool:
 
 
 def can_race(case: Case) -> bool:
-    """A task can be woken on one CPU while it leaves another. Triggers then see either order."""
-    return case.engine != "user" and {"sched:sched_waking", "sched:sched_switch"} <= set(
-        events_of(case))
+    """Whether the query itself joins events that no lock orders. No built-in view does."""
+    return case.engine != "user" and {"sched_waking", "sched_switch"} <= set(
+        tables(parse(case.sql), {}))
 
 
-def raced_orders(events: list[Event]) -> Iterator[list[Event]]:
-    """Each order in which one wake-up and a switch of its task, on two CPUs, change places.
+def bystander_events(cases: list[Case]) -> set[str]:
+    return set(TASK_EVENTS).union(*map(events_of, cases),
+                                  ["sched:sched_wakeup"] * any(map(can_race, cases)))
 
-    The earlier one's CPU must have done nothing since, so that it may still be in its triggers.
+
+def concurrent(events: list[Event], everything: list[Event]) -> Iterator[tuple[int, int]]:
+    """The places of a sched_waking and a switch of its task, where the first may not have ended.
+
+    It has ended once its CPU has made another event, or its sched_wakeup has come anywhere.
     """
     def tasks(event: Event) -> set[int]:
         return {event[name] for name in ("pid", "prev_pid", "next_pid")
                 if name in event.format.index} - {0}
 
+    def has_ended(first: Event, time: int) -> bool:
+        since, until = (bisect.bisect(times, at) for at in (first.time, time))
+        return any(event.cpu == first.cpu or (
+            (first.format.name, event.format.name) == ("sched_waking", "sched_wakeup")
+            and event["pid"] == first["pid"]) for event in everything[since:until])
+
+    times = [event.time for event in everything]
     for n, first in enumerate(events):
         for m in range(n + 1, len(events)):
             second = events[m]
-            if second.cpu == first.cpu:
+            if second.cpu == first.cpu or has_ended(first, second.time):
                 break
-            if second.format is not first.format and tasks(first) & tasks(second):
-                yield events[:n] + events[n + 1:m + 1] + [first] + events[m + 1:]
+            if ({first.format.name, second.format.name} == {"sched_waking", "sched_switch"}
+                    and tasks(first) & tasks(second)):
+                yield n, m
+
+
+def other_orders(case: Case, reference: Reference, everything: list[Event]) -> Iterator[Reference]:
+    """The same events, with some that were concurrent the other way round; the fewest first."""
+    def reordered(pairs: tuple[tuple[int, int], ...]) -> Reference:
+        places = {n: m + .5 for n, m in pairs}
+        order = sorted(range(len(reference.events)), key=lambda n: places.get(n, n))
+        return Reference(list(reference.formats.values()), [reference.events[n] for n in order])
+
+    answer = reference.answer(case.sql)
+    pairs = [pair for pair in concurrent(reference.events, everything)
+             if reordered((pair,)).answer(case.sql) != answer]
+    choices = (choice for count in range(1, len(pairs) + 1)
+               for choice in itertools.combinations(pairs, count))
+    return map(reordered, itertools.islice(choices, MOST_ORDERS))
 
 
 def batched(cases: list[Case]) -> list[list[Case]]:
@@ -98,7 +127,7 @@ def write_batch(folder: Path, cases: list[Case]) -> None:
         lines += [f"export {name}={value}" for name, value in case.environment().items()]
         lines.append(shlex.join(arguments))
     (folder / "queries").write_text("\n".join(lines) + "\n")
-    (folder / "events").write_text("\n".join(set(TASK_EVENTS).union(*map(events_of, cases))) + "\n")
+    (folder / "events").write_text("\n".join(bystander_events(cases)) + "\n")
     (folder / "steps").write_bytes(b"".join(
         step.packed() for step in workload.script(cases[0].seed, is_busy(cases[0]))))
     if is_busy(cases[0]):
@@ -112,7 +141,7 @@ def boot(build: Path, kernel: str, batches: list[list[Case]], work: Path) -> Non
         subprocess.run(["cc", "-O1", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror", "-fPIC", kind,
                         "-o", given / name, (HERE / name).with_suffix(".c")], check=True)
     (given / "fetch").write_text(workload.fetch_arguments())
-    events = set(TASK_EVENTS).union(*(events_of(case) for cases in batches for case in cases))
+    events = bystander_events([case for cases in batches for case in cases])
     (given / "events").write_text("".join(event.replace(":", "/") + "\n" for event in events))
     for n, cases in enumerate(batches):
         write_batch(given / f"batch{n:04}", cases)
@@ -215,9 +244,9 @@ class Batch:
         reference: Any = None if int(status) else self.reference(case, stem)
         problem = compare(case, int(status), output, errors, reference)
         if str(problem).startswith("row ") and can_race(case) and any(
-                not compare(case, 0, output, errors, Reference(self.formats, order))
-                for order in raced_orders(reference.events)):
-            print(f"# equal, once a wake-up and its switch change places: {case.name}")
+                not compare(case, 0, output, errors, other)
+                for other in other_orders(case, reference, self.events)):
+            print(f"# equal, with concurrent events in their other order: {case.name}")
             problem = None
         if (self.folder / "left").exists():
             problem = f"its batch left this in tracefs:\n{(self.folder / 'left').read_text()}"

@@ -2,7 +2,8 @@
 WITH wakeups AS (
 	SELECT w.ts AS ts, s.ts - w.ts AS latency, w.pid AS pid, s.next_comm AS comm,
 	       s.next_prio AS prio, s.cpu AS cpu
-	FROM sched_waking w JOIN sched_switch s ON s.next_pid = w.pid
+	FROM sched_waking w JOIN sched_wakeup q ON q.pid = w.pid
+	JOIN sched_switch s ON s.next_pid = w.pid
 	UNLESS sched_switch o ON o.prev_pid = w.pid
 ), syscalls AS (
 	SELECT e.ts AS ts, x.ts - e.ts AS latency, e.common_pid AS pid, e.comm AS comm, e.id AS id,

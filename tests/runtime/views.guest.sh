@@ -91,7 +91,7 @@ row_view_reports_its_losses() {
 	expect 3 '*' '* 74 *' && histql "$drop"
 }
 
-# No workload can make a wake-up race, so a trigger stands in for one.
+# No workload can make a latency negative, so a trigger stands in for one.
 latency_keeps_its_sign() {
 	local file=$tracefs/instances/bystander/events/syscalls/sys_enter_lseek/trigger
 	# shellcheck disable=SC2016

@@ -95,11 +95,24 @@ static void add_frame(struct catalog *catalog, uint64_t address, struct buffer *
 	kallsyms_add_frame(is_known ? &symbol : NULL, size, address, out);
 }
 
+static enum truth is_recorded(struct catalog *catalog, const struct event *event, struct diag *diag)
+{
+	struct trace_dat *file = file_of(catalog);
+	size_t index = 0;
+
+	while (file->events[index] != event)
+		index++;
+	if (file->recorded[index] == TRUTH_UNKNOWN)
+		file->recorded[index] = recording_holds(&file->recording, event, diag);
+	return file->recorded[index];
+}
+
 static const struct catalog_ops catalog_ops = {
 	.find_event = find_event,
 	.list_events = list_events,
 	.find_symbol = find_symbol,
 	.add_frame = add_frame,
+	.is_recorded = is_recorded,
 };
 
 static void count_cpus(struct trace_dat *file)
@@ -126,6 +139,7 @@ static void name_events(struct trace_dat *file)
 
 	file->formats = NEW_ARRAY(&file->arena, struct tep_event *, most);
 	file->events = NEW_ARRAY(&file->arena, const struct event *, most);
+	file->recorded = NEW_ARRAY(&file->arena, enum truth, most);
 	for (size_t i = 0; i < most; i++) {
 		struct tep_event *format = tep_get_event(file->tep, (int)i);
 

@@ -23,6 +23,7 @@ struct trace_dat {
 	struct arena arena;
 	struct tep_event **formats;  /* sorted as `names` is */
 	const struct event **events; /* the same; NULL until it is asked for */
+	enum truth *recorded;	     /* the same; whether the file holds a record of it */
 	struct event_names names;
 	struct syscall_table no_syscalls;
 

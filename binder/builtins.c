@@ -1,0 +1,165 @@
+/* binder/builtins.c - the built-in views, and their forms for sources that lack an event. */
+#include <string.h>
+
+#include "binder/binder.h"
+
+#define WAKEUP_COLUMNS                                                                             \
+	"SELECT w.ts, s.next_pid AS pid, s.next_comm AS comm, s.next_prio AS prio, s.cpu, "        \
+	"s.ts - w.ts AS latency "
+
+/*
+ * A flush, or a command for the driver, is issued with no sectors at sector 0, and completes at
+ * sector 2^64 - 1. This is the latter for those, in arithmetic that a trigger's key can hold.
+ */
+#define COMPLETING_SECTOR(table)                                                                   \
+	"CAST(" table ".sector - (CAST(" table ".sector + " table                                  \
+	".nr_sector - 1 AS u64) >> 63) AS u64)"
+
+/* A write that waited for a flush completes once more, with no sectors and with no issue. */
+#define BLOCK_PAIRS                                                                                \
+	"SELECT i.ts, c.dev, i.sector, i.bytes, i.rwbs, i.comm, c.ts - i.ts AS latency "           \
+	"FROM block.block_rq_issue i JOIN block.block_rq_complete c ON c.dev = i.dev "             \
+	"AND c.sector = " COMPLETING_SECTOR("i") " AND (c.nr_sector > 0 OR c.rwbs NOT GLOB 'W*')"
+
+/* Where both events have a value, it is read from the later one, which need not be stored. */
+static const struct view builtins[] = {
+	{ .name = "block_io",
+	  .sql = BLOCK_PAIRS " UNLESS block.block_rq_requeue r ON r.dev = i.dev "
+			     "AND " COMPLETING_SECTOR("r") " = " COMPLETING_SECTOR("i") },
+	{ .name = "irqs",
+	  .sql = "SELECT e.ts, x.cpu, x.irq, e.name, x.ts - e.ts AS latency "
+		 "FROM irq.irq_handler_entry e JOIN irq.irq_handler_exit x USING (cpu, irq)" },
+	/* A task in state 16 or 32 is dead, and the next to have its pid is another. */
+	{ .name = "off_cpu",
+	  .sql = "SELECT o.ts, i.next_pid AS pid, i.next_comm AS comm, o.prev_state AS state, "
+		 "o.stack, i.ts - o.ts AS latency "
+		 "FROM sched.sched_switch o JOIN sched.sched_switch i ON o.prev_pid = i.next_pid "
+		 "AND o.prev_pid != 0 AND i.next_pid != 0 AND NOT o.prev_state & 48" },
+	{ .name = "softirqs",
+	  .sql = "SELECT e.ts, x.cpu, x.vec, symbolic(x.vec) AS name, x.ts - e.ts AS latency "
+		 "FROM irq.softirq_entry e JOIN irq.softirq_exit x USING (cpu, vec)" },
+	/* On the pid alone, exit() would pair with the return of a clone() that reuses the pid. */
+	{ .name = "syscalls",
+	  .sql = "SELECT e.ts, x.pid, e.comm, x.id, syscall_name(x.id) AS name, x.ret, "
+		 "x.ts - e.ts AS latency "
+		 "FROM raw_syscalls.sys_enter e JOIN raw_syscalls.sys_exit x USING (common_pid, "
+		 "id)" },
+	/*
+	 * sched_waking can fire while its task is leaving another CPU. The sched_wakeup that
+	 * follows it holds the run queue's lock, as a switch does. So if the task's next switch
+	 * after that takes it off a CPU, it was still running, and waited for nothing.
+	 */
+	{ .name = "wakeups",
+	  .sql = WAKEUP_COLUMNS
+	  "FROM sched.sched_waking w JOIN sched.sched_wakeup u ON w.pid = u.pid "
+	  "JOIN sched.sched_switch s ON u.pid = s.next_pid "
+	  "UNLESS sched.sched_switch p ON p.prev_pid = u.pid" },
+};
+
+/* Of a view's forms, the first whose events the source has is taken. */
+static const struct form {
+	struct view view; /* with no SQL for the one above */
+	struct event_name needs[2];
+} forms[] = {
+	{ { .name = "block_io" }, { { "block", "block_rq_requeue" } } },
+	{ .view = { .name = "block_io", .sql = BLOCK_PAIRS } },
+
+	{ { .name = "wakeups" }, { { "sched", "sched_waking" }, { "sched", "sched_wakeup" } } },
+	/* 207 is all the states of sleep. A task that leaves in one has its wake-up yet to come. */
+	{ { .name = "wakeups",
+	    .sql = WAKEUP_COLUMNS
+	    "FROM sched.sched_waking w JOIN sched.sched_switch s ON w.pid = s.next_pid "
+	    "UNLESS sched.sched_switch p ON p.prev_pid = w.pid AND NOT p.prev_state & 207" },
+	  { { "sched", "sched_waking" } } },
+	{ { .name = "wakeups",
+	    .sql = WAKEUP_COLUMNS
+	    "FROM sched.sched_wakeup w JOIN sched.sched_switch s ON w.pid = s.next_pid "
+	    "UNLESS sched.sched_switch p ON p.prev_pid = w.pid",
+	    .note = "there is no sched_waking, so wakeups starts at sched_wakeup, and its latency "
+		    "lacks the time to reach a run queue" },
+	  { { "sched", "sched_wakeup" } } },
+};
+
+struct views builtin_views(void)
+{
+	return (struct views){ builtins, ARRAY_SIZE(builtins) };
+}
+
+const char *bind_builtin_view_name(size_t index)
+{
+	return index < ARRAY_SIZE(builtins) ? builtins[index].name : NULL;
+}
+
+/* A file may describe events of which it holds no record. With `recorded`, those do not count. */
+static bool has_event(struct binder *b, struct span span, struct event_name name, bool recorded)
+{
+	const struct catalog_ops *ops = b->catalog->ops;
+	const struct event *event = ops->find_event(b->catalog, name.system, name.name, b->diag);
+	enum truth found = truth_of(event);
+
+	if (!event && b->diag->failure == FAILURE_QUERY)
+		diag_clear(b->diag);
+	else if (!event)
+		found = TRUTH_UNKNOWN;
+	else if (recorded && ops->is_recorded)
+		found = ops->is_recorded(b->catalog, event, b->diag);
+	if (found == TRUTH_UNKNOWN)
+		bind_give_up(b, span);
+	return found == TRUTH_YES;
+}
+
+static const struct view *first_form(struct binder *b, struct span span, const struct view *view,
+				     bool recorded)
+{
+	for (const struct form *form = forms; form < forms + ARRAY_SIZE(forms); form++) {
+		bool fits = !strcmp(form->view.name, view->name);
+
+		for (size_t i = 0; fits && i < ARRAY_SIZE(form->needs) && form->needs[i].name; i++)
+			fits = has_event(b, span, form->needs[i], recorded);
+		if (fits)
+			return form->view.sql ? &form->view : view;
+	}
+	return NULL;
+}
+
+static const struct view *form_of(struct binder *b, struct span span, const struct view *view)
+{
+	const struct view *form = b->columns_only ? NULL : first_form(b, span, view, true);
+
+	if (!form)
+		form = first_form(b, span, view, false);
+	return form ? form : view;
+}
+
+static struct pair *pair_of(const struct relation *table)
+{
+	struct node *node = &table->tree->node;
+
+	while (node->kind != NODE_PAIR)
+		node = node->input;
+	return &node->pair;
+}
+
+struct relation *bind_builtin(struct binder *b, struct span span, const char *name)
+{
+	struct views of_release = b->options->builtins;
+	const struct view *view = view_named(of_release.count ? of_release : builtin_views(), name);
+	struct relation *table;
+
+	if (!view)
+		return NULL;
+	if (!of_release.count)
+		view = form_of(b, span, view);
+	table = bind_view(b, span, view);
+	if (view->note && !b->columns_only)
+		notes_add_once(b->diag->notes, view->note);
+	/* These two are about a task that is not the one running at their first event. */
+	if (table->task && (!strcmp(view->name, "wakeups") || !strcmp(view->name, "off_cpu")))
+		table->task = columns_find(b, &table->columns, "pid")->value;
+	/* No event names a request, so two for one sector cannot be told apart. */
+	if (!of_release.count && !strcmp(view->name, "block_io")) {
+		pair_of(table)->replacing_loses = true;
+		pair_of(table)->replaced_cause = LOSS_SAME_SECTOR;
+	}
+	return table;
+}

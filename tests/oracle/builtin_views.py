@@ -1,0 +1,82 @@
+#!/usr/bin/python3
+"""The built-in views on made-up recordings, in orders that no workload can force."""
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+sys.dont_write_bytecode = True
+import recording  # noqa: E402
+from case import SOURCE  # noqa: E402
+from events import Format  # noqa: E402
+
+HISTQL = Path(os.environ["HISTQL_BUILD"]) / "histql"
+FORMATS = {path.parent.name: Format(path.parent.parent.name, path.read_text())
+           for system in ("sched", "block")
+           for path in (SOURCE / "tests/schema/6.12/events" / system).glob("*/format")}
+NO_SECTOR = 2**64 - 1
+
+WAKING, WAKEUP = ("sched_waking", {"pid": 7}), ("sched_wakeup", {"pid": 7})
+RUNS = "sched_switch", {"next_pid": 7}
+SLEEPS, PREEMPTED, DIES = (("sched_switch", {"prev_pid": 7, "prev_state": state})
+                           for state in (1, 256, 16))
+
+
+def request(event, sector, sectors, rwbs):
+    return f"block_rq_{event}", {"sector": sector, "nr_sector": sectors, "rwbs": rwbs}
+
+
+def record_of(name, values):
+    record = bytearray(96)
+    for field in FORMATS[name].fields:
+        value = values.get(field.name, 0)
+        data = value.encode() if isinstance(value, str) else value.to_bytes(field.size, "little")
+        record[field.offset:field.offset + len(data)] = data
+    return FORMATS[name].id.to_bytes(2, "little") + record[2:]
+
+
+def answer(sql, events, undescribed=()):
+    """Event n happens at n ns. Gives the rows, the status and the messages."""
+    with tempfile.NamedTemporaryFile() as file:
+        ring = recording.paged([(n, record_of(*event)) for n, event in enumerate(events, 1)])
+        recording.write(Path(file.name), [format_ for name, format_ in FORMATS.items()
+                                          if name not in undescribed], [ring], {})
+        run = subprocess.run([HISTQL, "-F", "csv", "-i", file.name, sql], capture_output=True,
+                             text=True)
+    return run.stdout.split()[1:], run.returncode, run.stderr
+
+
+def cases():
+    sql = "SELECT ts, latency FROM wakeups"
+    # The first is woken as it leaves; the second and third while they go on running.
+    life = [WAKING, SLEEPS, WAKEUP, RUNS, WAKING, WAKEUP, PREEMPTED, RUNS, WAKING, WAKEUP, SLEEPS,
+            WAKING, WAKEUP, RUNS, WAKING, WAKEUP, DIES, RUNS]
+    yield "a task's life", answer(sql, life), ["1,3", "12,2"], 0, ""
+    yield ("a task that runs before its wake-up is through",
+           answer(sql, [PREEMPTED, WAKING, RUNS, WAKEUP, SLEEPS]), [], 0, "")
+    for absent, rows, note in ((WAKEUP, ["1,2", "9,1"], ""),
+                               (WAKING, ["2,1", "9,1"], "starts at sched_wakeup")):
+        events = [event for event in life if event != absent]
+        yield f"no record of {absent[0]}", answer(sql, events), rows, 0, note
+        yield f"no format of {absent[0]}", answer(sql, events, [absent[0]]), rows, 0, note
+
+    sql = "SELECT rwbs, sector, latency FROM block_io"
+    read, done, again = (request(event, 0, 8, "R") for event in ("issue", "complete", "requeue"))
+    flush, flushed = request("issue", 0, 0, "FF"), request("complete", NO_SECTOR, 0, "FF")
+    yield ("a flush beside a read of sector 0",
+           answer(sql, [read, flush, flushed, request("complete", 0, 0, "WS"), done]),
+           ["FF,0,1", "R,0,4"], 0, "")
+    yield ("requests that are issued again",
+           answer(sql, [read, again, flush, request("requeue", 0, 0, "FF"), read, flush, flushed,
+                        done]), ["FF,0,1", "R,0,3"], 0, "")
+    yield ("two flushes at once", answer(sql, [flush, flush, flushed, flushed]), ["FF,0,1"], 3,
+           "in flight at once")
+
+
+for count, (name, (rows, status, said), wanted, wanted_status, words) in enumerate(cases(), 1):
+    right = (rows, status) == (wanted, wanted_status) and (words in said if words else not said)
+    print(f"{'not ' * (not right)}ok {count} - {name}")
+    if not right:
+        print(f"# {rows}, status {status}, {said!r}")
+print(f"1..{count}")
