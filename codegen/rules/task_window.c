@@ -25,6 +25,7 @@
 #include "planner/rules/match.h"
 
 enum {
+	STRAY_IDS = 64, /* values such as -1, which the lowest range lets in */
 	MOST_RANGES = 16,
 	MOST_PROBE_RANGES = 2, /* an event probe's definition has room for only a short filter */
 };
@@ -204,6 +205,20 @@ static bool keeps_groups(const struct builder *builder)
 	return false;
 }
 
+/* A smaller table is quicker to install, which pays for the ring. */
+static void shrink_tables(struct builder *builder, const struct task_window *window)
+{
+	uint64_t entries = builder->most_cpus + STRAY_IDS;
+
+	LIST_EACH(range, window->ranges)
+		entries += range->high - range->low + 1;
+	LIST_EACH(triggers, builder->events)
+		LIST_EACH(hist, (*triggers)->hists)
+			if ((*hist)->is_keyed && (*hist)->trigger.keys.count == 1 &&
+			    (*hist)->entries > entries)
+				(*hist)->entries = entries;
+}
+
 static void keep_outside(struct arena *arena, const struct task_window *window, struct side *side,
 			 size_t key)
 {
@@ -265,6 +280,7 @@ struct node *task_window_overflow(struct builder *builder, struct catalog *catal
 		refuse(&builder->lowering, NO_SPAN, "the tables have room for fewer tasks");
 		return NULL;
 	}
+	shrink_tables(builder, window);
 	tree = tree_copy(arena, body);
 	/* The instance's task filter is in front of its ring too. */
 	if (builder->program.gate == GATE_SCOPE && !builder->program.follows_scope)

@@ -60,5 +60,10 @@ echo 600 >$kernel/pid_max
 echo 580 >$kernel/ns_last_pid
 answer_once 'ids that wrap and are used again' 700,245350 --size 256 \
 	"SELECT count(*), sum(e.offset) $seeks" -- churn 700
+# A new thread returns from clone() with no start of its own, and would take a dead one's.
+exits="SELECT count(*) > 0 AS any FROM sys_enter e JOIN sys_exit x USING (common_pid)
+	WHERE syscall_name(e.id) = 'exit'"
+answer_once 'a start outlives its task' 1 --engine user --only "$exits" -- churn 400
+tap_like 'but not with intervals' "$(outcome -I 1000s --only "$exits" -- churn 400)" '*,0'
 echo "$pid_max" >$kernel/pid_max
 tap_done
