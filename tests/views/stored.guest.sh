@@ -44,7 +44,7 @@ install_view() {
 agrees_with_query() {
 	local wanted
 	install_view "$1" || return
-	run --engine user "$sql" -- work seek 9 && expect 0 '?*' || return
+	run --engine user "$sql" -- sh -c 'work seek 9; work seek 4' && expect 0 '?*' || return
 	wanted=$out
 	run "SELECT * FROM $1; DROP MATERIALIZED VIEW $1" && expect 0 || return
 	diff <(echo "$wanted") <(echo "$out")
