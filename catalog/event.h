@@ -36,7 +36,8 @@ struct symbols {
 
 enum fetch_origin {
 	FETCH_ARGUMENT, /* number `operand`, from 1 */
-	FETCH_REGISTER, /* `name`; a uprobe's arguments */
+	FETCH_REGISTER, /* `name` */
+	FETCH_STACK,	/* word number `operand`, from 0; the arguments that no register holds */
 	FETCH_RETURN_VALUE,
 	FETCH_CONSTANT, /* `operand` */
 	FETCH_FIELD,	/* `name`, of the event that an event probe is attached to */
@@ -77,7 +78,8 @@ struct field {
 
 	enum kind kind;
 	enum pointee pointee;
-	bool is_task; /* a thread id, where 0 is the idle task of the event's CPU */
+	bool is_task;  /* a thread id, where 0 is the idle task of the event's CPU */
+	bool is_split; /* it, or an argument before it, takes two registers and has one slot */
 	const struct symbols *symbols;
 	const struct fetch *fetches; /* a probe's field: one for each site */
 };

@@ -9,6 +9,11 @@
 /* A feature is safely assumed, because a kernel without it refuses the command. */
 #define FEATURE .safe_value = true, .in_release_0_1 = TRUTH_YES
 
+/* A 32-bit kernel cuts values wherever it keeps them in a long, and says nothing. */
+#define WIDTH                                                                                      \
+	.method = FOUND_BY_EXPERIMENT, .holds_on_64_bits = true, .safe_value = false,              \
+	.in_release_0_1 = TRUTH_YES
+
 static const struct fact_info table[FACTS] = {
 	[FACT_MONOTONIC_CLOCK] = {
 		.name = "monotonic_clock",
@@ -70,6 +75,42 @@ static const struct fact_info table[FACTS] = {
 		.purpose = "file names, and comm in the kernel",
 		.remedy = "Use Linux 5.15 or later, built with CONFIG_PROBE_EVENTS.",
 	},
+	[FACT_WIDE_FIELDS] = {
+		.name = "wide_fields",
+		WIDTH,
+		.lacked = "triggers that read all 64 bits of a field (wide_fields)",
+		.without = "its triggers cut negative and 64-bit values to 32 bits",
+		.title = "64-bit fields in triggers",
+		.purpose = "an event's 64-bit fields in the kernel",
+		.remedy = "Use a 64-bit kernel, or a later one.",
+	},
+	[FACT_WIDE_BUCKETS] = {
+		.name = "wide_buckets",
+		WIDTH,
+		.lacked = "buckets of 64-bit values (wide_buckets)",
+		.without = "its triggers put values of 2^31 and more in wrong buckets",
+		.title = "64-bit buckets",
+		.purpose = "histograms with fewer triggers",
+		.remedy = "Use a 64-bit kernel.",
+	},
+	[FACT_WIDE_EVENT_PROBES] = {
+		.name = "wide_event_probes",
+		WIDTH,
+		.lacked = "event probes that fetch all 64 bits of a field (wide_event_probes)",
+		.without = "its event probes cut 64-bit values to 32 bits",
+		.title = "64-bit fields in event probes",
+		.purpose = "64-bit fields beside comm in the kernel",
+		.remedy = "Use a 64-bit kernel.",
+	},
+	[FACT_WIDE_REGISTERS] = {
+		.name = "wide_registers",
+		WIDTH,
+		.lacked = "64-bit registers (wide_registers)",
+		.without = "it takes a register of 32 bits for one of 64",
+		.title = "64-bit registers",
+		.purpose = "64-bit arguments and results",
+		.remedy = "Use a 64-bit kernel.",
+	},
 	[FACT_SYSCALL_EVENTS] = {
 		.name = "syscall_events",
 		.method = FOUND_BY_USE,
@@ -88,6 +129,16 @@ static const struct fact_info table[FACTS] = {
 		.title = "kprobes",
 		.purpose = "kprobe(), kretprobe() and calls()",
 		.remedy = KERNEL_WITH("CONFIG_KPROBE_EVENTS"),
+	},
+	[FACT_KPROBE_ARGUMENTS] = {
+		.name = "kprobe_arguments",
+		.method = FOUND_IN_README,
+		.readme = "$arg<N>",
+		FEATURE,
+		.lacked = "$argN in kprobes (CONFIG_HAVE_FUNCTION_ARG_ACCESS_API)",
+		.title = "numbered arguments in kprobes",
+		.purpose = "arguments, where histql does not know the registers",
+		.remedy = "Use a later kernel.",
 	},
 	[FACT_UPROBES] = {
 		.name = "uprobes",
@@ -161,6 +212,8 @@ enum truth fact_find(const struct facts *facts, enum fact fact)
 
 	if (facts->asked)
 		facts->asked[fact] = true;
+	if (truth == TRUTH_UNKNOWN && facts->is_64_bit && table[fact].holds_on_64_bits)
+		truth = TRUTH_YES;
 	if (truth == TRUTH_UNKNOWN && facts->finder && table[fact].method == FOUND_BY_EXPERIMENT)
 		truth = facts->finder->find(facts->finder, fact);
 	return truth == TRUTH_UNKNOWN ? facts->described[fact] : truth;

@@ -13,8 +13,13 @@ enum fact {
 	FACT_TRIGGER_ARITHMETIC,
 	FACT_SYNTHETIC_EVENTS,
 	FACT_EVENT_PROBES,
+	FACT_WIDE_FIELDS,
+	FACT_WIDE_BUCKETS,
+	FACT_WIDE_EVENT_PROBES,
 	FACT_SYSCALL_EVENTS,
+	FACT_WIDE_REGISTERS,
 	FACT_KPROBES,
+	FACT_KPROBE_ARGUMENTS,
 	FACT_UPROBES,
 	FACT_STACK_TRACES,
 	FACT_SNAPSHOTS,
@@ -48,6 +53,7 @@ struct fact_info {
 	bool safe_value;
 	enum truth
 		in_release_0_1; /* what that release took for granted; unknown for `safe_value` */
+	bool holds_on_64_bits;	/* so a query tries it only on other kernels */
 	bool is_essential;	/* no live query runs without it */
 	const char *lacked;	/* follows "this kernel lacks" */
 	const char
@@ -63,6 +69,7 @@ struct fact_finder {
 /* The first of these that knows a fact decides it. Zeroed, all facts have their safe values. */
 struct facts {
 	enum truth forced[FACTS];
+	bool is_64_bit;
 	struct fact_finder *finder;  /* may be NULL */
 	enum truth described[FACTS]; /* by the README or a saved schema */
 	bool *asked;		     /* if set, marks each fact that is asked for */

@@ -31,7 +31,8 @@ struct probe_column {
 	enum type type;	      /* signed, unsigned or text */
 	enum kind kind;
 	const struct symbols *symbols;
-	bool in_star; /* `*` shows it */
+	bool in_star;  /* `*` shows it */
+	bool is_split; /* it takes two registers, and only one is read */
 	const struct field *parts[PROBE_PARTS];
 	size_t part_count;
 	const struct field *guards[FETCH_DEPTH];

@@ -86,8 +86,13 @@ const char *catalog_syscall_event(const struct catalog *catalog, int64_t id)
 	/* On 32-bit machines, the event of a call's name often belongs to another number. */
 	if (sizeof(long) < sizeof(uint64_t))
 		return NULL;
-	for (size_t i = 0; i < ARRAY_SIZE(renamed); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(renamed); i++) {
 		if (!strcmp(renamed[i].call, name))
 			return renamed[i].event;
+		/* s390x has both umount and umount2, and the first one's name is the second's
+		 * event. */
+		if (!strcmp(renamed[i].event, name))
+			return NULL;
+	}
 	return name;
 }

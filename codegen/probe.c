@@ -89,6 +89,8 @@ const struct field *probe_field(struct builder *builder, struct probe_use *probe
 					 .kind = KIND_TEXT };
 	else
 		*field = *leaf->field;
+	if (probe->event.class == EVENT_EPROBE && field->size > sizeof(uint32_t))
+		builder_require(builder, FACT_WIDE_EVENT_PROBES);
 	field->name = builder_name(builder, leaf->field ? leaf->field->name : "comm");
 	field->declared = "";
 	for (size_t site = 0; site < probe->event.sites.count; site++)

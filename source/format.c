@@ -123,6 +123,8 @@ static void declare_argument(const struct event *event, struct field *field)
 {
 	const struct integer_type *type = find_integer_type(field->declared);
 
+	field->is_split = event->fields.items[event->fields.count - 1]->is_split ||
+			  (type && type->size > field->size);
 	if (type) {
 		if (type->size != AS_LONG && type->size < field->size)
 			field->value_size = type->size;

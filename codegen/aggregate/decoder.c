@@ -21,6 +21,7 @@ enum {
 	NEAR_RANGE_BITS = 3, /* 448 buckets a group, up to about a minute in nanoseconds */
 	NEAR_BITS = 36,
 	FAR_RANGE_BITS = 7,
+	NARROW_LOG2_BITS = 31, /* a 32-bit kernel's log2 is right up to 2^31 */
 };
 
 const struct expr *decode_number(struct arena *arena, uint64_t bits)
@@ -33,6 +34,13 @@ const struct expr *decode_with(struct arena *arena, enum op op, const struct exp
 	if (!b && (op == OP_ADD || op == OP_SHIFT_RIGHT))
 		return a;
 	return expr_new(arena, op, TYPE_UNSIGNED, a, decode_number(arena, b));
+}
+
+const struct expr *decode_halves(struct arena *arena, const struct expr *low,
+				 const struct expr *high)
+{
+	return expr_new(arena, OP_ADD, TYPE_UNSIGNED, low,
+			decode_with(arena, OP_SHIFT_LEFT, high, 32));
 }
 
 const struct expr *decode_as(struct arena *arena, const struct expr *bits, enum type type)
@@ -81,13 +89,66 @@ static void add(struct raw_columns *raw, struct decoders *decoders, const struct
 		refuse(&raw->builder->lowering, value->span, "it would take too many triggers");
 }
 
-static const struct expr *bucket(struct raw_columns *raw, enum kexpr_op op,
-				 const struct kexpr *kexpr, uint64_t width)
+static const struct expr *modified(struct raw_columns *raw, enum kexpr_op op,
+				   const struct kexpr *kexpr, uint64_t width)
 {
 	struct arena *arena = raw->builder->arena;
 
 	return raw_column(raw, kexpr_node(arena, op, kexpr_node(arena, KEXPR_FIELD, kexpr, NULL, 0),
 					  NULL, width));
+}
+
+static bool has_wide_modifiers(const struct raw_columns *raw)
+{
+	const struct facts *facts = &raw->builder->catalog->facts;
+
+	return fact_holds(facts, FACT_WIDE_FIELDS) && fact_holds(facts, FACT_WIDE_BUCKETS);
+}
+
+/* `kexpr` rounded down to a multiple of `width`, behind a filter under which it is `within`. */
+static const struct expr *bucket(struct raw_columns *raw, const struct kexpr *kexpr,
+				 const struct kexpr *within, uint64_t width)
+{
+	struct arena *arena = raw->builder->arena;
+	const struct kexpr *divisor = kexpr_constant(arena, width);
+
+	if ((kexpr_fits(within, 0, UINT32_MAX) && width <= UINT32_MAX) || has_wide_modifiers(raw))
+		return modified(raw, KEXPR_BUCKET, kexpr, width);
+	return decode_with(arena, OP_MULTIPLY,
+			   raw_column(raw, kexpr_divide(arena, within, divisor)), width);
+}
+
+/* The power of two at or below a value, from the log2 of what is left of it after `shift`. */
+static const struct expr *power_of(struct raw_columns *raw, const struct kexpr *kexpr,
+				   unsigned shift)
+{
+	struct arena *arena = raw->builder->arena;
+	const struct kexpr *rest = kexpr_shift_right(arena, kexpr, shift);
+	const struct expr *bits = modified(raw, KEXPR_LOG2, kexpr_offset(arena, rest, 1), 0);
+
+	return expr_new(arena, OP_SHIFT_LEFT, TYPE_UNSIGNED,
+			decode_number(arena, UINT64_C(1) << shift),
+			expr_new(arena, OP_SUBTRACT, TYPE_SIGNED, bits, decode_number(arena, 1)));
+}
+
+/* Each 31 bits of the value get a trigger, and so do the two bits that are left. */
+static void add_narrow_powers(struct raw_columns *raw, struct decoders *decoders,
+			      const struct variant *variant, enum type type)
+{
+	static const unsigned edges[] = { 0, NARROW_LOG2_BITS, 2 * NARROW_LOG2_BITS, 63, 64 };
+	struct arena *arena = raw->builder->arena;
+
+	for (size_t i = 0; i + 1 < ARRAY_SIZE(edges); i++) {
+		uint64_t low = i ? UINT64_C(1) << edges[i] : 0,
+			 high = UINT64_MAX >> (64 - edges[i + 1]);
+		const struct kpred *range = kpred_between(arena, variant->kexpr, low, high);
+		const struct expr *power = edges[i + 1] - edges[i] == 1
+						   ? decode_number(arena, low)
+						   : power_of(raw, variant->kexpr, edges[i]);
+
+		add(raw, decoders, kpred_and(arena, variant->when, range),
+		    decode_as(arena, power, type));
+	}
 }
 
 /*
@@ -100,13 +161,13 @@ static void add_powers(struct raw_columns *raw, struct decoders *decoders,
 	struct arena *arena = raw->builder->arena;
 	const struct kexpr *kexpr = variant->kexpr;
 	const struct kpred *top = kexpr->is_latency ? &kpred_false : kpred_top_bit(arena, kexpr);
-	const struct expr *bits = bucket(raw, KEXPR_LOG2, kexpr_offset(arena, kexpr, 1), 0);
-	const struct expr *power =
-		expr_new(arena, OP_SHIFT_LEFT, TYPE_UNSIGNED, decode_number(arena, 1),
-			 expr_new(arena, OP_SUBTRACT, TYPE_SIGNED, bits, decode_number(arena, 1)));
 
+	if (!kexpr_fits(kexpr, 0, INT32_MAX) && !has_wide_modifiers(raw)) {
+		add_narrow_powers(raw, decoders, variant, type);
+		return;
+	}
 	add(raw, decoders, kpred_and(arena, variant->when, kpred_not(arena, top)),
-	    decode_as(arena, power, type));
+	    decode_as(arena, power_of(raw, kexpr, 0), type));
 	add(raw, decoders, kpred_and(arena, variant->when, top),
 	    decode_as(arena, decode_number(arena, SIGN_BIT), type));
 }
@@ -121,12 +182,16 @@ static void add_widths(struct raw_columns *raw, struct decoders *decoders,
 		can_be_negative(kexpr, type) ? kpred_top_bit(arena, kexpr) : &kpred_false;
 	const struct kexpr *mirror =
 		kexpr_subtract(arena, kexpr_constant(arena, UINT64_MAX), kexpr);
+	const struct kexpr *positive =
+		type == TYPE_SIGNED ? kexpr_within(arena, kexpr, 0, INT64_MAX) : kexpr;
 
 	add(raw, decoders, kpred_and(arena, variant->when, kpred_not(arena, negative)),
-	    decode_as(arena, bucket(raw, KEXPR_BUCKET, kexpr, width), type));
+	    decode_as(arena, bucket(raw, kexpr, positive, width), type));
+	if (negative->kind == KPRED_FALSE)
+		return;
 	add(raw, decoders, kpred_and(arena, variant->when, negative),
 	    expr_new(arena, OP_SUBTRACT, TYPE_SIGNED, decode_number(arena, UINT64_MAX),
-		     bucket(raw, KEXPR_BUCKET, mirror, width)));
+		     bucket(raw, mirror, kexpr_within(arena, mirror, 0, INT64_MAX), width)));
 }
 
 /* Each range has the width of its lowest percentile bucket, so none straddles two of those. */
@@ -144,15 +209,17 @@ static void add_ranges(struct raw_columns *raw, struct decoders *decoders,
 	for (unsigned bits = FIRST_RANGE_BITS, next; bits < 64; bits = next) {
 		uint64_t low = UINT64_C(1) << bits, high;
 		const struct kexpr *within;
+		const struct kpred *range;
 
 		next = bits + (bits < NEAR_BITS ? NEAR_RANGE_BITS : FAR_RANGE_BITS);
 		high = next < 64 ? (UINT64_C(1) << next) - 1 : top;
+		range = kpred_between(arena, kexpr, low, high);
 		within = high > INT64_MAX ? kexpr
 					  : kexpr_within(arena, kexpr, (int64_t)low, (int64_t)high);
-		add(raw, decoders,
-		    kpred_and(arena, variant->when, kpred_between(arena, kexpr, low, high)),
-		    decode_as(arena, bucket(raw, KEXPR_BUCKET, within, low >> PERCENTILE_BITS),
-			      type));
+		if (range->kind != KPRED_FALSE)
+			add(raw, decoders, kpred_and(arena, variant->when, range),
+			    decode_as(arena, bucket(raw, within, within, low >> PERCENTILE_BITS),
+				      type));
 	}
 }
 

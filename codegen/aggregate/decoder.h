@@ -42,6 +42,8 @@ bool decoder_is_bounded(const struct raw_columns *raw, const struct expr *value,
 /* Small builders of what the process evaluates. All but the last are unsigned. */
 const struct expr *decode_number(struct arena *arena, uint64_t bits);
 const struct expr *decode_with(struct arena *arena, enum op op, const struct expr *a, uint64_t b);
+const struct expr *decode_halves(struct arena *arena, const struct expr *low,
+				 const struct expr *high);
 const struct expr *decode_as(struct arena *arena, const struct expr *bits, enum type type);
 
 #endif

@@ -96,6 +96,15 @@ static bool is_elapsed(const struct pipeline *pipeline, const struct expr *expr,
 	return subtracted && leaf && leaf->reading == READ_TIME;
 }
 
+const struct kexpr *partial_agg_upper_half(struct arena *arena,
+					   const struct partial_agg *partial_agg)
+{
+	bool negative = can_be_negative(partial_agg->kexpr, partial_agg->type);
+
+	return kexpr_shift_right(
+		arena, kexpr_offset(arena, partial_agg->kexpr, negative ? SIGN_BIT : 0), 32);
+}
+
 /*
  * The kernel's sums wrap, and a mean must not. The sum of the values' upper 32 bits tells how
  * often it wrapped. A plain field's upper bits seldom vary, so there they cost least as a key.
@@ -121,8 +130,7 @@ static void guard_mean(struct decomposition *decomposition, struct partial_agg *
 		upper->size = 4;
 		partial_agg->upper_key = upper;
 	} else {
-		partial_agg->upper_sum = kexpr_shift_right(
-			arena, kexpr_offset(arena, kexpr, negative ? SIGN_BIT : 0), 32);
+		partial_agg->upper_sum = partial_agg_upper_half(arena, partial_agg);
 	}
 }
 

@@ -23,7 +23,8 @@ struct partial_agg {
 	/* For a mean whose sum may wrap: the upper half of `kexpr`, as a key or as a sum. */
 	const struct expr *upper_key;
 	const struct kexpr *upper_sum;
-	enum type type; /* of `kexpr` */
+	bool sums_halves; /* the table sums only the low half, beside that upper one */
+	enum type type;	  /* of `kexpr` */
 	/* The kernel keeps the maximum of `kexpr` - `base`, or if reversed of `base` - `kexpr`. */
 	uint64_t base;
 	bool reversed;
@@ -35,6 +36,10 @@ struct partial_aggs {
 };
 
 struct partial_aggs partial_aggs_of(struct raw_columns *raw, const struct grouping *grouping);
+
+/* The upper half of `kexpr`, with 2^31 added if that can be negative. */
+const struct kexpr *partial_agg_upper_half(struct arena *arena,
+					   const struct partial_agg *partial_agg);
 
 static inline bool partial_agg_is_maximum(const struct partial_agg *partial_agg)
 {

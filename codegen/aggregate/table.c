@@ -15,6 +15,7 @@
 #include <string.h>
 
 #include "codegen/aggregate/table_build.h"
+#include "codegen/join/halves.h"
 #include "codegen/rules/rules.h"
 
 enum {
@@ -37,7 +38,7 @@ void kexprs_include(struct arena *arena, struct kexprs *kexprs, const struct kex
 		LIST_PUSH(arena, *kexprs, kexpr);
 }
 
-/* On a synthetic event one field serves the sum, minimum and maximum. */
+/* On a synthetic event one field serves the sum, minimum and maximum, unless it is cut. */
 const struct kexpr *encoded_maximum(const struct aggregation *aggregation,
 				    const struct partial_agg *partial_agg)
 {
@@ -46,10 +47,20 @@ const struct kexpr *encoded_maximum(const struct aggregation *aggregation,
 			   *base = kexpr_constant(arena, partial_agg->base);
 
 	if (aggregation->join->triggers->from.producer && !aggregation->at_join &&
-	    kexpr->op != KEXPR_CONSTANT)
+	    kexpr->op != KEXPR_CONSTANT && !triggers_cut_field(aggregation->join->triggers, kexpr))
 		kexpr = kexpr_node(arena, KEXPR_FIELD, kexpr, NULL, 0);
 	return partial_agg->reversed ? kexpr_subtract(arena, base, kexpr)
 				     : kexpr_subtract(arena, kexpr, base);
+}
+
+static const struct partial_agg *in_halves(struct arena *arena, const struct partial_agg *whole)
+{
+	struct partial_agg *halves = arena_copy(arena, whole, sizeof(*whole));
+
+	halves->sums_halves = true;
+	if (!whole->upper_key)
+		halves->upper_sum = partial_agg_upper_half(arena, whole);
+	return halves;
 }
 
 bool agg_table_add(struct aggregation *aggregation, struct agg_table *agg_table,
@@ -58,6 +69,11 @@ bool agg_table_add(struct aggregation *aggregation, struct agg_table *agg_table,
 	struct arena *arena = aggregation->join->builder->arena;
 	const struct kexpr *kexpr = partial_agg->kexpr;
 
+	if (partial_agg->kind == PARTIAL_SUM &&
+	    triggers_cut_field(aggregation->join->triggers, kexpr)) {
+		partial_agg = in_halves(arena, partial_agg);
+		kexpr = kexpr_low_half(arena, kexpr);
+	}
 	if (partial_agg->kind == PARTIAL_SUM) {
 		bool split = !partial_agg->upper_sum &&
 			     rule_two_sums(aggregation->join->triggers, kexpr);
@@ -135,6 +151,18 @@ static const struct expr *save(struct table_build *build, struct action *action,
 	return entry_column(build, column + index, kexpr);
 }
 
+static const struct expr *save_whole(struct table_build *build, struct action *action,
+				     const struct kexpr *kexpr)
+{
+	struct arena *arena = build->arena;
+	const struct expr *low;
+
+	if (!triggers_cut_field(build->triggers, kexpr))
+		return save(build, action, kexpr);
+	low = save(build, action, kexpr_low_half(arena, kexpr));
+	return decode_halves(arena, low, save(build, action, kexpr_high_half(arena, kexpr)));
+}
+
 static void add_saving(struct table_build *build, struct action *action)
 {
 	const struct kexprs *raw_kexprs = &build->aggregation->raw.kexprs;
@@ -147,13 +175,13 @@ static void add_saving(struct table_build *build, struct action *action)
 		     lower_common(lowering, build->triggers->table, READ_FIELD, "common_pid"));
 		return;
 	}
-	build->saved_time = save(build, action,
-				 lower_common(lowering, build->triggers->table, READ_TIME, NULL));
+	build->saved_time = save_whole(
+		build, action, lower_common(lowering, build->triggers->table, READ_TIME, NULL));
 	expr_mark_columns(build->agg_table->arg_maximum->value, used);
 	for (int numbers = 1; numbers >= 0; numbers--)
 		for (size_t i = 0; i < raw_kexprs->count; i++)
 			if (used[i] && kexpr_is_number(raw_kexprs->items[i]) == numbers)
-				build->saved[i] = save(build, action, raw_kexprs->items[i]);
+				build->saved[i] = save_whole(build, action, raw_kexprs->items[i]);
 }
 
 /* onmax needs an action and only one can save, so the others fire an event that is never enabled.

@@ -9,14 +9,16 @@
  * Two values of 32 bits share the first key, and the reader takes them apart again.
  */
 #include "codegen/aggregate/table_build.h"
+#include "codegen/join/halves.h"
 #include "codegen/join/key.h"
 #include "planner/scalar.h"
 
 /* A key of the trigger, which may hold several raw columns. */
 struct slot {
 	const struct kexpr *kexpr;
-	unsigned bits;	 /* 64 where nothing else fits in */
-	uint64_t offset; /* added to the key, it makes each part count from 0 */
+	unsigned bits;		  /* 64 where nothing else fits in */
+	uint64_t offset;	  /* added to the key, it makes each part count from 0 */
+	const struct expr *value; /* in an entry */
 };
 
 /* Where one raw column lies. */
@@ -69,7 +71,7 @@ static size_t pack(struct table_build *build, struct kexprs keys, struct slot *s
 			if (slots[slot].bits + part.bits <= 64)
 				part.slot = slot;
 		if (part.slot == count) {
-			slots[count++] = (struct slot){ key, part.bits, -part.low };
+			slots[count++] = (struct slot){ key, part.bits, -part.low, NULL };
 		} else {
 			struct slot *slot = &slots[part.slot];
 
@@ -84,11 +86,28 @@ static size_t pack(struct table_build *build, struct kexprs keys, struct slot *s
 	return count;
 }
 
+/* Returns the key's value in an entry. The reader restores a sign that the trigger may lose. */
+static const struct expr *add_key(struct table_build *build, const struct kexpr *kexpr)
+{
+	const struct expr *value = entry_column(build, build->hist->trigger.keys.count, kexpr);
+	struct expr *extended;
+
+	if (!kexpr_fits(kexpr, INT32_MIN, INT32_MAX) ||
+	    !triggers_cut_field(build->triggers, kexpr)) {
+		hist_add_key(build->triggers, build->hist, kexpr);
+		return value;
+	}
+	hist_add_key(build->triggers, build->hist, kexpr_as_read(build->arena, kexpr));
+	extended = expr_new(build->arena, OP_CAST, TYPE_SIGNED, value, NULL);
+	extended->size = sizeof(int32_t);
+	return decode_as(build->arena, extended, TYPE_UNSIGNED);
+}
+
 static const struct expr *unpacked(const struct table_build *build, const struct slot *slot,
 				   const struct part *part)
 {
 	struct arena *arena = build->arena;
-	const struct expr *value = entry_column(build, part->slot, slot->kexpr);
+	const struct expr *value = slot->value;
 
 	if (slot->bits == part->bits)
 		return value;
@@ -137,7 +156,7 @@ static void add_own_keys(struct table_build *build, struct kexprs keys)
 		refuse(&build->builder->lowering, build->aggregation->target->span,
 		       "a trigger holds three keys of 64 bits, or two beside a minimum or maximum");
 	for (size_t i = 0; i < count; i++)
-		hist_add_key(build->triggers, build->hist, slots[i].kexpr);
+		slots[i].value = add_key(build, slots[i].kexpr);
 	for (size_t i = 0; i < keys.count; i++) {
 		size_t raw = kexprs_find(*raw_kexprs, keys.items[i]);
 
@@ -155,16 +174,17 @@ static void extend_join_keys(struct table_build *build, struct kexprs wanted)
 	keys.capacity = keys.count;
 	LIST_EACH(key, wanted) {
 		size_t raw = kexprs_find(*raw_kexprs, *key), column = kexprs_find(keys, *key);
+		const struct expr *value = entry_column(build, column, *key);
 
 		if (column == keys.count) {
 			if (raw < raw_kexprs->count && !kexpr_is_bounded(build->builder, *key))
 				refuse(&build->builder->lowering, NO_SPAN,
 				       "the groups are too many to keep for each key of the join");
 			LIST_PUSH(build->arena, keys, *key);
-			hist_add_key(build->triggers, build->hist, *key);
+			value = add_key(build, *key);
 		}
 		if (raw < raw_kexprs->count)
-			build->columns[raw] = entry_column(build, column, *key);
+			build->columns[raw] = value;
 	}
 }
 

@@ -1,5 +1,6 @@
 /* codegen/aggregate/table_read.c - turns a table's entries back into parts of aggregates. */
 #include "codegen/aggregate/table_build.h"
+#include "codegen/join/halves.h"
 
 static const struct expr *sum_column(const struct table_build *build, const struct kexpr *kexpr)
 {
@@ -70,9 +71,15 @@ static struct contribution contribution_of(const struct table_build *build,
 			part.value = times_count(arena, part.value, &part);
 		}
 	} else if (partial_agg->kind == PARTIAL_SUM) {
-		part.value =
-			decode_as(arena, decoded_sum(build, partial_agg->kexpr), partial_agg->type);
+		const struct kexpr *kexpr = partial_agg->kexpr;
+
 		part.high = upper_total(build, partial_agg, &part);
+		if (partial_agg->sums_halves)
+			part.value = decode_halves(
+				arena, sum_column(build, kexpr_low_half(arena, kexpr)), part.high);
+		else
+			part.value = decoded_sum(build, kexpr);
+		part.value = decode_as(arena, part.value, partial_agg->type);
 	} else {
 		part.value =
 			decode_as(arena, decoded_maximum(build, partial_agg), partial_agg->type);

@@ -198,6 +198,9 @@ static void write_origin(const struct fetch *fetch, struct buffer *out)
 	case FETCH_REGISTER:
 		buffer_printf(out, "%%%s", fetch->name + (fetch->name[0] == '%'));
 		break;
+	case FETCH_STACK:
+		buffer_printf(out, "$stack%" PRIu64, fetch->operand);
+		break;
 	case FETCH_RETURN_VALUE:
 		buffer_puts(out, "$retval");
 		break;

@@ -19,6 +19,8 @@
 
 #include <string.h>
 
+#include "codegen/join/halves.h"
+
 const struct field hist_u64_field = { .name = "common_timestamp", .declared = "", .size = 8 };
 static const struct field cpu_field = { .name = "common_cpu", .declared = "", .size = 4 };
 const struct field hist_stack_field = { .name = "stacktrace",
@@ -190,6 +192,10 @@ static struct typed_operand action_parameter(struct event_triggers *triggers,
 {
 	if (triggers_reads_start(triggers, kexpr))
 		return hist_operand(triggers, triggers_main(triggers), kexpr);
+	/* A field of 32 bits goes into another, so its upper half does not matter. */
+	if (kexpr->leaf && type_is_integer(kexpr->leaf->type) && kexpr->leaf->field &&
+	    kexpr->leaf->field->size <= sizeof(int32_t) && triggers_has_field(triggers, kexpr))
+		kexpr = kexpr_as_read(triggers->builder->arena, kexpr);
 	return hist_define(triggers, triggers_main(triggers), kexpr, hint);
 }
 

@@ -13,6 +13,7 @@
 #include "codegen/join/hist_trigger.h"
 
 #include "codegen/join/filter.h"
+#include "codegen/join/halves.h"
 
 enum {
 	DYNAMIC_TEXT_BYTES = 256,
@@ -200,7 +201,7 @@ bool triggers_can_key(const struct event_triggers *triggers, const struct kexpr 
 {
 	struct flat_formula flat = { 0 };
 
-	flatten(triggers, &flat, kexpr, 0);
+	flatten(triggers, &flat, triggers_uncut(triggers, kexpr), 0);
 	for (size_t i = 0; i < flat.formula.count; i++)
 		if (!is_key_operand(triggers, flat.kexprs[i]))
 			return false;
@@ -258,7 +259,7 @@ void hist_add_key(struct event_triggers *triggers, struct hist_trigger *hist,
 
 	if (!triggers_can_key(triggers, kexpr))
 		triggers_refuse(triggers, "a trigger's key cannot hold so much arithmetic");
-	formula = formula_for(triggers, hist, kexpr, &type);
+	formula = formula_for(triggers, hist, triggers_uncut(triggers, kexpr), &type);
 	if (formula.count == 1)
 		cell.label = formula.operands[0].name;
 	if (formula.count == 1 && formula.operands[0].modifier)
@@ -304,10 +305,10 @@ struct typed_operand hist_define(struct event_triggers *triggers, struct hist_tr
 				       &hist_u64_field };
 	struct variable variable;
 	struct formula *formula = &variable.formula;
+	const struct kexpr *wide =
+		precedence(triggers, kexpr) < 3 ? widened(triggers, kexpr) : kexpr;
 
-	*formula = formula_for(triggers, hist,
-			       precedence(triggers, kexpr) < 3 ? widened(triggers, kexpr) : kexpr,
-			       &typed.type);
+	*formula = formula_for(triggers, hist, triggers_uncut_typed(triggers, wide), &typed.type);
 	/* A variable cannot be a bare modifier, and a bare variable would not be used up. */
 	if (formula->count == 1 &&
 	    (formula->operands[0].modifier || formula->operands[0].kind == OPERAND_VARIABLE)) {

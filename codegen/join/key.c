@@ -13,6 +13,7 @@
 
 #include <string.h>
 
+#include "codegen/join/halves.h"
 #include "codegen/rules/rules.h"
 
 enum {
@@ -152,10 +153,30 @@ static bool is_cpu(const struct join_keys *keys, const struct join_key *key, siz
 	return leaf && leaf->reading == READ_CPU && leaf->table == table_of(keys, side);
 }
 
+/* Where triggers lose a field's sign, low halves are cheaper to compare than to extend. */
+static bool compares_low_halves(const struct join_keys *keys, const struct join_key *key)
+{
+	bool has_sign = false;
+
+	for (size_t side = 0; side < key->sides; side++) {
+		const struct kexpr *kexpr = key->kexprs[side];
+
+		if (!kexpr_is_number(kexpr) || !kexpr_fits(kexpr, INT32_MIN, INT32_MAX))
+			return false;
+		has_sign |= kexpr->leaf && !kexpr->leaf->is_task && kexpr->low < 0;
+	}
+	return has_sign && !fact_holds(&keys->builder->catalog->facts, FACT_WIDE_FIELDS);
+}
+
 static void add_key(struct join_keys *keys, const struct join_key *key)
 {
+	struct arena *arena = keys->builder->arena;
+	bool shifts = compares_low_halves(keys, key);
+
 	for (size_t side = 0; side < key->sides; side++)
-		LIST_PUSH(keys->builder->arena, keys->sides[side].kexprs, key->kexprs[side]);
+		LIST_PUSH(arena, keys->sides[side].kexprs,
+			  shifts ? kexpr_shift_left(arena, key->kexprs[side], HALF_BITS)
+				 : key->kexprs[side]);
 }
 
 /*

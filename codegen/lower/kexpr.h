@@ -82,6 +82,11 @@ uint64_t kexpr_span(const struct kexpr *kexpr);
 /* The most bytes that a text can have. */
 size_t kexpr_longest_text(const struct kexpr *kexpr);
 
+static inline bool kexpr_fits(const struct kexpr *kexpr, int64_t low, int64_t high)
+{
+	return kexpr->low >= low && kexpr->high <= high;
+}
+
 static inline bool kexpr_is_number(const struct kexpr *kexpr)
 {
 	return !kexpr->leaf || type_is_integer(kexpr->leaf->type);

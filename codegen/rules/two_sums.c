@@ -2,9 +2,10 @@
  * codegen/rules/two_sums.c - a trigger cannot sum a difference, but it can sum both operands.
  *
  * It applies if:
- *  (1) each operand is a field or a start's variable;
+ *  (1) each operand is a field that triggers read whole, or a start's variable;
  *  (2) the table is read only once it has stopped, or the two sums could be of different rows.
  */
+#include "codegen/join/halves.h"
 #include "codegen/rules/rules.h"
 
 bool rule_two_sums(const struct event_triggers *triggers, const struct kexpr *kexpr)
@@ -15,5 +16,7 @@ bool rule_two_sums(const struct event_triggers *triggers, const struct kexpr *ke
 	       !triggers_has_operand(triggers, kexpr) &&
 	       triggers_has_operand(triggers, kexpr->left) &&
 	       triggers_has_operand(triggers, kexpr->right) &&
-	       builder->options->mode == MODE_ONCE && rule_apply(&builder->rules, RULE_TWO_SUMS);
+	       builder->options->mode == MODE_ONCE && !triggers_cut_field(triggers, kexpr->left) &&
+	       !triggers_cut_field(triggers, kexpr->right) &&
+	       rule_apply(&builder->rules, RULE_TWO_SUMS);
 }

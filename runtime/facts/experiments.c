@@ -144,6 +144,95 @@ static bool event_probes_fetch(struct experiment *experiment)
 						   experiment->pid));
 }
 
+/* Both of its halves matter. */
+#define WIDE UINT64_C(0x500000007)
+
+static const struct operand wide = { .kind = OPERAND_FIELD, .name = "wide" };
+
+/* Each wait fires the event that this returns, with `wide` as WIDE and `minus` as -9. */
+static const char *define_wide_event(struct experiment *experiment)
+{
+	static const struct field fields[] = {
+		{ .name = "wide", .size = 8 }, { .name = "minus", .size = 4, .stored_signed = true }
+	};
+	const struct variable values[] = {
+		{ "sent_wide", formula_of(constant(WIDE)) },
+		{ "sent_minus", { { pid, pid, constant(9) }, { '-', '-' }, 3 } },
+	};
+	struct trigger sender = keyed_by(experiment, formula_of(pid));
+	struct action action = { .handler = ON_MATCH,
+				 .subject = WAIT_DOTTED,
+				 .kind = ACTION_TRACE };
+	struct arena *arena = &experiment->arena;
+	struct synthetic synthetic = { 0 };
+	const char *event;
+
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
+		LIST_PUSH(arena, synthetic.fields, &fields[i]);
+		LIST_PUSH(arena, sender.variables, values[i]);
+		LIST_PUSH(arena, action.parameters,
+			  (struct operand){ .kind = OPERAND_VARIABLE, .name = values[i].name });
+	}
+	event = experiment_define_synthetic(experiment, &synthetic);
+	action.synthetic = synthetic.name;
+	LIST_PUSH(arena, sender.actions, &action);
+	experiment_add_trigger(experiment, WAIT, &sender);
+	return event;
+}
+
+/* Fires the wide event once through a trigger with these keys, and returns the event. */
+static const char *count_wide_event(struct experiment *experiment, struct formula first,
+				    struct formula second)
+{
+	const char *event = define_wide_event(experiment);
+	struct trigger receiver = keyed_by(experiment, first);
+
+	LIST_PUSH(&experiment->arena, receiver.keys, second);
+	experiment_add_trigger(experiment, event, &receiver);
+	fire_wait(1);
+	return event;
+}
+
+static bool fields_are_read_whole(struct experiment *experiment)
+{
+	struct formula one = { { { .kind = OPERAND_FIELD, .name = "minus" }, constant(10) },
+			       { '+' },
+			       2 };
+	const char *event = count_wide_event(experiment, formula_of(wide), one);
+
+	return experiment_hist_has(experiment, event, "{ wide: %" PRIu64 ",", WIDE) &&
+	       experiment_hist_has(experiment, event, ": 1 }");
+}
+
+static bool buckets_take_wide_values(struct experiment *experiment)
+{
+	struct operand power = { OPERAND_FIELD, "wide", MODIFIER_LOG2, 0 };
+	struct operand bucket = { OPERAND_FIELD, "wide", MODIFIER_BUCKETS, UINT64_C(1) << 32 };
+	const char *event = count_wide_event(experiment, formula_of(power), formula_of(bucket));
+
+	return experiment_hist_has(experiment, event, "{ wide: ~ 2^35, wide: ~ %" PRIu64 "-",
+				   WIDE >> 32 << 32);
+}
+
+static bool event_probes_fetch_whole(struct experiment *experiment)
+{
+	static const struct fetch fetch = { .origin = FETCH_FIELD, .name = "wide" };
+	static const struct field field = { .name = "fetched", .size = 8, .fetches = &fetch };
+	struct arena *arena = &experiment->arena;
+	const char *name = strchr(define_wide_event(experiment), '/') + 1;
+
+	add_probe(experiment, EVENT_EPROBE, arena_printf(arena, "synthetic.%s", name), &field);
+	fire_wait(1);
+	return was_traced(experiment, arena_printf(arena, " fetched=%" PRIu64 " ", WIDE));
+}
+
+static bool arguments_are_recorded_whole(struct experiment *experiment)
+{
+	experiment_enable(experiment, "syscalls/sys_enter_pwrite64");
+	experiment_needs(experiment, pwrite(-1, "", 0, (off_t)WIDE) < 0);
+	return was_traced(experiment, arena_printf(&experiment->arena, "%" PRIx64 ")", WIDE));
+}
+
 static bool syscalls_fire_events(struct experiment *experiment)
 {
 	experiment_enable(experiment, "syscalls/sys_enter_close");
@@ -151,6 +240,14 @@ static bool syscalls_fire_events(struct experiment *experiment)
 }
 
 static bool kprobes_fire(struct experiment *experiment)
+{
+	const char *name = add_probe(experiment, EVENT_KPROBE, "vfs_read", NULL);
+
+	experiment_read(experiment, "tracing_on");
+	return was_traced(experiment, name);
+}
+
+static bool kprobes_find_arguments(struct experiment *experiment)
 {
 	static const struct fetch fetch = { .origin = FETCH_ARGUMENT, .operand = 1 };
 	static const struct field field = { .name = "first", .size = 4, .fetches = &fetch };
@@ -250,8 +347,13 @@ static bool (*const experiments[FACTS])(struct experiment *) = {
 	[FACT_TRIGGER_ARITHMETIC] = triggers_compute,
 	[FACT_SYNTHETIC_EVENTS] = synthetic_events_carry_values,
 	[FACT_EVENT_PROBES] = event_probes_fetch,
+	[FACT_WIDE_FIELDS] = fields_are_read_whole,
+	[FACT_WIDE_BUCKETS] = buckets_take_wide_values,
+	[FACT_WIDE_EVENT_PROBES] = event_probes_fetch_whole,
+	[FACT_WIDE_REGISTERS] = arguments_are_recorded_whole,
 	[FACT_SYSCALL_EVENTS] = syscalls_fire_events,
 	[FACT_KPROBES] = kprobes_fire,
+	[FACT_KPROBE_ARGUMENTS] = kprobes_find_arguments,
 	[FACT_UPROBES] = uprobes_fire,
 	[FACT_STACK_TRACES] = stacks_are_recorded,
 	[FACT_SNAPSHOTS] = snapshots_keep_events,

@@ -132,6 +132,7 @@ static bool describe(struct machine *machine, const char *path, struct diag *dia
 		count_cpus(machine);
 		detect_architecture(machine);
 	}
+	machine->catalog.facts.is_64_bit = machine->long_size == sizeof(uint64_t);
 	return true;
 }
 

@@ -162,7 +162,9 @@ static const char *spell(struct machine *machine, const struct operand *operand)
 {
 	if (operand->type.btf)
 		return types_spell(machine, operand->type);
-	return operand->facts.is_signed ? "long" : "u64";
+	if (operand->facts.is_signed)
+		return "long";
+	return operand->facts.size == WIDE ? "u64" : "u32";
 }
 
 /* Takes from the sites what they agree on, and tells whether one part will do. */

@@ -10,6 +10,7 @@ struct operand {
 	struct fetch fetch; /* for a structure or an array, the last offset is where it lies */
 	struct c_type type; /* has no `btf` where the type is not known */
 	struct type_facts facts;
+	bool is_split; /* `fetch` gets only one of its two registers */
 };
 
 /* The fields of one probe. Equal ones are made once, and no two have the same name. */

@@ -1,5 +1,7 @@
 #include "source/probes/probes.h"
 
+#include <fnmatch.h>
+
 #include "source/file.h"
 #include "source/format.h"
 #include "source/probes/columns.h"
@@ -30,22 +32,48 @@ static const struct field common_fields[] = {
 	  .is_signed = true, .is_task = true },
 };
 
-/* The kernel finds the arguments of its own functions, but not those of a program's. */
-static const struct {
-	const char *architecture, *registers[PROBE_ARGUMENTS];
+/* Where a function's arguments are as it starts: in registers, and the rest on the stack. */
+static const struct convention {
+	const char *machines, *registers[PROBE_ARGUMENTS];
+	unsigned first_stack_word;
 } conventions[] = {
-	{ "x86_64", { "di", "si", "dx", "cx", "r8", "r9" } },
-	{ "aarch64", { "x0", "x1", "x2", "x3", "x4", "x5" } },
-	{ "riscv64", { "a0", "a1", "a2", "a3", "a4", "a5" } },
+	{ "x86_64", { "di", "si", "dx", "cx", "r8", "r9" }, 0 },
+	{ "aarch64", { "x0", "x1", "x2", "x3", "x4", "x5" }, 0 },
+	{ "armv[4-7]*", { "r0", "r1", "r2", "r3" }, 0 },
+	{ "riscv64", { "a0", "a1", "a2", "a3", "a4", "a5" }, 0 },
+	{ "s390x", { "r2", "r3", "r4", "r5", "r6" }, 20 },
 };
 
-static const char *const *argument_registers(const struct draft *draft)
+/* Most kernels find the arguments of their own functions, and none those of a program's. */
+static bool kernel_finds_arguments(const struct draft *draft)
+{
+	return !draft->target->file &&
+	       fact_holds(&draft->machine->catalog.facts, FACT_KPROBE_ARGUMENTS);
+}
+
+static const struct convention *convention_of(const struct draft *draft)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(conventions); i++)
-		if (!strcmp(conventions[i].architecture, draft->machine->architecture) &&
+		if (!fnmatch(conventions[i].machines, draft->machine->architecture, 0) &&
 		    !draft->target->sites.has_other_convention)
-			return conventions[i].registers;
+			return &conventions[i];
 	return NULL;
+}
+
+static struct fetch argument_fetch(const struct draft *draft, size_t index)
+{
+	const struct convention *convention = convention_of(draft);
+	struct fetch on_stack = { .origin = FETCH_STACK };
+
+	if (kernel_finds_arguments(draft))
+		return (struct fetch){ .origin = FETCH_ARGUMENT, .operand = index + 1 };
+	if (convention->registers[index])
+		return (struct fetch){ .origin = FETCH_REGISTER,
+				       .name = convention->registers[index] };
+	on_stack.operand = convention->first_stack_word;
+	while (!convention->registers[--index])
+		on_stack.operand++;
+	return on_stack;
 }
 
 /* `type` may be NULL. What is no integer and no pointer is the bits of its register. */
@@ -57,6 +85,8 @@ static struct operand operand_of(const struct machine *machine, struct fetch fet
 	if (type) {
 		operand.type = *type;
 		operand.facts = types_facts(machine, *type);
+		operand.is_split = operand.facts.category == C_INTEGER &&
+				   operand.facts.size > machine->long_size;
 	}
 	if (!type || operand.facts.category == C_OTHER || operand.facts.size > machine->long_size) {
 		unsigned size = operand.facts.size;
@@ -73,12 +103,8 @@ static struct operand operand_of(const struct machine *machine, struct fetch fet
 static struct operand argument_at(const struct draft *draft, size_t site, size_t index)
 {
 	const struct prototype *prototype = &draft->target->prototypes[site];
-	struct fetch fetch = { .origin = FETCH_ARGUMENT, .operand = index + 1 };
 
-	if (draft->target->file)
-		fetch = (struct fetch){ .origin = FETCH_REGISTER,
-					.name = argument_registers(draft)[index] };
-	return operand_of(draft->machine, fetch,
+	return operand_of(draft->machine, argument_fetch(draft, index),
 			  index < prototype->parameters.count
 				  ? &prototype->parameters.items[index].type
 				  : NULL);
@@ -96,6 +122,8 @@ static void add_column(const struct draft *draft, const char *name, const char *
 	struct probe_column *column = column_new(draft->machine, name, &path, as_text);
 
 	column->in_star = in_star;
+	for (size_t site = 0; site < draft->set->sites; site++)
+		column->is_split |= operands[site].is_split;
 	LIST_PUSH(&draft->machine->arena, draft->probe->columns, column);
 }
 
@@ -145,7 +173,7 @@ static void add_arguments(const struct draft *draft)
 	bool names_all = prototypes->declaration;
 	size_t most = 0;
 
-	if (draft->target->file && !argument_registers(draft))
+	if (!kernel_finds_arguments(draft) && !convention_of(draft))
 		return;
 	LIST_EACH(parameter, prototypes->parameters)
 		names_all &=

@@ -23,7 +23,7 @@ struct search {
 	struct sites matches;
 	struct nearest nearest;
 	const char *fragment;
-	bool has_all_symbols, is_go;
+	bool has_all_symbols, is_go, is_arm;
 };
 
 /* Probes go by the place in the file, so it does not matter where the program is loaded. */
@@ -64,6 +64,8 @@ static void consider(struct search *search, const GElf_Sym *symbol, const char *
 	if (GELF_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
 		site.obstacle = "an indirect function (IFUNC), which only picks the real one "
 				"when a program starts";
+	else if (search->is_arm && symbol->st_value & 1)
+		site.obstacle = "Thumb code, which the kernel cannot probe";
 	LIST_PUSH(arena, search->matches, site);
 }
 
@@ -140,6 +142,7 @@ static bool search_file(struct search *search, struct sites *sites, struct diag 
 	    (header.e_type != ET_EXEC && header.e_type != ET_DYN))
 		return diag_query(diag, NO_SPAN, "%s is not an ELF program or library",
 				  search->path);
+	search->is_arm = header.e_machine == EM_ARM;
 	read_sections(search);
 	if (errno == ENOMEM)
 		return diag_no_memory(diag);
