@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "cli/signals.h"
+#include "cli/spool.h"
 
 enum {
 	MILLISECOND = 1000000,
@@ -165,6 +167,30 @@ static enum outcome open_output(struct printing *printing)
 	return printing->output ? OUTCOME_COMPLETE : destination_failed(&job->destination, errno);
 }
 
+/* Before anything is written, be it only a note. */
+static enum outcome keep_deadline(const struct printing *printing)
+{
+	const struct job *job = printing->job;
+	uint64_t duration = job->options->duration;
+	uint64_t elapsed = histql_measure(printing->statement, HISTQL_ELAPSED);
+	int error;
+
+	if (!duration || !(printing->flags & HISTQL_IS_LIVE))
+		return OUTCOME_COMPLETE;
+	error = spool_start(fileno(job->destination.stream),
+			    duration > elapsed ? duration - elapsed : 0);
+	return error ? say(OUTCOME_FAILED, "error: cannot set a timer: %s", strerror(error))
+		     : OUTCOME_COMPLETE;
+}
+
+static enum outcome start(const struct printing *printing)
+{
+	enum histql_status status = histql_start(printing->statement);
+	enum outcome outcome = status ? OUTCOME_COMPLETE : keep_deadline(printing);
+
+	return outcome ? outcome : say_status(printing->job->session, status);
+}
+
 static enum outcome start_and_print(struct printing *printing)
 {
 	struct job *job = printing->job;
@@ -173,7 +199,7 @@ static enum outcome start_and_print(struct printing *printing)
 	if (histql_column_count(printing->statement))
 		outcome = open_output(printing);
 	if (!outcome)
-		outcome = say_status(job->session, histql_start(printing->statement));
+		outcome = start(printing);
 	if (outcome || !printing->output || (outcome = destination_open(&job->destination)))
 		return outcome;
 	if ((printing->flags & HISTQL_IS_LIVE) && !signals_interrupted())
@@ -203,7 +229,10 @@ enum outcome job_run_statement(struct job *job, struct histql_statement *stateme
 	signals_watch_child(0);
 	outcome = worse(outcome, say_status(job->session, histql_finalize(statement)));
 	target_finish(&job->target);
-	return outcome;
+
+	int error = spool_finish();
+
+	return error ? worse(outcome, destination_failed(&job->destination, error)) : outcome;
 }
 
 /* Ctrl-C is how a live query ends, so the next statement runs. Any other signal is for all. */
