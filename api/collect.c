@@ -10,6 +10,8 @@ static bool open_source(struct histql_statement *statement)
 		.tracefs = session->tracefs,
 		.catalog = session->catalog,
 		.losses = &statement->losses,
+		.duration = settings->duration,
+		.interval = settings->interval,
 		.scope_pid = settings->only_target ? statement->translator.target : 0,
 		.scope_local_pid = settings->only_target ? settings->target : 0,
 		.capture_path = settings->capture ? settings->capture : "histql.trace",
@@ -62,8 +64,7 @@ bool collect_start(struct histql_statement *statement)
 		.running_totals = session->settings.running_totals,
 	};
 	const struct driver_options schedule = {
-		.duration = session->settings.duration,
-		.interval = session->settings.interval,
+		.memory = session->settings.memory,
 		.is_stream = statement->flags & HISTQL_IS_STREAM,
 		.stop_requested = &session->stop_requested,
 	};

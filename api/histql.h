@@ -65,6 +65,7 @@ enum histql_number_option {
 	HISTQL_BUFFER_SIZE = 5,	   /* bytes of ring buffer for each CPU */
 	HISTQL_TARGET = 6,	   /* the process that $target names, by the caller's pid for it */
 	HISTQL_ONLY_TARGET = 7,	   /* 1: keep only rows that begin in it, or in what it starts */
+	HISTQL_MEMORY = 8,	   /* bytes by which the process may grow during a query */
 };
 
 enum histql_engine {
@@ -217,6 +218,7 @@ enum histql_measure {
 	HISTQL_PERMILLE = 2,	 /* how much of a recording was read, 0 to 1000 */
 	HISTQL_INTERVAL_END = 3, /* of the current row or result, on the clock of `ts` */
 	HISTQL_LOST = 4,	 /* events, of all causes. The result is exact only if this is 0 */
+	HISTQL_CUT_OFF = 5,	 /* the `ts` at which HISTQL_MEMORY ended the query, or 0 */
 };
 
 uint64_t histql_measure(const struct histql_statement *statement, enum histql_measure measure);

@@ -68,6 +68,11 @@ static const struct histql_loss causes[LOSS_CAUSES] = {
 		.remedy = "Count block_rq_issue, which needs no pairing. A recording must also hold "
 			  "block_rq_requeue.",
 	},
+	[LOSS_MEMORY_BOUND] = {
+		.cause = "memory_bound",
+		.description = "the query ended early, at its bound on memory",
+		.remedy = "Raise --memory, narrow the query, or add a LIMIT or -I.",
+	},
 };
 
 bool histql_loss(const struct histql_statement *statement, size_t index, struct histql_loss *loss)
@@ -98,6 +103,8 @@ uint64_t histql_measure(const struct histql_statement *statement, enum histql_me
 		return (uint64_t)(driver->progress * PERMILLE);
 	case HISTQL_INTERVAL_END:
 		return statement->flags & HISTQL_HAS_INTERVALS ? driver->interval_end : 0;
+	case HISTQL_CUT_OFF:
+		return driver->cut_off;
 	case HISTQL_LOST:
 		for (size_t cause = 0; cause < LOSS_CAUSES; cause++)
 			lost += statement->losses.events[cause];

@@ -18,6 +18,7 @@ enum {
 	FEWEST_ENTRIES = 128, /* the kernel's own bounds */
 	MOST_ENTRIES = 131072,
 	KIB = 1024,
+	LEAST_MEMORY = KIB * KIB,
 	SMALLEST_BUFFER_KIB = 4,
 	LARGEST_BUFFER_KIB = 64 * KIB * KIB,
 };
@@ -174,6 +175,11 @@ static bool set_number(struct settings *settings, enum histql_number_option opti
 		return in_range(diag, "a buffer's size in KiB", kib, SMALLEST_BUFFER_KIB,
 				LARGEST_BUFFER_KIB) ||
 		       diag_hint(diag, "Give a unit, as in 512K or 16M.");
+	case HISTQL_MEMORY:
+		settings->memory = value;
+		return !value || value >= LEAST_MEMORY ||
+		       diag_query(diag, NO_SPAN, "the bound on memory must be 1 MiB or more") ||
+		       diag_hint(diag, "Give a unit, as in 500M or 2G.");
 	case HISTQL_TARGET:
 		settings->target = (pid_t)value;
 		return in_range(diag, "a process id", value, 1, INT_MAX);

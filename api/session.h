@@ -12,7 +12,7 @@
 
 struct settings {
 	enum engine engine;
-	uint64_t duration, interval;
+	uint64_t duration, interval, memory;
 	bool running_totals;
 	uint32_t table_size, buffer_kib;
 	pid_t target;

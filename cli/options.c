@@ -34,6 +34,7 @@ const char options_help[] =
 	"      --engine NAME      auto, kernel or user\n"
 	"      --size N           entries per kernel table (128 to 131072)\n"
 	"      --buffer SIZE      ring buffer per CPU (512K, 16M)\n"
+	"      --memory SIZE      most memory for a query (half of what is free)\n"
 	"\n"
 	"Instead of running:\n"
 	"  -n, --emit             print a script that installs the triggers\n"
@@ -54,6 +55,7 @@ enum {
 	OPTION_ENGINE,
 	OPTION_SIZE,
 	OPTION_BUFFER,
+	OPTION_MEMORY,
 	OPTION_CAPTURE,
 	OPTION_CLEANUP,
 	OPTION_CHECK,
@@ -74,6 +76,7 @@ static const struct option long_options[] = {
 	{ "engine", required_argument, NULL, OPTION_ENGINE },
 	{ "size", required_argument, NULL, OPTION_SIZE },
 	{ "buffer", required_argument, NULL, OPTION_BUFFER },
+	{ "memory", required_argument, NULL, OPTION_MEMORY },
 	{ "capture", required_argument, NULL, OPTION_CAPTURE },
 	{ "cleanup", no_argument, NULL, OPTION_CLEANUP },
 	{ "check", no_argument, NULL, OPTION_CHECK },
@@ -273,6 +276,8 @@ static enum outcome take_option(int code, const char *word, struct options *opti
 		return take_quantity(code, &a_count, &options->table_size);
 	case OPTION_BUFFER:
 		return take_quantity(code, &a_size, &options->buffer_size);
+	case OPTION_MEMORY:
+		return take_quantity(code, &a_size, &options->memory);
 	case OPTION_CAPTURE:
 		return take_path(code, &options->capture);
 	case OPTION_CLEANUP:
@@ -406,6 +411,7 @@ enum outcome options_apply(const struct options *options, struct histql *session
 		[HISTQL_BUFFER_SIZE] = options->buffer_size,
 		[HISTQL_TARGET] = (uint64_t)options->pid,
 		[HISTQL_ONLY_TARGET] = options->only || options->pid,
+		[HISTQL_MEMORY] = options->memory,
 	};
 	const char *const paths[] = {
 		[HISTQL_RECORDING] = options->recording,

@@ -24,7 +24,7 @@ struct options {
 	char **command;
 	pid_t pid;
 	bool only;
-	uint64_t duration, interval, table_size, buffer_size;
+	uint64_t duration, interval, table_size, buffer_size, memory;
 	enum histql_engine engine;
 	enum output_format format;
 	const char *output, *recording, *schema, *saved_schema, *capture;

@@ -1,19 +1,34 @@
-/* runtime/clock.h - CLOCK_MONOTONIC in nanoseconds, which is also the rings' clock. */
+/* runtime/clock.h - the process's clock and the rings', in nanoseconds. */
 #ifndef RUNTIME_CLOCK_H
 #define RUNTIME_CLOCK_H
 
 #include <stdint.h>
 #include <time.h>
 
+#include "base/diag.h"
+
 #define MILLISECOND UINT64_C(1000000)
 #define SECOND (1000 * MILLISECOND)
 
+/* For timing the process itself. It must not meet the time of an event. */
 static inline uint64_t clock_now(void)
 {
 	struct timespec now;
 
 	(void)clock_gettime(CLOCK_MONOTONIC, &now);
 	return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
+}
+
+/* The trace clock `mono`. A time namespace shifts the process's CLOCK_MONOTONIC, and not this. */
+struct trace_clock {
+	uint64_t offset; /* of the namespace; a negative one wraps */
+};
+
+bool trace_clock_find(struct trace_clock *clock, struct diag *diag);
+
+static inline uint64_t trace_clock_now(struct trace_clock clock)
+{
+	return clock_now() - clock.offset;
 }
 
 /* For less than a second. A signal cuts it short. */
@@ -23,9 +38,9 @@ static inline void clock_pause(uint64_t duration)
 }
 
 /* How long poll() may wait, so as to return at `until` and within `most_ms`. */
-static inline int clock_timeout(uint64_t until, int most_ms)
+static inline int trace_clock_timeout(struct trace_clock clock, uint64_t until, int most_ms)
 {
-	uint64_t now = clock_now();
+	uint64_t now = trace_clock_now(clock);
 	uint64_t left = until > now ? (until - now - 1) / MILLISECOND + 1 : 0;
 
 	return left < (uint64_t)most_ms ? (int)left : most_ms;

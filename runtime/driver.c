@@ -1,21 +1,27 @@
 #include "runtime/driver.h"
 
+#include <inttypes.h>
+
+#include "runtime/clock.h"
+
 /*
  * A live run stops a moment after its deadline. That moment joins the last interval, except in a
  * stream, whose rows are labelled before anyone knows where the run will end.
  */
 static void set_boundary(struct driver *driver, uint64_t from)
 {
-	driver->boundary = time_after(from, driver->options.interval);
+	driver->boundary = time_after(from, driver->run->interval);
 	if (driver->boundary >= driver->deadline && !driver->options.is_stream)
 		driver->boundary = NEVER;
 }
 
 bool driver_open(struct driver *driver, const struct event_source *source,
-		 const struct program *program, const struct run_options *options,
-		 struct diag *diag)
+		 const struct program *program, struct run_options *options, struct diag *diag)
 {
+	options->memory = &driver->memory;
 	*driver = (struct driver){ .source = source,
+				   .run = options,
+				   .diag = diag,
 				   .cursor = source->open_cursor(program, options, diag) };
 	return driver->cursor;
 }
@@ -23,11 +29,12 @@ bool driver_open(struct driver *driver, const struct event_source *source,
 bool driver_start(struct driver *driver, struct executor *executor,
 		  const struct driver_options *options)
 {
-	if (!driver->source->start(driver->cursor, executor))
+	if (!memory_bound_open(&driver->memory, options->memory, driver->diag) ||
+	    !driver->source->start(driver->cursor, executor))
 		return false;
 	driver->executor = executor;
 	driver->options = *options;
-	driver->deadline = time_after(driver->cursor->started, options->duration);
+	driver->deadline = time_after(driver->cursor->started, driver->run->duration);
 	set_boundary(driver, driver->cursor->started);
 	return true;
 }
@@ -44,7 +51,7 @@ static bool read_aggregates(const struct driver *driver)
 
 static bool end_interval(struct driver *driver)
 {
-	uint64_t interval = driver->options.interval, time = driver->source->time(driver->cursor);
+	uint64_t interval = driver->run->interval, time = driver->source->time(driver->cursor);
 
 	/* Totals cannot be split by time, so the intervals that were missed become one. */
 	if (driver->cursor->has_aggregates && time > driver->boundary)
@@ -53,24 +60,62 @@ static bool end_interval(struct driver *driver)
 	return read_aggregates(driver) && executor_flush(driver->executor, false);
 }
 
+static void report_cut_off(struct driver *driver)
+{
+	struct losses *losses = driver->run->losses;
+	uint64_t end = driver->cursor->end, span = end - driver->cursor->started;
+	bool is_complete = true;
+
+	for (size_t cause = 0; cause < LOSS_CAUSES; cause++)
+		is_complete &= !losses->events[cause];
+	losses->events[LOSS_MEMORY_BOUND] = 1;
+	driver->cut_off = end;
+	notes_add(losses->warnings,
+		  "stopped to stay within %.1f MiB of memory: the result %s ts %" PRIu64
+		  ".%09" PRIu64 "s, %.3f s after the start",
+		  (double)driver->memory.bytes / (1 << 20),
+		  is_complete ? "is complete up to" : "ends at", end / SECOND, end % SECOND,
+		  (double)span / SECOND);
+}
+
 static bool end_run(struct driver *driver)
 {
 	if (!driver->options.is_stream)
 		driver->interval_end = driver->cursor->end;
-	return read_aggregates(driver) && executor_flush(driver->executor, true) &&
-	       driver->source->finish(driver->cursor);
+	if (!read_aggregates(driver) || !executor_flush(driver->executor, true) ||
+	    !driver->source->finish(driver->cursor))
+		return false;
+	if (driver->is_out_of_memory && !executor_is_satisfied(driver->executor))
+		report_cut_off(driver);
+	return true;
+}
+
+/* Only events make the executor grow, so a step without any costs no system call. */
+static bool runs_out_of_memory(struct driver *driver)
+{
+	bool had_events = driver->events_at_check != driver->cursor->events;
+
+	driver->events_at_check = driver->cursor->events;
+	return driver->cursor->is_out_of_memory ||
+	       (had_events && memory_bound_is_reached(&driver->memory));
 }
 
 static bool stop_if_due(struct driver *driver, bool is_satisfied)
 {
-	bool is_interrupted = !is_satisfied && *driver->options.stop_requested;
+	enum stop_cause cause = STOP_DUE;
 
-	if (!is_satisfied && !is_interrupted &&
-	    driver->source->time(driver->cursor) < driver->deadline)
-		return true;
+	if (!is_satisfied) {
+		if (!driver->is_out_of_memory && runs_out_of_memory(driver))
+			cause = STOP_OUT_OF_MEMORY;
+		else if (*driver->options.stop_requested)
+			cause = STOP_INTERRUPTED;
+		else if (driver->source->time(driver->cursor) < driver->deadline)
+			return true;
+	}
+	driver->is_out_of_memory |= cause == STOP_OUT_OF_MEMORY;
 	if (driver->cursor->has_aggregates)
 		driver->boundary = NEVER;
-	return driver->source->stop(driver->cursor, is_interrupted);
+	return driver->source->stop(driver->cursor, cause);
 }
 
 static enum driver_step advance(struct driver *driver)
@@ -119,5 +164,6 @@ bool driver_close(struct driver *driver)
 
 	driver->elapsed = driver_elapsed(driver);
 	driver->cursor = NULL;
+	memory_bound_close(&driver->memory);
 	return !cursor || driver->source->close_cursor(cursor);
 }

@@ -7,8 +7,8 @@
 #include "runtime/event_source.h"
 
 struct driver_options {
-	uint64_t duration, interval; /* 0 for none */
-	bool is_stream;		     /* rows leave as they come, and not at an interval's end */
+	uint64_t memory; /* bytes; 0 for the default */
+	bool is_stream;	 /* rows leave as they come, and not at an interval's end */
 	const atomic_bool *stop_requested;
 };
 
@@ -16,8 +16,13 @@ struct driver_options {
 struct driver {
 	const struct event_source *source;
 	struct source_cursor *cursor; /* NULL once it is closed */
-	struct executor *executor;    /* NULL until it is started */
+	struct diag *diag;
+	struct executor *executor; /* NULL until it is started */
 	struct driver_options options;
+	const struct run_options *run;
+	struct memory_bound memory;
+	uint64_t events_at_check; /* of memory */
+	bool is_out_of_memory;
 
 	uint64_t deadline;
 	uint64_t boundary; /* where the current interval ends, unless the run does first */
@@ -25,6 +30,7 @@ struct driver {
 	/* Measures, which outlast the cursor. */
 	uint64_t interval_end; /* of the interval whose rows the executor has */
 	uint64_t events, elapsed;
+	uint64_t cut_off; /* where memory ended the run, or 0 */
 	double progress;
 };
 
@@ -35,10 +41,12 @@ enum driver_step {
 	DRIVER_END,	     /* the executor has its last rows, and all losses are counted */
 };
 
-/* The arguments outlive the driver. Every call that fails has filled this `diag`. */
+/*
+ * Sets the options' `memory`. The arguments outlive the driver. Every call that fails has filled
+ * this `diag`.
+ */
 bool driver_open(struct driver *driver, const struct event_source *source,
-		 const struct program *program, const struct run_options *options,
-		 struct diag *diag);
+		 const struct program *program, struct run_options *options, struct diag *diag);
 bool driver_start(struct driver *driver, struct executor *executor,
 		  const struct driver_options *options);
 

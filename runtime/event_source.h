@@ -15,6 +15,12 @@
 
 #define NEVER UINT64_MAX
 
+enum stop_cause {
+	STOP_DUE, /* -d, or a LIMIT */
+	STOP_INTERRUPTED,
+	STOP_OUT_OF_MEMORY,
+};
+
 /* The first member of each source's own cursor. The source keeps it up to date. */
 struct source_cursor {
 	uint64_t started; /* from start() on */
@@ -24,6 +30,9 @@ struct source_cursor {
 
 	/* It aggregates events by itself, and can tell only the totals of this moment. */
 	bool has_aggregates;
+
+	/* It cannot go on within the options' `memory`. */
+	bool is_out_of_memory;
 
 	/* For the executor's options; NULL where the source does not follow tasks. */
 	bool (*in_scope)(const struct scope *scope, uint64_t pid);
@@ -61,9 +70,10 @@ struct event_source {
 
 	/*
 	 * Sets `end`; the rows before it are still to be had. It may be called again. A source
-	 * whose result would be partial fails if the query `is_interrupted`.
+	 * whose result would be partial fails if it is interrupted. Out of memory, it ends as soon
+	 * after the rows that it has pushed as it can.
 	 */
-	bool (*stop)(struct source_cursor *cursor, bool is_interrupted);
+	bool (*stop)(struct source_cursor *cursor, enum stop_cause cause);
 
 	/* After the last row: counts the remaining losses, and adds its notes. */
 	bool (*finish)(struct source_cursor *cursor);

@@ -1,4 +1,5 @@
 /* runtime/replay.c - the event source for files of every format: makes rows of their records. */
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "runtime/event_source.h"
@@ -7,7 +8,9 @@
 #include "source/files/recording.h"
 
 enum {
-	BATCH = 4096
+	BATCH = 4096,
+	SHORT_INTERVAL = 1000000, /* ns; a live query takes none below it */
+	MOST_SHORT_INTERVALS = 10000000,
 };
 
 struct file_subscriber {
@@ -54,12 +57,42 @@ static bool is_read_by(const struct program *program)
 	return true;
 }
 
+/* Each interval gives a result, with events or without. Only its records tell a file's length. */
+static bool check_interval(const struct run_options *options, struct diag *diag)
+{
+	struct recording *recording = recording_of(options->catalog);
+	uint64_t longest = options->interval * MOST_SHORT_INTERVALS, first = 0;
+	struct recorded_batch batch = { 0 };
+	struct notes *notes = diag->notes;
+	struct losses ignored = { 0 };
+	bool ok;
+
+	if (!options->interval || options->interval >= SHORT_INTERVAL ||
+	    (options->duration && options->duration <= longest))
+		return true;
+	diag->notes = NULL;
+	ok = recording->format->start(recording, NULL, 0, &ignored, &first, diag);
+	while (ok && !batch.is_end && batch.time <= time_after(first, longest))
+		ok = recording->format->next_batch(recording, &batch, diag);
+	diag->notes = notes;
+	if (!ok || batch.time <= time_after(first, longest))
+		return ok;
+	diag_query(diag, NO_SPAN,
+		   "an interval of %" PRIu64
+		   "ns would cut this recording into more than %d results",
+		   options->interval, MOST_SHORT_INTERVALS);
+	return diag_hint(diag, "Give a longer interval, or read only the first part with -d.");
+}
+
 static struct source_cursor *open_cursor(const struct program *program,
 					 const struct run_options *options, struct diag *diag)
 {
-	struct replay *replay = calloc(1, sizeof(*replay));
+	struct replay *replay;
 
 	(void)program;
+	if (!check_interval(options, diag))
+		return NULL;
+	replay = calloc(1, sizeof(*replay));
 	if (!replay) {
 		diag_no_memory(diag);
 		return NULL;
@@ -235,12 +268,12 @@ static uint64_t time_read(const struct source_cursor *cursor)
 	return ((const struct replay *)cursor)->time;
 }
 
-static bool stop(struct source_cursor *cursor, bool is_interrupted)
+static bool stop(struct source_cursor *cursor, enum stop_cause cause)
 {
 	struct replay *replay = replay_of(cursor);
 
 	end_here(replay);
-	return !is_interrupted ||
+	return cause != STOP_INTERRUPTED ||
 	       diag_system(replay->diag, "stopped before the end of the recording");
 }
 

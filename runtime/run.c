@@ -1,6 +1,6 @@
 /*
  * runtime/run.c - the event source for the running kernel: one program's life, from installing it
- * to removing it. Its clock is CLOCK_MONOTONIC.
+ * to removing it. Its clock is the trace clock.
  */
 #include "runtime/run.h"
 
@@ -40,6 +40,7 @@ struct run {
 	const struct program *program;
 	struct run_options options;
 	struct diag *diag;
+	struct trace_clock clock;
 	struct control control;
 	struct installation installation;
 
@@ -58,6 +59,7 @@ struct run {
 	struct input_views input_views;
 	struct capture_writer capture;
 	uint64_t next_watch, counted_misses;
+	bool is_cut_off; /* events after `cursor.end` were recorded, and are left out */
 };
 
 static struct run *run_of(struct source_cursor *cursor)
@@ -112,7 +114,8 @@ static bool check_needs(struct run *run)
 			    pids_are_global() ? "on this kernel" : "from inside a PID namespace");
 		return diag_hint(run->diag, "Use --engine kernel, or leave comm out.");
 	}
-	return install_check_memory(program, run->diag) &&
+	return trace_clock_find(&run->clock, run->diag) &&
+	       install_check_memory(program, run->diag) &&
 	       (!run->capture.instance || capture_prepare(&run->capture, program));
 }
 
@@ -206,6 +209,12 @@ static bool read_long_size(struct run *run)
 		      diag_system(run->diag, "the kernel's ring buffer has an unknown layout"));
 }
 
+/* Totals cannot be cut off at an earlier moment, so the events beside them must all be read. */
+static uint64_t most_backlog(const struct run *run)
+{
+	return run->cursor.has_aggregates ? UINT64_MAX : memory_for_collecting(run->options.memory);
+}
+
 static bool open_collector(struct run *run)
 {
 	for (size_t i = 0; i < INSTANCES; i++)
@@ -218,7 +227,8 @@ static bool open_collector(struct run *run)
 	if (!read_long_size(run) ||
 	    !dispatcher_build(&run->dispatcher, run->program, run->executor))
 		return false;
-	run->collector = collector_open(&run->control, run->ring_instances, &run->dispatcher);
+	run->collector = collector_open(&run->control, run->ring_instances, &run->dispatcher,
+					run->clock, most_backlog(run));
 	return run->collector != NULL;
 }
 
@@ -238,7 +248,7 @@ static bool start(struct source_cursor *cursor, struct executor *executor)
 	    (program->follows_names && !tasks_seed_names(run->tasks, diag)) ||
 	    (program->follows_scope && !tasks_seed_scope(run->tasks, &run->control, scope, diag)))
 		return false;
-	cursor->started = clock_now();
+	cursor->started = trace_clock_now(run->clock);
 	run->next_watch = cursor->started + WATCH_PERIOD;
 	return gate_open(&run->installation, scope, diag) &&
 	       watch_program(&run->watch, &run->control, program, diag) &&
@@ -253,7 +263,7 @@ static bool look_for_changes(struct run *run)
 
 static bool look_for_losses(struct run *run)
 {
-	run->next_watch = clock_now() + WATCH_PERIOD;
+	run->next_watch = trace_clock_now(run->clock) + WATCH_PERIOD;
 	return look_for_changes(run) && tables_watch(run->tables) &&
 	       input_views_watch(&run->input_views, &run->control, false, run->options.losses,
 				 run->diag) &&
@@ -271,7 +281,8 @@ static void count_events(struct run *run)
 
 static int wait_before(const struct run *run, uint64_t time)
 {
-	int wait = clock_timeout(time, run->capture.maximum_file.text[0] ? CAPTURE_WATCH_MS
+	int wait = trace_clock_timeout(run->clock, time,
+				       run->capture.maximum_file.text[0] ? CAPTURE_WATCH_MS
 									 : LONGEST_WAIT_MS);
 
 	return wait ? wait : 1; /* for the events that are still on their way */
@@ -285,21 +296,25 @@ static bool next_batch(struct source_cursor *cursor, uint64_t until, uint64_t de
 			       .events = POLLIN };
 	int wait_ms = wait_before(run, time_earlier(until, deadline));
 
-	if (!is_stopped(run) && clock_now() >= run->next_watch && !look_for_losses(run))
+	if (!is_stopped(run) && trace_clock_now(run->clock) >= run->next_watch &&
+	    !look_for_losses(run))
 		return false;
 	if (!capture_watch(&run->capture))
 		return false;
 	/* An event that had passed the gate as it closed may bear a later time. */
-	if (until >= cursor->end)
+	if (until >= cursor->end && !run->is_cut_off)
 		until = NEVER;
 	if (!run->collector) {
 		if (!is_stopped(run))
 			(void)poll(&wake, 1,
-				   clock_timeout(time_earlier(until, run->next_watch), wait_ms));
-		*reached = is_stopped(run) || clock_now() >= until;
+				   trace_clock_timeout(run->clock,
+						       time_earlier(until, run->next_watch),
+						       wait_ms));
+		*reached = is_stopped(run) || trace_clock_now(run->clock) >= until;
 	} else if (!collector_collect(run->collector, until, wait_ms, wake.fd, reached)) {
 		return false;
 	}
+	cursor->is_out_of_memory = run->collector && collector_is_full(run->collector);
 	count_events(run);
 	return true;
 }
@@ -314,23 +329,31 @@ static bool read_aggregates(struct source_cursor *cursor)
 
 static uint64_t present(const struct source_cursor *cursor)
 {
-	(void)cursor;
-	return clock_now();
+	return trace_clock_now(((const struct run *)cursor)->clock);
 }
 
 /* All events stop together, so the result is whole up to that moment, whatever the reason. */
-static bool stop(struct source_cursor *cursor, bool is_interrupted)
+static bool close_gate(struct run *run)
+{
+	if (!look_for_changes(run) || !gate_close(&run->installation, run->diag))
+		return false;
+	run->cursor.end = trace_clock_now(run->clock);
+	if (run->collector)
+		collector_end(run->collector);
+	return true;
+}
+
+static bool stop(struct source_cursor *cursor, enum stop_cause cause)
 {
 	struct run *run = run_of(cursor);
 
-	(void)is_interrupted;
-	if (is_stopped(run))
-		return true;
-	if (!look_for_changes(run) || !gate_close(&run->installation, run->diag))
+	if (!is_stopped(run) && !close_gate(run))
 		return false;
-	cursor->end = clock_now();
-	if (run->collector)
-		collector_end(run->collector);
+	if (cause == STOP_OUT_OF_MEMORY && run->collector && !cursor->has_aggregates) {
+		run->is_cut_off = true;
+		cursor->end = time_earlier(cursor->end,
+					   collector_cut_off(run->collector, cursor->started));
+	}
 	return true;
 }
 

@@ -6,6 +6,7 @@
 
 #include "codegen/program.h"
 #include "executor/executor.h"
+#include "runtime/memory.h"
 
 enum {
 	RUN_PREFIX_BYTES = 41
@@ -15,8 +16,10 @@ struct run_options {
 	const char *tracefs;
 	struct catalog *catalog;
 	struct losses *losses;
-	uint64_t scope_pid;    /* of --only or -p, as the tracer knows it; or 0 */
-	pid_t scope_local_pid; /* the same process in our own PID namespace */
+	uint64_t duration, interval;	   /* 0 for none */
+	const struct memory_bound *memory; /* open from start() on */
+	uint64_t scope_pid;		   /* of --only or -p, as the tracer knows it; or 0 */
+	pid_t scope_local_pid;		   /* the same process in our own PID namespace */
 	const char *capture_path;
 	int wake_fd;		   /* ends a wait for events when it is readable; or -1 */
 	struct programs row_views; /* the materialized ones whose rows the program reads */

@@ -16,7 +16,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "runtime/clock.h"
 #include "runtime/ring/merge.h"
 
 #define WATERMARK_LAG (500 * MILLISECOND)
@@ -28,6 +27,7 @@ enum {
 	TICK_MS = 50,	/* the longest sleep: only a ring that is a quarter full wakes the reader */
 	BUSY_SHARE = 8, /* a ring is busy if one draining takes more than this part of it */
 	BACKLOG_BYTES = 16 << 20,
+	BACKLOG_SHARE = 4, /* or this part of the pages that it may hold, if that is less */
 };
 
 struct collector {
@@ -35,14 +35,16 @@ struct collector {
 	const char *const *instances;
 	struct losses *losses;
 	struct diag *diag;
+	struct trace_clock clock;
 	struct merge merge;
 	struct ring_pool pool;
+	uint64_t most_pages;
 	struct pollfd *polled;		   /* the caller's descriptor, then the rings' */
 	size_t ring_bytes[RING_INSTANCES]; /* for one CPU */
 	unsigned possible_cpus;
 	uint64_t watermark; /* every event before it has been read */
 	uint64_t drained_at, busy_until, counted_overruns;
-	bool has_ended, lacks_barrier, distrusts_poll;
+	bool has_ended, is_full, lacks_barrier, distrusts_poll;
 };
 
 static bool add_ring(struct collector *collector, unsigned instance_id, unsigned cpu,
@@ -99,7 +101,8 @@ static bool add_rings(struct collector *collector)
 }
 
 struct collector *collector_open(const struct control *control, const char *const *instances,
-				 struct dispatcher *dispatcher)
+				 struct dispatcher *dispatcher, struct trace_clock clock,
+				 uint64_t most_bytes)
 {
 	unsigned cpus = dispatcher->stacks.catalog->cpus;
 	size_t most = (size_t)cpus * RING_INSTANCES + 1;
@@ -110,9 +113,11 @@ struct collector *collector_open(const struct control *control, const char *cons
 						 .instances = instances,
 						 .losses = dispatcher->losses,
 						 .diag = dispatcher->diag,
+						 .clock = clock,
 						 .merge.dispatcher = dispatcher,
 						 .pool.page_size = (size_t)sysconf(_SC_PAGESIZE),
 						 .possible_cpus = cpus };
+		collector->most_pages = most_bytes / collector->pool.page_size;
 		collector->merge.rings = calloc(most, sizeof(struct ring));
 		collector->merge.heap = calloc(most, sizeof(struct ring *));
 		collector->polled = calloc(most, sizeof(struct pollfd));
@@ -142,12 +147,14 @@ static bool drain(struct collector *collector)
 {
 	bool had_gap = false;
 
-	collector->drained_at = clock_now();
+	collector->drained_at = trace_clock_now(collector->clock);
 	for (size_t i = 0; i < collector->merge.ring_count; i++) {
 		struct ring *ring = &collector->merge.rings[i];
 		size_t size = collector->ring_bytes[ring->instance_id], bytes;
+		size_t pages = 2 * (size / collector->pool.page_size) + 8;
+		uint64_t room = collector->most_pages - collector->pool.pages_in_use;
 		int error = ring_drain(ring, collector->drained_at,
-				       2 * (size / collector->pool.page_size) + 8, &bytes);
+				       pages < room ? pages : (size_t)room, &bytes);
 
 		if (error) {
 			struct path path = path_of_cpu(collector->instances[ring->instance_id],
@@ -160,13 +167,17 @@ static bool drain(struct collector *collector)
 			collector->busy_until = collector->drained_at + BUSY_PERIOD;
 		had_gap |= ring->had_gap;
 	}
+	collector->is_full |= collector->pool.pages_in_use == collector->most_pages;
 	return !had_gap || collector->losses->events[LOSS_RING_OVERRUN] ||
 	       collector_watch(collector);
 }
 
 static bool is_backlogged(const struct collector *collector)
 {
-	return collector->pool.pages_in_use * collector->pool.page_size > BACKLOG_BYTES;
+	size_t pages = collector->pool.pages_in_use;
+
+	return pages * collector->pool.page_size > BACKLOG_BYTES ||
+	       pages > collector->most_pages / BACKLOG_SHARE;
 }
 
 static bool advance(struct collector *collector, uint64_t until)
@@ -180,7 +191,7 @@ static bool advance(struct collector *collector, uint64_t until)
 		collector->watermark = UINT64_MAX;
 		return true;
 	}
-	now = clock_now();
+	now = trace_clock_now(collector->clock);
 	is_due = until <= now || merge_next_time(&collector->merge) <= now;
 	if (!collector->lacks_barrier &&
 	    (is_backlogged(collector) || now >= collector->busy_until)) {
@@ -201,7 +212,7 @@ static bool advance(struct collector *collector, uint64_t until)
 /* Returns whether a ring asked to be read. */
 static bool wait_for_events(struct collector *collector, uint64_t until, int wait_ms, int wake_fd)
 {
-	uint64_t now = clock_now();
+	uint64_t now = trace_clock_now(collector->clock);
 	bool is_prompt = !collector->lacks_barrier && now >= collector->busy_until;
 	int most = wait_ms >= 0 && wait_ms < TICK_MS ? wait_ms : TICK_MS;
 	size_t rings = collector->distrusts_poll ? 0 : collector->merge.ring_count;
@@ -211,7 +222,8 @@ static bool wait_for_events(struct collector *collector, uint64_t until, int wai
 		most = TICK_MS / 10;
 	collector->polled[0] = (struct pollfd){ .fd = wake_fd, .events = POLLIN };
 	ready = poll(collector->polled, 1 + rings,
-		     is_prompt || until > now ? clock_timeout(until, most) : most);
+		     is_prompt || until > now ? trace_clock_timeout(collector->clock, until, most)
+					      : most);
 	return ready > (collector->polled[0].revents != 0);
 }
 
@@ -224,15 +236,19 @@ bool collector_collect(struct collector *collector, uint64_t until, int wait_ms,
 	if (merge_next_time(merge) < limit) {
 		/* A long backlog must not keep the rings waiting. */
 		if (!collector->has_ended && !is_backlogged(collector) &&
-		    clock_now() > collector->drained_at + DRAIN_GAP && !drain(collector))
+		    trace_clock_now(collector->clock) > collector->drained_at + DRAIN_GAP &&
+		    !drain(collector))
 			return false;
 	} else if (collector->watermark < until) {
 		bool was_woken = !collector->has_ended && !is_backlogged(collector) &&
 				 wait_for_events(collector, until, wait_ms, wake_fd);
-		uint64_t busy_before = collector->busy_until;
+		uint64_t busy_before = collector->busy_until, watermark = collector->watermark;
 
 		if (!advance(collector, until))
 			return false;
+		/* The pages that had no room may hold events from before the new watermark. */
+		if (collector->is_full)
+			collector->watermark = watermark;
 		/* Some kernels wake a reader for every event, and its waking makes more events. */
 		collector->distrusts_poll = was_woken && collector->busy_until == busy_before;
 		limit = until < collector->watermark ? until : collector->watermark;
@@ -248,6 +264,20 @@ bool collector_collect(struct collector *collector, uint64_t until, int wait_ms,
 void collector_end(struct collector *collector)
 {
 	collector->has_ended = true;
+}
+
+bool collector_is_full(const struct collector *collector)
+{
+	return collector->is_full;
+}
+
+uint64_t collector_cut_off(struct collector *collector, uint64_t earliest)
+{
+	if (collector->merge.delivered_until < collector->watermark)
+		collector->watermark = collector->merge.delivered_until + 1;
+	if (collector->watermark < earliest)
+		collector->watermark = earliest;
+	return collector->watermark;
 }
 
 bool collector_watch(struct collector *collector)

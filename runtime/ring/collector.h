@@ -2,6 +2,7 @@
 #ifndef RUNTIME_RING_COLLECTOR_H
 #define RUNTIME_RING_COLLECTOR_H
 
+#include "runtime/clock.h"
 #include "runtime/ring/dispatch.h"
 #include "runtime/tracefs/control.h"
 
@@ -9,10 +10,12 @@ struct collector;
 
 /*
  * Opens the rings of each instance that the dispatcher expects events from. `instances` has their
- * names. The arguments outlive it. Every call that fails has filled the dispatcher's `diag`.
+ * names. It holds at most `most_bytes` of pages. The arguments outlive it. Every call that fails
+ * has filled the dispatcher's `diag`.
  */
 struct collector *collector_open(const struct control *control, const char *const *instances,
-				 struct dispatcher *dispatcher);
+				 struct dispatcher *dispatcher, struct trace_clock clock,
+				 uint64_t most_bytes);
 void collector_close(struct collector *collector);
 
 /*
@@ -24,6 +27,15 @@ bool collector_collect(struct collector *collector, uint64_t until, int wait_ms,
 
 /* No more events will be recorded. */
 void collector_end(struct collector *collector);
+
+/* It has no room for the pages that it must read, and can only be cut off. */
+bool collector_is_full(const struct collector *collector);
+
+/*
+ * After collector_end(): reads no more. Returns the first moment, from `earliest` on, before which
+ * it can push all events and from which it has pushed none.
+ */
+uint64_t collector_cut_off(struct collector *collector, uint64_t earliest);
 
 /* Counts overruns, and finds out whether another tool took or cleared events. */
 bool collector_watch(struct collector *collector);

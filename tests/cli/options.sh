@@ -29,6 +29,8 @@ wrong '--pid takes a process id' -p 4294967297
 wrong 'from 128 to 131072' --size 127
 wrong 'from 128 to 131072' --size 4294967424
 wrong 'Give a unit' --buffer 64
+wrong '1 MiB or more*Give a unit' --memory 64
+wrong '--memory takes a size' --memory half
 wrong '--engine takes' --engine bpf
 wrong '--format takes' -F xml
 wrong 'put the SQL in quotes' SELECT pid
@@ -138,6 +140,11 @@ tap_is '-d counts recorded time, and ends with an interval' \
 tap_is "so does a stream's, when -d cuts it short" \
 	"$(recorded -I 500ms -d 600ms 'SELECT ts FROM sched_switch' | tail -n 1 | cut -d , -f 1)" \
 	"$(recorded -I 500ms -d 600ms "$switches" | tail -n 1 | cut -d , -f 1)"
+expect 'an interval that is absurdly short for it' 2 '' '*interval of 1ns*10000000 results*' \
+	-i "$recording" -I 1ns "$switches"
+tap_is 'unless -d keeps the run short' "$(recorded -I 1ns -d 20ns "$switches" | wc -l)" 20
+tap_is 'a short one that fits adds up too' \
+	"$(recorded -I 900us "$switches" | awk -F , '{ n += $2 } END { print n }')" "$whole"
 seq 1000 >result && "$histql" -i "$recording" -F csv -o result "$switches"
 tap_is 'a result replaces all that its file held' "$(xargs <result)" "n $whole"
 "$histql" -t "$schema" -o result "$switches" 2>err
