@@ -186,7 +186,10 @@ const struct bound_expr *bind_lag(struct binder *b, struct selection *s, const s
 	LIST_EACH(key, node->call->partition)
 		LIST_PUSH(b->arena, tree->node.lag.partition, &bind_expr(b, s, *key)->expr);
 	bind_limit_count(b, node->span, tree->node.lag.partition.count, "keys");
-	bind_limit_count(b, node->span, s->lags.count + 1, "calls of lag()");
+	/* Each makes the rows wider for all that follow it, in the queries around it too. */
+	if (++b->lag_count > MOST_COLUMNS)
+		bind_fail(b, node->span, NULL,
+			  "a statement cannot have more than %d calls of lag()", MOST_COLUMNS);
 	LIST_PUSH(b->arena, s->lags, tree);
 	result = bound_copy(b, node->span, bound_node_column(b, tree, value->expr.type, value));
 	result->traits |= TRAIT_LAG;

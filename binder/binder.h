@@ -62,6 +62,7 @@ struct slot {
 	struct bound_node *maker;
 	size_t index; /* among the maker's slots */
 	const struct bound_expr *value;
+	const struct bound_expr *source; /* what the maker takes it from, or NULL */
 };
 
 struct table_column {
@@ -145,7 +146,8 @@ struct binder {
 	bool *session_views_used;
 	LIST(struct slot) slots;
 	LIST(struct parsed_view) parsed_views;
-	size_t scan_count, select_depth, work, view_bytes;
+	bool warned_of_length, warned_of_seconds; /* once for a statement is enough */
+	size_t scan_count, lag_count, select_depth, work, view_bytes;
 };
 
 static inline const struct bound_expr *bound_of(const struct expr *expr)
@@ -186,6 +188,7 @@ struct span bind_place(const struct binder *b, struct span span);
 const char *bind_shown(struct binder *b, const char *name); /* in quotes, safe for a terminal */
 noreturn void bind_too_large(struct binder *b, struct span span);
 void bind_spend(struct binder *b, struct span span, size_t work);
+void bound_weigh_match(struct binder *b, struct bound_expr *match); /* a LIKE or GLOB */
 void bind_limit_count(struct binder *b, struct span span, size_t count, const char *what);
 struct bound_expr *bound_new(struct binder *b, struct span span, enum op op, enum type type,
 			     const struct bound_expr *first, const struct bound_expr *second);
@@ -314,5 +317,11 @@ void list_tables(struct binder *b, const char *pattern, struct listing *listing)
 void list_views(struct binder *b, struct listing *listing);
 void list_functions(struct binder *b, const char *pattern, struct listing *listing);
 void list_columns(struct binder *b, const struct relation *table, struct listing *listing);
+
+/* warnings.c: both add a note, and never fail. */
+void warn_of_comparison(struct binder *b, enum op op, const struct bound_expr *x,
+			const struct bound_expr *y);
+void warn_of_match(struct binder *b, enum op op, const struct bound_expr *text,
+		   const struct bound_expr *pattern);
 
 #endif

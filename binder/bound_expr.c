@@ -10,6 +10,7 @@ enum {
 	/* Binding copies an expression a few times over. */
 	MOST_WORK = 6 * MOST_TERMS,
 	TEXT_BYTES_PER_TERM = 16,
+	MATCH_STEPS_PER_TERM = 64,
 };
 
 struct span bind_place(const struct binder *b, struct span span)
@@ -101,6 +102,35 @@ void bound_append(struct binder *b, struct bound_expr *result, const struct boun
 	result->scans |= arg->scans;
 	result->hash = mix(result->hash, arg->hash);
 	weigh(b, result, arg);
+}
+
+/* The bytes of literal text that `x` can give. A column weighs as much as what it stands for. */
+static uint64_t literal_bytes(struct binder *b, const struct bound_expr *x)
+{
+	uint64_t bytes = 0;
+
+	if (x->expr.type != TYPE_TEXT)
+		return 0;
+	if (x->expr.op == OP_CONSTANT)
+		return x->expr.constant.text.length;
+	if (x->expr.op == OP_COLUMN)
+		return (uint64_t)(x->size - 1) * TEXT_BYTES_PER_TERM;
+	bind_spend(b, x->expr.span, x->expr.args.count);
+	for (size_t i = 0; i < x->expr.args.count; i++)
+		bytes += literal_bytes(b, bound_arg(x, i));
+	return bytes;
+}
+
+/* Literals are matched while compiling, in as many steps as the product of their lengths. */
+void bound_weigh_match(struct binder *b, struct bound_expr *match)
+{
+	uint64_t terms = literal_bytes(b, bound_arg(match, 0)) *
+			 literal_bytes(b, bound_arg(match, 1)) / MATCH_STEPS_PER_TERM;
+
+	if (terms > MOST_TERMS - match->size)
+		bind_fail(b, match->expr.span, "Shorten the text or the pattern.",
+			  "this text is too long to match against so long a pattern");
+	match->size += (size_t)terms;
 }
 
 struct bound_expr *bound_new(struct binder *b, struct span span, enum op op, enum type type,
@@ -216,7 +246,7 @@ struct bound_expr *bound_node_column(struct binder *b, struct bound_node *tree, 
 	result->hash = mix(result->hash, result->expr.column);
 	result->scans = tree->scans;
 	result->traits = TRAIT_NOT_KEY;
-	LIST_PUSH(b->arena, b->slots, (struct slot){ tree, tree->slots.count, result });
+	LIST_PUSH(b->arena, b->slots, (struct slot){ tree, tree->slots.count, result, source });
 	LIST_PUSH(b->arena, tree->slots, result->expr.column);
 	if (source) {
 		/* The planner may put the source in the column's place, so it counts in full. */

@@ -110,9 +110,12 @@ static const struct bound_expr *among(struct binder *b, struct selection *s,
 
 	if (node->args.count == 1)
 		return constant_for(b, node->span, subject, value_integer(TYPE_SIGNED, 0));
-	for (size_t i = 1; i < node->args.count; i++)
-		bound_append(b, result,
-			     bound_comparable(b, bind_expr(b, s, node->args.items[i]), subject));
+	for (size_t i = 1; i < node->args.count; i++) {
+		const struct bound_expr *item = bind_expr(b, s, node->args.items[i]);
+
+		warn_of_comparison(b, OP_EQUAL, subject, item);
+		bound_append(b, result, bound_comparable(b, item, subject));
+	}
 	return result;
 }
 
@@ -152,6 +155,21 @@ static void limit_pattern(struct binder *b, const struct bound_expr *pattern, st
 			  MOST_PATTERN_BYTES >> 10);
 	for (size_t i = 0; i < pattern->expr.args.count; i++)
 		limit_pattern(b, bound_arg(pattern, i), span);
+}
+
+static const struct bound_expr *match(struct binder *b, const struct syntax *node,
+				      const struct bound_expr *text,
+				      const struct bound_expr *pattern)
+{
+	enum op op = operators[node->kind];
+	struct bound_expr *result;
+
+	text = matched_text(b, text);
+	limit_pattern(b, pattern, pattern->expr.span);
+	result = bound_new(b, node->span, op, TYPE_SIGNED, text, matched_text(b, pattern));
+	bound_weigh_match(b, result);
+	warn_of_match(b, op, text, pattern);
+	return result;
 }
 
 static const struct bound_expr *choice(struct binder *b, struct selection *s,
@@ -255,12 +273,8 @@ static const struct bound_expr *operation(struct binder *b, struct selection *s,
 	y = bind_expr(b, s, node->args.items[1]);
 	if (node->kind == SYNTAX_ELEMENT)
 		return element(b, node->span, x, y);
-	if (node->kind == SYNTAX_LIKE || node->kind == SYNTAX_GLOB) {
-		x = matched_text(b, x);
-		limit_pattern(b, y, y->expr.span);
-		return bound_new(b, node->span, operators[node->kind], TYPE_SIGNED, x,
-				 matched_text(b, y));
-	}
+	if (node->kind == SYNTAX_LIKE || node->kind == SYNTAX_GLOB)
+		return match(b, node, x, y);
 	if (op_function(operators[node->kind])->orders)
 		return bound_compare(b, node->span, operators[node->kind], x, y);
 	return bound_arithmetic(b, node->span, operators[node->kind], x, y);

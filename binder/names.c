@@ -6,7 +6,7 @@
 #include "binder/binder.h"
 
 enum {
-	COMPARISONS_PER_TERM = 256 /* of names: so many count as one expression against the limit */
+	COMPARISONS_PER_TERM = 64 /* of names: so many count as one expression against the limit */
 };
 
 static const struct table_column *find(struct binder *b, const struct table_columns *columns,

@@ -221,6 +221,7 @@ const struct bound_expr *bound_comparable(struct binder *b, const struct bound_e
 struct bound_expr *bound_compare(struct binder *b, struct span span, enum op op,
 				 const struct bound_expr *x, const struct bound_expr *y)
 {
+	warn_of_comparison(b, op, x, y);
 	if (is_string(x))
 		x = bound_comparable(b, x, y);
 	return bound_new(b, span, op, TYPE_SIGNED, x, bound_comparable(b, y, x));

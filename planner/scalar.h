@@ -16,6 +16,9 @@ bool scalar_apply(const struct expr *expr, const struct value *args, struct valu
 bool scalar_like(struct text text, struct text pattern);
 bool scalar_glob(struct text text, struct text pattern);
 
+/* The length of the shortest text that a pattern of OP_LIKE or OP_GLOB can match. */
+size_t scalar_shortest_match(enum op op, struct text pattern);
+
 /* An integer stays as it is. Reals and texts stop at the ends of `type`, as they do in SQLite. */
 struct value scalar_to_integer(const struct value *value, enum type type);
 

@@ -15,6 +15,7 @@ enum {
 struct explainer {
 	struct arena *arena;
 	const struct plan *plan;
+	LIST(const char *) lines; /* of the operators */
 };
 
 static void write_constant(struct buffer *out, const struct value *value)
@@ -242,36 +243,35 @@ static void describe(struct described *described, const struct node *node)
 	}
 }
 
-/* Writes the node's line and those below it, and returns the names of its columns. */
-static const char **explain_node(const struct explainer *explainer, const struct node *node,
-				 int depth, bool in_kernel, struct buffer *out)
+/* Adds the node's line and those below it, and returns the names of its columns. */
+static const char **explain_node(struct explainer *explainer, const struct node *node, int depth,
+				 bool in_kernel)
 {
 	struct arena *arena = explainer->arena;
 	const char **names = NEW_ARRAY(arena, const char *, node->width + 1);
 	struct described described = { arena, { .arena = arena }, { names, names, names }, names };
-	struct buffer below = { .arena = arena };
 	struct node *inputs[3];
-	size_t count = node_inputs(node, inputs);
+	size_t count = node_inputs(node, inputs), own_line = explainer->lines.count;
 
+	LIST_PUSH(arena, explainer->lines, NULL);
 	in_kernel |= node == explainer->plan->cut;
 	for (size_t i = 0; i < count; i++)
-		described.inputs[i] =
-			explain_node(explainer, inputs[i], depth + 1, in_kernel, &below);
+		described.inputs[i] = explain_node(explainer, inputs[i], depth + 1, in_kernel);
 	for (size_t i = 0; i < node->width; i++)
 		described.names[i] = count && i < inputs[0]->width
 					     ? described.inputs[0][i]
 					     : arena_printf(arena, "#%zu", i + 1);
 	describe(&described, node);
-	if (node == explainer->plan->cut)
-		buffer_puts(out, "  ------- the cut\n");
-	buffer_printf(out, "  %-7s %*s%s\n%s", in_kernel ? "kernel" : "process", 2 * depth, "",
-		      buffer_text(&described.line), buffer_text(&below));
+	explainer->lines.items[own_line] = arena_printf(
+		arena, "%s  %-7s %*s%s\n",
+		node == explainer->plan->cut ? "  ------- the cut\n" : "",
+		in_kernel ? "kernel" : "process", 2 * depth, "", buffer_text(&described.line));
 	return described.names;
 }
 
 void plan_explain(struct arena *arena, const struct plan *plan, struct buffer *out)
 {
-	const struct explainer explainer = { arena, plan };
+	struct explainer explainer = { .arena = arena, .plan = plan };
 	const struct program *program = &plan->program;
 	struct commands commands = { 0 };
 
@@ -286,7 +286,9 @@ void plan_explain(struct arena *arena, const struct plan *plan, struct buffer *o
 		buffer_puts(out, "tasks: triggers take those that exist and the next ids, as found "
 				 "when the run starts; the process takes the rest\n");
 	buffer_puts(out, "operators:\n");
-	explain_node(&explainer, plan->whole, 0, false, out);
+	explain_node(&explainer, plan->whole, 0, false);
+	LIST_EACH(line, explainer.lines)
+		buffer_puts(out, *line);
 	LIST_EACH(rule, plan->rules)
 		buffer_printf(out, "%s%s", rule == plan->rules.items ? "rules: " : ", ", *rule);
 	buffer_puts(out, plan->rules.count ? "\n" : "");

@@ -21,6 +21,7 @@
 
 enum {
 	ANY_ORDER = ORDER_LESS | ORDER_EQUAL | ORDER_GREATER,
+	SEARCH_EFFORT = 4, /* for each level of an expression that a search works out many times */
 };
 
 /* Which of less, equal and greater make a comparison `wanted`. */
@@ -252,9 +253,9 @@ static const struct kpred *compare_number(struct lowering *lowering, const struc
 				 compare_number(lowering, expr, ANY_ORDER, constant),
 				 kpred_not(lowering->arena,
 					   compare_number(lowering, expr, ORDER_EQUAL, constant)));
-	while (never_falls(monotonic.input))
+	while (never_falls(monotonic.input) && lower_spend(lowering, expr, SEARCH_EFFORT))
 		monotonic.input = monotonic.input->args.items[0];
-	return monotonic_kpred(lowering, &monotonic, orders);
+	return lowering->refusal ? &kpred_false : monotonic_kpred(lowering, &monotonic, orders);
 }
 
 /* The true difference needs 65 bits, so where it may not fit, the top bits decide first. */

@@ -75,4 +75,7 @@ static inline bool can_be_negative(const struct kexpr *kexpr, enum type type)
 	return type == TYPE_SIGNED && kexpr->low < 0;
 }
 
+/* Counts `effort`, and refuses past the limit. False after any refusal. */
+bool lower_spend(struct lowering *lowering, const struct expr *expr, size_t effort);
+
 #endif

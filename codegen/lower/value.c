@@ -551,13 +551,19 @@ static void split_expr(struct split *split)
 	}
 }
 
+bool lower_spend(struct lowering *lowering, const struct expr *expr, size_t effort)
+{
+	lowering->effort += effort;
+	if (lowering->effort > MOST_EFFORT)
+		refuse(lowering, expr->span, "the expression is too involved for triggers");
+	return !lowering->refusal;
+}
+
 struct variants lower_value(struct lowering *lowering, const struct expr *expr)
 {
 	struct split split = { .lowering = lowering, .arena = lowering->arena, .expr = expr };
 
-	if (++lowering->effort > MOST_EFFORT)
-		refuse(lowering, expr->span, "the expression is too involved for triggers");
-	if (!lowering->refusal)
+	if (lower_spend(lowering, expr, 1))
 		split_expr(&split);
 	return lowering->refusal ? (struct variants){ 0 } : split.variants;
 }

@@ -69,6 +69,18 @@ bool scalar_glob(struct text text, struct text pattern)
 	return match(text, pattern, '*', glob_element);
 }
 
+size_t scalar_shortest_match(enum op op, struct text pattern)
+{
+	element_matcher *element = op == OP_LIKE ? like_element : glob_element;
+	size_t elements = 0;
+
+	for (size_t at = 0; at < pattern.length;) {
+		elements += pattern.bytes[at] != (op == OP_LIKE ? '%' : '*');
+		(void)element(pattern, &at, 0);
+	}
+	return elements;
+}
+
 static struct value like(const struct call *call)
 {
 	return scalar_truth(scalar_like(call->args[0].text, call->args[1].text));
