@@ -39,9 +39,11 @@ enum fetch_origin {
 	FETCH_REGISTER, /* `name` */
 	FETCH_STACK,	/* word number `operand`, from 0; the arguments that no register holds */
 	FETCH_RETURN_VALUE,
-	FETCH_CONSTANT, /* `operand` */
-	FETCH_FIELD,	/* `name`, of the event that an event probe is attached to */
-	FETCH_TASK_NAME,
+	FETCH_CONSTANT,	 /* `operand` */
+	FETCH_FIELD,	 /* `name`, of the event that an event probe is attached to */
+	FETCH_TASK_NAME, /* spelled `name`, or comm if that is NULL */
+	FETCH_TEXT,	 /* the constant `name` */
+	FETCH_FAILURE,	 /* a pointer that cannot be read */
 };
 
 enum {

@@ -189,6 +189,72 @@ static const struct fact_info table[FACTS] = {
 		.purpose = "starting and stopping all triggers together",
 		.remedy = "Use Linux 5.16 or later.",
 	},
+	[FACT_TEXT_KEYS_END] = {
+		.name = "text_keys_end",
+		.method = FOUND_BY_EXPERIMENT,
+		.in_release_0_1 = TRUTH_YES,
+		.lacked = "keys that ignore what follows the text in a char array (text_keys_end)",
+		.without = "a join on a char array misses pairs",
+		.title = "text keys that end with their text",
+		.purpose = "joins on two char arrays in the kernel",
+		.remedy = "Leave such joins to --engine auto.",
+	},
+	[FACT_STRING_WITNESSES] = {
+		.name = "string_witnesses",
+		.method = FOUND_BY_EXPERIMENT,
+		.in_release_0_1 = TRUTH_NO,
+		.title = "witnesses of unreadable strings",
+		.purpose = "one of two ways to tell NULL from empty text in the kernel",
+		.remedy = "The other way is enough.",
+	},
+	[FACT_UNREADABLE_FAILS_FILTERS] = {
+		.name = "unreadable_fails_filters",
+		.method = FOUND_BY_EXPERIMENT,
+		.in_release_0_1 = TRUTH_YES,
+		.lacked = "a way to tell an unreadable string from an empty one "
+			  "(string_witnesses or unreadable_fails_filters)",
+		.without = "it takes a string that could not be read for an empty one",
+		.title = "filters that reject unreadable strings",
+		.purpose = "one of two ways to tell NULL from empty text in the kernel",
+		.remedy = "The other way is enough.",
+	},
+	[FACT_MARKER_GLOBS] = {
+		.name = "marker_globs",
+		.method = FOUND_BY_EXPERIMENT,
+		.in_release_0_1 = TRUTH_YES,
+		.lacked = "tests of a marker other than =, LIKE 'text%' and LIKE '%text%' "
+			  "(marker_globs)",
+		.without = "its patterns match no marker",
+		.title = "patterns on markers",
+		.purpose = "LIKE and GLOB on a marker's text",
+		.remedy = "Use =, LIKE 'text%' or LIKE '%text%', or query a recording.",
+	},
+	[FACT_DEEP_STACK_KEYS] = {
+		.name = "deep_stack_keys",
+		.method = FOUND_BY_EXPERIMENT,
+		.in_release_0_1 = TRUTH_NO,
+		.title = "stack keys of 31 frames",
+		.purpose = "deep stacks in the kernel",
+		.remedy = "Use --engine user for whole stacks.",
+	},
+	[FACT_COMM_MEANS_TASK] = {
+		.name = "comm_means_task",
+		.method = HOLDS_NOWHERE,
+		.in_release_0_1 = TRUTH_YES,
+		.without = "it takes the event's own comm field for the task's name",
+	},
+	[FACT_MARKERS_END_IN_NEWLINE] = {
+		.name = "markers_end_in_newline",
+		.method = HOLDS_NOWHERE,
+		.in_release_0_1 = TRUTH_YES,
+		.without = "it misjudges a marker that has no newline",
+	},
+	[FACT_WHOLE_STACK_KEYS] = {
+		.name = "whole_stack_keys",
+		.method = HOLDS_NOWHERE,
+		.in_release_0_1 = TRUTH_YES,
+		.without = "its stacks lack their innermost frame",
+	},
 };
 
 const struct fact_info *fact_info(enum fact fact)

@@ -25,6 +25,14 @@ enum fact {
 	FACT_SNAPSHOTS,
 	FACT_FUNCTION_TRACER,
 	FACT_IMPOSSIBLE_PID,
+	FACT_TEXT_KEYS_END,
+	FACT_STRING_WITNESSES,
+	FACT_UNREADABLE_FAILS_FILTERS,
+	FACT_MARKER_GLOBS,
+	FACT_DEEP_STACK_KEYS,
+	FACT_COMM_MEANS_TASK,
+	FACT_MARKERS_END_IN_NEWLINE,
+	FACT_WHOLE_STACK_KEYS,
 	FACTS,
 };
 
@@ -38,11 +46,18 @@ enum truth {
 enum fact_method {
 	FOUND_BY_EXPERIMENT, /* once for each boot, so it must not change while the kernel runs */
 	FOUND_IN_README,
-	FOUND_BY_USE, /* no query asks: one that needs it fails with the kernel's own error */
+	FOUND_BY_USE,  /* no query asks: one that needs it fails with the kernel's own error */
+	HOLDS_NOWHERE, /* but release 0.1.0 took it for granted, and its views remain */
 };
 
 /* No task ever has this id. FACT_IMPOSSIBLE_PID says whether a pid filter takes it. */
 #define IMPOSSIBLE_PID "4194304"
+
+/* The frames that a trigger's key holds, without FACT_DEEP_STACK_KEYS and with it. */
+enum {
+	STACK_FRAMES = 16,
+	DEEP_STACK_FRAMES = 31,
+};
 
 struct fact_info {
 	const char *name; /* in files and in HISTQL_FACTS */

@@ -33,6 +33,7 @@ static const struct {
 	{ TRAIT_FEW_VALUES, NULL, NULL, "cpu_id", NULL },
 	{ TRAIT_FEW_VALUES, NULL, NULL, "prio", NULL },
 	{ TRAIT_FEW_VALUES, NULL, NULL, "sig", NULL },
+	{ TRAIT_PADDED, "sched", "sched_switch", "*_comm", NULL },
 	{ TRAIT_PROBE_SITE, NULL, NULL, "__probe_ip", NULL },
 	{ TRAIT_PROBE_SITE, NULL, NULL, "__probe_func", NULL },
 };
@@ -81,6 +82,7 @@ static const char *const tracing_frames[] = {
 	"__ftrace_trace_stack",
 	"__trace_stack",
 	"__traceiter_",
+	"__uprobe_trace_func",
 	"action_trace",
 	"aggr_pre_handler",
 	"arch_rethook_trampoline",
@@ -108,6 +110,15 @@ static const char *const tracing_frames[] = {
 	"trace_buffer_unlock_commit",
 	"trace_event_buffer_commit",
 	"trace_event_raw_event_",
+	"uprobe_dispatcher",
+};
+
+/* The same, of functions that nothing in the kernel calls. */
+static const char *const outermost_frames[] = {
+	"common_startup_64+",
+	"el0t_64_sync+",
+	"entry_SYSCALL_",
+	"ret_from_fork_asm+",
 };
 
 /* Every field of every format comes here, and most names are no globs. */
@@ -204,10 +215,20 @@ bool syscall_returns_as_itself(const char *name)
 	return true;
 }
 
-bool frame_is_tracing(struct text frame)
+static bool starts_with_any(struct text frame, const char *const *starts, size_t count)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(tracing_frames); i++)
-		if (text_skip(&frame, tracing_frames[i]))
+	for (size_t i = 0; i < count; i++)
+		if (text_skip(&frame, starts[i]))
 			return true;
 	return false;
+}
+
+bool frame_is_tracing(struct text frame)
+{
+	return starts_with_any(frame, tracing_frames, ARRAY_SIZE(tracing_frames));
+}
+
+bool frame_is_outermost(struct text frame)
+{
+	return starts_with_any(frame, outermost_frames, ARRAY_SIZE(outermost_frames));
 }

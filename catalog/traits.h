@@ -17,6 +17,7 @@ enum event_trait {
 	TRAIT_SWITCHED_OUT, /* the task that leaves the CPU, which is never the one that gets it */
 	TRAIT_SWITCHED_IN,
 	TRAIT_FEW_VALUES, /* whatever its type could hold */
+	TRAIT_PADDED,	  /* a char array with only zeros after its text */
 	TRAIT_PROBE_SITE, /* only a kprobe's or uprobe's event has it */
 };
 
@@ -39,5 +40,8 @@ bool syscall_returns_as_itself(const char *name);
 
 /* Whether a stack frame lies between a traced place and the taking of its stack. */
 bool frame_is_tracing(struct text frame);
+
+/* Whether no frame can follow it. */
+bool frame_is_outermost(struct text frame);
 
 #endif

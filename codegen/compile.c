@@ -288,10 +288,16 @@ static struct plan *choose_cut(struct compiler *compiler, struct plan *plan, str
 	const struct cut *cut = &compiler->cut;
 
 	if (cut->aggregate) {
+		struct builder direct;
+
 		if (attempt(compiler, STRATEGY_COUNT_DIRECTLY))
 			return finished(compiler, plan, STRATEGY_COUNT_DIRECTLY);
+		direct = compiler->builder;
 		if (attempt(compiler, STRATEGY_COUNT_SYNTHETIC))
 			return finished(compiler, plan, STRATEGY_COUNT_SYNTHETIC);
+		/* What this kernel lacks is the better reason. */
+		if (direct.lacks_feature)
+			compiler->builder = direct;
 		if (compiler->engine == ENGINE_KERNEL)
 			return refused_by_builder(compiler, diag);
 		add_reason(compiler, plan);

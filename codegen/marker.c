@@ -6,8 +6,8 @@
  *
  *     SELECT count(*) FROM ftrace.print WHERE buf LIKE 'start%'
  *
- *     print     hist:keys=common_cpu:P_outcome_1=0,...trace(P_marker,...) if !(buf ~ "start*?")
- *     print     hist:keys=common_cpu:P_outcome_3=1,...trace(P_marker,...) if buf ~ "start*?"
+ *     print     hist:keys=common_cpu:P_outcome_1=0,...trace(P_marker,...) if !(buf ~ "start*")
+ *     print     hist:keys=common_cpu:P_outcome_3=1,...trace(P_marker,...) if buf ~ "start*"
  *     P_marker  hist:keys=common_cpu if outcome & 1
  */
 #include "codegen/output_rows.h"
@@ -227,6 +227,9 @@ static void add_forwards(struct marker *marker)
 	LIST_PUSH(marker->arena, scan.scan.columns,
 		  (struct scan_column){ .field = marker->text, .type = TYPE_TEXT });
 	builder->lowering.pipeline = pipeline_flatten(marker->arena, &scan, false);
+	builder->lowering.trusts_newline =
+		marker->conditions.count &&
+		fact_holds(&builder->catalog->facts, FACT_MARKERS_END_IN_NEWLINE);
 	LIST_EACH(condition, marker->conditions)
 		LIST_PUSH(marker->arena, kpreds,
 			  lower_condition(&builder->lowering, *condition, true));

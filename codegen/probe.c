@@ -1,7 +1,8 @@
 #include "codegen/probe.h"
 
-/* Nothing attaches to somebody else's kprobe or uprobe. */
-static bool event_takes_probe(const struct event *event)
+#include <string.h>
+
+bool event_takes_probe(const struct event *event)
 {
 	LIST_EACH(field, event->fields)
 		if (field_has_trait(event, *field, TRAIT_PROBE_SITE))
@@ -56,6 +57,19 @@ struct probe_use *builder_probe(struct builder *builder, const struct event *eve
 	return probe;
 }
 
+const char *task_name_on(struct builder *builder, const struct event *event, const char *usual)
+{
+	const char *other = strcmp(usual, "comm") ? "comm" : "COMM";
+
+	if (!event_field(event, usual) ||
+	    fact_holds(&builder->catalog->facts, FACT_COMM_MEANS_TASK))
+		return usual;
+	if (event_field(event, other))
+		refuse(&builder->lowering, NO_SPAN,
+		       "the fields comm and COMM of %s hide the task's name", event->name);
+	return other;
+}
+
 static struct fetch fetch_of(const struct leaf *leaf, size_t site)
 {
 	struct fetch fetch = { .origin = FETCH_TASK_NAME };
@@ -95,6 +109,8 @@ const struct field *probe_field(struct builder *builder, struct probe_use *probe
 	field->declared = "";
 	for (size_t site = 0; site < probe->event.sites.count; site++)
 		fetches[site] = fetch_of(leaf, site);
+	if (!leaf->field && probe->event.class == EVENT_EPROBE)
+		fetches[0].name = task_name_on(builder, probe->source, "comm");
 	field->fetches = fetches;
 	LIST_PUSH(builder->arena, probe->origins, *leaf);
 	LIST_PUSH(builder->arena, probe->event.fields, field);

@@ -19,6 +19,12 @@ struct probe_use *builder_probe(struct builder *builder, const struct event *eve
 const struct field *probe_field(struct builder *builder, struct probe_use *probe,
 				const struct leaf *leaf);
 
+/* Nothing attaches to somebody else's kprobe or uprobe. */
+bool event_takes_probe(const struct event *event);
+
+/* The kernel calls the task's name comm and COMM, but a field of `event` wins. Gives a free one. */
+const char *task_name_on(struct builder *builder, const struct event *event, const char *usual);
+
 /* Whether only a probe can fetch `leaf`. */
 bool leaf_needs_probe(const struct leaf *leaf);
 

@@ -45,7 +45,7 @@ enum cell_format {
 struct cell {
 	enum cell_format format;
 	const char *label; /* a field's name; NULL where the kernel spells an expression its way */
-	size_t longest;	   /* bytes, for text */
+	size_t longest;	   /* bytes of text; frames of a stack, or 0 if not known */
 };
 
 struct cells {

@@ -10,6 +10,7 @@
  * The filter only spares the ring: the process tests all of WHERE again. An event that several
  * scans read is recorded once, behind the OR of their filters.
  */
+#include "codegen/fetched_text.h"
 #include "codegen/output_rows.h"
 #include "planner/tree.h"
 
@@ -191,6 +192,8 @@ static void record_event(struct recorder *recorder, const struct event *event)
 			bind_column(builder, &ring_scan, probe, &scan->columns.items[i], i);
 		LIST_PUSH(builder->arena, builder->program.ring_scans, ring_scan);
 	}
+	if (probe)
+		probe_end_strings(builder, probe);
 	/* Records are matched up by their order, so all that follow an event share its filter. */
 	if (supplemented) {
 		probe->filter = filter;

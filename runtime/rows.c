@@ -49,6 +49,7 @@ void row_reader_relocate(struct row_reader *reader, size_t column, const struct 
 	}
 	/* The plan knows the declared type, which a probe's format does not keep. */
 	to->field.kind = planned.kind;
+	to->field.fetches = planned.fetches;
 	if (planned.layout == field->layout && planned.value_size &&
 	    planned.value_size <=
 		    (field->layout == LAYOUT_INTEGER ? field->size : field->element_size)) {

@@ -9,7 +9,6 @@
 #include "catalog/traits.h"
 
 enum {
-	TABLE_FRAMES = 16,
 	CACHE_BYTES = 8 << 20,
 };
 
@@ -42,11 +41,18 @@ size_t stack_from_lines(struct text lines, struct buffer *out)
 	return frames;
 }
 
-void stack_from_table(struct text lines, struct buffer *out)
+void stack_from_table(struct text lines, size_t room, struct buffer *out)
 {
-	size_t start = out->length;
+	size_t start = out->length, frames = stack_from_lines(lines, out);
+	struct text last = { "", 0 }, frame;
 
-	if (stack_from_lines(lines, out) >= TABLE_FRAMES)
+	if (frames != (room ? room : STACK_FRAMES) && frames < DEEP_STACK_FRAMES)
+		return;
+	while (text_next_line(&lines, &frame))
+		last = frame;
+	while (text_skip(&last, " "))
+		;
+	if (!frame_is_outermost(last))
 		add_frame(out, start, text_of("..."));
 }
 

@@ -9,8 +9,11 @@
 /* Adds the stack whose frames `lines` has as the kernel prints them. Gives their number. */
 size_t stack_from_lines(struct text lines, struct buffer *out);
 
-/* The same for a table's stack, which may be cut short; at most four bytes more than `lines`. */
-void stack_from_table(struct text lines, struct buffer *out);
+/*
+ * The same for a table's stack, which ends in ... if it may be cut short; at most four bytes more
+ * than `lines`. `room` is the frames that the table holds, or 0 if that is not known.
+ */
+void stack_from_table(struct text lines, size_t room, struct buffer *out);
 
 /* Set `catalog`, and zero the rest. */
 struct stack_cache {

@@ -96,6 +96,11 @@ bool record_text(const struct record *record, const struct field *field, struct 
 	}
 	bytes = (const char *)record->bytes + extent.offset;
 	length = strnlen(bytes, extent.size);
+	/* A probe that fails on its way to a string leaves the field covering those after it. */
+	if (field->fetches && field->layout == LAYOUT_DYNAMIC_TEXT && length + 1 < extent.size) {
+		*text = VALUE_NULL;
+		return true;
+	}
 	if (field->layout == LAYOUT_TRAILING_TEXT && length && bytes[length - 1] == '\n')
 		length--;
 	*text = value_text(bytes, length);

@@ -174,6 +174,11 @@ void aggregate_rows(struct join_builder *join, const struct node *target, bool d
 				    assigner.agg_tables.items[0].when->kind != KPRED_TRUE))
 		refuse(&builder->lowering, NO_SPAN, "the rows need a synthetic event");
 	LIST_EACH(agg_table, assigner.agg_tables)
+		for (size_t i = 0; i < aggregation.raw.kexprs.count; i++)
+			if (!builder->lowering.refusal && agg_table->keyed[i])
+				rule_trim_keys(join->triggers, aggregation.raw.kexprs.items[i],
+					       aggregation.raw.kexprs);
+	LIST_EACH(agg_table, assigner.agg_tables)
 		if (!builder->lowering.refusal)
 			agg_table_build(&aggregation, agg_table);
 }

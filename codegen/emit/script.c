@@ -25,6 +25,20 @@ static void add_path(struct buffer *line, const struct program *program, const c
 		escape_shell(line, buffer_text(&path));
 }
 
+/* A shell's own printf may write each line apart, and the kernel takes each write for a command. */
+static void add_lines(struct buffer *line, const char *text)
+{
+	struct buffer escaped = { .arena = line->arena };
+
+	for (; *text; text++) {
+		if (*text == '\n' || *text == '\\')
+			buffer_putc(&escaped, '\\');
+		buffer_putc(&escaped, *text == '\n' ? 'n' : *text);
+	}
+	buffer_puts(line, "env printf '%b\\n' ");
+	escape_shell(line, buffer_text(&escaped));
+}
+
 static const char *command_of(struct arena *arena, const struct program *program, const char *root,
 			      const struct step *step, bool undo)
 {
@@ -35,6 +49,9 @@ static const char *command_of(struct arena *arena, const struct program *program
 		buffer_puts(&line, undo ? "rmdir " : "mkdir ");
 	} else if (!*text) {
 		buffer_puts(&line, "true > ");
+	} else if (strchr(text, '\n')) {
+		add_lines(&line, text);
+		buffer_puts(&line, " >> ");
 	} else {
 		/* Some shells' echo would act on a backslash. */
 		buffer_puts(&line,

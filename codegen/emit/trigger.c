@@ -211,7 +211,14 @@ static void write_origin(const struct fetch *fetch, struct buffer *out)
 		buffer_printf(out, "$%s", fetch->name);
 		break;
 	case FETCH_TASK_NAME:
-		buffer_puts(out, "$comm");
+		buffer_printf(out, "$%s", fetch->name ? fetch->name : "comm");
+		break;
+	case FETCH_TEXT:
+		buffer_printf(out, "\\\"%s\"", fetch->name);
+		break;
+	case FETCH_FAILURE:
+		/* No user address is so high, so the kernel gives up without a page fault. */
+		buffer_puts(out, "+u0(\\-1)");
 		break;
 	}
 }

@@ -83,7 +83,7 @@ enum filter_kind {
 	FILTER_COMPARE, /* `field` `relation` `literal` */
 };
 
-/* Text must pass filter_can_quote(). */
+/* Text must pass filter_can_quote(), but for a final newline. */
 struct filter {
 	enum filter_kind kind;
 	LIST(const struct filter *) parts;

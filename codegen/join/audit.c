@@ -1,5 +1,7 @@
 #include "codegen/join/audit.h"
 
+#include "codegen/fetched_text.h"
+
 static struct hist_trigger *add_counter(struct event_triggers *triggers, const struct kpred *when)
 {
 	struct hist_trigger *counter = triggers_add_hist(triggers, when, "CPUs");
@@ -71,6 +73,21 @@ void audit_skipped_triggers(struct builder *builder, struct event_triggers *trig
 	LIST_PUSH(builder->arena, builder->audits, audit);
 }
 
+/* A uprobe's witness shows the task's name if the string is missing, and that can be empty too. */
+static void audit_nameless_tasks(struct builder *builder, struct event_triggers *triggers,
+				 const struct kpred *when, const struct kexpr *text)
+{
+	struct arena *arena = builder->arena;
+	const struct kexpr *name =
+		lower_common(&builder->lowering, triggers->table, READ_COMM, NULL);
+	const struct kpred *both = kpred_and(arena, kpred_text(arena, KPRED_EQUALS, text, ""),
+					     kpred_text(arena, KPRED_EQUALS, name, ""));
+	struct hist_trigger *counter = add_counter(triggers, kpred_and(arena, when, both));
+
+	LIST_PUSH(arena, builder->audits,
+		  (struct planned_audit){ LOSS_AMBIGUOUS_TEXT, { { counter, false, 1 } }, 0 });
+}
+
 void audit_unreadable_text(struct builder *builder, struct event_triggers *triggers)
 {
 	struct lowering *lowering = &builder->lowering;
@@ -78,17 +95,23 @@ void audit_unreadable_text(struct builder *builder, struct event_triggers *trigg
 
 	for (size_t i = 0; triggers->probe.use && i < lowering->pipeline->leaves.count; i++) {
 		const struct leaf *leaf = lowering->pipeline->leaves.items[i];
-		const struct kpred *readable;
+		const struct kpred *when, *readable;
 		struct hist_trigger *counter;
+		const struct kexpr *text;
+		bool is_witnessed;
 
 		if (leaf->table != triggers->table || !leaf_is_fetched(leaf))
 			continue;
-		readable = kpred_text(arena, KPRED_READABLE,
-				      kexpr_leaf(arena, leaf, lowering->cpus), NULL);
-		counter = add_counter(triggers, kpred_and(arena,
-							  kpred_relaxed(arena, triggers->condition,
-									triggers->table, false),
-							  kpred_not(arena, readable)));
+		text = kexpr_leaf(arena, leaf, lowering->cpus);
+		when = kpred_relaxed(arena, triggers->condition, triggers->table, false);
+		is_witnessed = text_can_be_witnessed(builder, triggers->probe.use,
+						     triggers_field(triggers, text));
+		/* The count is only for a note, so no query is refused for it. */
+		readable = is_witnessed ? kpred_text(arena, KPRED_READABLE, text, NULL)
+					: kpred_text(arena, KPRED_MATCHES, text, "*");
+		counter = add_counter(triggers, kpred_and(arena, when, kpred_not(arena, readable)));
 		counter->table.counts_unreadable = true;
+		if (is_witnessed && !probe_has_constants(triggers->probe.use))
+			audit_nameless_tasks(builder, triggers, when, text);
 	}
 }

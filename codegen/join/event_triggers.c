@@ -218,6 +218,8 @@ const struct field *triggers_carry(struct event_triggers *triggers, const struct
 				 .stored_signed = typed.type->stored_signed,
 				 .value_size = typed.type->size,
 				 .is_signed = typed.type->stored_signed };
+	if (triggers->from.trimmed && kexpr_equal(kexpr, triggers->from.trimmed))
+		field->layout = LAYOUT_DYNAMIC_TEXT;
 	LIST_PUSH(arena, triggers->from.synthetic->fields, field);
 	LIST_PUSH(arena, triggers->from.action->parameters, typed.operand);
 	LIST_PUSH(arena, triggers->from.fields,
@@ -234,13 +236,8 @@ static const struct field *own_field(struct event_triggers *triggers, const stru
 {
 	if (leaf->reading == READ_TIME)
 		return &hist_u64_field;
-	if (leaf->reading == READ_STACK) {
-		if (triggers->probe.clock)
-			triggers_refuse(triggers,
-					"an event probe, which comm or a string needs, has "
-					"another stack than its event");
+	if (leaf->reading == READ_STACK)
 		return &hist_stack_field;
-	}
 	if (triggers->probe.use)
 		return probe_field(triggers->builder, triggers->probe.use, leaf);
 	if (!leaf_needs_probe(leaf))

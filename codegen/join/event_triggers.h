@@ -25,6 +25,7 @@ struct synthetic_input {
 	struct synthetic *synthetic;
 	struct action *action;
 	LIST(struct typed_operand) fields; /* the value that each carries */
+	const struct kexpr *trimmed;	   /* a char array to carry as a string of unknown length */
 };
 
 /* The part that these triggers play in a join. */
@@ -51,6 +52,7 @@ struct event_triggers {
 	const struct kpred *condition; /* hides the events that fail it */
 	LIST(struct hist_trigger *) hists;
 	struct hist_trigger *main; /* of those, the one that stores the start, fires or counts */
+	bool keys_stack;
 
 	enum instance_id instance_id;
 	const char *system, *name; /* of the kernel event whose trigger file takes them */

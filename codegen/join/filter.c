@@ -12,6 +12,8 @@
 
 #include <string.h>
 
+#include "codegen/fetched_text.h"
+
 enum {
 	PROBE_COMPARISONS = 12 /* a definition takes only so many words */
 };
@@ -195,11 +197,17 @@ static const struct filter *bits_filter(struct arena *arena, const struct field 
 
 static const struct field *tested_field(struct event_triggers *triggers, const struct kpred *kpred)
 {
-	static const struct field current_name = { .name = "COMM" };
 	const struct leaf *leaf = kpred->kexpr->leaf;
 
-	if (leaf && leaf->reading == READ_COMM && leaf->table == triggers->table)
-		return &current_name;
+	if (leaf && leaf->reading == READ_COMM && leaf->table == triggers->table) {
+		struct field *task_name = NEW(triggers->builder->arena, struct field);
+
+		task_name->name =
+			triggers->probe.use || triggers->from.producer
+				? "COMM"
+				: task_name_on(triggers->builder, triggers->event, "COMM");
+		return task_name;
+	}
 	if (kpred->kind == KPRED_READABLE && triggers->from.producer) {
 		refuse(&triggers->builder->lowering, NO_SPAN,
 		       "past its own event, a string that could not be read looks like an empty "
@@ -216,12 +224,42 @@ static const struct field *tested_field(struct event_triggers *triggers, const s
 		       : NULL;
 }
 
+static const struct filter *text_test(struct arena *arena, const struct field *field,
+				      const char *relation, const char *text)
+{
+	return comparison(arena, field->name, relation, value_text(text, strlen(text)));
+}
+
+static const struct filter *readable_filter(struct event_triggers *triggers,
+					    const struct field *field)
+{
+	struct builder *builder = triggers->builder;
+	struct probe_use *probe = triggers->probe.use;
+	struct arena *arena = builder->arena;
+	const struct field *witness;
+
+	/* Without a probe, this attempt is refused already. */
+	if (builder->lowering.refusal)
+		return never(arena);
+	if (!text_can_be_witnessed(builder, probe, field)) {
+		/* Its length is 0, and even "*" wants a final NUL. */
+		builder_require(builder, FACT_UNREADABLE_FAILS_FILTERS);
+		return text_test(arena, field, "~", "*");
+	}
+	witness = probe_witness(builder, probe, field);
+	if (probe_has_constants(probe))
+		return text_test(arena, witness, "!=", text_filler(builder));
+	/* The filler is the task's name, so the witness decides only for what looks empty. */
+	return joined(arena, FILTER_ANY,
+		      joined(arena, FILTER_ALL, text_test(arena, field, "~", "*"),
+			     text_test(arena, field, "!=", "")),
+		      text_test(arena, witness, "==", ""));
+}
+
 static const struct filter *field_filter(struct event_triggers *triggers, const struct kpred *kpred)
 {
 	struct arena *arena = triggers->builder->arena;
 	const struct field *field = tested_field(triggers, kpred);
-	/* The length of a string that could not be read is 0, and even "*" wants its final NUL. */
-	const char *text = kpred->kind == KPRED_READABLE ? "*" : kpred->text;
 
 	if (!field) {
 		refuse(&triggers->builder->lowering, NO_SPAN,
@@ -232,8 +270,34 @@ static const struct filter *field_filter(struct event_triggers *triggers, const 
 		return between_filter(arena, field, kpred);
 	if (kpred->kind == KPRED_BITS)
 		return bits_filter(arena, field, kpred->low);
-	return comparison(arena, field->name, kpred->kind == KPRED_EQUALS ? "==" : "~",
-			  value_text(text, strlen(text)));
+	if (kpred->kind == KPRED_READABLE)
+		return readable_filter(triggers, field);
+	if (kpred->kind == KPRED_MATCHES && field->layout == LAYOUT_TRAILING_TEXT &&
+	    !glob_is_plain(kpred->text))
+		builder_require(triggers->builder, FACT_MARKER_GLOBS);
+	return text_test(arena, field, kpred->kind == KPRED_EQUALS ? "==" : "~", kpred->text);
+}
+
+/*
+ * An unreadable string either fails "*" or looks empty. So beside a test that empty text fails,
+ * "*" does on every kernel.
+ */
+static const struct kpred *beside(struct event_triggers *triggers, const struct kpred *term,
+				  const struct kpred *list)
+{
+	const struct field *field;
+
+	if (term->kind != KPRED_READABLE || list->kind != KPRED_ALL || triggers->from.producer)
+		return term;
+	field = tested_field(triggers, term);
+	if (!field || triggers->builder->lowering.refusal || text_is_indirect(field))
+		return term;
+	LIST_EACH(other, list->parts)
+		if (((*other)->kind == KPRED_EQUALS || (*other)->kind == KPRED_MATCHES) &&
+		    kexpr_equal((*other)->kexpr, term->kexpr) && *(*other)->text)
+			return kpred_text(triggers->builder->arena, KPRED_MATCHES, term->kexpr,
+					  "*");
+	return term;
 }
 
 const struct filter *triggers_filter(struct event_triggers *triggers, const struct kpred *kpred)
@@ -252,6 +316,7 @@ const struct filter *triggers_filter(struct event_triggers *triggers, const stru
 	list = NEW(arena, struct filter);
 	list->kind = kpred->kind == KPRED_ALL ? FILTER_ALL : FILTER_ANY;
 	LIST_EACH(part, kpred->parts)
-		LIST_PUSH(arena, list->parts, triggers_filter(triggers, *part));
+		LIST_PUSH(arena, list->parts,
+			  triggers_filter(triggers, beside(triggers, *part, kpred)));
 	return list;
 }

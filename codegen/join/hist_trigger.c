@@ -17,7 +17,6 @@
 
 enum {
 	DYNAMIC_TEXT_BYTES = 256,
-	STACK_BYTES = 128,
 	TEXT_VARIABLE_BYTES = 264,
 	LIKELY_SYSCALLS = 1024,
 	/* Each synthetic event nests a trigger, and some kernels skip the fifth on a CPU. */
@@ -248,6 +247,25 @@ static uint64_t key_values(struct event_triggers *triggers, const struct kexpr *
 	return kexpr_span(kexpr);
 }
 
+/*
+ * The kernel leaves out five frames for its own, and a trigger on a trace event may have only four.
+ * An event probe puts in more. Other probes and synthetic events have enough.
+ */
+static struct cell stack_cell(struct event_triggers *triggers)
+{
+	const struct facts *facts = &triggers->builder->catalog->facts;
+	const struct event *event = triggers->event;
+
+	if (!triggers->probe.use && event_takes_probe(event) &&
+	    (event->class == EVENT_TRACEPOINT || event->class == EVENT_SYSCALL) &&
+	    !fact_holds(facts, FACT_WHOLE_STACK_KEYS))
+		triggers_retry(triggers, triggers->fallback.probe,
+			       "a stack keeps its innermost frame only on an event probe");
+	triggers->keys_stack = true;
+	return (struct cell){ CELL_STACK, NULL,
+			      fact_holds(facts, FACT_DEEP_STACK_KEYS) ? DEEP_STACK_FRAMES : 0 };
+}
+
 void hist_add_key(struct event_triggers *triggers, struct hist_trigger *hist,
 		  const struct kexpr *kexpr)
 {
@@ -265,8 +283,11 @@ void hist_add_key(struct event_triggers *triggers, struct hist_trigger *hist,
 	if (formula.count == 1 && formula.operands[0].modifier)
 		cell.format = kexpr->op == KEXPR_LOG2 ? CELL_LOG2 : CELL_BUCKET;
 	if (type == &hist_stack_field) {
-		cell = (struct cell){ CELL_STACK, NULL, 0 };
-		bytes = STACK_BYTES;
+		cell = stack_cell(triggers);
+		/* Where a stack takes more, the key may be as much longer. */
+		bytes = STACK_FRAMES * sizeof(uint64_t);
+		if (cell.longest)
+			hist->entry_bytes += (cell.longest - STACK_FRAMES) * sizeof(uint64_t);
 	} else if (type->layout != LAYOUT_INTEGER) {
 		bytes = type->layout == LAYOUT_CHARS ? (type->size + 7) & ~7U : DYNAMIC_TEXT_BYTES;
 		cell.format = CELL_TEXT;
@@ -356,8 +377,21 @@ static void require_start(struct event_triggers *triggers, struct hist_trigger *
 	hist_consume(builder, hist, hist_operand(triggers, hist, kexpr).operand.name);
 }
 
+/* Such queries draw flame graphs, which need the outer frames that a table cuts off. */
+static void keep_stacks_whole(struct event_triggers *triggers)
+{
+	if (!triggers->keys_stack || !triggers->probe.clock ||
+	    triggers->builder->engine == ENGINE_KERNEL)
+		return;
+	LIST_EACH(origin, triggers->probe.use->origins)
+		if (leaf_needs_probe(origin))
+			triggers_refuse(triggers, "a stack beside comm or a string stays whole in "
+						  "the process");
+}
+
 void triggers_close(struct event_triggers *triggers)
 {
+	keep_stacks_whole(triggers);
 	if (triggers->from.producer && !triggers->from.synthetic->fields.count)
 		triggers_carry(triggers, kexpr_constant(triggers->builder->arena, 0), "row");
 	if (!triggers->join.start)

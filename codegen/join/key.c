@@ -124,6 +124,15 @@ static size_t text_key_bytes(const struct join_keys *keys, const struct kexpr *k
 	return (leaf->field->size + 7) & ~7U;
 }
 
+static size_t text_keys(const struct link *link)
+{
+	size_t count = 0;
+
+	LIST_EACH(key, link->start_keys)
+		count += (*key)->type == TYPE_TEXT;
+	return count;
+}
+
 /* Keys are compared as bytes, padding and all. An event probe pads every string alike. */
 static void match_text_sizes(struct join_keys *keys, const struct join_key *key)
 {
@@ -136,6 +145,14 @@ static void match_text_sizes(struct join_keys *keys, const struct join_key *key)
 	for (size_t side = 1; side < key->sides; side++)
 		alike &= text_key_bytes(keys, key->kexprs[side]) ==
 			 text_key_bytes(keys, key->kexprs[0]);
+	/* Some kernels also compare what an array has after its text. */
+	if (alike && text_key_bytes(keys, key->kexprs[0]) <= TEXT_KEY_BYTES) {
+		/* A trigger holds only one of an event probe's strings. */
+		if (text_keys(keys->link) > 1)
+			builder_require(builder, FACT_TEXT_KEYS_END);
+		else
+			alike = fact_holds(&builder->catalog->facts, FACT_TEXT_KEYS_END);
+	}
 	for (size_t side = 0; side < key->sides && !alike; side++) {
 		bool *probed = &keys->fallbacks[key->kexprs[side]->leaf->table].probed;
 

@@ -23,6 +23,7 @@ struct lowering {
 	struct pipeline *pipeline;
 	unsigned cpus;	     /* 0 for any number */
 	bool trusts_order;   /* take it that an end's time is never before its start's */
+	bool trusts_newline; /* take it that every marker ends in one */
 	size_t effort;	     /* values lowered */
 	const char *refusal; /* the first */
 	struct span refusal_span;
@@ -58,6 +59,9 @@ const struct kexpr *lower_common(struct lowering *lowering, size_t table, enum r
 /* Whether `kexpr`, which is text, equals `text`, or matches it if `op` is OP_LIKE or OP_GLOB. */
 const struct kpred *lower_text_kpred(struct lowering *lowering, const struct expr *where,
 				     enum op op, const struct kexpr *kexpr, struct text text);
+
+/* Whether the kernel matches it without its glob matcher: TEXT* or *TEXT*. */
+bool glob_is_plain(const char *glob);
 
 /* The rows where a value with these variants is not NULL. */
 const struct kpred *variants_defined(struct arena *arena, struct variants variants);

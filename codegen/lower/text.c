@@ -17,6 +17,7 @@ struct pattern {
 	struct buffer glob;
 	size_t wildcards;
 	bool escapes;
+	bool has_any_byte, ends_in_star;
 };
 
 static void add_literal(struct pattern *pattern, char byte)
@@ -59,6 +60,7 @@ static bool translate(struct pattern *pattern, enum op op, struct text text)
 	for (size_t i = 0; i < text.length; i++) {
 		char byte = text.bytes[i];
 
+		pattern->ends_in_star = op != OP_EQUAL && byte == wildcards[0];
 		if (op == OP_GLOB && byte == '[') {
 			size_t length =
 				plain_class((struct text){ text.bytes + i, text.length - i });
@@ -73,6 +75,7 @@ static bool translate(struct pattern *pattern, enum op op, struct text text)
 			buffer_putc(&pattern->glob, byte == wildcards[0] ? '*' : '?');
 			pattern->wildcards++;
 			pattern->escapes |= byte == wildcards[1];
+			pattern->has_any_byte |= byte == wildcards[1];
 		} else {
 			add_literal(pattern, byte);
 		}
@@ -94,31 +97,69 @@ static const char *without_shortcut(struct arena *arena, struct pattern *pattern
 	return arena_printf(arena, "*\\%s", glob + stars);
 }
 
+bool glob_is_plain(const char *glob)
+{
+	const char *text = glob + (*glob == '*');
+
+	return !strcmp(text + strcspn(text, "*?[\\"), "*");
+}
+
+static const struct kpred *matches(struct lowering *lowering, const struct expr *where,
+				   const struct kexpr *kexpr, const char *glob)
+{
+	if (strlen(glob) >= TEXT_KEY_BYTES)
+		refuse(lowering, where->span, "the pattern is too long for a filter");
+	return kpred_text(lowering->arena, KPRED_MATCHES, kexpr, glob);
+}
+
+/* A filter sees a marker as it was written, and the column is that without a final newline. */
+static const struct kpred *marker_matches(struct lowering *lowering, const struct expr *where,
+					  const struct kexpr *kexpr, struct pattern *pattern)
+{
+	struct arena *arena = lowering->arena;
+	const char *glob = buffer_text(&pattern->glob);
+	const struct kpred *bare;
+
+	if (!glob_is_plain(glob))
+		glob = without_shortcut(arena, pattern);
+	bare = matches(lowering, where, kexpr, glob);
+	if (pattern->has_any_byte)
+		bare = kpred_and(arena, bare,
+				 kpred_not(arena, matches(lowering, where, kexpr, "*\\\n")));
+	else if (pattern->ends_in_star)
+		return bare;
+	return kpred_or(arena, bare,
+			matches(lowering, where, kexpr, arena_printf(arena, "%s\n", glob)));
+}
+
 const struct kpred *lower_text_kpred(struct lowering *lowering, const struct expr *where,
 				     enum op op, const struct kexpr *kexpr, struct text text)
 {
 	struct arena *arena = lowering->arena;
 	struct pattern pattern = { .glob = { .arena = arena } };
 	const struct field *field = kexpr->leaf->field;
-	bool has_newline = field && field->layout == LAYOUT_TRAILING_TEXT;
-	const char *glob;
+	bool is_marker = field && field->layout == LAYOUT_TRAILING_TEXT;
+	const struct kpred *same;
 
 	if (!filter_can_quote(text) || !translate(&pattern, op, text)) {
 		refuse(lowering, where->span,
 		       "the kernel's filters cannot spell this text or pattern");
 		return &kpred_false;
 	}
-	if (!pattern.wildcards && !has_newline)
-		return kpred_text(arena, KPRED_EQUALS, kexpr,
-				  arena_text(arena, text.bytes, text.length));
 	if (pattern.wildcards && strspn(buffer_text(&pattern.glob), "*") == pattern.glob.length)
 		return &kpred_true;
-	if (has_newline) {
+	if (is_marker && lowering->trusts_newline) {
 		buffer_putc(&pattern.glob, '?');
-		pattern.escapes = true;
+		return matches(lowering, where, kexpr, buffer_text(&pattern.glob));
 	}
-	glob = without_shortcut(arena, &pattern);
-	if (strlen(glob) >= TEXT_KEY_BYTES)
-		refuse(lowering, where->span, "the pattern is too long for a filter");
-	return kpred_text(arena, KPRED_MATCHES, kexpr, glob);
+	if (pattern.wildcards)
+		return is_marker
+			       ? marker_matches(lowering, where, kexpr, &pattern)
+			       : matches(lowering, where, kexpr, without_shortcut(arena, &pattern));
+	same = kpred_text(arena, KPRED_EQUALS, kexpr, arena_text(arena, text.bytes, text.length));
+	if (!is_marker)
+		return same;
+	return kpred_or(
+		arena, same,
+		kpred_text(arena, KPRED_EQUALS, kexpr, arena_printf(arena, "%s\n", same->text)));
 }

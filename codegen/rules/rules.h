@@ -65,4 +65,7 @@ struct node *task_window_overflow(struct builder *builder, struct catalog *catal
 /* Changes the joins below `node`, which run in the process. */
 void rule_task_exit(struct builder *builder, struct catalog *catalog, struct node *node);
 
+/* Before tables are made on `triggers`, one of which has `key`. `all` is what they read. */
+void rule_trim_keys(struct event_triggers *triggers, const struct kexpr *key, struct kexprs all);
+
 #endif

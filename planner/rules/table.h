@@ -26,6 +26,8 @@ TRIGGER_RULE(RULE_TASK_WINDOW, "task-window",
 	     "leaves to the process the tasks that a table has no room for")
 TRIGGER_RULE(RULE_TASK_EXIT, "task-exit",
 	     "makes the process forget the starts of a task that exits")
+TRIGGER_RULE(RULE_TRIM_KEYS, "trim-keys",
+	     "groups by the text of a char array, not by all its bytes")
 
 #undef TREE_RULE
 #undef TRIGGER_RULE

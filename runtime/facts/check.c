@@ -123,6 +123,8 @@ bool check_kernel(const char *tracefs, const struct facts *forced, struct findin
 	for (enum fact fact = 0; fact < FACTS; fact++) {
 		enum truth truth = forced->forced[fact];
 
+		if (fact_info(fact)->method == HOLDS_NOWHERE)
+			continue;
 		if (truth == TRUTH_UNKNOWN && can_try) {
 			truth = fact_try(tracefs, fact, diag);
 			fact_cache_add(fact, truth);

@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "runtime/run.h"
@@ -135,6 +136,22 @@ bool experiment_hist_has(struct experiment *experiment, const char *event, const
 	va_end(arguments);
 	experiment_needs(experiment, length >= 0 && (size_t)length < sizeof(wanted));
 	return strstr(hist, wanted);
+}
+
+void fire_wait(unsigned times)
+{
+	siginfo_t ignored;
+
+	while (times--)
+		(void)waitid(P_PID, (id_t)gettid(), &ignored, WEXITED | WNOHANG | WNOWAIT);
+}
+
+struct trigger keyed_by(struct experiment *experiment, struct formula key)
+{
+	struct trigger trigger = { .size = TRIGGER_SMALLEST };
+
+	LIST_PUSH(&experiment->arena, trigger.keys, key);
+	return trigger;
 }
 
 static void conduct(struct experiment *experiment, bool (*holds)(struct experiment *))

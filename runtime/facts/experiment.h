@@ -56,4 +56,13 @@ const char *experiment_read(struct experiment *experiment, const char *file);
 bool experiment_hist_has(struct experiment *experiment, const char *event, const char *format, ...)
 	PRINTF_LIKE(3, 4);
 
+/* Every kernel has this event, and a thread can fire it with no effect and a known `pid`. */
+#define WAIT "sched/sched_process_wait"
+#define WAIT_DOTTED "sched.sched_process_wait"
+
+void fire_wait(unsigned times);
+
+/* The smallest trigger with that key. */
+struct trigger keyed_by(struct experiment *experiment, struct formula key);
+
 #endif

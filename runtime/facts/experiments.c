@@ -3,37 +3,15 @@
 #include <inttypes.h>
 #include <link.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include "runtime/facts/experiment.h"
-
-/* Every kernel has this event, and a thread can fire it with no effect and a `pid` that it knows.
- */
-#define WAIT "sched/sched_process_wait"
-#define WAIT_DOTTED "sched.sched_process_wait"
+#include "runtime/facts/text_experiments.h"
 
 static const struct operand pid = { .kind = OPERAND_FIELD, .name = "pid" };
-
-static void fire_wait(unsigned times)
-{
-	siginfo_t ignored;
-
-	while (times--)
-		(void)waitid(P_PID, (id_t)gettid(), &ignored, WEXITED | WNOHANG | WNOWAIT);
-}
 
 static struct operand constant(uint64_t value)
 {
 	return (struct operand){ .kind = OPERAND_CONSTANT, .constant = value };
-}
-
-static struct trigger keyed_by(struct experiment *experiment, struct formula key)
-{
-	struct trigger trigger = { .size = TRIGGER_SMALLEST };
-
-	LIST_PUSH(&experiment->arena, trigger.keys, key);
-	return trigger;
 }
 
 /* Stops the recording, or reading a trace of reads would never end. */
@@ -359,6 +337,11 @@ static bool (*const experiments[FACTS])(struct experiment *) = {
 	[FACT_SNAPSHOTS] = snapshots_keep_events,
 	[FACT_FUNCTION_TRACER] = functions_are_traced,
 	[FACT_IMPOSSIBLE_PID] = impossible_pid_hides_events,
+	[FACT_TEXT_KEYS_END] = text_keys_end,
+	[FACT_STRING_WITNESSES] = witnesses_show_failures,
+	[FACT_UNREADABLE_FAILS_FILTERS] = unreadable_text_fails_filters,
+	[FACT_MARKER_GLOBS] = markers_match_globs,
+	[FACT_DEEP_STACK_KEYS] = stack_keys_are_deep,
 };
 
 enum truth fact_try(const char *tracefs, enum fact fact, struct diag *diag)

@@ -31,6 +31,7 @@ struct token {
 	const char *literal;
 	enum cell_format format;
 	size_t shortest, longest; /* of text, with its padding */
+	size_t frames;		  /* that a stack has room for, or 0 */
 	size_t cell;		  /* where its value goes, or NO_CELL */
 };
 
@@ -128,6 +129,7 @@ static void add_cell(struct hist_reader *reader, const struct cell *cell, size_t
 				.format = cell->format,
 				.shortest = width,
 				.longest = longest > width ? longest : width,
+				.frames = cell->longest,
 				.cell = index };
 }
 
@@ -399,9 +401,10 @@ enum hist_verdict hist_reader_start(struct hist_reader *reader, const struct his
 	return HIST_CERTAIN;
 }
 
-static struct value cell_value(struct hist_reader *reader, enum cell_format format,
+static struct value cell_value(struct hist_reader *reader, const struct token *token,
 			       struct text text)
 {
+	enum cell_format format = token->format;
 	size_t start = reader->stacks.length;
 	uint64_t bits = 0;
 
@@ -411,7 +414,7 @@ static struct value cell_value(struct hist_reader *reader, enum cell_format form
 		return value_text(text.bytes, text.length);
 	}
 	if (format == CELL_STACK) {
-		stack_from_table(text, &reader->stacks);
+		stack_from_table(text, token->frames, &reader->stacks);
 		return (struct value){ .type = TYPE_STACK,
 				       .text = { reader->stacks.bytes + start,
 						 reader->stacks.length - start } };
@@ -446,7 +449,7 @@ bool hist_reader_next(struct hist_reader *reader, struct hist_entry *entry)
 			entry->key = (struct text){ reader->body.bytes + start, begin - start };
 		if (token->cell != NO_CELL)
 			reader->cells[token->cell] = cell_value(
-				reader, token->format,
+				reader, token,
 				(struct text){ reader->body.bytes + begin, state->end - begin });
 	}
 	return true;

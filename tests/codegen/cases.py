@@ -15,11 +15,13 @@ HISTQL = Path(os.environ["HISTQL_BUILD"]) / "histql"
 ALWAYS_THE_SAME = re.compile(r"mkdir|4194303|^true >|trace_clock$|buffer_size_kb$")
 # These add the same lines to most joins, so only a case with the option +tasks has them.
 TASK_RULES = ["task-window", "task-exit"]
+# The schema has no findings. These are its kernel's, unless a case has the option FACT=yes or no.
+FINDINGS = ["text_keys_end=yes", "string_witnesses=yes", "marker_globs=yes"]
 
 
 def brief(command):
     """`FILE: TEXT`, with the run's prefix as P and the defaults left out."""
-    text, file = re.findall(r"^(?:echo|printf '%s\\n') '(.*)' >> (\S+)$", command)[0]
+    text, file = re.findall(r"^(?:echo|printf '%s\\n'|env printf '%b\\n') '(.*)' >> (\S+)$", command)[0]
     file = re.sub(r"^instances/|events/|/trigger$", "", file)
     line = f"{file}: " + text.replace("'\\''", "'").replace(":size=16384", "")
     return re.sub(r"histql_[0-9a-z]+", "P", line)
@@ -27,11 +29,12 @@ def brief(command):
 
 def outcome(case):
     options, sql = re.findall(r"^(?:\[(.*?)\] )?(.*)", case)[0]
-    words = options.split()
+    facts = [word for word in options.split() if word.endswith(("=yes", "=no"))]
+    words = [word for word in options.split() if word not in facts]
     off = [w[1:] for w in words if w.startswith("!")]
     if "+tasks" not in words and "all" not in off:
         off += TASK_RULES
-    settings = {"HISTQL_DISABLE_RULES": ",".join(off)}
+    settings = {"HISTQL_DISABLE_RULES": ",".join(off), "HISTQL_FACTS": ",".join(FINDINGS + facts)}
     emits = "--emit" in words
     run = subprocess.run([HISTQL, "-t", SOURCE / "tests/schema/6.12",
                           *(word for word in words if not word.startswith(("!", "+"))),
