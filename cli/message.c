@@ -56,8 +56,12 @@ enum outcome say_losses(const struct histql_statement *statement)
 	struct histql_loss loss;
 
 	for (size_t i = 0; histql_loss(statement, i, &loss); i++) {
-		outcome = say(OUTCOME_LOSSY, "warning: %" PRIu64 " event%s lost: %s", loss.events,
-			      loss.events == 1 ? "" : "s", loss.description);
+		/* Nobody knows how many events would have followed. */
+		if (!strcmp(loss.cause, "memory_bound"))
+			outcome = say(OUTCOME_LOSSY, "warning: %s", loss.description);
+		else
+			outcome = say(OUTCOME_LOSSY, "warning: %" PRIu64 " event%s lost: %s",
+				      loss.events, loss.events == 1 ? "" : "s", loss.description);
 		(void)fprintf(stderr, "hint: %s\n", loss.remedy);
 	}
 	return outcome;

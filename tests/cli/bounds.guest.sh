@@ -55,7 +55,7 @@ has_started() {
 }
 
 has_stopped() {
-	[ "$(tracing_state)" = "$clean" ] && ! busybox pgrep -P "$runner" >/dev/null
+	[ "$(tracing_state)" = "$clean" ] && ! busybox pgrep -P "$runner" -l | grep -qv python
 }
 
 # stops_on_time NAME: of $runner, which cannot write.
@@ -105,7 +105,30 @@ stops_on_time 'the pipe of its messages is full'
 drain err
 judge 'and their reader gets them later' 3 '*' '*events lost*'
 
-# From -I on, an interval's end is on the clock of ts: a row lies in its own, or with totals before.
+# The terminal's output is stopped, as by Ctrl-S, until a line comes from the pipe `go`.
+mkfifo go
+python3 -ISc 'if 1:
+	import os, sys, termios
+	terminal, line = os.openpty()
+	termios.tcflow(line, termios.TCOOFF)
+	if not os.fork():
+		open("go").read()
+		termios.tcflow(line, termios.TCOON)
+		sys.exit(os.write(1, os.read(terminal, 6)) and 0)
+	os.dup2(line, 1)
+	os.dup2(line, 2)
+	os.set_inheritable(terminal, True)
+	os.execv(sys.argv[1], sys.argv[1:])' \
+	"$histql" -d 1s -F csv "SELECT offset $seeks" -- busybox sleep 600 >out &
+runner=$!
+stops_on_time 'its terminal is stopped'
+echo >go
+wait $runner
+status=$?
+await test -s out
+tap_is 'and the terminal gets the rows later' "$status $(cat out)" '0 offset'
+
+# With -I, an interval's end is on the clock of ts: a row lies in its own, or with totals before.
 for shift in -5 1000; do
 	unshare -T --monotonic $shift "$histql" --engine user -F csv -I 100ms "SELECT ts $seeks" \
 		-- ./seeks 200 150000 >out 2>err
