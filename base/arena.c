@@ -93,6 +93,15 @@ void *arena_grow(struct arena *arena, void *items, size_t count, size_t *capacit
 	return count ? memcpy(grown, items, count * size) : grown;
 }
 
+size_t arena_bytes(const struct arena *arena)
+{
+	size_t bytes = 0;
+
+	for (const struct arena_block *block = arena->blocks; block; block = block->next)
+		bytes += block->used;
+	return bytes;
+}
+
 void arena_free(struct arena *arena)
 {
 	while (arena->blocks) {

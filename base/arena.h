@@ -27,6 +27,9 @@ char *arena_text(struct arena *arena, const char *bytes, size_t length);
 char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
 void arena_free(struct arena *arena);
 
+/* All that it has given out. */
+size_t arena_bytes(const struct arena *arena);
+
 #define NEW(arena, type) ((type *)arena_array(arena, 1, sizeof(type)))
 #define NEW_ARRAY(arena, type, count) ((type *)arena_array(arena, count, sizeof(type)))
 

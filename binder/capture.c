@@ -5,6 +5,10 @@
 
 #include "binder/binder.h"
 
+enum {
+	LOOKUP_TERMS = 16 /* what finding an event counts for against the limit */
+};
+
 static void add_event(struct binder *b, struct capture *capture, struct span span,
 		      const char *system, const char *name)
 {
@@ -12,7 +16,7 @@ static void add_event(struct binder *b, struct capture *capture, struct span spa
 
 	if (!event)
 		bind_give_up(b, span);
-	bind_spend(b, span, 1 + capture->events.count / 256);
+	bind_spend(b, span, LOOKUP_TERMS + capture->events.count / 256);
 	LIST_EACH(known, capture->events)
 		if (*known == event)
 			return;
@@ -26,25 +30,26 @@ static bool matches(const struct event_name *event, const char *system, const ch
 	       (!system || !fnmatch(system, event->system, FNM_CASEFOLD));
 }
 
-static void add_events(struct binder *b, struct capture *capture, const struct syntax *node)
+/* `all` is listed for the first pattern that needs it. */
+static void add_events(struct binder *b, struct capture *capture, const struct syntax *node,
+		       struct event_names *all)
 {
 	const char *pattern = node->literal.text.bytes, *colon = strpbrk(pattern, ":.");
 	const char *system =
 		colon ? arena_text(b->arena, pattern, (size_t)(colon - pattern)) : NULL;
 	const char *name = colon ? colon + 1 : pattern;
-	struct event_names all;
 	bool found = false;
 
 	if (!strpbrk(pattern, "*?[")) {
 		add_event(b, capture, node->span, system, name);
 		return;
 	}
-	if (!b->catalog->ops->list_events(b->catalog, &all, b->diag))
+	if (!all->count && !b->catalog->ops->list_events(b->catalog, all, b->diag))
 		bind_give_up(b, node->span);
-	bind_spend(b, node->span, all.count);
-	for (size_t i = 0; i < all.count; i++) {
-		if (matches(&all.items[i], system, name)) {
-			add_event(b, capture, node->span, all.items[i].system, all.items[i].name);
+	bind_spend(b, node->span, all->count * (1 + node->literal.text.length / 16));
+	for (size_t i = 0; i < all->count; i++) {
+		if (matches(&all->items[i], system, name)) {
+			add_event(b, capture, node->span, all->items[i].system, all->items[i].name);
 			found = true;
 		}
 	}
@@ -53,7 +58,8 @@ static void add_events(struct binder *b, struct capture *capture, const struct s
 			  bind_shown(b, pattern));
 }
 
-static void add_pattern(struct binder *b, struct capture *capture, const struct syntax *node)
+static void add_pattern(struct binder *b, struct capture *capture, const struct syntax *node,
+			struct event_names *all)
 {
 	static const char tracer[] = "function:";
 	static const char name_bytes[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -64,7 +70,7 @@ static void add_pattern(struct binder *b, struct capture *capture, const struct 
 		bind_fail(b, node->span, NULL, "a pattern cannot be longer than %d bytes",
 			  TEXT_KEY_BYTES);
 	if (strncasecmp(pattern, tracer, strlen(tracer)) != 0) {
-		add_events(b, capture, node);
+		add_events(b, capture, node, all);
 		return;
 	}
 	/* A blank, a colon or a leading digit would start a command of the function filter. */
@@ -81,6 +87,7 @@ struct capture *bind_capture(struct binder *b, struct selection *s,
 {
 	struct capture *capture = NEW(b->arena, struct capture);
 	struct bound_exprs outputs = { 0 };
+	struct event_names all = { 0 };
 
 	if (b->catalog->is_recording)
 		bind_fail(b, node->span, NULL, "CAPTURE needs a live kernel, not a recording");
@@ -88,7 +95,7 @@ struct capture *bind_capture(struct binder *b, struct selection *s,
 		bind_fail(b, node->span, NULL, "CAPTURE needs events, not grouped or sorted rows");
 	capture->span = node->span;
 	LIST_EACH(pattern, node->patterns)
-		add_pattern(b, capture, *pattern);
+		add_pattern(b, capture, *pattern, &all);
 	if (node->maximum) {
 		const struct bound_expr *value = bind_expr(b, s, node->maximum);
 

@@ -68,7 +68,7 @@ int64_t catalog_syscall_id(const struct catalog *catalog, struct text name)
 	for (int64_t id = 0; id < (int64_t)syscall_count(catalog); id++) {
 		const char *known = catalog_syscall_name(catalog, id);
 
-		if (known && strlen(known) == name.length &&
+		if (known && name.length && *known == *name.bytes && strlen(known) == name.length &&
 		    !memcmp(known, name.bytes, name.length))
 			return id;
 	}

@@ -22,7 +22,9 @@
 #include "planner/cut.h"
 
 enum {
-	SCRIPT_CPUS = 1024
+	SCRIPT_CPUS = 1024,
+	/* Each table can restart an attempt, and what the builds allocate measures their work. */
+	MOST_ATTEMPT_BYTES = 16 << 20
 };
 
 /* How much the kernel does, from most to least. */
@@ -211,7 +213,8 @@ static void build(struct compiler *compiler, enum strategy strategy)
 
 static bool attempt(struct compiler *compiler, enum strategy strategy)
 {
-	size_t tables = count_nodes(compiler->tree, NODE_SCAN);
+	size_t tables = count_nodes(compiler->tree, NODE_SCAN),
+	       before = arena_bytes(compiler->arena);
 
 	compiler->window = (struct task_window){ 0 };
 	compiler->fallbacks = NEW_ARRAY(compiler->arena, struct fallbacks, tables);
@@ -219,7 +222,13 @@ static bool attempt(struct compiler *compiler, enum strategy strategy)
 	compiler->capture_fallbacks = NEW_ARRAY(compiler->arena, struct fallbacks, tables);
 	do
 		build(compiler, strategy);
-	while (compiler->builder.restart);
+	while (compiler->builder.restart &&
+	       arena_bytes(compiler->arena) - before < MOST_ATTEMPT_BYTES);
+	if (compiler->builder.restart) {
+		compiler->builder.lowering.refusal = NULL;
+		refuse(&compiler->builder.lowering, NO_SPAN,
+		       "the query is too involved for triggers");
+	}
 	return !compiler->builder.lowering.refusal;
 }
 

@@ -90,13 +90,17 @@ static const struct filter *reader_filter(struct recorder *recorder, const struc
 	struct builder *builder = recorder->builder;
 	const struct kpred *kpred, *relaxed;
 	struct kpreds terms = { 0 };
+	size_t effort = 0; /* of this filter alone, which can always do with fewer terms */
 
 	builder->lowering.pipeline = pipeline_flatten(builder->arena, reader->top, false);
 	LIST_PUSH(builder->arena, terms, not_ourselves(builder, 0));
 	LIST_EACH(condition, builder->lowering.pipeline->tables.items[0].conditions) {
 		struct lowering attempt = builder->lowering;
-		const struct kpred *term = lower_condition(&attempt, *condition, true);
+		const struct kpred *term;
 
+		attempt.effort = effort;
+		term = lower_condition(&attempt, *condition, true);
+		effort = attempt.effort;
 		recorder->exact &= !attempt.refusal;
 		if (!attempt.refusal)
 			LIST_PUSH(builder->arena, terms, term);

@@ -19,22 +19,22 @@
 #include "codegen/rules/rules.h"
 
 enum {
-	MOST_AGG_TABLES = 64
+	MOST_AGG_TABLES = 64,
+	MOST_ASSIGNMENTS = 30000, /* of a partial aggregate, for one decoder of the group */
 };
 
 struct assigner {
 	struct aggregation *aggregation;
 	struct arena *arena;
 	LIST(struct agg_table) agg_tables;
+	const bool *grouped; /* the raw columns of the group at hand */
 };
 
-static bool *raw_columns_of(const struct assigner *assigner, const struct expr *a,
-			    const struct expr *b)
+static bool *raw_columns_of(const struct assigner *assigner, const struct expr *expr)
 {
 	bool *used = NEW_ARRAY(assigner->arena, bool, assigner->aggregation->raw.kexprs.count + 1);
 
-	expr_mark_columns(a, used);
-	expr_mark_columns(b, used);
+	expr_mark_columns(expr, used);
 	return used;
 }
 
@@ -61,12 +61,14 @@ static void assign_partial(struct assigner *assigner, const struct decoder *grou
 {
 	struct aggregation *aggregation = assigner->aggregation;
 	const struct kpred *when = kpred_and(assigner->arena, group->when, partial_agg->when);
-	const bool *keyed = raw_columns_of(assigner, group->value, extra_keys(partial_agg));
+	bool *keyed;
 	/* Counts and sums add up over further keys. A maximum there would cost many entries. */
 	bool any_keys = !partial_agg_is_maximum(partial_agg) && !extra_keys(partial_agg);
 
 	if (when->kind == KPRED_FALSE)
 		return;
+	keyed = arena_copy(assigner->arena, assigner->grouped, aggregation->raw.kexprs.count + 1);
+	expr_mark_columns(extra_keys(partial_agg), keyed);
 	LIST_EACH(agg_table, assigner->agg_tables)
 		if (agg_table->group == group->value && kpred_equal(agg_table->when, when) &&
 		    (any_keys || !memcmp(agg_table->keyed, keyed, aggregation->raw.kexprs.count)) &&
@@ -92,6 +94,7 @@ static void assign_group(struct assigner *assigner, const struct decoder *group,
 	const struct lowering *lowering = &assigner->aggregation->join->builder->lowering;
 	bool rows_are_covered = false;
 
+	assigner->grouped = raw_columns_of(assigner, group->value);
 	for (int pass = 0; pass <= 3; pass++)
 		LIST_EACH(partial_agg, partial_aggs)
 			if (assignment_pass(partial_agg) == pass && !lowering->refusal)
@@ -101,8 +104,7 @@ static void assign_group(struct assigner *assigner, const struct decoder *group,
 	/* A group exists as soon as it has a row, even if no aggregate takes that row. */
 	if (!rows_are_covered &&
 	    (assigner->aggregation->target->grouping.keys.count || !partial_aggs.count))
-		add_agg_table(assigner, group->value, group->when,
-			      raw_columns_of(assigner, group->value, NULL));
+		add_agg_table(assigner, group->value, group->when, assigner->grouped);
 }
 
 /* The reader tests left-over conditions on the entries, so their columns become keys too. */
@@ -110,7 +112,7 @@ static void check_left_over(struct assigner *assigner, const struct expr *group,
 {
 	const struct join_builder *join = assigner->aggregation->join;
 	struct builder *builder = join->builder;
-	bool *grouped = raw_columns_of(assigner, NULL, NULL);
+	bool *grouped = raw_columns_of(assigner, NULL);
 
 	for (size_t i = 0; i < keys; i++) {
 		expr_mark_columns(group->args.items[i], grouped);
@@ -164,6 +166,8 @@ void aggregate_rows(struct join_builder *join, const struct node *target, bool d
 	if (aggregation.at_join ? !rule_count_at_end(join)
 				: direct && join->pending->kind != KPRED_TRUE)
 		refuse(&builder->lowering, NO_SPAN, "the rows need a synthetic event");
+	if (groups.count * partial_aggs.count > MOST_ASSIGNMENTS)
+		refuse(&builder->lowering, target->span, "it would take too many triggers");
 	if (!direct)
 		join_forward(join, rule_plain_instance(builder), "row");
 	LIST_EACH(group, groups) {

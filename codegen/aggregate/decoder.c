@@ -16,6 +16,7 @@
 
 enum {
 	MOST_DECODERS = 48,
+	MOST_RAW_COLUMNS = 1024, /* more than all of a query's tables can hold */
 	/* Percentiles take a trigger for each range of values, and count the rest one by one. */
 	FIRST_RANGE_BITS = 9,
 	NEAR_RANGE_BITS = 3, /* 448 buckets a group, up to about a minute in nanoseconds */
@@ -57,12 +58,16 @@ const struct expr *decode_as(struct arena *arena, const struct expr *bits, enum 
 const struct expr *raw_column(struct raw_columns *raw, const struct kexpr *kexpr)
 {
 	struct arena *arena = raw->builder->arena;
-	size_t index = 0;
+	size_t index = raw->kexprs.count;
 
 	if (kexpr->op == KEXPR_CONSTANT)
 		return decode_number(arena, kexpr->constant);
-	while (index < raw->kexprs.count && !kexpr_equal(raw->kexprs.items[index], kexpr))
-		index++;
+	/* From the end: the keys come first, and it is the aggregates that repeat. */
+	while (index && !kexpr_equal(raw->kexprs.items[index - 1], kexpr))
+		index--;
+	index = index ? index - 1 : raw->kexprs.count;
+	if (index == MOST_RAW_COLUMNS)
+		refuse(&raw->builder->lowering, NO_SPAN, "it would take too many triggers");
 	if (index == raw->kexprs.count)
 		LIST_PUSH(arena, raw->kexprs, kexpr);
 	/* Packing goes by a raw column's bounds, which must hold wherever it is used. */

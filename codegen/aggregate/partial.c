@@ -141,6 +141,7 @@ static void add_numbers(struct decomposition *decomposition, const struct expr *
 	struct lowering attempt = builder->lowering;
 	struct variants variants = lower_value(&attempt, argument);
 
+	builder->lowering.effort = attempt.effort;
 	if (attempt.refusal || !type_is_integer(argument->type)) {
 		count_values(decomposition, argument,
 			     attempt.refusal ? attempt.refusal

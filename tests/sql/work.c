@@ -20,6 +20,7 @@ static uint64_t steps;
 
 /* NOLINTBEGIN(*-reserved-identifier,cert-dcl*): the linker's --wrap chooses these names. */
 void *__real_malloc(size_t size);
+void __real_expr_mark_columns(const struct expr *expr, bool *used);
 int __real_strcasecmp(const char *a, const char *b);
 bool __real_kexpr_equal(const struct kexpr *a, const struct kexpr *b);
 bool __real_scalar_apply(const struct expr *expr, const struct value *args, struct value *result);
@@ -28,6 +29,12 @@ void *__wrap_malloc(size_t size)
 {
 	steps += size / BYTES_PER_STEP;
 	return __real_malloc(size);
+}
+
+void __wrap_expr_mark_columns(const struct expr *expr, bool *used)
+{
+	steps += expr ? 1 + expr->args.count : 1;
+	__real_expr_mark_columns(expr, used);
 }
 
 int __wrap_strcasecmp(const char *a, const char *b)
@@ -67,6 +74,35 @@ static const struct {
 	  { { "SELECT ", 1 },
 	    { "percentile(latency, # / 10.0), ", 800 },
 	    { "1 FROM wakeups", 1 } } },
+	{ "percentiles of different values",
+	  2,
+	  { { "SELECT ", 1 }, { "percentile(latency + #, 50), ", 800 }, { "1 FROM wakeups", 1 } } },
+	{ "percentiles by many keys",
+	  2,
+	  { { "SELECT ", 1 },
+	    { "percentile(ret, # / 10.0), ", 999 },
+	    { "1 FROM sys_exit GROUP BY ", 1 },
+	    { "id + #, ", 999 },
+	    { "id", 1 } } },
+	{ "percentiles by a key with many cases",
+	  2,
+	  { { "SELECT ", 1 },
+	    { "percentile(ret, # / 10.0) FILTER (WHERE id = 1), ", 999 },
+	    { "1 FROM sys_exit GROUP BY CASE id ", 1 },
+	    { "WHEN # THEN ret + # ", 14 },
+	    { "END", 1 } } },
+	{ "many terms that no filter can test",
+	  2,
+	  { { "SELECT count(*) FROM sys_exit WHERE ", 1 },
+	    { "ret * id % # > 1 AND ", 10000 },
+	    { "1", 1 } } },
+	{ "a restart for each table",
+	  2,
+	  { { "SELECT count(*) FROM sys_exit t0 ", 1 },
+	    { "JOIN sys_exit t# ON t#.id = t0.id AND t#.comm != 'x' ", 63 },
+	    { "WHERE t0.ret + t63.ret IN (", 1 },
+	    { "#, ", 10000 },
+	    { "0)", 1 } } },
 	{ "a long literal against a long pattern",
 	  0,
 	  { { "SELECT 1 FROM kfree WHERE '", 1 },
