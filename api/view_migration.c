@@ -72,9 +72,11 @@ static bool migrate(const struct translator *translator, struct stored_view *vie
 {
 	const struct program *stored = &view->format_1->commands;
 	struct diag *diag = &translator->session->diag;
+	struct view_profile profile = release_0_1;
 	struct read_plan plan;
 
-	if (!view_make_plan(translator, &view->definition, view->format_1->table_size, &release_0_1,
+	profile.misreads_address = &view->format_1->misreads_address;
+	if (!view_make_plan(translator, &view->definition, view->format_1->table_size, &profile,
 			    &plan))
 		return false;
 	if (same_steps(&stored->install, &plan.program.install) &&
@@ -122,6 +124,10 @@ bool view_migrate(const struct translator *translator, struct stored_view *view)
 /* Asking also passes the assumptions on to a view that is being migrated, and is made from this. */
 void view_check_assumptions(struct histql *session, const struct stored_view *view)
 {
+	if (view->format_1 && view->format_1->misreads_address)
+		loss_suspect(&session->statement->losses, LOSS_OLD_VIEW,
+			     "release 0.1.0 took a pointer for an IP address in view ",
+			     view->definition.name);
 	for (enum fact fact = 0; view->format_1 && fact < FACTS; fact++) {
 		const struct fact_info *info = fact_info(fact);
 		char warning[512];

@@ -100,6 +100,7 @@ bool view_make_plan(const struct translator *translator, const struct view_defin
 	if (profile->builtins.count)
 		diag->notes = session->diag.notes;
 	binding.builtins = profile->builtins;
+	binding.misreads_address = profile->misreads_address;
 	options.only_rules = profile->rules;
 	*plan = (struct read_plan){ 0 };
 	compiled =

@@ -32,6 +32,8 @@ struct bind_options {
 	bool (*stored_columns)(const struct translator *translator, const char *name,
 			       struct view_columns *columns, struct diag *diag);
 	const struct translator *translator;
+	/* With this, inet() takes any integer, as in release 0.1.0, and marks it for a pointer. */
+	bool *misreads_address;
 	bool has_target;
 	uint64_t target;
 	bool scoped; /* --only or -p */

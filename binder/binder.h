@@ -70,6 +70,7 @@ struct table_column {
 	const struct bound_expr *value;
 	const char *declared;
 	bool in_star;
+	bool is_split;		/* see `struct field` */
 	bool is_alias;		/* a result that was named with AS */
 	bool repeats_using;	/* an earlier table has it too, so `*` leaves it out */
 	const char *stands_for; /* the column that this is another name of, or NULL */
@@ -278,6 +279,8 @@ const char *probe_table_name(size_t index);
 struct relation *bind_probe(struct binder *b, const struct syntax_table *node);
 const struct bound_expr *bind_member(struct binder *b, const struct bound_expr *pointer,
 				     const struct syntax *node);
+/* The IP address in a probe's column, as one word or two. */
+struct bound_exprs bind_probed_address(struct binder *b, const struct bound_expr *x);
 const struct bound_expr *bind_probed_text(struct binder *b, struct span span,
 					  const struct bound_expr *pointer, bool from_user);
 

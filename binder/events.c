@@ -193,7 +193,8 @@ struct relation *bind_event(struct binder *b, struct span span, const struct eve
 				     (struct table_column){ .name = field->name,
 							    .value = scan_field(b, scan, field),
 							    .declared = field->declared,
-							    .in_star = !is_common });
+							    .in_star = !is_common,
+							    .is_split = field->is_split });
 	}
 	relation_add_common(b, table, scan);
 	return table;

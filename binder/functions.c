@@ -150,13 +150,23 @@ static const struct bound_expr *address(struct binder *b, const struct function 
 					struct span span, const struct bound_expr *arg)
 {
 	const struct scan_column *source = bound_source(b, arg);
+	bool is_pointer = arg->expr.kind == KIND_POINTER || arg->expr.kind == KIND_KERNEL_ADDRESS;
+	struct bound_exprs words = { &arg, 1, 1 };
 
 	if (arg->expr.type == TYPE_TEXT && arg->expr.kind == KIND_IP_ADDRESS)
 		return arg;
 	if (source && source->reading == READ_ARRAY)
 		bind_fail(b, arg->expr.span, NULL, "%s is not known to hold an IP address",
 			  bind_shown(b, source->field->name));
-	return apply(b, span, function, (struct bound_exprs){ &arg, 1, 1 });
+	if (b->options->misreads_address) {
+		*b->options->misreads_address |= is_pointer;
+	} else if (arg->probed && type_is_integer(arg->expr.type)) {
+		words = bind_probed_address(b, arg);
+	} else if (is_pointer) {
+		bind_fail(b, arg->expr.span, "Apply inet() where the probe's column is read.",
+			  "inet() needs an IP address, and this is a pointer");
+	}
+	return apply(b, span, words.count > 1 ? op_function(OP_INET6) : function, words);
 }
 
 static const struct bound_expr *pointed_text(struct binder *b, const struct function *function,

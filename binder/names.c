@@ -31,12 +31,22 @@ const struct table_column *columns_find(struct binder *b, const struct table_col
 	return find(b, columns, name, false);
 }
 
+static bool is_readable(struct binder *b, const struct table_column *column)
+{
+	return !column->is_split || fact_holds(&b->catalog->facts, FACT_WIDE_REGISTERS);
+}
+
 /* `table` is NULL for a column that knows its table already. */
 static const struct bound_expr *use(struct binder *b, struct span span,
 				    const struct relation *table, const struct table_column *column)
 {
 	struct bound_expr *result = bound_copy(b, span, column->value);
 
+	if (!is_readable(b, column))
+		bind_fail(b, span,
+			  "A 64-bit value takes two of them, and moves the arguments after it.",
+			  "%s cannot be read: this kernel lacks %s", bind_shown(b, column->name),
+			  fact_info(FACT_WIDE_REGISTERS)->lacked);
 	result->name = column->name;
 	if (table) {
 		/* Even a subquery's constant belongs to its table. */
@@ -289,7 +299,8 @@ static void add_star(struct binder *b, struct selection *s, const struct syntax 
 		if (only && only != *table)
 			continue;
 		LIST_EACH(column, (*table)->columns) {
-			if (!column->in_star || (!only && column->repeats_using))
+			if (!column->in_star || (!only && column->repeats_using) ||
+			    !is_readable(b, column))
 				continue;
 			add_result(b, s, node->span,
 				   (struct table_column){

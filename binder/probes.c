@@ -22,12 +22,17 @@ const char *probe_table_name(size_t index)
 }
 
 static const struct bound_expr *is_good_pointer(struct binder *b, struct span span,
-						const struct bound_expr *pointer)
+						struct bound_node *scan, const struct field *field)
 {
+	const struct bound_expr *pointer = scan_field(b, scan, field);
+	bool is_wide = field->size == sizeof(uint64_t) ||
+		       fact_holds(&b->catalog->facts, FACT_WIDE_REGISTERS);
+	uint64_t first_error = bits_narrow(-(uint64_t)PROBE_BAD_POINTERS,
+					   is_wide ? sizeof(uint64_t) : field->size, false);
 	const struct bound_expr *above = bound_compare(b, span, OP_GREATER_EQUAL, pointer,
 						       bound_integer(b, span, PROBE_BAD_POINTERS));
-	const struct bound_expr *below = bound_compare(
-		b, span, OP_LESS, pointer, bound_integer(b, span, -(uint64_t)PROBE_BAD_POINTERS));
+	const struct bound_expr *below =
+		bound_compare(b, span, OP_LESS, pointer, bound_integer(b, span, first_error));
 
 	return bound_new(b, span, OP_AND, TYPE_SIGNED, above, below);
 }
@@ -57,8 +62,7 @@ static struct bound_expr *probed_value(struct binder *b, struct span span, struc
 	if (!value)
 		value = bound_literal(b, span, VALUE_NULL);
 	for (size_t i = 0; i < column->guard_count; i++)
-		bound_split(b, is_good_pointer(b, span, scan_field(b, scan, column->guards[i])),
-			    &guards);
+		bound_split(b, is_good_pointer(b, span, scan, column->guards[i]), &guards);
 	if (guards.count)
 		value = only_if(b, span, bound_all(b, guards), value);
 	value->expr.span = bind_place(b, span);
@@ -98,6 +102,25 @@ const struct bound_expr *bind_probed_text(struct binder *b, struct span span,
 {
 	return followed(b, span, pointer,
 			catalog_probe_text(b->catalog, pointer->probed, from_user, b->diag));
+}
+
+struct bound_exprs bind_probed_address(struct binder *b, const struct bound_expr *x)
+{
+	const struct probe_column *address = catalog_probe_address(b->catalog, x->probed, b->diag);
+	struct bound_exprs words = { 0 };
+
+	if (!address)
+		bind_give_up(b, x->expr.span);
+	if (address == x->probed)
+		LIST_PUSH(b->arena, words, x);
+	for (size_t i = 0; address != x->probed && i < address->part_count; i++) {
+		struct probe_column *word = arena_copy(b->arena, address, sizeof(*word));
+
+		word->parts[0] = address->parts[i];
+		word->part_count = 1;
+		LIST_PUSH(b->arena, words, followed(b, x->expr.span, x, word));
+	}
+	return words;
 }
 
 static const struct bound_expr *task_of(struct binder *b, struct bound_node *scan)
@@ -152,7 +175,8 @@ static void add_columns(struct binder *b, struct relation *table, const struct p
 			(struct table_column){ .name = column->name,
 					       .value = probed_value(b, table->span, scan, column),
 					       .declared = column->declared,
-					       .in_star = column->in_star });
+					       .in_star = column->in_star,
+					       .is_split = column->is_split });
 	}
 }
 

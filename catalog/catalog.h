@@ -60,6 +60,7 @@ struct catalog {
 	struct facts facts;
 	unsigned cpus; /* possible ones, online or not */
 	bool is_recording;
+	bool is_swapped; /* its machine's byte order is not ours */
 };
 
 /* 'lseek' for 8, or NULL; and back, or -1. */

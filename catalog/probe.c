@@ -23,3 +23,9 @@ const struct probe_column *catalog_probe_text(struct catalog *catalog,
 {
 	return catalog->probe_ops->text(catalog, column, from_user, diag);
 }
+
+const struct probe_column *
+catalog_probe_address(struct catalog *catalog, const struct probe_column *column, struct diag *diag)
+{
+	return catalog->probe_ops->address(catalog, column, diag);
+}

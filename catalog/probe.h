@@ -21,7 +21,7 @@ struct probe_path;
  *
  * The kernel leaves an old value in a field that it could not read. So the value is NULL unless
  * each of the `guards`, the pointers on the way to it, is at least PROBE_BAD_POINTERS and less
- * than 2^64 - PROBE_BAD_POINTERS.
+ * than the top of the address space less PROBE_BAD_POINTERS.
  *
  * Parts and guards are read as READ_FIELD. They need not be among the event's `fields`.
  */
@@ -55,7 +55,7 @@ struct probe_request {
 	const char *functions;	/* a name or a glob; in the kernel also MODULE:GLOB */
 };
 
-/* What stands behind the three functions below. */
+/* What stands behind the functions below. */
 struct probe_ops {
 	const struct probe *(*find)(struct catalog *catalog, const struct probe_request *request,
 				    struct diag *diag);
@@ -65,6 +65,8 @@ struct probe_ops {
 	const struct probe_column *(*text)(struct catalog *catalog,
 					   const struct probe_column *column, bool from_user,
 					   struct diag *diag);
+	const struct probe_column *(*address)(struct catalog *catalog,
+					      const struct probe_column *column, struct diag *diag);
 };
 
 /*
@@ -84,5 +86,10 @@ const struct probe_column *catalog_probe_member(struct catalog *catalog,
 const struct probe_column *catalog_probe_text(struct catalog *catalog,
 					      const struct probe_column *column, bool from_user,
 					      struct diag *diag);
+
+/* The IP address in `column`. Its parts are no sum: they are one word for IPv4, or two for IPv6. */
+const struct probe_column *catalog_probe_address(struct catalog *catalog,
+						 const struct probe_column *column,
+						 struct diag *diag);
 
 #endif

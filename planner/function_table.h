@@ -30,6 +30,7 @@
 	X(OP_IN, in)                                                                               \
 	X(OP_IN_SCOPE, in_scope)                                                                   \
 	X(OP_INET, inet)                                                                           \
+	X(OP_INET6, inet6)                                                                         \
 	X(OP_IS_NULL, is_null)                                                                     \
 	X(OP_LESS, less)                                                                           \
 	X(OP_LESS_EQUAL, less_equal)                                                               \

@@ -1,4 +1,5 @@
 /* planner/functions/naming.c - the functions that give a number's name. */
+#include <arpa/inet.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -135,13 +136,22 @@ const struct function function_symbolic = {
 	.refusal = in_the_process,
 };
 
+static struct value address_text(const struct call *call, int family, const void *bytes)
+{
+	char text[INET6_ADDRSTRLEN];
+
+	buffer_puts(call->text, inet_ntop(family, bytes, text, sizeof(text)));
+	return call_text(call);
+}
+
+/* The number is the address's bytes, as the traced machine loaded them. */
 static struct value inet_text(const struct call *call)
 {
-	uint64_t bits = call->args->bits;
+	uint32_t word = (uint32_t)call->args->bits;
 
-	buffer_printf(call->text, "%u.%u.%u.%u", (uint8_t)bits, (uint8_t)(bits >> 8),
-		      (uint8_t)(bits >> 16), (uint8_t)(bits >> 24));
-	return call_text(call);
+	if (call->catalog->is_swapped)
+		word = __builtin_bswap32(word);
+	return address_text(call, AF_INET, &word);
 }
 
 const struct function function_inet = {
@@ -156,6 +166,28 @@ const struct function function_inet = {
 	.kind = KIND_IP_ADDRESS,
 	.op = OP_INET,
 	.evaluate = inet_text,
+	.makes_text = true,
+	.one_to_one = true,
+	.refusal = in_the_process,
+};
+
+static struct value inet6_text(const struct call *call)
+{
+	const uint64_t words[] = { call->args[0].bits, call->args[1].bits };
+
+	return address_text(call, AF_INET6, words);
+}
+
+/* inet() of an IPv6 address, which a probe of this machine fetched as two words. */
+const struct function function_inet6 = {
+	.name = "inet6",
+	.least_args = 2,
+	.most_args = 2,
+	.takes = { TAKES_INTEGER },
+	.returns = RETURNS_TEXT,
+	.kind = KIND_IP_ADDRESS,
+	.op = OP_INET6,
+	.evaluate = inet6_text,
 	.makes_text = true,
 	.one_to_one = true,
 	.refusal = in_the_process,

@@ -39,7 +39,8 @@ struct format_1 {
 	struct program commands;
 	uint32_t table_size;
 	bool is_being_migrated;
-	bool assumes[FACTS]; /* the facts that its commands depend on, once it is migrated */
+	bool misreads_address; /* its inet() is of where an address lies */
+	bool assumes[FACTS];   /* the facts that its commands depend on, once it is migrated */
 };
 
 enum view_outcome {

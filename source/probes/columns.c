@@ -292,9 +292,8 @@ static bool place_bit_field(const struct member *member, const char *name, struc
 	operand->fetch.offsets[operand->fetch.depth - 1] +=
 		(int64_t)((member->bit_offset - within) / CHAR_BIT);
 	operand->fetch.bit_width = member->bit_width;
-	operand->fetch.bit_offset = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
-					    ? within
-					    : bits - within - member->bit_width;
+	operand->fetch.bit_offset =
+		types_are_big_endian(member->type) ? bits - within - member->bit_width : within;
 	return true;
 }
 
@@ -414,4 +413,54 @@ const struct probe_column *column_text(struct machine *machine, const struct pro
 	add_text_part(machine, text, from_user);
 	LIST_PUSH(&machine->arena, set->followed, text);
 	return text;
+}
+
+/* 4 or 16; or 0 if it is no IP address. What has no type is taken at the user's word. */
+static unsigned address_bytes(const struct operand *operand)
+{
+	if (!operand->type.btf)
+		return sizeof(uint32_t);
+	if (operand->facts.category == C_INTEGER)
+		return operand->facts.size == sizeof(uint32_t) ? sizeof(uint32_t) : 0;
+	return types_address_bytes(operand->type);
+}
+
+const struct probe_column *column_address(struct machine *machine,
+					  const struct probe_column *column, struct diag *diag)
+{
+	const struct probe_path *path = column->path;
+	const struct operand *operands = path->operands;
+	unsigned bytes = address_bytes(operands), size = bytes < WIDE ? bytes : WIDE;
+	struct probe_column *words;
+
+	for (size_t site = 0; site < path->set->sites; site++) {
+		if (!bytes || address_bytes(&operands[site]) != bytes ||
+		    operands[site].facts.category != operands->facts.category) {
+			diag_query(diag, NO_SPAN, "\"%s\" has the type %s, which is no IP address",
+				   column->name, spell(machine, &operands[site]));
+			diag_hint(diag, "inet() takes an integer of 32 bits, an array of 4 or 16 "
+					"bytes, or a struct in6_addr.");
+			return NULL;
+		}
+	}
+	if (operands->facts.category == C_INTEGER)
+		return column;
+	if (operands->facts.category == C_POINTER) {
+		column = column_member(machine, column, "in6_u", diag);
+		return column ? column_address(machine, column, diag) : NULL;
+	}
+	words = arena_copy(&machine->arena, column, sizeof(*column));
+	words->type = TYPE_UNSIGNED;
+	words->part_count = 0;
+	for (unsigned at = 0; at < bytes; at += size) {
+		struct fetch *fetches = new_fetches(machine, path->set);
+		const struct field model = integer_model(machine, path->stem, size, false, fetches);
+
+		for (size_t site = 0; site < path->set->sites; site++) {
+			fetches[site] = operands[site].fetch;
+			fetches[site].offsets[fetches[site].depth - 1] += at;
+		}
+		words->parts[words->part_count++] = intern(machine, path->set, &model);
+	}
+	return words;
 }

@@ -38,5 +38,7 @@ const struct probe_column *column_member(struct machine *machine, const struct p
 					 const char *name, struct diag *diag);
 const struct probe_column *column_text(struct machine *machine, const struct probe_column *column,
 				       bool from_user, struct diag *diag);
+const struct probe_column *column_address(struct machine *machine,
+					  const struct probe_column *column, struct diag *diag);
 
 #endif

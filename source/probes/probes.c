@@ -362,8 +362,17 @@ static const struct probe_column *find_text(struct catalog *catalog,
 	return column_text(machine_of(catalog), column, from_user, diag);
 }
 
+static const struct probe_column *find_address(struct catalog *catalog,
+					       const struct probe_column *column, struct diag *diag)
+{
+	if (setjmp(machine_of(catalog)->exhausted))
+		return machine_exhausted(diag);
+	return column_address(machine_of(catalog), column, diag);
+}
+
 const struct probe_ops machine_probe_ops = {
 	.find = find_probe,
 	.member = find_member,
 	.text = find_text,
+	.address = find_address,
 };

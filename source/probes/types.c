@@ -10,6 +10,8 @@
 enum {
 	DEEPEST_TYPE = 32, /* a saved file may be damaged, and have cycles */
 	RESULT_REGISTERS = 2,
+	IPV4_BYTES = 4,
+	IPV6_BYTES = 16,
 };
 
 /* A list of BTF files. vmlinux is last, and so freed last: the modules' files refer to it. */
@@ -150,6 +152,39 @@ struct type_facts types_facts(const struct machine *machine, struct c_type type)
 			facts.kind = KIND_DEVICE;
 	}
 	return facts;
+}
+
+bool types_are_big_endian(struct c_type type)
+{
+	return btf__endianness(type.btf) == BTF_BIG_ENDIAN;
+}
+
+static unsigned array_address_bytes(struct c_type type)
+{
+	const struct btf_type *own = entry(bare(type));
+	int64_t size = btf__resolve_size(type.btf, type.id);
+
+	if (!btf_is_array(own) || !btf_is_int(entry(bare(related(type, btf_array(own)->type)))))
+		return 0;
+	return size == IPV4_BYTES || size == IPV6_BYTES ? (unsigned)size : 0;
+}
+
+/* The size alone does not tell: a sockaddr has 16 bytes, and so has a union of both families. */
+unsigned types_address_bytes(struct c_type type)
+{
+	struct c_type inner = bare(type);
+	const struct btf_type *own = entry(inner);
+
+	if (btf_is_ptr(own))
+		inner = bare(related(inner, own->type));
+	if (btf_is_struct(entry(inner)) && !strcmp(name_of(inner), "in6_addr"))
+		return IPV6_BYTES;
+	if (!btf_is_union(own))
+		return array_address_bytes(type);
+	for (unsigned i = 0; i < btf_vlen(own); i++)
+		if (array_address_bytes(related(type, btf_members(own)[i].type)) != IPV6_BYTES)
+			return 0;
+	return own->size == IPV6_BYTES ? IPV6_BYTES : 0;
 }
 
 const struct symbols *types_symbols(struct machine *machine, struct c_type type)

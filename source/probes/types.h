@@ -51,6 +51,12 @@ void types_prototype(struct machine *machine, const char *module, const char *fu
 struct type_facts types_facts(const struct machine *machine, struct c_type type);
 const char *types_spell(struct machine *machine, struct c_type type);
 
+bool types_are_big_endian(struct c_type type);
+
+/* 4 or 16 for an array or structure that is just an IP address, or a `struct in6_addr *`; else 0.
+ */
+unsigned types_address_bytes(struct c_type type);
+
 /* The names of an enum, or NULL. */
 const struct symbols *types_symbols(struct machine *machine, struct c_type type);
 

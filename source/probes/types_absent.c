@@ -20,6 +20,18 @@ const char *types_spell(struct machine *machine, struct c_type type)
 	return "";
 }
 
+bool types_are_big_endian(struct c_type type)
+{
+	(void)type;
+	return false;
+}
+
+unsigned types_address_bytes(struct c_type type)
+{
+	(void)type;
+	return 0;
+}
+
 const struct symbols *types_symbols(struct machine *machine, struct c_type type)
 {
 	return NULL;

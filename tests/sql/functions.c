@@ -9,13 +9,13 @@ static const enum aggregator aggregators[] = { AGGREGATE_FUNCTIONS(VALUE) };
 
 /* Stored views hold these. */
 static const char *const stored_ops[] = {
-	"abs",	 "add",	       "and",	      "bit_and",    "bit_or",	     "case",
-	"cast",	 "coalesce",   "column",      "constant",   "dev_name",	     "divide",
-	"equal", "errno_name", "glob",	      "greater",    "greater_equal", "hex",
-	"in",	 "in_scope",   "inet",	      "is_null",    "less",	     "less_equal",
-	"like",	 "log2",       "multiply",    "negate",	    "not",	     "not_equal",
-	"or",	 "pick",       "remainder",   "shift_left", "shift_right",   "subtract",
-	"sym",	 "symbolic",   "syscall_name"
+	"abs",	      "add",	    "and",	"bit_and",     "bit_or",	"case",
+	"cast",	      "coalesce",   "column",	"constant",    "dev_name",	"divide",
+	"equal",      "errno_name", "glob",	"greater",     "greater_equal", "hex",
+	"in",	      "in_scope",   "inet",	"inet6",       "is_null",	"less",
+	"less_equal", "like",	    "log2",	"multiply",    "negate",	"not",
+	"not_equal",  "or",	    "pick",	"remainder",   "shift_left",	"shift_right",
+	"subtract",   "sym",	    "symbolic", "syscall_name"
 };
 static const char *const stored_aggregators[] = {
 	"arg_max",	  "arg_min",	     "avg", "count",
