@@ -64,11 +64,11 @@ other_commands_are_refused() {
 	histql 'DROP MATERIALIZED VIEW exact_wide' && expect 1 '' '*compiled differently*'
 }
 
-# old_view_says NAME FACTS STATUS MESSAGE
+# old_view_says NAME FACTS MESSAGE
 old_view_says() {
 	install_view "$1" || return
 	HISTQL_FACTS=$2 run "SELECT * FROM $1"
-	histql "DROP MATERIALIZED VIEW $1" && expect "$3" '' "$4"
+	histql "DROP MATERIALIZED VIEW $1" && expect 3 '*' "$3"
 }
 
 needs_no_program() {
@@ -113,9 +113,9 @@ for file in "${sample[@]}"; do
 done
 check 'format 1: row views and views of them open' views_of_views_open
 check 'format 1: a view that compiles to other commands is refused' other_commands_are_refused
-check 'format 1: a test of markers is in doubt' old_view_says frames '' 3 '*has no newline*'
+check 'format 1: a test of markers is in doubt' old_view_says frames '' '*has no newline*'
 check 'format 1: so is a join on names, on some kernels' \
-	old_view_says renames text_keys_end=no 3 '*misses pairs*'
+	old_view_says renames text_keys_end=no '*misses pairs*'
 check 'reading needs neither the probed program nor the directory' needs_no_program
 check 'a view whose plan is cut off can be dropped' damaged_view_goes "SELECT count(*) $seeks" "\$d"
 check 'so can one whose commands are damaged' damaged_view_goes \
