@@ -1,4 +1,5 @@
 /* binder/probes.c - functions as tables, and the pointers that a probe can follow. */
+#include <string.h>
 #include <strings.h>
 
 #include "binder/binder.h"
@@ -249,6 +250,11 @@ static struct probe_request request_of(struct binder *b, const struct syntax_tab
 		request.file = request.functions;
 		request.functions = (*arg)->literal.text.bytes;
 	}
+	/* It is tried on every function, at every place in its name. */
+	if (request.functions && strpbrk(request.functions, "*?[") &&
+	    strlen(request.functions) > TEXT_KEY_BYTES)
+		bind_fail(b, node->span, NULL,
+			  "a pattern of functions cannot be longer than %d bytes", TEXT_KEY_BYTES);
 	if (request.file && request.class == EVENT_KPROBE)
 		request.class = EVENT_UPROBE;
 	return request;

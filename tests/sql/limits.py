@@ -74,6 +74,7 @@ CASES = [
     ("a pattern of 4 KiB", where(f"comm LIKE '{'%x' * 2048}'"), None),
     ("a longer pattern", where(f"'{'x' * 500000}' LIKE '%{'x' * 250000}y'"), "4 KiB"),
     ("a longer pattern among choices", where(f"comm ~ coalesce(NULL, '{'x' * 4097}')"), "4 KiB"),
+    ("a long pattern of functions", f"SELECT 1 FROM kprobe('*[{'x' * 4000}]')", "255 bytes"),
     ("a long number", where("9" * 100000), "64 bits"),
     ("a sum of 100,000 terms", where(listed("ret", 100000, "+")), "500 levels"),
     ("100,000 brackets", where("(" * 100000 + "1" + ")" * 100000), "nested too deeply"),
