@@ -163,7 +163,7 @@ static const struct bound_expr *address(struct binder *b, const struct function 
 	} else if (arg->probed && type_is_integer(arg->expr.type)) {
 		words = bind_probed_address(b, arg);
 	} else if (is_pointer) {
-		bind_fail(b, arg->expr.span, "Apply inet() where the probe's column is read.",
+		bind_fail(b, arg->expr.span, "Apply inet() to a probe's column itself.",
 			  "inet() needs an IP address, and this is a pointer");
 	}
 	return apply(b, span, words.count > 1 ? op_function(OP_INET6) : function, words);

@@ -302,6 +302,8 @@ static bool keeps_values_apart(const struct expr *expr)
 
 	LIST_EACH(arg, expr->args)
 		varying += (*arg)->op != OP_CONSTANT;
+	if (expr->op == OP_INET6)
+		return true;
 	if (expr->op == OP_CAST)
 		return !type_is_integer(expr->type);
 	return varying == 1 && (op_function(expr->op)->one_to_one ||
