@@ -365,6 +365,9 @@ static bool add_synthetic(struct sqlhist_builder *b)
 	LIST_EACH(column, b->query->columns) {
 		struct field *field = arena_copy(b->arena, column->left.field, sizeof(*field));
 
+		/* The kernel gives the name a type with no length. */
+		if (column->left.is_task_name)
+			field->layout = LAYOUT_DYNAMIC_TEXT;
 		if (field_is_array(field) && field->kind != KIND_STACK) {
 			if (field->layout != LAYOUT_ARRAY || field->size > sizeof(uint64_t) ||
 			    (field->size & (field->size - 1)))

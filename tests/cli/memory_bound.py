@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""--memory stops every operator that grows, with the exact result up to the moment that it names."""
+"""--memory stops each growing operator, with the exact result up to the moment that it names."""
 import re
 import sys
 import tempfile
@@ -36,9 +36,8 @@ def main():
             whole = recordings.ask(path, sql, "-d", f"{span}ns")
             recordings.check(name, (cut.status, whole.status) == (3, 0) and cut.rows == whole.rows
                              and 1 < span < recordings.EVENTS, (cut.messages, whole.messages))
-        recordings.expect("a query that needs less is whole",
-                          recordings.ask(path, "SELECT count(DISTINCT n) FROM tick", "--memory", "1G"),
-                          [str(recordings.EVENTS)])
+        ample = recordings.ask(path, QUERIES["count(DISTINCT)"], "--memory", "1G")
+        recordings.expect("a query that needs less is whole", ample, [str(recordings.EVENTS)])
     print(f"1..{len(recordings.results)}")
     return not all(recordings.results)
 

@@ -90,11 +90,12 @@ install_both unmatched "SELECT end.pos $pair WHERE end.fd = 902"
 "$histql" sqlhist -e -n highest -m d "SELECT end.pos - start.offset AS d $pair" >>installed
 "$histql" sqlhist -e -n by_start -c offset "SELECT start.offset $pair WHERE end.fd = 900" \
 	>>installed
-"$histql" sqlhist -e -n common "SELECT start.comm, end.comm AS later, end.common_cpu AS processor,
-	end.common_timestamp.usecs - start.common_timestamp.usecs AS us $pair,
-	start.common_pid = end.common_pid WHERE end.fd = 902, end.common_cpu < 64" >>installed 2>common.err
-"$histql" sqlhist -e -B names 'SELECT comm, common_pid, common_cpu FROM sys_enter_lseek' \
-	>>installed 2>names.err
+{
+	"$histql" sqlhist -e -n common "SELECT start.comm, end.comm AS later, end.common_cpu AS processor,
+		end.common_timestamp.usecs - start.common_timestamp.usecs AS us $pair,
+		start.common_pid = end.common_pid WHERE end.fd = 902, end.common_cpu < 64"
+	"$histql" sqlhist -e -B names 'SELECT comm, common_pid, common_cpu FROM sys_enter_lseek'
+} >>installed 2>common.err
 
 histogram='SELECT CAST(fd AS hex), CAST(offset AS log2), CAST(whence AS _COUNTER_),
 	CAST(common_pid AS comm) FROM sys_enter_lseek WHERE offset > 10'
@@ -131,7 +132,7 @@ tap_like 'a histogram is added to the other triggers' "$(tr -s ' ' <"$tracefs/$p
 tap_like 'a join carries the name, the CPU and microseconds' "$(rows common)" \
 	'comm=peer later=peer processor=[01] us=[0-9]*; '
 tap_like 'a histogram has them as keys' "$(entries "$tracefs/instances/names/$lseek/hist")" \
-	'{ common_pid: peer *common_cpu: *'
+	'*{ common_pid: peer *common_cpu: *'
 tap_like 'a histogram counts' "$(entries "$tracefs/instances/ours/$lseek/hist")" '*fd: 384*whence:*'
 tap_is "a histogram counts what the peer's does" \
 	"$(entries "$tracefs/instances/ours/$lseek/hist")" \

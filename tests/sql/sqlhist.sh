@@ -57,7 +57,7 @@ prints 'a latency in microseconds' 'ev__s1=common_timestamp.usecs*=common_timest
 	-n ev "SELECT e.common_timestamp.usecs - s.common_timestamp.usecs AS lat $calls"
 prints 'the CPU and the name' 'warning: comm*keys=common_cpu,common_pid.execname if common_cpu < 2' \
 	'SELECT common_cpu, comm FROM sys_exit WHERE cpu < 2'
-prints 'the same in a join' 's:ev u32 common_cpu; char comm?16?*=common_pid.execname' \
+prints 'the same in a join' 's:ev u32 common_cpu; char comm??'"'"'*=common_pid.execname' \
 	-n ev "SELECT e.common_cpu, s.comm $calls"
 prints "an event's own fields come first" "keys=comm,common_cpu'" 'SELECT COMM, CPU FROM sched_waking'
 prints '-h' 'Usage: histql sqlhist' -h
