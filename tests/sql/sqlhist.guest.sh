@@ -87,10 +87,9 @@ alike wakeup 'SELECT w.pid, w.comm, s.next_prio AS prio, s.TIMESTAMP - w.TIMESTA
 "$histql" sqlhist -e -n ours_reversed \
 	"SELECT start.offset - end.pos AS d $pair WHERE end.fd = 902" >>installed
 install_both unmatched "SELECT end.pos $pair WHERE end.fd = 902"
-"$histql" sqlhist -e -n highest -m d "SELECT end.pos - start.offset AS d $pair" >>installed
-"$histql" sqlhist -e -n by_start -c offset "SELECT start.offset $pair WHERE end.fd = 900" \
-	>>installed
 {
+	"$histql" sqlhist -e -n highest -m d "SELECT end.pos - start.offset AS d $pair"
+	"$histql" sqlhist -e -n by_start -c offset "SELECT start.offset $pair WHERE end.fd = 900"
 	"$histql" sqlhist -e -n common "SELECT start.comm, end.comm AS later, end.common_cpu AS processor,
 		end.common_timestamp.usecs - start.common_timestamp.usecs AS us $pair,
 		start.common_pid = end.common_pid WHERE end.fd = 902, end.common_cpu < 64"

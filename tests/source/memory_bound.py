@@ -6,7 +6,6 @@ import tempfile
 from pathlib import Path
 
 sys.dont_write_bytecode = True
-sys.path.insert(0, str(Path(__file__).parents[1] / "source"))
 import recordings  # noqa: E402
 
 FIRST_TIME = 1000
