@@ -61,6 +61,11 @@ static const struct histql_loss causes[LOSS_CAUSES] = {
 		.description = "a view of an earlier release can count wrongly on this kernel",
 		.remedy = "Drop the view and create it again.",
 	},
+	[LOSS_COMPAT_CALL] = {
+		.cause = "compat_call",
+		.description = "triggers left out the system calls of a 32-bit program",
+		.remedy = "Use a query with --engine auto or user, which gives them no name.",
+	},
 	[LOSS_SAME_SECTOR] = {
 		.cause = "same_sector",
 		.description = "two flushes, or two requests for one sector, were in flight at once and "

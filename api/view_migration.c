@@ -124,6 +124,9 @@ bool view_migrate(const struct translator *translator, struct stored_view *view)
 /* Asking also passes the assumptions on to a view that is being migrated, and is made from this. */
 void view_check_assumptions(struct histql *session, const struct stored_view *view)
 {
+	if (view->format_1 && view->format_1->assumes[FACT_COMPAT_DISPATCHER])
+		notes_add_once(session->diag.notes,
+			       OLD_VIEW("syscalls", "gives a 32-bit program's calls wrong names"));
 	if (view->format_1 && view->format_1->misreads_address)
 		loss_suspect(&session->statement->losses, LOSS_OLD_VIEW,
 			     "release 0.1.0 took a pointer for an IP address in view ",

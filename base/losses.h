@@ -20,6 +20,7 @@ enum loss_cause {
 	LOSS_OLD_VIEW, /* an earlier release made the view, in a form that this kernel gets wrong */
 	LOSS_SAME_SECTOR,  /* two block requests for one sector were in flight at once */
 	LOSS_MEMORY_BOUND, /* the run ended early, to stay within its memory */
+	LOSS_COMPAT_CALL,  /* triggers left out a call of a 32-bit program */
 	LOSS_CAUSES,
 };
 

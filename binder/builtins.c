@@ -156,6 +156,8 @@ struct relation *bind_builtin(struct binder *b, struct span span, const char *na
 	/* These two are about a task that is not the one running at their first event. */
 	if (table->task && (!strcmp(view->name, "wakeups") || !strcmp(view->name, "off_cpu")))
 		table->task = columns_find(b, &table->columns, "pid")->value;
+	if (!strcmp(view->name, "syscalls"))
+		pair_of(table)->names_calls = true;
 	/* No event names a request, so two for one sector cannot be told apart. */
 	if (!of_release.count && !strcmp(view->name, "block_io")) {
 		pair_of(table)->replacing_loses = true;

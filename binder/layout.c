@@ -163,6 +163,9 @@ static void build_pair(struct layout_state *p, struct node *from, struct node *n
 	node->pair.replacing_loses = from->pair.replacing_loses;
 	node->pair.replaced_cause = from->pair.replaced_cause;
 	node->pair.keys_hold_cpus = from->pair.keys_hold_cpus;
+	/* The keys are not marked yet, so only what lies above the join has a say. */
+	node->pair.names_calls =
+		from->pair.names_calls && p->slots[from->pair.end.keys.items[1]->column].used;
 	mark_all(p, from->pair.unless_keys);
 	*row = build_side(p, &from->pair.start, &node->pair.start);
 	node->pair.unless_keys = all_placed(p, from->pair.unless_keys);

@@ -255,6 +255,29 @@ static const struct fact_info table[FACTS] = {
 		.in_release_0_1 = TRUTH_YES,
 		.without = "its stacks lack their innermost frame",
 	},
+	[FACT_COMPAT_DISPATCHER] = {
+		.name = "compat_dispatcher",
+		.method = FOUND_BY_EXPERIMENT,
+		.in_release_0_1 = TRUTH_NO,
+		.lacked = "a probe of ia32_sys_call",
+		.title = "telling 32-bit calls apart",
+		.purpose = "the names in syscalls, where 32-bit programs run",
+		.remedy = "Use Linux 6.1 or later on x86-64, with kprobes.",
+	},
+	[FACT_SYSCALL_TRACE_HOOKS] = {
+		.name = "syscall_trace_hooks",
+		.method = FOUND_BY_EXPERIMENT,
+		.in_release_0_1 = TRUTH_NO,
+		.is_alternative = true,
+		.lacked = "probes of trace_syscall_enter and trace_syscall_exit",
+	},
+	[FACT_SYSCALL_WORK_HOOKS] = {
+		.name = "syscall_work_hooks",
+		.method = FOUND_BY_EXPERIMENT,
+		.in_release_0_1 = TRUTH_NO,
+		.is_alternative = true,
+		.lacked = "probes of syscall_trace_enter and syscall_exit_work",
+	},
 };
 
 const struct fact_info *fact_info(enum fact fact)

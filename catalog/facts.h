@@ -33,6 +33,9 @@ enum fact {
 	FACT_COMM_MEANS_TASK,
 	FACT_MARKERS_END_IN_NEWLINE,
 	FACT_WHOLE_STACK_KEYS,
+	FACT_COMPAT_DISPATCHER,
+	FACT_SYSCALL_TRACE_HOOKS,
+	FACT_SYSCALL_WORK_HOOKS,
 	FACTS,
 };
 
@@ -69,6 +72,7 @@ struct fact_info {
 	enum truth
 		in_release_0_1; /* what that release took for granted; unknown for `safe_value` */
 	bool holds_on_64_bits;	/* so a query tries it only on other kernels */
+	bool is_alternative;	/* to the fact before it, whose line of --check it shares */
 	bool is_essential;	/* no live query runs without it */
 	const char *lacked;	/* follows "this kernel lacks" */
 	const char

@@ -17,6 +17,7 @@
 #include <string.h>
 
 #include "codegen/aggregate/table.h"
+#include "codegen/join/compat_calls.h"
 #include "codegen/output_rows.h"
 #include "codegen/rules/rules.h"
 #include "planner/cut.h"
@@ -47,7 +48,8 @@ struct compiler {
 	struct catalog *catalog;
 	const struct compile_options *options;
 	const struct query *query;
-	struct node *tree, *capture; /* with the rules applied; each attempt takes a copy */
+	struct node *tree, *capture;	    /* with the rules applied; each attempt takes a copy */
+	const struct compat_probes *compat; /* may be NULL */
 	struct cut cut;
 	struct rules rules;
 	struct fallbacks *fallbacks, *capture_fallbacks;
@@ -94,18 +96,22 @@ static void refuse_left_over(struct join_builder *join)
 		refuse(&join->builder->lowering, join->left_over_span, "%s", join->why_left_over);
 }
 
-/* Either may be NULL. */
-static struct node *union_of(struct arena *arena, struct node *first, struct node *second)
+/* Records the events of the rows of `body` that triggers leave out, and gives those. Or NULL. */
+static struct node *share_of_process(struct compiler *compiler, const struct node *body)
 {
-	struct node *both;
+	struct builder *builder = &compiler->builder;
+	struct node *other_tasks, *rows;
 
-	if (!first || !second)
-		return first ? first : second;
-	both = NEW(arena, struct node);
-	*both = (struct node){
-		.kind = NODE_UNION, .input = first, .second = second, .width = first->width
-	};
-	return both;
+	if (builder->lowering.refusal)
+		return NULL;
+	other_tasks = task_window_overflow(builder, compiler->catalog, &compiler->window, body);
+	if (other_tasks)
+		compat_hide(compiler->arena, compiler->compat, other_tasks);
+	rows = node_union(compiler->arena, other_tasks,
+			  compat_rows(builder, compiler->compat, copy_behind_gate(builder, body)));
+	if (rows && !builder->lowering.refusal)
+		task_window_record(builder, &compiler->window, rows);
+	return rows;
 }
 
 static void build_triggers(struct compiler *compiler, enum strategy strategy)
@@ -113,10 +119,11 @@ static void build_triggers(struct compiler *compiler, enum strategy strategy)
 	struct builder *builder = &compiler->builder;
 	struct cut cut = cut_find(compiler->arena, &compiler->root);
 	struct join_builder join = { .builder = builder, .fallbacks = compiler->fallbacks };
-	const struct node *body = *cut.body;
+	const struct node *body = tree_copy(compiler->arena, *cut.body);
 
 	/* An emitted script has no process that could list the tasks. */
 	join.may_scope = !mode_is_unattended(compiler->options->mode);
+	compat_hide(compiler->arena, compiler->compat, *cut.body);
 	if (!build_join(&join, *cut.body, &compiler->window))
 		return;
 	if (way_counts(strategy)) {
@@ -136,13 +143,12 @@ static void build_triggers(struct compiler *compiler, enum strategy strategy)
 		*cut.body = stream_rows(&join, cut.needed);
 	}
 	join_close(&join);
-	*cut.body =
-		union_of(compiler->arena, *cut.body,
-			 task_window_overflow(builder, compiler->catalog, &compiler->window, body));
+	compat_audit(&join, compiler->compat, body);
+	*cut.body = node_union(compiler->arena, *cut.body, share_of_process(compiler, body));
 }
 
 /* The kernel must freeze the ring itself: by the time the process saw the row, it would be late. */
-static void build_capture(struct compiler *compiler, const struct node *body)
+static void build_capture(struct compiler *compiler, struct node *body)
 {
 	struct builder *builder = &compiler->builder;
 	struct join_builder join = { .builder = builder,
@@ -150,10 +156,12 @@ static void build_capture(struct compiler *compiler, const struct node *body)
 				     .may_scope = builder->program.gate == GATE_SCOPE };
 
 	builder->engine = ENGINE_KERNEL;
+	compat_hide(compiler->arena, compiler->compat, body);
 	if (build_join(&join, body, NULL)) {
 		refuse_left_over(&join);
 		capture_rows(&join, compiler->query->capture);
 		join_close(&join);
+		compat_audit(&join, compiler->compat, body);
 	}
 	if (builder->lowering.refusal)
 		builder->lowering.refusal = arena_printf(
@@ -199,6 +207,8 @@ static void build(struct compiler *compiler, enum strategy strategy)
 	    (compiler->options->mode == MODE_INTERVALS || !compiler->cut.aggregate))
 		rule_task_exit(builder, compiler->catalog, compiler->root);
 	if (strategy == STRATEGY_PROCESS)
+		compat_replace(arena, compiler->compat, compiler->root);
+	if (strategy == STRATEGY_PROCESS)
 		record_scans(builder, compiler->root, !compiler->options->can_follow_names);
 	else if (strategy != STRATEGY_FILTER_EXACTLY)
 		build_triggers(compiler, strategy);
@@ -211,15 +221,20 @@ static void build(struct compiler *compiler, enum strategy strategy)
 		builder_finish(builder);
 }
 
+/* One for each table, and for the UNLESS that each join may yet get. */
+static struct fallbacks *fallbacks_new(struct arena *arena, const struct node *tree)
+{
+	return NEW_ARRAY(arena, struct fallbacks,
+			 tree ? count_nodes(tree, NODE_SCAN) + count_nodes(tree, NODE_PAIR) : 0);
+}
+
 static bool attempt(struct compiler *compiler, enum strategy strategy)
 {
-	size_t tables = count_nodes(compiler->tree, NODE_SCAN),
-	       before = arena_bytes(compiler->arena);
+	size_t before = arena_bytes(compiler->arena);
 
 	compiler->window = (struct task_window){ 0 };
-	compiler->fallbacks = NEW_ARRAY(compiler->arena, struct fallbacks, tables);
-	tables = compiler->capture ? count_nodes(compiler->capture, NODE_SCAN) : 0;
-	compiler->capture_fallbacks = NEW_ARRAY(compiler->arena, struct fallbacks, tables);
+	compiler->fallbacks = fallbacks_new(compiler->arena, compiler->tree);
+	compiler->capture_fallbacks = fallbacks_new(compiler->arena, compiler->capture);
 	do
 		build(compiler, strategy);
 	while (compiler->builder.restart &&
@@ -391,6 +406,9 @@ struct plan *compile(struct arena *arena, struct catalog *catalog, const struct 
 	if (query->capture)
 		compiler->capture = rules_rewrite(arena, catalog, &compiler->rules,
 						  tree_copy(arena, query->capture->rows));
+	compiler->compat = compat_probes_for(arena, catalog, compiler->tree, diag);
+	if (!compiler->compat)
+		compiler->compat = compat_probes_for(arena, catalog, compiler->capture, diag);
 	plan->whole = compiler->tree;
 	return compile_live(compiler, plan, diag);
 }

@@ -43,6 +43,19 @@ struct node *tree_copy(struct arena *arena, const struct node *node)
 	return copy;
 }
 
+struct node *node_union(struct arena *arena, struct node *first, struct node *second)
+{
+	struct node *both;
+
+	if (!first || !second)
+		return first ? first : second;
+	both = NEW(arena, struct node);
+	*both = (struct node){
+		.kind = NODE_UNION, .input = first, .second = second, .width = first->width
+	};
+	return both;
+}
+
 size_t node_inputs(const struct node *node, struct node *inputs[3])
 {
 	if (node->kind == NODE_UNION) {

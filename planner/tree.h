@@ -54,6 +54,7 @@ struct pair {
 	bool keeps_unpaired;	  /* LEFT JOIN */
 	bool replacing_loses;	  /* each start has an end of its own, so a replaced one is lost */
 	enum loss_cause replaced_cause;
+	bool names_calls;    /* the view syscalls, whose number is read; see compat_calls.c */
 	bool keys_hold_cpus; /* some keys are an idle task's CPU; see binder/idle.c */
 };
 
@@ -188,6 +189,9 @@ struct query {
 
 /* Copies the nodes and their lists, so that they can be changed. Expressions are shared. */
 struct node *tree_copy(struct arena *arena, const struct node *node);
+
+/* The rows of both. Either may be NULL. */
+struct node *node_union(struct arena *arena, struct node *first, struct node *second);
 
 /* Fills `inputs` in the order of their columns, and returns how many there are. */
 size_t node_inputs(const struct node *node, struct node *inputs[3]);

@@ -64,5 +64,6 @@ static const char *const losses[] = {
 	[LOSS_TABLE_FULL] = "table_full",   [LOSS_MISSED_PROBE] = "missed_probe",
 	[LOSS_NESTED_CALL] = "nested_call", [LOSS_NESTED_TRIGGERS] = "nested_triggers",
 	[LOSS_CUT_TEXT] = "cut_text",	    [LOSS_SAME_SECTOR] = "same_sector",
+	[LOSS_COMPAT_CALL] = "compat_call",
 };
 const struct enum_names stored_losses = { losses, ARRAY_SIZE(losses) };

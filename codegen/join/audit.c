@@ -53,6 +53,15 @@ void audit_replaced_starts(struct builder *builder, const struct losing_link *li
 	LIST_PUSH(builder->arena, builder->audits, audit);
 }
 
+void audit_all_as_lost(struct event_triggers *triggers, enum loss_cause cause)
+{
+	struct builder *builder = triggers->builder;
+	struct hist_trigger *counter = add_counter(triggers, triggers->condition);
+
+	LIST_PUSH(builder->arena, builder->audits,
+		  (struct planned_audit){ cause, { { counter, false, 1 } }, 0 });
+}
+
 void audit_skipped_triggers(struct builder *builder, struct event_triggers *triggers)
 {
 	struct planned_audit audit = { .cause = LOSS_NESTED_TRIGGERS };

@@ -10,6 +10,9 @@
  */
 void audit_replaced_starts(struct builder *builder, const struct losing_link *link);
 
+/* Counts each of their events as a lost one. */
+void audit_all_as_lost(struct event_triggers *triggers, enum loss_cause cause);
+
 /* Under an interrupt, a synthetic event's triggers may be skipped for being nested too deep. */
 void audit_skipped_triggers(struct builder *builder, struct event_triggers *triggers);
 

@@ -58,9 +58,15 @@ struct task_window {
 /* Before join_build(): adds to the pipeline the conditions that hide other tasks. */
 void rule_task_window(const struct join_builder *join, struct task_window *window);
 
-/* After join_close(): records their events, and returns `body` for them alone. Or NULL. */
+/* A copy for the process, less the conditions that the instance's task filter stands for. */
+struct node *copy_behind_gate(const struct builder *builder, const struct node *body);
+
+/* After join_close(): returns `body` for those other tasks alone. Or NULL. */
 struct node *task_window_overflow(struct builder *builder, struct catalog *catalog,
 				  struct task_window *window, const struct node *body);
+
+/* Records the events that the process needs for its share, `rows`. */
+void task_window_record(struct builder *builder, struct task_window *window, struct node *rows);
 
 /* Changes the joins below `node`, which run in the process. */
 void rule_task_exit(struct builder *builder, struct catalog *catalog, struct node *node);

@@ -267,6 +267,16 @@ static void drop_scope_terms(struct arena *arena, struct node *node)
 	node->condition = expr_all(arena, kept);
 }
 
+struct node *copy_behind_gate(const struct builder *builder, const struct node *body)
+{
+	struct node *tree = tree_copy(builder->arena, body);
+
+	/* The instance's task filter is in front of its ring too. */
+	if (builder->program.gate == GATE_SCOPE && !builder->program.follows_scope)
+		drop_scope_terms(builder->arena, tree);
+	return tree;
+}
+
 struct node *task_window_overflow(struct builder *builder, struct catalog *catalog,
 				  struct task_window *window, const struct node *body)
 {
@@ -281,20 +291,20 @@ struct node *task_window_overflow(struct builder *builder, struct catalog *catal
 		return NULL;
 	}
 	shrink_tables(builder, window);
-	tree = tree_copy(arena, body);
-	/* The instance's task filter is in front of its ring too. */
-	if (builder->program.gate == GATE_SCOPE && !builder->program.follows_scope)
-		drop_scope_terms(arena, tree);
+	tree = copy_behind_gate(builder, body);
 	rule_task_exit(builder, catalog, tree);
 	take_other_tasks(arena, window, tree, builder->lowering.pipeline->links.count);
-	tree = filters_push_down(arena, tree);
-	record_scans(builder, tree, window->names == NAMES_BY_PROBE);
-	if (builder->lowering.refusal) {
+	return filters_push_down(arena, tree);
+}
+
+void task_window_record(struct builder *builder, struct task_window *window, struct node *rows)
+{
+	record_scans(builder, rows, window->names == NAMES_BY_PROBE);
+	if (builder->lowering.refusal && window->keys) {
 		window->names =
 			window->names == NAMES_BY_PROBE && builder->options->can_follow_names
 				? NAMES_FOLLOWED
 				: NAMES_UNKNOWN;
 		builder->restart = true;
 	}
-	return tree;
 }

@@ -89,9 +89,12 @@ static void add_fact(struct findings *findings, enum fact fact, enum truth truth
 {
 	const struct fact_info *info = fact_info(fact);
 
-	findings->items[findings->count++] =
-		(struct finding){ info->title, info->purpose, info->remedy, truth,
-				  info->is_essential };
+	if (!info->is_alternative)
+		findings->items[findings->count++] =
+			(struct finding){ info->title, info->purpose, info->remedy, truth,
+					  info->is_essential };
+	else if (truth == TRUTH_YES)
+		findings->items[findings->count - 1].truth = truth;
 }
 
 bool check_kernel(const char *tracefs, const struct facts *forced, struct findings *findings,

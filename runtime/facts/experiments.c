@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "runtime/facts/compat.h"
 #include "runtime/facts/text_experiments.h"
 
 static const struct operand pid = { .kind = OPERAND_FIELD, .name = "pid" };
@@ -342,6 +343,9 @@ static bool (*const experiments[FACTS])(struct experiment *) = {
 	[FACT_UNREADABLE_FAILS_FILTERS] = unreadable_text_fails_filters,
 	[FACT_MARKER_GLOBS] = markers_match_globs,
 	[FACT_DEEP_STACK_KEYS] = stack_keys_are_deep,
+	[FACT_COMPAT_DISPATCHER] = compat_dispatcher_fires,
+	[FACT_SYSCALL_TRACE_HOOKS] = syscall_trace_hooks_fire,
+	[FACT_SYSCALL_WORK_HOOKS] = syscall_work_hooks_fire,
 };
 
 enum truth fact_try(const char *tracefs, enum fact fact, struct diag *diag)

@@ -1,12 +1,15 @@
 #include "runtime/facts/finder.h"
 
 #include "runtime/facts/cache.h"
+#include "runtime/facts/compat.h"
 #include "runtime/facts/experiments.h"
 
 static enum truth find(struct fact_finder *finder, enum fact fact)
 {
 	struct live_finder *live = (struct live_finder *)finder;
 
+	if (compat_fact_is_moot(fact))
+		return TRUTH_UNKNOWN;
 	if (!live->has_read_cache)
 		fact_cache_read(live->found);
 	live->has_read_cache = true;
