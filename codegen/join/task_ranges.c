@@ -162,6 +162,8 @@ static struct task_ranges merged(struct task_ranges ranges)
 {
 	size_t last = 0;
 
+	if (ranges.count < 2)
+		return ranges;
 	qsort(ranges.items, ranges.count, sizeof(*ranges.items), lowest_first);
 	for (size_t i = 1; i < ranges.count; i++) {
 		if (ranges.items[i].low > ranges.items[last].high + 1)
