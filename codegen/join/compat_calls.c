@@ -169,7 +169,9 @@ static void move_to_probe(struct arena *arena, const struct compat_probes *probe
 	LIST_EACH(column, scan->scan.columns)
 		if (column->field)
 			column->field = event_field(probe, column->field->name);
-	columns.items[side->keys.items[KEY_NUMBER]->column] = null;
+	LIST_EACH(column, columns)
+		if ((*column)->column == side->keys.items[KEY_NUMBER]->column)
+			*column = null;
 	if (side->input->kind == NODE_FILTER)
 		expr_split(arena, expr_substitute(arena, side->input->condition, columns.items),
 			   &terms);
