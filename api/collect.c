@@ -1,7 +1,7 @@
 /* api/collect.c - connects a query's executor to the session's event source. */
 #include "api/statement.h"
 
-static bool open_source(struct histql_statement *statement)
+static void set_run_options(struct histql_statement *statement)
 {
 	struct histql *session = statement->session;
 	const struct settings *settings = &session->settings;
@@ -16,9 +16,18 @@ static bool open_source(struct histql_statement *statement)
 		.scope_local_pid = settings->only_target ? settings->target : 0,
 		.capture_path = settings->capture ? settings->capture : "histql.trace",
 		.wake_fd = session->wake_fd,
+		.aggregate_views = statement->run_options.aggregate_views,
+		.running_totals = settings->running_totals,
 	};
+}
+
+static bool open_source(struct histql_statement *statement)
+{
+	struct histql *session = statement->session;
+
+	statement->run_options.row_views = (struct programs){ 0 };
 	return session_guard(session, &statement->arena, view_find_row_views) &&
-	       driver_open(&statement->driver, session->source, &statement->plan->program,
+	       driver_open(&statement->driver, statement->source, &statement->plan->program,
 			   &statement->run_options, &session->diag);
 }
 
@@ -57,7 +66,7 @@ static bool fall_back_to_process(struct histql_statement *statement)
 bool collect_start(struct histql_statement *statement)
 {
 	struct histql *session = statement->session;
-	bool reads_events = session->source->is_read_by(&statement->plan->program);
+	bool reads_events = statement->source;
 	struct executor_options options = {
 		.catalog = session->catalog,
 		.losses = &statement->losses,
@@ -69,6 +78,7 @@ bool collect_start(struct histql_statement *statement)
 		.stop_requested = &session->stop_requested,
 	};
 
+	set_run_options(statement);
 	if (reads_events) {
 		if (!open_source(statement) && !fall_back_to_process(statement))
 			return false;
@@ -77,7 +87,8 @@ bool collect_start(struct histql_statement *statement)
 	}
 	statement->executor = executor_new(statement->plan->root, &options, &session->diag);
 	if (!statement->executor ||
-	    !session_guard(session, &statement->arena, view_push_stored_rows))
+	    (statement->source != &view_source &&
+	     !session_guard(session, &statement->arena, view_push_stored_rows)))
 		return false;
 	if (!reads_events)
 		return executor_flush(statement->executor, true);

@@ -51,6 +51,16 @@ static const struct histql_loss causes[LOSS_CAUSES] = {
 		.description = "another tool changed the query's tracing, or a CPU came or went",
 		.remedy = "Run the query again, and keep other tools out of instances/histql_*.",
 	},
+	[LOSS_PROBES_OFF] = {
+		.cause = "probes_off",
+		.description = "kprobes or ftrace were switched off",
+		.remedy = "Switch them on, and run the query again or create the view again.",
+	},
+	[LOSS_PROGRAM_REPLACED] = {
+		.cause = "program_replaced",
+		.description = "a probed program was replaced, and the new one is not probed",
+		.remedy = "Run the query again, or create the view again.",
+	},
 	[LOSS_RECORDING] = {
 		.cause = "recording",
 		.description = "the recording says that events are missing",

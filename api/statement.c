@@ -109,9 +109,11 @@ static bool prepare_select(struct histql_statement *statement)
 		statement->flags |= HISTQL_IS_LIVE;
 	if (streams(query->root))
 		statement->flags |= HISTQL_IS_STREAM;
-	if (session->settings.interval && session->source->is_read_by(&statement->plan->program))
+	if (session->source->is_read_by(&statement->plan->program))
+		statement->source = session->source;
+	if (session->settings.interval && statement->source)
 		statement->flags |= HISTQL_HAS_INTERVALS;
-	return true;
+	return view_prepare_aggregates(statement);
 }
 
 static bool prepare_bound(struct histql_statement *statement)

@@ -31,7 +31,8 @@ struct histql_statement {
 	size_t next_listed;
 	struct buffer value_name;
 
-	struct executor *executor; /* NULL where the rows are those of `bound.listing` */
+	struct executor *executor;	   /* NULL where the rows are those of `bound.listing` */
+	const struct event_source *source; /* NULL if the query takes no events */
 	struct run_options run_options;
 	struct driver driver;
 	struct losses losses;
@@ -55,6 +56,7 @@ bool collect_more(struct histql_statement *statement);
 /* api/view.c: these run under guard for the statement's arena. */
 bool view_statement_create(struct histql *session);
 bool view_statement_drop(struct histql *session);
+bool view_prepare_aggregates(struct histql_statement *statement); /* may set its `source` */
 bool view_push_stored_rows(struct histql *session);
 bool view_find_row_views(struct histql *session); /* for `run_options` */
 

@@ -1,6 +1,7 @@
 /* api/view.c - creates, drops and reads views. */
 #include "api/statement.h"
 #include "api/view_plan.h"
+#include "runtime/views/reader.h"
 
 static bool remember_view(struct histql *session)
 {
@@ -55,28 +56,57 @@ bool view_find_row_views(struct histql *session)
 			       &statement->run_options.row_views);
 }
 
+static bool add_aggregate_views(struct histql_statement *statement, const struct node *node)
+{
+	struct node *inputs[3];
+	struct stored_view *view;
+	struct read_plan *plan;
+
+	for (size_t i = node_inputs(node, inputs); i > 0; i--)
+		if (!add_aggregate_views(statement, inputs[i - 1]))
+			return false;
+	if (node->kind != NODE_STORED)
+		return true;
+	view = view_find_stored(statement->session, node->view);
+	plan = NEW(&statement->arena, struct read_plan);
+	if (!view || !view_load_plan(&statement->translator, view, plan))
+		return false;
+	view_check_assumptions(statement->session, view);
+	LIST_PUSH(&statement->arena, statement->run_options.aggregate_views,
+		  (struct scanned_view){ node->view, view, plan });
+	return true;
+}
+
+bool view_prepare_aggregates(struct histql_statement *statement)
+{
+	struct histql *session = statement->session;
+
+	if (!add_aggregate_views(statement, statement->plan->root))
+		return false;
+	if (!session->settings.interval || !statement->run_options.aggregate_views.count ||
+	    statement->source)
+		return true;
+	LIST_EACH(view, statement->run_options.aggregate_views) {
+		if (session->settings.running_totals || view_has_intervals(view->plan))
+			continue;
+		diag_query(&session->diag, statement->syntax->span,
+			   "view \"%s\" keeps a maximum or minimum since it was created, which "
+			   "cannot be split into intervals",
+			   view->name);
+		return diag_hint(&session->diag, "Read it without -I, or run its query with -I.");
+	}
+	statement->source = &view_source;
+	statement->flags |= HISTQL_IS_LIVE | HISTQL_HAS_INTERVALS;
+	return true;
+}
+
 static bool push_view(struct histql *session, struct inlet *inlet)
 {
-	struct stored_view *view = view_find_stored(session, inlet_node(inlet)->view);
-	struct read_plan plan;
-	struct losses *losses = &session->statement->losses;
-	const struct executor_options options = { .catalog = session->catalog, .losses = losses };
-	struct executor *executor =
-		view && view_load_plan(&session->statement->translator, view, &plan)
-			? executor_new(plan.root, &options, &session->diag)
-			: NULL;
+	struct view_reader *reader =
+		view_reader_open(&session->statement->run_options, inlet, &session->diag);
+	bool succeeded = reader && view_reader_read(reader, true);
 
-	if (!executor)
-		return false;
-	view_check_assumptions(session, view);
-
-	bool succeeded =
-		view_read(session->tracefs, view, &plan, executor, losses, &session->diag) &&
-		executor_flush(executor, true);
-
-	for (const struct value *row; succeeded && (row = executor_next_row(executor));)
-		succeeded = inlet_push(inlet, 0, 0, row);
-	executor_free(executor);
+	view_reader_close(reader);
 	return succeeded;
 }
 

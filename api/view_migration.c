@@ -48,6 +48,7 @@ static const struct view_profile release_0_1 = {
 	.builtins = { builtins, ARRAY_SIZE(builtins) },
 	.rules = "key-condition,own-syscall-event,pid-filter,early-filter,shared-key,no-idle,"
 		 "count-at-end,two-sums,plain-instance,size-by-key",
+	.is_release_0_1 = true,
 };
 
 static bool same_string(const char *a, const char *b)

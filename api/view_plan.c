@@ -60,7 +60,6 @@ bool view_add_inputs(const struct translator *translator, const struct node *nod
 	return true;
 }
 
-/* Row views give the result its types and kinds. The triggers see them as plain events. */
 static const struct plan *compile_sql(const struct translator *translator, struct text sql,
 				      struct bind_options *binding,
 				      const struct compile_options *options,
@@ -79,9 +78,12 @@ static const struct plan *compile_sql(const struct translator *translator, struc
 	if (!bind_statement(arena, statements.items, binding, &bound, diag))
 		return NULL;
 	*columns = bound.columns;
-	binding->materialized = (struct views){ 0 };
-	if (!bind_statement(arena, statements.items, binding, &bound, diag))
-		return NULL;
+	/* That release's triggers saw row views as plain events, whose latencies are unsigned. */
+	if (options->is_release_0_1) {
+		binding->materialized = (struct views){ 0 };
+		if (!bind_statement(arena, statements.items, binding, &bound, diag))
+			return NULL;
+	}
 	return compile(arena, binding->catalog, bound.query, options, diag);
 }
 
@@ -102,6 +104,7 @@ bool view_make_plan(const struct translator *translator, const struct view_defin
 	binding.builtins = profile->builtins;
 	binding.misreads_address = profile->misreads_address;
 	options.only_rules = profile->rules;
+	options.is_release_0_1 = profile->is_release_0_1;
 	*plan = (struct read_plan){ 0 };
 	compiled =
 		compile_sql(translator, definition->sql, &binding, &options, &plan->columns, diag);

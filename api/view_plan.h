@@ -20,6 +20,7 @@ bool view_add_inputs(const struct translator *translator, const struct node *nod
 struct view_profile {
 	struct views builtins;
 	const char *rules;
+	bool is_release_0_1;
 	bool *misreads_address; /* see `struct bind_options` */
 };
 

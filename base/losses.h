@@ -21,6 +21,8 @@ enum loss_cause {
 	LOSS_SAME_SECTOR,  /* two block requests for one sector were in flight at once */
 	LOSS_MEMORY_BOUND, /* the run ended early, to stay within its memory */
 	LOSS_COMPAT_CALL,  /* triggers left out a call of a 32-bit program */
+	LOSS_PROBES_OFF,   /* kprobes or ftrace, for the whole machine */
+	LOSS_PROGRAM_REPLACED,
 	LOSS_CAUSES,
 };
 

@@ -101,6 +101,7 @@ enum event_class {
 struct probe_site {
 	const char *function; /* the value of `func` */
 	const char *location; /* [MODULE:]SYMBOL, 0xADDRESS, PATH:0xOFFSET, or SYSTEM.EVENT */
+	const char *file;     /* PATH before its links were followed; else NULL */
 };
 
 struct event {

@@ -67,6 +67,13 @@ static const struct {
 	{ NULL, "__probe_ret_ip", KIND_KERNEL_ADDRESS },
 };
 
+/* No configuration puts these into a module. */
+static const char *const built_in_systems[] = {
+	"block", "exceptions", "irq",	 "irq_vectors", "kmem",	     "lock", "net",
+	"power", "rcu",	       "sched",	 "signal",	"skb",	     "sock", "task",
+	"tcp",	 "timer",      "vmscan", "workqueue",	"writeback",
+};
+
 /* A system or a function with one of these in its name has TRAIT_IN_SWITCH. */
 static const char *const switching_words[] = {
 	"sched", "switch", "tlb", "fpu", "msr", "nmi", "xen", "spin_", "preemptirq",
@@ -177,6 +184,19 @@ bool field_has_trait(const struct event *event, const struct field *field, enum 
 	if (trait == TRAIT_NEVER_IDLE && !strcmp(field->name, "common_pid"))
 		return comes_from_user_code(event);
 	return is_listed(event, field->name, trait);
+}
+
+bool event_may_be_in_module(const struct event *event)
+{
+	if (event->class != EVENT_TRACEPOINT)
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(built_in_systems); i++)
+		if (matches(built_in_systems[i], event->system))
+			return false;
+	LIST_EACH(field, event->fields)
+		if (field_has_trait(event, *field, TRAIT_PROBE_SITE))
+			return false;
+	return true;
 }
 
 enum event_class event_class_by_name(const struct event *event)

@@ -26,6 +26,9 @@ bool event_has_trait(const struct event *event, enum event_trait trait);
 /* `field` may be NULL, and then has none. */
 bool field_has_trait(const struct event *event, const struct field *field, enum event_trait trait);
 
+/* False only where it is known to be of the kernel itself, or to be a probe. */
+bool event_may_be_in_module(const struct event *event);
+
 /* Of an event with a system. */
 enum event_class event_class_by_name(const struct event *event);
 

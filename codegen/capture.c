@@ -1,6 +1,7 @@
 /* codegen/capture.c - a ring of events in an instance of its own, and the rows that freeze it. */
 #include <string.h>
 
+#include "codegen/modules.h"
 #include "codegen/output_rows.h"
 
 static void append(struct builder *builder, const char *file, const char *text, const char *undo)
@@ -14,6 +15,8 @@ static void start_recording(struct builder *builder, const struct capture *captu
 {
 	builder_require(builder, FACT_SNAPSHOTS);
 	builder->uses[INSTANCE_CAPTURE] = true;
+	LIST_EACH(event, capture->events)
+		pin_event(builder, INSTANCE_CAPTURE, *event);
 	LIST_EACH(event, capture->events)
 		append(builder,
 		       arena_printf(builder->arena, "events/%s/%s/enable", (*event)->system,

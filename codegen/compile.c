@@ -18,6 +18,7 @@
 
 #include "codegen/aggregate/table.h"
 #include "codegen/join/compat_calls.h"
+#include "codegen/modules.h"
 #include "codegen/output_rows.h"
 #include "codegen/rules/rules.h"
 #include "planner/cut.h"
@@ -199,6 +200,8 @@ static void build(struct compiler *compiler, enum strategy strategy)
 	compiler->left_over = compiler->left_to_entries = NULL;
 	compiler->root = tree_copy(arena, compiler->tree);
 	builder->fixed_pid = only_pid_of(arena, compiler->root, capture);
+	pin_scans(builder, compiler->root);
+	pin_scans(builder, capture);
 	forward_markers(builder, compiler->root, capture);
 	if (builder->lowering.refusal)
 		return;

@@ -43,6 +43,7 @@ struct compile_options {
 	uint32_t buffer_kib;   /* per CPU; 0 for the default */
 	bool can_follow_names; /* the runtime can tell comm without a probe */
 	const struct task_census *census; /* NULL for a machine that has just started */
+	bool is_release_0_1;		  /* add no command that this release did not */
 	const char *view_name;	    /* MODE_ROW_VIEW: the synthetic event that the view becomes */
 	const char *only_rules;	    /* their names between commas; NULL for all */
 	const char *disabled_rules; /* their names between commas, or "all"; may be NULL */

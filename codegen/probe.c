@@ -40,6 +40,7 @@ static void describe_probe(struct builder *builder, struct probe_use *probe)
 		LIST_PUSH(builder->arena, builder->program.kprobes, event->name);
 	} else if (event->class != EVENT_EPROBE) {
 		builder_require(builder, FACT_UPROBES);
+		LIST_PUSH(builder->arena, builder->program.probed_files, source->sites.items->file);
 	}
 }
 

@@ -8,6 +8,10 @@
 /* No task has this id. Alone in an instance's set_event_pid, it hides every event. */
 #define NO_TASK "4194303"
 
+/* With 0 in either, the kernel takes kprobes and they count nothing. */
+#define KPROBES_SWITCH "/sys/kernel/debug/kprobes/enabled"
+#define FTRACE_SWITCH "/proc/sys/kernel/ftrace_enabled"
+
 enum instance_id {
 	INSTANCE_TOP,  /* tracefs itself: definitions, and the triggers on ftrace.print */
 	INSTANCE_MAIN, /* where events enter; the only one that is switched on and off */
@@ -107,6 +111,18 @@ enum gate {
 	GATE_SCOPE,	/* the runtime lists the tasks of --only or -p; their children follow */
 };
 
+/* A file that must stay as it was when the program started. */
+struct fingerprint {
+	const char *path; /* absolute, or from tracefs */
+	uint64_t value;	  /* a checksum of its contents */
+	bool is_program;  /* `value` is its inode instead */
+};
+
+struct fingerprints {
+	struct fingerprint *items;
+	size_t count, capacity;
+};
+
 struct program {
 	const char *prefix;		  /* of every global name; the system of its probes */
 	const char *instances[INSTANCES]; /* NULL where not used. The main one is called `prefix` */
@@ -116,7 +132,9 @@ struct program {
 	LIST(struct table) tables;
 	LIST(struct audit) audits;
 	LIST(struct ring_scan) ring_scans;
-	LIST(const char *) kprobes; /* events whose misses kprobe_profile counts */
+	LIST(const char *) kprobes;	  /* events whose misses kprobe_profile counts */
+	LIST(const char *) probed_files;  /* absolute, but with their links not followed */
+	struct fingerprints fingerprints; /* a view's, taken as it started; none in format 1 */
 	/* A scan needs READ_COMM with no supplement, or OP_IN_SCOPE: the runtime follows tasks. */
 	bool follows_names, follows_scope;
 	const char *maximum_event; /* CAPTURE ... ON MAX: SYSTEM/NAME of the one that tracks it */

@@ -298,6 +298,11 @@ static void get_readings(struct decoder *decoder, const struct json_object *obje
 		LIST_PUSH(decoder->arena, program->audits, decode_audit(decoder, item, program));
 	EACH_ITEM(item, object, "kprobes")
 		LIST_PUSH(decoder->arena, program->kprobes, decode_text(decoder, item).bytes);
+	EACH_ITEM(item, object, "fingerprints")
+		LIST_PUSH(decoder->arena, program->fingerprints,
+			  (struct fingerprint){ need_string(decoder, item, "path"),
+						get_number(decoder, item, "value", UINT64_MAX),
+						get_flag(item, "is_program") });
 }
 
 static struct steps get_steps(struct decoder *decoder, const struct json_object *object,

@@ -204,6 +204,13 @@ static void put_readings(struct json_object *object, const struct program *progr
 		encode_audit(add_object(object, "audits"), audit);
 	LIST_EACH(kprobe, program->kprobes)
 		put_item(object, "kprobes", encode_text(text_of(*kprobe)));
+	LIST_EACH(fingerprint, program->fingerprints) {
+		struct json_object *item = add_object(object, "fingerprints");
+
+		put_string(item, "path", fingerprint->path);
+		put_number(item, "value", fingerprint->value);
+		put_flag(item, "is_program", fingerprint->is_program);
+	}
 }
 
 static void put_steps(struct json_object *object, const char *key, struct steps steps)

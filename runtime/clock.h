@@ -10,13 +10,18 @@
 #define MILLISECOND UINT64_C(1000000)
 #define SECOND (1000 * MILLISECOND)
 
+static inline uint64_t nanoseconds_of(struct timespec time)
+{
+	return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+}
+
 /* For timing the process itself. It must not meet the time of an event. */
 static inline uint64_t clock_now(void)
 {
 	struct timespec now;
 
 	(void)clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
+	return nanoseconds_of(now);
 }
 
 /* The trace clock `mono`. A time namespace shifts the process's CLOCK_MONOTONIC, and not this. */

@@ -85,6 +85,9 @@ struct event_source {
 extern const struct event_source kernel_source; /* runtime/run.c; `path` is tracefs */
 extern const struct event_source file_source;	/* runtime/replay.c */
 
+/* runtime/views/view_source.c: the options' `aggregate_views`. It has only cursors. */
+extern const struct event_source view_source;
+
 /* A saved copy of a kernel's formats: it has only open() and close(). */
 extern const struct event_source schema_source;
 

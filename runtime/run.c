@@ -12,12 +12,13 @@
 #include "runtime/clock.h"
 #include "runtime/event_source.h"
 #include "runtime/hist/tables.h"
+#include "runtime/probes.h"
 #include "runtime/ring/collector.h"
 #include "runtime/tasks/pids.h"
 #include "runtime/tasks/tasks.h"
 #include "runtime/tracefs/gate.h"
 #include "runtime/tracefs/watch.h"
-#include "runtime/views/input_views.h"
+#include "runtime/views/view_watch.h"
 #include "source/machine/source.h"
 
 #define WATCH_PERIOD SECOND
@@ -56,9 +57,10 @@ struct run {
 	struct collector *collector; /* NULL without ring scans */
 	struct tables *tables;
 	struct watch watch;
-	struct input_views input_views;
+	struct probe_watch probes;
+	struct view_watch row_views;
 	struct capture_writer capture;
-	uint64_t next_watch, counted_misses;
+	uint64_t next_watch;
 	bool is_cut_off; /* events after `cursor.end` were recorded, and are left out */
 };
 
@@ -114,7 +116,11 @@ static bool check_needs(struct run *run)
 			    pids_are_global() ? "on this kernel" : "from inside a PID namespace");
 		return diag_hint(run->diag, "Use --engine kernel, or leave comm out.");
 	}
-	return trace_clock_find(&run->clock, run->diag) &&
+	LIST_EACH(view, run->options.row_views)
+		if (!probes_check_switches(&run->control, *view, run->diag))
+			return false;
+	return probes_check_switches(&run->control, program, run->diag) &&
+	       trace_clock_find(&run->clock, run->diag) &&
 	       install_check_memory(program, run->diag) &&
 	       (!run->capture.instance || capture_prepare(&run->capture, program));
 }
@@ -145,7 +151,8 @@ static bool close_cursor(struct source_cursor *cursor)
 	/* An open file pins its instance. */
 	collector_close(run->collector);
 	tables_close(run->tables);
-	input_views_close(&run->input_views);
+	view_watch_close(&run->row_views);
+	probe_watch_close(&run->probes);
 	dispatcher_free(&run->dispatcher);
 	watch_free(&run->watch);
 	capture_free(&run->capture);
@@ -242,8 +249,10 @@ static bool start(struct source_cursor *cursor, struct executor *executor)
 	run->executor = executor;
 	run->tables = tables_open(&run->control, program, run->options.losses, diag);
 	if (!run->tables ||
-	    !input_views_open(&run->input_views, &run->control, &run->options.row_views,
-			      run->options.losses, diag) ||
+	    !probe_watch_open(&run->probes, &run->control, program, program, diag) ||
+	    !view_watch_open(&run->row_views, &run->control, &run->options.row_views, program,
+			     run->options.losses, diag) ||
+	    !view_watch_start(&run->row_views) ||
 	    (program->ring_scans.count && !open_collector(run)) ||
 	    (program->follows_names && !tasks_seed_names(run->tasks, diag)) ||
 	    (program->follows_scope && !tasks_seed_scope(run->tasks, &run->control, scope, diag)))
@@ -251,13 +260,14 @@ static bool start(struct source_cursor *cursor, struct executor *executor)
 	cursor->started = trace_clock_now(run->clock);
 	run->next_watch = cursor->started + WATCH_PERIOD;
 	return gate_open(&run->installation, scope, diag) &&
+	       watch_cpus(&run->watch, &run->control, diag) &&
 	       watch_program(&run->watch, &run->control, program, diag) &&
 	       watch_program(&run->watch, &run->control, &run->task_program, diag);
 }
 
 static bool look_for_changes(struct run *run)
 {
-	return watch_compare(&run->watch, &run->control, run->options.losses, run->diag) &&
+	return watch_compare(&run->watch.files, &run->control, run->options.losses, run->diag) &&
 	       watch_marker_forwards(&run->control, run->program, run->options.losses, run->diag);
 }
 
@@ -265,10 +275,8 @@ static bool look_for_losses(struct run *run)
 {
 	run->next_watch = trace_clock_now(run->clock) + WATCH_PERIOD;
 	return look_for_changes(run) && tables_watch(run->tables) &&
-	       input_views_watch(&run->input_views, &run->control, false, run->options.losses,
-				 run->diag) &&
-	       watch_probes(&run->control, run->program, &run->counted_misses, run->options.losses,
-			    run->diag) &&
+	       view_watch_look(&run->row_views, false) &&
+	       probe_watch_look(&run->probes, false, run->options.losses, run->diag) &&
 	       (!run->collector || collector_watch(run->collector));
 }
 
@@ -361,16 +369,14 @@ static bool finish(struct source_cursor *cursor)
 {
 	struct run *run = run_of(cursor);
 
-	if (!tables_audit(run->tables) || !input_views_watch(&run->input_views, &run->control, true,
-							     run->options.losses, run->diag))
+	if (!tables_audit(run->tables) || !view_watch_look(&run->row_views, true))
 		return false;
 	count_events(run);
 	rows_note_unreadable(dispatcher_unreadable(&run->dispatcher) +
 				     tables_unreadable(run->tables),
 			     run->diag);
 	return (!run->collector || collector_watch(run->collector)) &&
-	       watch_probes(&run->control, run->program, &run->counted_misses, run->options.losses,
-			    run->diag) &&
+	       probe_watch_look(&run->probes, true, run->options.losses, run->diag) &&
 	       (!run->capture.instance || capture_save(&run->capture));
 }
 

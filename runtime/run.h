@@ -12,6 +12,13 @@ enum {
 	RUN_PREFIX_BYTES = 41
 };
 
+/* A materialized aggregate that a query reads. */
+struct scanned_view {
+	const char *name; /* as its NODE_STORED has it */
+	const struct stored_view *stored;
+	const struct read_plan *plan;
+};
+
 struct run_options {
 	const char *tracefs;
 	struct catalog *catalog;
@@ -23,6 +30,8 @@ struct run_options {
 	const char *capture_path;
 	int wake_fd;		   /* ends a wait for events when it is readable; or -1 */
 	struct programs row_views; /* the materialized ones whose rows the program reads */
+	LIST(struct scanned_view) aggregate_views;
+	bool running_totals; /* each interval has those views' totals, and not their increase */
 };
 
 /* Every call that returns false or NULL has filled `diag`. */

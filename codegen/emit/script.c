@@ -170,6 +170,19 @@ static void add_remove_all(struct buffer *out, const struct script *script)
 			    "}\n\n");
 }
 
+static void add_switch_test(struct buffer *out, const struct emitted *queries, size_t count)
+{
+	size_t kprobes = 0;
+
+	for (size_t i = 0; i < count; i++)
+		kprobes += queries[i].program->kprobes.count;
+	if (kprobes)
+		buffer_puts(out, "\tif grep -qsx 0 " KPROBES_SWITCH " " FTRACE_SWITCH "; then\n"
+				 "\t\techo \"$0: kprobes or ftrace are switched off\" >&2\n"
+				 "\t\texit 1\n"
+				 "\tfi\n");
+}
+
 void emit_script(struct arena *arena, const struct emitted *queries, size_t count,
 		 struct buffer *out)
 {
@@ -185,6 +198,7 @@ void emit_script(struct arena *arena, const struct emitted *queries, size_t coun
 		add_result_files(out, queries[i].program);
 	}
 	buffer_puts(out, "\ninstall_all() {\n");
+	add_switch_test(out, queries, count);
 	LIST_EACH(command, script.install)
 		buffer_printf(out, "\t%s || return\n", *command);
 	buffer_puts(out, "\treturn 0\n}\n\n");

@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/membarrier.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "runtime/clock.h"
@@ -13,11 +15,15 @@
 #define WATCH_RATIO 100
 #define LONGEST_UNWATCHED (60 * SECOND)
 
+/* A task, a soft and a hard interrupt and an NMI can each be amid their triggers. */
+#define CONTEXTS_PER_CPU 4
+
 struct table_state {
 	const struct table *table;
 	struct hist_file *file;
-	struct hist_block block; /* its text lasts only while its file is being read */
-	size_t matches;		 /* blocks with its tag, in the latest reading */
+	struct hist_block block;   /* its text lasts only while its file is being read */
+	struct hist_block earlier; /* the totals of the reading before, for an audit */
+	size_t matches;		   /* blocks with its tag, in the latest reading */
 	uint64_t most_hits, counted_drops;
 	uint64_t settled_hits; /* merged, or counted as lost */
 	bool has_deltas;
@@ -44,6 +50,8 @@ struct tables {
 	struct hist_file *files;
 	size_t file_count;
 	uint64_t next_watch;
+	uint64_t *audited; /* for each audit, the part of its sum that is accounted for */
+	bool is_fresh;	   /* every table has been read since the last audit */
 	bool has_last_reading, is_doubtful;
 };
 
@@ -79,7 +87,8 @@ struct tables *tables_open(const struct control *control, const struct program *
 		};
 		tables->states = calloc(count + 1, sizeof(*tables->states));
 		tables->files = calloc(count + 1, sizeof(*tables->files));
-		ok = tables->states && tables->files;
+		tables->audited = calloc(program->audits.count + 1, sizeof(*tables->audited));
+		ok = tables->states && tables->files && tables->audited;
 	}
 	for (size_t i = 0; ok && i < count; i++) {
 		struct table_state *state = &tables->states[i];
@@ -109,6 +118,7 @@ void tables_close(struct tables *tables)
 		deltas_free(&tables->states[i].deltas);
 	free(tables->states);
 	free(tables->files);
+	free(tables->audited);
 	free(tables);
 }
 
@@ -292,6 +302,7 @@ bool tables_read(struct tables *tables, struct executor *executor, enum table_re
 		    !read_file(tables, &tables->files[i], executor, reading))
 			return false;
 	tables->has_last_reading = reading == READING_LAST;
+	tables->is_fresh = reading != READING_INTERVAL;
 	return true;
 }
 
@@ -308,22 +319,122 @@ bool tables_watch(struct tables *tables)
 	return true;
 }
 
+/* Totals only grow, so those of two readings bound what an audit's sum was between them. */
+enum estimate {
+	ESTIMATE_EXACT, /* the latest reading, for events that have stopped */
+	ESTIMATE_MOST,
+	ESTIMATE_LEAST,
+	ESTIMATE_CLOSE, /* no more than the least but for the events in flight, and mostly nearer */
+};
+
+/* The kernel prints a table's Hits last, so they are newer than all of the tables before it. */
+static bool is_read_after_all_added(const struct tables *tables, const struct audit *audit,
+				    const struct table_state *state)
+{
+	LIST_EACH(term, audit->terms) {
+		const struct table_state *other = &tables->states[term->table];
+
+		if (term->sign > 0 &&
+		    (other->file == state->file ? other->table->position >= state->table->position
+						: other->file > state->file))
+			return false;
+	}
+	return true;
+}
+
+static int64_t audit_sum(const struct tables *tables, const struct audit *audit,
+			 enum estimate estimate)
+{
+	int64_t sum = 0;
+
+	LIST_EACH(term, audit->terms) {
+		const struct table_state *state = &tables->states[term->table];
+		bool takes_earlier = estimate != ESTIMATE_EXACT &&
+				     (term->sign > 0) != (estimate == ESTIMATE_MOST);
+		const struct hist_block *block;
+
+		takes_earlier |= estimate == ESTIMATE_CLOSE && !term->entries &&
+				 is_read_after_all_added(tables, audit, state);
+		block = takes_earlier ? &state->earlier : &state->block;
+		sum += term->sign * (int64_t)(term->entries ? block->entries : block->hits);
+	}
+	return sum;
+}
+
+static uint64_t *audited(const struct tables *tables, const struct audit *audit)
+{
+	return &tables->audited[audit - tables->program->audits.items];
+}
+
+static bool shows_losses(const struct tables *tables, const struct audit *audit, int64_t sum)
+{
+	return sum > (int64_t)(*audited(tables, audit) + audit->slack);
+}
+
+static void count_losses(const struct tables *tables, const struct audit *audit, int64_t sum)
+{
+	if (tables->is_doubtful || !shows_losses(tables, audit, sum))
+		return;
+	tables->losses->events[audit->cause] += (uint64_t)sum - *audited(tables, audit);
+	*audited(tables, audit) = (uint64_t)sum;
+}
+
 bool tables_audit(struct tables *tables)
 {
 	if (!tables->has_last_reading && !tables_read(tables, NULL, READING_LAST))
 		return false;
-	if (tables->is_doubtful)
-		return true;
+	LIST_EACH(audit, tables->program->audits)
+		count_losses(tables, audit, audit_sum(tables, audit, ESTIMATE_EXACT));
+	return true;
+}
+
+static bool read_again(struct tables *tables)
+{
+	bool ok;
+
+	for (size_t i = 0; i < tables->program->tables.count; i++)
+		tables->states[i].earlier = tables->states[i].block;
+	ok = tables_read(tables, NULL, READING_ONLY);
+	tables->is_fresh = false;
+	return ok;
+}
+
+bool tables_start_audit(struct tables *tables)
+{
+	if (!tables_read(tables, NULL, READING_ONLY) ||
+	    (tables->program->audits.count && !read_again(tables)))
+		return false;
 	LIST_EACH(audit, tables->program->audits) {
-		int64_t sum = 0;
+		int64_t most = audit_sum(tables, audit, ESTIMATE_MOST);
 
-		LIST_EACH(term, audit->terms) {
-			const struct hist_block *block = &tables->states[term->table].block;
+		*audited(tables, audit) = most > 0 ? (uint64_t)most : 0;
+	}
+	tables->is_fresh = false;
+	return true;
+}
 
-			sum += term->sign * (int64_t)(term->entries ? block->entries : block->hits);
-		}
-		if (sum > (int64_t)audit->slack)
-			tables->losses->events[audit->cause] += (uint64_t)sum;
+bool tables_audit_running(struct tables *tables, bool is_last)
+{
+	int64_t in_flight = CONTEXTS_PER_CPU * (int64_t)sysconf(_SC_NPROCESSORS_CONF);
+	bool is_suspect = false;
+
+	if (!tables->is_fresh &&
+	    !(is_last ? tables_read(tables, NULL, READING_ONLY) : tables_watch(tables)))
+		return false;
+	LIST_EACH(audit, tables->program->audits)
+		is_suspect |= tables->is_fresh &&
+			      shows_losses(tables, audit, audit_sum(tables, audit, ESTIMATE_EXACT));
+	tables->is_fresh = false;
+	if (!is_suspect)
+		return true;
+	/* After a grace period, each event that one table has counted has reached the others. */
+	if (syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL, 0, 0))
+		clock_pause(100 * MILLISECOND);
+	if (!read_again(tables))
+		return false;
+	LIST_EACH(audit, tables->program->audits) {
+		count_losses(tables, audit, audit_sum(tables, audit, ESTIMATE_LEAST));
+		count_losses(tables, audit, audit_sum(tables, audit, ESTIMATE_CLOSE) - in_flight);
 	}
 	return true;
 }

@@ -28,6 +28,15 @@ bool tables_watch(struct tables *tables);
 /* Once events have stopped: counts the last drops, and what the audits find. */
 bool tables_audit(struct tables *tables);
 
+/*
+ * The same while events go on: it counts only what is certainly lost. Unless `is_last`, it reads
+ * the tables no more often than tables_watch().
+ */
+bool tables_audit_running(struct tables *tables, bool is_last);
+
+/* Reads the tables. Later audits leave out what they have lost so far. */
+bool tables_start_audit(struct tables *tables);
+
 /* The texts that triggers could not read, when the tables were last read. */
 uint64_t tables_unreadable(const struct tables *tables);
 

@@ -6,6 +6,7 @@
 #include <sys/file.h>
 
 #include "runtime/tracefs/owner.h"
+#include "runtime/tracefs/trigger_file.h"
 
 enum {
 	NAME_BYTES = 320 /* an instance, or SYSTEM/EVENT */
@@ -40,40 +41,42 @@ static void copy_name(char name[NAME_BYTES], struct text text)
 	(void)snprintf(name, NAME_BYTES, "%.*s", (int)text.length, text.bytes);
 }
 
-/* The next hist trigger of a `trigger` file, without its state. A filter may hold newlines. */
-static bool next_hist_trigger(struct text *rest, struct text *trigger)
+/* Where the kernel does not take back what it prints. */
+static const struct {
+	const char *printed, *accepted;
+} spellings[] = {
+	/* Spelled out, the defaults can make a command too long. */
+	{ ":vals=hitcount:", ":" },
+	{ ":sort=hitcount:", ":" },
+	{ "common_cpucommon_cpu", "common_cpu" },
+	/* A formula loses its buckets' width, which plays no part in finding the trigger. */
+	{ ".buckets=", ".buckets=" },
+	{ ".buckets", ".buckets=1" },
+};
+
+static void write_removal(struct text trigger, struct buffer *command)
 {
-	static const size_t state_length = sizeof(" [active]") - 1;
-	const char *start = NULL;
-	struct text line;
+	struct text filter = trigger_filter(trigger);
 
-	while (text_next_line(rest, &line)) {
-		struct text head = line, tail;
+	command->length = 0;
+	buffer_putc(command, '!');
+	for (trigger.length -= filter.length; trigger.length;) {
+		size_t i = 0;
 
-		if (!start && text_skip(&head, "hist:"))
-			start = line.bytes;
-		if (!start || line.length < state_length)
-			continue;
-		tail = (struct text){ line.bytes + line.length - state_length, state_length };
-		*trigger = (struct text){ start, (size_t)(tail.bytes - start) };
-		if (text_skip(&tail, " [active]") || text_skip(&tail, " [paused]"))
-			return true;
+		while (i < ARRAY_SIZE(spellings) && !text_skip(&trigger, spellings[i].printed))
+			i++;
+		if (i == ARRAY_SIZE(spellings)) {
+			buffer_putc(command, *trigger.bytes++);
+			trigger.length--;
+		} else if (strcmp(spellings[i].accepted, ":") != 0) {
+			buffer_puts(command, spellings[i].accepted);
+		} else {
+			/* The colon may start the next default. */
+			trigger.bytes--;
+			trigger.length++;
+		}
 	}
-	return false;
-}
-
-/* The kernel spells out its defaults, which can make a trigger too long to write back. */
-static void drop_default(struct buffer *command, const char *option)
-{
-	const char *text = buffer_text(command), *filter = strstr(text, " if ");
-	const char *found = strstr(text, option);
-	size_t at, length = strlen(option) - 1; /* the colon after it stays */
-
-	if (!found || (filter && found > filter))
-		return;
-	at = (size_t)(found - text);
-	memmove(command->bytes + at, found + length, command->length - at - length);
-	command->length -= length;
+	buffer_add(command, filter.bytes, filter.length);
 }
 
 /* Tries to remove each hist trigger that contains `mark`. Returns how many there were. */
@@ -83,20 +86,27 @@ static size_t remove_triggers(struct sweep *sweep, const struct path *path, cons
 	struct buffer *command = &sweep->command;
 	size_t found = 0;
 
-	while (next_hist_trigger(&rest, &trigger)) {
+	while (trigger_next(&rest, &trigger)) {
 		if (!text_contains(trigger, mark))
 			continue;
 		found++;
-		command->length = 0;
-		buffer_putc(command, '!');
-		buffer_add(command, trigger.bytes, trigger.length);
-		drop_default(command, ":vals=hitcount:");
-		drop_default(command, ":sort=hitcount:");
+		write_removal(trigger, command);
 		if (command->failed)
 			check(sweep, "write to", path, ENOMEM);
 		else
 			(void)control_take_back(sweep->control, path, buffer_text(command), 0);
 	}
+	return found;
+}
+
+/* Truncating needs no spelling, but does nothing while a variable of the event has a reader. */
+static size_t clear_event(struct sweep *sweep, const char *instance, const char *event)
+{
+	struct path path = path_of_event(instance, event, "trigger");
+	size_t found = remove_triggers(sweep, &path, "");
+
+	if (found)
+		(void)control_replace(sweep->control, &path, "");
 	return found;
 }
 
@@ -109,15 +119,13 @@ static size_t remove_instance_triggers(struct sweep *sweep, const char *instance
 
 	while (text_next_line(&rest, &line)) {
 		char event[NAME_BYTES], *colon;
-		struct path path;
 
 		copy_name(event, line);
 		colon = strchr(event, ':');
 		if (!colon)
 			continue;
 		*colon = '/';
-		path = path_of_event(instance, event, "trigger");
-		found += remove_triggers(sweep, &path, "");
+		found += clear_event(sweep, instance, event);
 	}
 	return found;
 }
@@ -125,14 +133,13 @@ static size_t remove_instance_triggers(struct sweep *sweep, const char *instance
 static void remove_instance(struct sweep *sweep, const char *instance)
 {
 	struct path enable = path_in(instance, "events/enable"), path = path_in(instance, NULL);
-	struct path marker = path_of_event(instance, "ftrace/print", "trigger");
 	size_t found = SIZE_MAX, before;
 
 	/* A variable's owner cannot go before its readers, so each round frees the next layer. */
 	do {
 		before = found;
 		found = remove_instance_triggers(sweep, instance) +
-			remove_triggers(sweep, &marker, "");
+			clear_event(sweep, instance, "ftrace/print");
 	} while (found && found < before);
 	(void)control_take_back(sweep->control, &enable, "0", 0);
 	check(sweep, "remove", &path,

@@ -88,7 +88,7 @@ bool store_open(bool create, int *store, struct diag *diag)
 }
 
 bool store_write(int store, const struct view_definition *definition, const struct read_plan *plan,
-		 struct diag *diag)
+		 bool is_longer, struct diag *diag)
 {
 	struct store_name name = store_pending_name(definition->prefix);
 	struct buffer out = { 0 };
@@ -98,7 +98,9 @@ bool store_write(int store, const struct view_definition *definition, const stru
 		buffer_free(&out);
 		return false;
 	}
-	fd = openat(store, name.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	/* It is never truncated: after a kill, only this file says whose a row view's event is. */
+	fd = openat(store, name.text, O_WRONLY | O_CLOEXEC | (is_longer ? 0 : O_CREAT | O_EXCL),
+		    0600);
 	error = fd < 0 ? errno : file_write_all(fd, out.bytes, out.length);
 	if (fd >= 0 && close(fd) && !error)
 		error = errno;

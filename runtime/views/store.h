@@ -24,9 +24,9 @@ bool store_is_view_name(const char *file);
 /* `*store` is -1 if there is no directory that this user may read, and `create` is not set. */
 bool store_open(bool create, int *store, struct diag *diag);
 
-/* Writes the pending file. */
+/* Writes the pending file. `is_longer` says that it replaces a shorter one, with the same name. */
 bool store_write(int store, const struct view_definition *definition, const struct read_plan *plan,
-		 struct diag *diag);
+		 bool is_longer, struct diag *diag);
 
 /* `*view` is NULL if there is no such file. */
 enum view_outcome store_read(int store, const char *file, struct stored_view **view,

@@ -13,8 +13,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "runtime/hist/tables.h"
-#include "runtime/rows.h"
+#include "runtime/clock.h"
+#include "runtime/probes.h"
 #include "runtime/tracefs/cleanup.h"
 #include "runtime/tracefs/install.h"
 #include "runtime/tracefs/owner.h"
@@ -239,6 +239,27 @@ static bool publish(const struct manager *manager, const struct view_definition 
 	return ok;
 }
 
+static bool check_switches(const struct manager *manager, const struct read_plan *plan)
+{
+	LIST_EACH(input, plan->inputs)
+		if (!probes_check_switches(&manager->control, *input, manager->diag))
+			return false;
+	return probes_check_switches(&manager->control, &plan->program, manager->diag);
+}
+
+/* How the kernel prints a trigger is known only once that is installed. */
+static bool store_fingerprints(const struct manager *manager,
+			       const struct view_definition *definition, struct read_plan plan)
+{
+	struct watch watch = { 0 };
+	bool ok = watch_program(&watch, &manager->control, &plan.program, manager->diag);
+
+	plan.program.fingerprints = watch.files;
+	ok = ok && store_write(manager->store, definition, &plan, true, manager->diag);
+	watch_free(&watch);
+	return ok;
+}
+
 bool view_create(const char *tracefs, const struct view_definition *definition,
 		 const struct read_plan *plan, struct diag *diag)
 {
@@ -246,12 +267,14 @@ bool view_create(const char *tracefs, const struct view_definition *definition,
 	struct manager manager;
 	struct installation installation = { .control = &manager.control, .program = program };
 	bool ok = manager_open(&manager, tracefs, true, diag) && check_name(&manager, definition) &&
-		  install_check_memory(program, diag) && install_claim(&installation, diag);
+		  check_switches(&manager, plan) && install_check_memory(program, diag) &&
+		  install_claim(&installation, diag);
 
 	if (ok) {
-		ok = store_write(manager.store, definition, plan, diag) &&
+		ok = store_write(manager.store, definition, plan, false, diag) &&
 		     install_apply(&installation, diag) &&
 		     install_switch(&installation, &program->open, diag) &&
+		     store_fingerprints(&manager, definition, *plan) &&
 		     publish(&manager, definition);
 		if (ok || install_remove(&installation, diag))
 			remove_file(&manager, store_pending_name(definition->prefix).text);
@@ -261,8 +284,8 @@ bool view_create(const char *tracefs, const struct view_definition *definition,
 	return ok;
 }
 
-static bool lock_view(const struct control *control, const struct stored_view *view, int how,
-		      int *lock, struct diag *diag)
+bool view_lock(const struct control *control, const struct stored_view *view, int how, int *lock,
+	       struct diag *diag)
 {
 	const struct view_definition *definition = &view->definition;
 	uint64_t patience = clock_now() + READER_PATIENCE;
@@ -282,38 +305,6 @@ static bool lock_view(const struct control *control, const struct stored_view *v
 	}
 	return owner_is_kept(control, definition->prefix) ||
 	       diag_system(diag, "view \"%s\" has just been dropped", definition->name);
-}
-
-/* With no executor, only the losses are read. */
-static bool read_tables(const struct control *control, const struct program *program,
-			struct executor *executor, struct losses *losses, struct diag *diag)
-{
-	struct tables *tables = tables_open(control, program, losses, diag);
-	uint64_t misses = 0;
-	bool ok = tables && tables_read(tables, executor, READING_ONLY) &&
-		  watch_probes(control, program, &misses, losses, diag) &&
-		  watch_still_open(control, program, losses, diag);
-
-	if (ok)
-		rows_note_unreadable(tables_unreadable(tables), diag);
-	tables_close(tables);
-	return ok;
-}
-
-bool view_read(const char *tracefs, const struct stored_view *view, const struct read_plan *plan,
-	       struct executor *executor, struct losses *losses, struct diag *diag)
-{
-	struct control control;
-	int lock = -1;
-	bool ok = control_open(&control, tracefs, diag) &&
-		  lock_view(&control, view, LOCK_SH, &lock, diag);
-
-	LIST_EACH(input, plan->inputs)
-		ok = ok && read_tables(&control, *input, NULL, losses, diag);
-	ok = ok && read_tables(&control, &plan->program, executor, losses, diag);
-	file_close(&lock);
-	control_close(&control);
-	return ok;
 }
 
 /*
@@ -380,7 +371,7 @@ bool view_drop(const char *tracefs, struct stored_view *view, struct diag *diag)
 	struct manager manager;
 	int lock = -1;
 	bool ok = manager_open(&manager, tracefs, true, diag) &&
-		  lock_view(&manager.control, view, LOCK_EX, &lock, diag) &&
+		  view_lock(&manager.control, view, LOCK_EX, &lock, diag) &&
 		  view_check_unused(&manager.control, view, diag) &&
 		  dismantle(&manager, view, &lock);
 

@@ -3,6 +3,7 @@
 #define RUNTIME_VIEWS_VIEWS_H
 
 #include "runtime/run.h"
+#include "runtime/tracefs/control.h"
 #include "runtime/views/file.h"
 
 /* Every call that returns false has filled `diag`. */
@@ -17,9 +18,9 @@ void views_free(struct stored_view *first);
 bool view_create(const char *tracefs, const struct view_definition *definition,
 		 const struct read_plan *plan, struct diag *diag);
 
-/* Merges all that the view has counted into `executor`. Its losses include its inputs'. */
-bool view_read(const char *tracefs, const struct stored_view *view, const struct read_plan *plan,
-	       struct executor *executor, struct losses *losses, struct diag *diag);
+/* `how` is as for flock(): a reader shares the lock. Fails if the view has been dropped. */
+bool view_lock(const struct control *control, const struct stored_view *view, int how, int *lock,
+	       struct diag *diag);
 
 /* Removes the view, or says who still uses it and leaves it whole. It needs no read plan. */
 bool view_drop(const char *tracefs, struct stored_view *view, struct diag *diag);

@@ -231,8 +231,9 @@ static const struct probe *new_probe(struct machine *machine, const struct targe
 	for (size_t i = 0; i < target->sites.count; i++) {
 		const struct site *site = &target->sites.items[i];
 
-		LIST_PUSH(arena, event->sites,
-			  (struct probe_site){ site->function, site->location });
+		LIST_PUSH(
+			arena, event->sites,
+			(struct probe_site){ site->function, site->location, target->sites.file });
 		signatures[i] = target->prototypes[i].declaration;
 	}
 	*draft.set =

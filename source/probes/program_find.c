@@ -85,11 +85,14 @@ static const char *find_library(struct machine *machine, const char *file)
 const char *program_find(struct machine *machine, const char *file)
 {
 	const char *found = strchr(file, '/') ? file : NULL;
-	char real[PATH_MAX];
+	char here[PATH_MAX];
 
 	if (!found && !strstr(file, ".so"))
 		found = search(machine, secure_getenv("PATH"), file, true);
 	if (!found)
 		found = find_library(machine, file);
-	return found && realpath(found, real) ? arena_printf(&machine->scratch, "%s", real) : NULL;
+	if (!found || found[0] == '/')
+		return found;
+	return getcwd(here, sizeof(here)) ? arena_printf(&machine->scratch, "%s/%s", here, found)
+					  : NULL;
 }

@@ -7,6 +7,8 @@
 #include <fcntl.h>
 #include <gelf.h>
 #include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "source/file.h"
@@ -188,7 +190,9 @@ static bool fits_definition(const char *path)
 bool program_sites(struct machine *machine, const char *file, const char *pattern,
 		   struct sites *sites, struct diag *diag)
 {
-	struct search search = { machine, program_find(machine, file), pattern,
+	const char *named = program_find(machine, file);
+	char real[PATH_MAX];
+	struct search search = { machine, named ? realpath(named, real) : NULL, pattern,
 				 .nearest = { .wanted = pattern } };
 	bool found;
 	int fd;
@@ -204,6 +208,7 @@ bool program_sites(struct machine *machine, const char *file, const char *patter
 			   search.path);
 		return diag_hint(diag, "Probe a hard link to it that has a plainer path.");
 	}
+	named = arena_printf(&machine->arena, "%s", named);
 	fd = open(search.path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (fd < 0)
 		return machine_unreadable(machine, search.path, errno, diag);
@@ -213,6 +218,7 @@ bool program_sites(struct machine *machine, const char *file, const char *patter
 	found = search_guarded(&search, sites, diag);
 	elf_end(search.elf);
 	close(fd);
+	sites->file = named;
 	return found;
 }
 

@@ -17,6 +17,7 @@ struct site {
 struct sites {
 	struct site *items;
 	size_t count, capacity;
+	const char *file;	   /* as program_find() gave it; NULL for the kernel */
 	const char *skipped;	   /* a note on what a glob leaves out, or NULL */
 	bool forbids_returns;	   /* the program would not survive a return probe */
 	bool has_other_convention; /* it passes arguments in a way of its own */
@@ -28,7 +29,8 @@ bool kernel_sites(struct machine *machine, const char *pattern, struct sites *si
 bool program_sites(struct machine *machine, const char *file, const char *pattern,
 		   struct sites *sites, struct diag *diag);
 
-/* Where the program or library `file` is, by $PATH and the loader's directories; or NULL. */
+/* Where the program or library `file` is, by $PATH and the loader's directories; or NULL.
+ * The path is absolute, and may lead through symbolic links. */
 const char *program_find(struct machine *machine, const char *file);
 
 bool pattern_is_glob(const char *pattern);

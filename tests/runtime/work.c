@@ -9,6 +9,7 @@
  *   work family        offset 1 here, 2 in a thread, 3 in a child, 4 in a thread that has execed
  *   work wait FILE     offset 1 in a thread, and 2 in its child, once FILE exists
  *   work block N       no seeks: N threads are all in vfs_read() at once, and then all return
+ *   work recurse N     no seeks: fibonacci(N), which makes 177 calls for 10
  */
 #include <err.h>
 #include <fcntl.h>
@@ -171,6 +172,16 @@ static void family(void)
 	pthread_join(start_thread(last_of_family, NULL), NULL);
 }
 
+static long fibonacci(long n);
+
+/* Keeps the compiler from inlining a call, or making a loop of it. */
+static long (*volatile call_fibonacci)(long n) = fibonacci;
+
+static long fibonacci(long n)
+{
+	return n < 2 ? n : call_fibonacci(n - 1) + call_fibonacci(n - 2);
+}
+
 int main(int count, char **given)
 {
 	const char *mode = count > 1 ? given[1] : "";
@@ -194,6 +205,8 @@ int main(int count, char **given)
 		pthread_join(start_thread(waiter, NULL), NULL);
 	} else if (!strcmp(mode, "block") && count == 3) {
 		block(number_at(2));
+	} else if (!strcmp(mode, "recurse") && count == 3) {
+		call_fibonacci(number_at(2));
 	} else if (!strcmp(mode, "execed")) {
 		seek(4, 0);
 	} else if (!strcmp(mode, "family")) {

@@ -71,6 +71,28 @@ old_view_says() {
 	histql "DROP MATERIALIZED VIEW $1" && expect 3 '*' "$3"
 }
 
+changed_filter_is_a_loss() {
+	local file old
+	install_view rows_seek || return
+	file=$(echo "$tracefs"/instances/histql_????????????/events/histql_*/*/trigger)
+	old=$(sed -n 's/ \[active\]//p' "$file")
+	echo "!$old" >>"$file" && echo "$old && common_pid == 1" >>"$file" || return
+	run 'SELECT count(*) FROM rows_seek' -- work seek 2
+	histql 'DROP MATERIALIZED VIEW rows_seek' && expect 3 0 '*another tool changed*'
+}
+
+# A trigger stands in for a wake-up that races.
+negative_latency_is_a_loss() {
+	local file=$tracefs/instances/bystander/events/syscalls/sys_enter_lseek/trigger
+	# shellcheck disable=SC2016
+	local firing='hist:keys=fd:v1=common_pid,v2=0+offset-6:onmatch(syscalls.sys_enter_lseek).trace(rows_wake,$v1,$v2,$v2)'
+	install_view rows_wake && install_view of_wake && echo "$firing if fd == 777" >>"$file" || return
+	work seek 9
+	echo "!$firing if fd == 777" >>"$file"
+	run 'SELECT count(*) FROM of_wake; DROP MATERIALIZED VIEW of_wake; DROP MATERIALIZED VIEW rows_wake'
+	expect 3 '*' '*negative value*'
+}
+
 needs_no_program() {
 	mkdir gone && cp work gone/probed || return
 	(cd gone && histql "CREATE MATERIALIZED VIEW entries AS SELECT arg1 AS words
@@ -116,6 +138,8 @@ check 'format 1: a view that compiles to other commands is refused' other_comman
 check 'format 1: a test of markers is in doubt' old_view_says frames '' '*has no newline*'
 check 'format 1: so is a join on names, on some kernels' \
 	old_view_says renames text_keys_end=no '*misses pairs*'
+check 'format 1: a filter that was changed is a loss' changed_filter_is_a_loss
+check 'format 1: a negative latency that wins is a loss' negative_latency_is_a_loss
 check 'reading needs neither the probed program nor the directory' needs_no_program
 check 'a view whose plan is cut off can be dropped' damaged_view_goes "SELECT count(*) $seeks" "\$d"
 check 'so can one whose commands are damaged' damaged_view_goes \
