@@ -48,16 +48,16 @@ text_keys() {
 	gives '' 200 "$pairs" -- wordy rename || return
 	wanted=200
 	! lacks text_keys_end || wanted=0
-	gives text_keys_end=yes $wanted "$pairs" -- wordy rename &&
+	gives text_keys_end=yes "$wanted" "$pairs" -- wordy rename &&
 		gives text_keys_end=no 200 --engine kernel "$pairs" -- wordy rename &&
 		refuses text_keys_end=no text_keys_end "$pairs AND a.oldcomm = b.comm"
 }
 
 unreadable_strings() {
 	neither=string_witnesses=no,unreadable_fails_filters=no
-	gives $neither '0,1 1,2' "$names" -- wordy open &&
-		refuses $neither string_witnesses "$names" &&
-		gives $neither 1 --engine kernel "SELECT count(*) FROM sys_enter_openat
+	gives "$neither" '0,1 1,2' "$names" -- wordy open &&
+		refuses "$neither" string_witnesses "$names" &&
+		gives "$neither" 1 --engine kernel "SELECT count(*) FROM sys_enter_openat
 			WHERE dfd = 777 AND filename = 'x'" -- wordy open || return
 	given string_witnesses=no "EXPLAIN $names" >/dev/null
 	wanted='0,1 1,2'

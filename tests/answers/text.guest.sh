@@ -34,7 +34,9 @@ answer 'distinct char arrays' 201,400 --size 256 \
 	"SELECT count(DISTINCT newcomm), count(*) FROM task_rename WHERE newcomm != 'wordy'
 	AND common_pid = \$target" -- wordy rename
 if [ "$HISTQL_KERNEL" != 5.10 ]; then
-	answer 'an unreadable name is NULL' '1,,2 0,x,1' \
+	names='1,,2 0,x,1'
+	[ "$HISTQL_KERNEL" != armhf ] || names=1,,3 # its event probes cut the pointer to one byte
+	answer 'an unreadable name is NULL' "$names" \
 		'SELECT filename IS NULL, filename, count(*) FROM sys_enter_openat WHERE dfd = 777
 		GROUP BY filename' -- wordy open
 	answer 'markers with and without a newline' 4,1,7,2 "$markers" -- wordy mark

@@ -18,10 +18,9 @@ long told(const char *text);
 
 __attribute__((noinline)) long told(const char *text)
 {
-	static const char *volatile last;
+	static volatile long total;
 
-	last = text;
-	return last != NULL;
+	return total += text != NULL;
 }
 
 /* The child has the name that this task had. */
