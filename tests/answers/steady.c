@@ -4,7 +4,10 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-enum { CLOSED = 777, ROUNDS = 100 };
+enum {
+	CLOSED = 777,
+	ROUNDS = 100
+};
 
 long probed(long n);
 
