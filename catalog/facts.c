@@ -237,6 +237,14 @@ static const struct fact_info table[FACTS] = {
 		.purpose = "deep stacks in the kernel",
 		.remedy = "Use --engine user for whole stacks.",
 	},
+	[FACT_WHOLE_STACK_RECORDS] = {
+		.name = "whole_stack_records",
+		.method = FOUND_BY_EXPERIMENT,
+		.in_release_0_1 = TRUTH_YES,
+		.title = "whole recorded stacks",
+		.purpose = "stacks in the user engine with no event probe",
+		.remedy = "None is needed where there are event probes.",
+	},
 	[FACT_COMM_MEANS_TASK] = {
 		.name = "comm_means_task",
 		.method = HOLDS_NOWHERE,

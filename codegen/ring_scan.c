@@ -62,6 +62,16 @@ static bool reads(const struct recorder *recorder, const struct event *event, en
 	return false;
 }
 
+/* Where the kernel skips too many frames, an event probe gives it some of its own to skip. */
+static bool takes_stack_on_probe(const struct recorder *recorder, const struct event *event)
+{
+	const struct facts *facts = &recorder->builder->catalog->facts;
+
+	return reads(recorder, event, READ_STACK) && event_takes_probe(event) &&
+	       (event->class == EVENT_TRACEPOINT || event->class == EVENT_SYSCALL) &&
+	       !fact_holds(facts, FACT_WHOLE_STACK_RECORDS) && fact_holds(facts, FACT_EVENT_PROBES);
+}
+
 static bool needs_event_probe(const struct recorder *recorder, const struct event *event)
 {
 	return !event_is_probe(event) &&
@@ -174,7 +184,8 @@ static void bind_column(struct builder *builder, struct ring_scan *ring_scan,
 static void record_event(struct recorder *recorder, const struct event *event)
 {
 	struct builder *builder = recorder->builder;
-	bool supplemented = needs_event_probe(recorder, event);
+	bool stack_on_probe = takes_stack_on_probe(recorder, event);
+	bool supplemented = stack_on_probe || needs_event_probe(recorder, event);
 	const struct filter *filter = event_filter(recorder, event, supplemented);
 	struct probe_use *probe =
 		supplemented || event_is_probe(event) ? builder_probe(builder, event) : NULL;
@@ -204,7 +215,10 @@ static void record_event(struct recorder *recorder, const struct event *event)
 		builder_enable(builder, INSTANCE_MAIN, probe->event.system, probe->event.name,
 			       NULL);
 	}
-	if (common.wants_stack)
+	if (stack_on_probe)
+		builder_plain_trigger(builder, INSTANCE_MAIN, probe->event.system,
+				      probe->event.name, "stacktrace", NULL);
+	else if (common.wants_stack)
 		builder_plain_trigger(builder, INSTANCE_MAIN, common.system, common.event,
 				      "stacktrace", filter);
 	builder_enable(builder, INSTANCE_MAIN, common.system, common.event, filter);

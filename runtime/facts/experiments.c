@@ -291,6 +291,12 @@ static bool stacks_are_recorded(struct experiment *experiment)
 	return was_traced(experiment, "<stack trace> => ");
 }
 
+/* The kernel skips a fixed number of frames as its own, and some architectures have fewer. */
+static bool recorded_stacks_are_whole(struct experiment *experiment)
+{
+	return stacks_are_recorded(experiment) && was_traced(experiment, " => do_wait ");
+}
+
 /* The second event takes a snapshot that holds the first. */
 static bool snapshots_keep_events(struct experiment *experiment)
 {
@@ -342,6 +348,7 @@ static bool (*const experiments[FACTS])(struct experiment *) = {
 	[FACT_STRING_WITNESSES] = witnesses_show_failures,
 	[FACT_UNREADABLE_FAILS_FILTERS] = unreadable_text_fails_filters,
 	[FACT_MARKER_GLOBS] = markers_match_globs,
+	[FACT_WHOLE_STACK_RECORDS] = recorded_stacks_are_whole,
 	[FACT_DEEP_STACK_KEYS] = stack_keys_are_deep,
 	[FACT_COMPAT_DISPATCHER] = compat_dispatcher_fires,
 	[FACT_SYSCALL_TRACE_HOOKS] = syscall_trace_hooks_fire,
