@@ -1,7 +1,6 @@
 #include "runtime/facts/compat.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -9,24 +8,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/descriptor.h"
 #include "catalog/compat.h"
-
-static bool is_switched_off(const char *path)
-{
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	char state = '1';
-	bool is_off = fd >= 0 && read(fd, &state, 1) == 1 && state == '0';
-
-	file_close(&fd);
-	return is_off;
-}
+#include "runtime/tracefs/switches.h"
 
 bool compat_fact_is_moot(enum fact fact)
 {
 	return (int)fact >= FIRST_COMPAT_FACT && (int)fact <= LAST_COMPAT_FACT &&
-	       (is_switched_off("/proc/sys/kernel/ftrace_enabled") ||
-		is_switched_off("/sys/kernel/debug/kprobes/enabled"));
+	       (switch_is_on(FTRACE_SWITCH) == TRUTH_NO ||
+		switch_is_on(KPROBES_SWITCH) == TRUTH_NO);
 }
 
 #if defined(__x86_64__) && defined(__LP64__)

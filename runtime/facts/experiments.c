@@ -7,6 +7,7 @@
 
 #include "runtime/facts/compat.h"
 #include "runtime/facts/text_experiments.h"
+#include "runtime/tracefs/switches.h"
 
 static const struct operand pid = { .kind = OPERAND_FIELD, .name = "pid" };
 
@@ -218,10 +219,14 @@ static bool syscalls_fire_events(struct experiment *experiment)
 	return was_traced(experiment, " sys_close("); /* of the file that enabled it */
 }
 
+/* A kprobe that is set while ftrace is off can break ftrace until the next boot. */
 static bool kprobes_fire(struct experiment *experiment)
 {
-	const char *name = add_probe(experiment, EVENT_KPROBE, "vfs_read", NULL);
+	const char *name;
 
+	if (switch_is_on(FTRACE_SWITCH) == TRUTH_NO)
+		return false;
+	name = add_probe(experiment, EVENT_KPROBE, "vfs_read", NULL);
 	experiment_read(experiment, "tracing_on");
 	return was_traced(experiment, name);
 }
@@ -230,9 +235,13 @@ static bool kprobes_find_arguments(struct experiment *experiment)
 {
 	static const struct fetch fetch = { .origin = FETCH_ARGUMENT, .operand = 1 };
 	static const struct field field = { .name = "first", .size = 4, .fetches = &fetch };
+	const char *name;
 
-	add_probe(experiment, EVENT_KPROBE, "vfs_read", &field);
+	experiment_needs(experiment, switch_is_on(FTRACE_SWITCH) != TRUTH_NO);
+	name = add_probe(experiment, EVENT_KPROBE, "vfs_read", &field);
 	experiment_read(experiment, "tracing_on");
+	/* Kprobes may be switched off for now, and a no would be kept. */
+	experiment_needs(experiment, was_traced(experiment, name));
 	return was_traced(experiment, " first=");
 }
 
@@ -308,6 +317,8 @@ static bool snapshots_keep_events(struct experiment *experiment)
 
 static bool functions_are_traced(struct experiment *experiment)
 {
+	if (switch_is_on(FTRACE_SWITCH) == TRUTH_NO)
+		return false;
 	experiment_set(experiment, "set_ftrace_filter", "vfs_read", NULL);
 	experiment_set(experiment, "set_ftrace_pid",
 		       arena_printf(&experiment->arena, "%" PRIu64, experiment->pid), NULL);
