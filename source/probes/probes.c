@@ -14,6 +14,8 @@ struct target {
 	struct sites sites;
 	struct prototype *prototypes; /* for each site */
 	const struct probe *entry, *exit;
+	bool kernel_finds_arguments; /* of `entry`. Most find their own functions', and none a
+					program's */
 };
 
 /* A probe while its columns are being added. */
@@ -44,13 +46,6 @@ static const struct convention {
 	{ "s390x", { "r2", "r3", "r4", "r5", "r6" }, 20 },
 };
 
-/* Most kernels find the arguments of their own functions, and none those of a program's. */
-static bool kernel_finds_arguments(const struct draft *draft)
-{
-	return !draft->target->file &&
-	       fact_holds(&draft->machine->catalog.facts, FACT_KPROBE_ARGUMENTS);
-}
-
 static const struct convention *convention_of(const struct draft *draft)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(conventions); i++)
@@ -65,7 +60,7 @@ static struct fetch argument_fetch(const struct draft *draft, size_t index)
 	const struct convention *convention = convention_of(draft);
 	struct fetch on_stack = { .origin = FETCH_STACK };
 
-	if (kernel_finds_arguments(draft))
+	if (draft->target->kernel_finds_arguments)
 		return (struct fetch){ .origin = FETCH_ARGUMENT, .operand = index + 1 };
 	if (convention->registers[index])
 		return (struct fetch){ .origin = FETCH_REGISTER,
@@ -173,7 +168,7 @@ static void add_arguments(const struct draft *draft)
 	bool names_all = prototypes->declaration;
 	size_t most = 0;
 
-	if (!kernel_finds_arguments(draft) && !convention_of(draft))
+	if (!draft->target->kernel_finds_arguments && !convention_of(draft))
 		return;
 	LIST_EACH(parameter, prototypes->parameters)
 		names_all &=
@@ -328,6 +323,12 @@ static const struct probe *probe_of(struct machine *machine, const struct probe_
 			diag->notes,
 			"a schema holds no programs: the offsets are those of this machine's "
 			"copy, and must be used on an identical file");
+	/* A stored view is compiled with other facts. */
+	if (!request->file && target->kernel_finds_arguments !=
+				      fact_holds(&machine->catalog.facts, FACT_KPROBE_ARGUMENTS)) {
+		target->kernel_finds_arguments = !target->kernel_finds_arguments;
+		target->entry = NULL;
+	}
 	probe = is_return(request->class) ? &target->exit : &target->entry;
 	if (!*probe)
 		*probe = new_probe(machine, target, request->class);
