@@ -48,10 +48,18 @@ bool view_statement_drop(struct histql *session)
 	return view && view_drop(session->tracefs, view, &session->diag);
 }
 
+/* Not while preparing: the notes of that are dropped if the script's check has given them. */
+static void check_aggregate_views(struct histql *session)
+{
+	LIST_EACH(view, session->statement->run_options.aggregate_views)
+		view_check_assumptions(session, view->stored);
+}
+
 bool view_find_row_views(struct histql *session)
 {
 	struct histql_statement *statement = session->statement;
 
+	check_aggregate_views(session);
 	return view_add_inputs(&statement->translator, statement->plan->query->root,
 			       &statement->run_options.row_views);
 }
@@ -71,7 +79,6 @@ static bool add_aggregate_views(struct histql_statement *statement, const struct
 	plan = NEW(&statement->arena, struct read_plan);
 	if (!view || !view_load_plan(&statement->translator, view, plan))
 		return false;
-	view_check_assumptions(statement->session, view);
 	LIST_PUSH(&statement->arena, statement->run_options.aggregate_views,
 		  (struct scanned_view){ node->view, view, plan });
 	return true;
@@ -114,6 +121,7 @@ bool view_push_stored_rows(struct histql *session)
 {
 	struct executor *executor = session->statement->executor;
 
+	check_aggregate_views(session);
 	for (size_t i = 0; i < executor_inlet_count(executor); i++) {
 		struct inlet *inlet = executor_inlet(executor, i);
 

@@ -20,7 +20,7 @@ while_off() {
 	"${@:2}"
 	result=$?
 	echo 1 >"$1"
-	return $result
+	return "$result"
 }
 
 is_refused() {
@@ -34,6 +34,7 @@ all_are_refused() {
 }
 
 without_debugfs() {
+	# shellcheck disable=SC2016
 	unshare -m sh -c 'umount /sys/kernel/debug && histql -F csv "$0" -- true' "$lseeks" >out 2>err
 	outcome $?
 	expect "$@"

@@ -51,8 +51,8 @@ change_is_a_loss() {
 
 change_formula() {
 	local file=events/syscalls/sys_enter_lseek/trigger old
-	old=$(sed -n 's/common_cpucommon_cpu/common_cpu/g; s/ \[active\]//p' $file)
-	echo "!$old" >>$file && echo "${old/offset+5/offset+6}" >>$file
+	old=$(sed -n 's/common_cpucommon_cpu/common_cpu/g; s/ \[active\]//p' "$file")
+	echo "!$old" >>"$file" && echo "${old/offset+5/offset+6}" >>"$file"
 }
 
 hide_tasks() {
