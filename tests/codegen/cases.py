@@ -22,7 +22,8 @@ FINDINGS = ["text_keys_end=yes", "string_witnesses=yes", "marker_globs=yes",
 
 def brief(command):
     """`FILE: TEXT`, with the run's prefix as P and the defaults left out."""
-    text, file = re.findall(r"^(?:echo|printf '%s\\n'|env printf '%b\\n') '(.*)' >> (\S+)$", command)[0]
+    append = r"^(?:echo|printf '%s\\n'|env printf '%b\\n') '(.*)' >> (\S+)$"
+    text, file = re.findall(append, command)[0]
     file = re.sub(r"^instances/|events/|/trigger$", "", file)
     line = f"{file}: " + text.replace("'\\''", "'").replace(":size=16384", "")
     return re.sub(r"histql_[0-9a-z]+", "P", line)

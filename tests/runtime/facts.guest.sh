@@ -89,10 +89,10 @@ interrupted() {
 # Root's group may read the formats, but neither make an instance nor read the cache.
 explains_without_root() {
 	local mode
-	mode=$(stat -c %a $tracefs)
-	chmod 755 . $tracefs
+	mode=$(stat -c %a "$tracefs")
+	chmod 755 . "$tracefs"
 	setpriv --reuid 65534 ./histql "EXPLAIN $count" >plan
-	chmod "$mode" $tracefs
+	chmod "$mode" "$tracefs"
 	grep hist:keys plan && grep 4194303 plan
 }
 

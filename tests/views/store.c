@@ -77,11 +77,11 @@ static const char *read_back(const char *file, struct read_plan *plan)
 
 static void check_survives(const struct expr *expr, const char *name)
 {
-	struct read_plan plan;
+	struct read_plan plan = { 0 };
 	const char *error = read_back(file_of(expr), &plan);
 
-	if (!tap_ok(!*error && expr_equal(expr, plan.root->projections.items[0]), "%s survives",
-		    name))
+	if (!tap_ok(!*error && plan.root && expr_equal(expr, plan.root->projections.items[0]),
+		    "%s survives", name))
 		tap_note("error", error);
 }
 
