@@ -11,6 +11,11 @@ enum {
 	TEXT_KEY_BYTES = 255
 };
 
+/* A task's name, with its terminator. */
+enum {
+	TASK_NAME_BYTES = 16
+};
+
 enum type {
 	TYPE_NULL,
 	TYPE_SIGNED,

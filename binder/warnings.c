@@ -5,7 +5,7 @@
 #include "planner/scalar.h"
 
 enum {
-	TASK_NAME_BYTES = 15,
+	LONGEST_TASK_NAME = TASK_NAME_BYTES - 1,
 	/* No clock has been up for this many seconds, and no event is this few ns after boot. */
 	MOST_SECONDS = 2000000000,
 };
@@ -38,7 +38,7 @@ static bool is_task_name(const struct scan_column *column)
 
 	return column->reading == READ_COMM ||
 	       (length >= suffix && !strcmp(field->name + length - suffix, "comm") &&
-		(field->layout != LAYOUT_CHARS || field->size == TASK_NAME_BYTES + 1));
+		(field->layout != LAYOUT_CHARS || field->size == LONGEST_TASK_NAME + 1));
 }
 
 /* `needed` is the length of the shortest text that would pass. */
@@ -48,13 +48,13 @@ static void check_length(struct binder *b, const struct bound_expr *subject, siz
 
 	if (!column || column->type != TYPE_TEXT)
 		return;
-	if (is_task_name(column) && needed > TASK_NAME_BYTES)
+	if (is_task_name(column) && needed > LONGEST_TASK_NAME)
 		warn(b, &b->warned_of_length,
 		     arena_printf(b->arena,
 				  "warning: the kernel cuts a task's name at %d bytes, so %s never "
 				  "matches a text of %zu; use its first %d",
-				  TASK_NAME_BYTES, column->field ? column->field->name : "comm",
-				  needed, TASK_NAME_BYTES));
+				  LONGEST_TASK_NAME, column->field ? column->field->name : "comm",
+				  needed, LONGEST_TASK_NAME));
 	else if (column->reading == READ_FIELD && column->field->layout == LAYOUT_CHARS &&
 		 needed > column->field->size)
 		warn(b, &b->warned_of_length,

@@ -75,6 +75,18 @@ static const struct fact_info table[FACTS] = {
 		.purpose = "file names, and comm in the kernel",
 		.remedy = "Use Linux 5.15 or later, built with CONFIG_PROBE_EVENTS.",
 	},
+	[FACT_EVENT_PROBE_POINTERS] = {
+		.name = "event_probe_pointers",
+		.method = FOUND_BY_EXPERIMENT,
+		/* No other form gives a file name, and schemas of release 0.1.0 have no findings. */
+		.safe_value = true,
+		.in_release_0_1 = TRUTH_YES,
+		.lacked = "event probes that fetch a whole char pointer (event_probe_pointers)",
+		.without = "it reads no string behind an event's pointer, such as a file name",
+		.title = "char pointers in event probes",
+		.purpose = "file names of system calls",
+		.remedy = "Update the kernel, or read the name with a kprobe and user_str().",
+	},
 	[FACT_WIDE_FIELDS] = {
 		.name = "wide_fields",
 		WIDTH,
@@ -199,11 +211,11 @@ static const struct fact_info table[FACTS] = {
 		.purpose = "joins on two char arrays in the kernel",
 		.remedy = "Leave such joins to --engine auto.",
 	},
-	[FACT_STRING_WITNESSES] = {
-		.name = "string_witnesses",
+	[FACT_STRING_SENTINELS] = {
+		.name = "string_sentinels",
 		.method = FOUND_BY_EXPERIMENT,
 		.in_release_0_1 = TRUTH_NO,
-		.title = "witnesses of unreadable strings",
+		.title = "sentinels of unreadable strings",
 		.purpose = "one of two ways to tell NULL from empty text in the kernel",
 		.remedy = "The other way is enough.",
 	},
@@ -212,7 +224,7 @@ static const struct fact_info table[FACTS] = {
 		.method = FOUND_BY_EXPERIMENT,
 		.in_release_0_1 = TRUTH_YES,
 		.lacked = "a way to tell an unreadable string from an empty one "
-			  "(string_witnesses or unreadable_fails_filters)",
+			  "(string_sentinels or unreadable_fails_filters)",
 		.without = "it takes a string that could not be read for an empty one",
 		.title = "filters that reject unreadable strings",
 		.purpose = "one of two ways to tell NULL from empty text in the kernel",

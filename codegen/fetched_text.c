@@ -3,14 +3,14 @@
  *
  * A probe stores its strings one after another. One that it cannot read takes no room, and filters
  * and keys may take it for empty. If it fails earlier, at a pointer that leads to the string, the
- * field is left covering all the strings that follow. A witness is made to fail in that way:
+ * field is left covering all the strings that follow. A sentinel is made to fail in that way:
  *
  *     SELECT filename, count(*) FROM sys_enter_openat GROUP BY 1
  *
- *     define    e:P/P_fetch1 syscalls.sys_enter_openat witness_2=+0(+u0(\-1)):string
+ *     define    e:P/P_fetch1 syscalls.sys_enter_openat sentinel_2=+0(+u0(\-1)):string
  *               filename_1=+0($filename):ustring filler_3=\"P?":string
- *     P_fetch1  hist:keys=filename_1 if witness_2 != "P?"
- *     P_fetch1  hist:keys=common_cpu if witness_2 == "P?"
+ *     P_fetch1  hist:keys=filename_1 if sentinel_2 != "P?"
+ *     P_fetch1  hist:keys=common_cpu if sentinel_2 == "P?"
  *
  * So it shows the file's name, or the filler if that is missing.
  */
@@ -26,11 +26,11 @@ bool probe_has_constants(const struct probe_use *probe)
 	return probe->event.class != EVENT_UPROBE && probe->event.class != EVENT_URETPROBE;
 }
 
-bool text_can_be_witnessed(struct builder *builder, const struct probe_use *probe,
-			   const struct field *field)
+bool text_takes_sentinel(struct builder *builder, const struct probe_use *probe,
+			 const struct field *field)
 {
 	return (probe_has_constants(probe) || !text_is_indirect(field)) &&
-	       fact_holds(&builder->catalog->facts, FACT_STRING_WITNESSES);
+	       fact_holds(&builder->catalog->facts, FACT_STRING_SENTINELS);
 }
 
 const char *text_filler(struct builder *builder)
@@ -65,11 +65,11 @@ static const struct field *insert_text(struct builder *builder, struct probe_use
 	return field;
 }
 
-const struct field *probe_witness(struct builder *builder, struct probe_use *probe,
-				  const struct field *field)
+const struct field *probe_sentinel(struct builder *builder, struct probe_use *probe,
+				   const struct field *field)
 {
 	struct fetch filler = { .origin = FETCH_TASK_NAME };
-	const struct field *witness;
+	const struct field *sentinel;
 	size_t at = 0;
 
 	while (probe->event.fields.items[at] != field)
@@ -78,10 +78,10 @@ const struct field *probe_witness(struct builder *builder, struct probe_use *pro
 		return probe->event.fields.items[at - 1];
 	if (probe_has_constants(probe))
 		filler = (struct fetch){ .origin = FETCH_TEXT, .name = text_filler(builder) };
-	witness = insert_text(builder, probe, at, "witness",
-			      (struct fetch){ .origin = FETCH_FAILURE, .depth = 1 });
+	sentinel = insert_text(builder, probe, at, "sentinel",
+			       (struct fetch){ .origin = FETCH_FAILURE, .depth = 1 });
 	insert_text(builder, probe, at + 2, "filler", filler);
-	return witness;
+	return sentinel;
 }
 
 /*

@@ -88,6 +88,12 @@ static struct fetch fetch_of(const struct leaf *leaf, size_t site)
 	return fetch;
 }
 
+static bool is_char_pointer(const struct field *field)
+{
+	return field->layout == LAYOUT_INTEGER && field->declared &&
+	       strstr(field->declared, "char") && strchr(field->declared, '*');
+}
+
 const struct field *probe_field(struct builder *builder, struct probe_use *probe,
 				const struct leaf *leaf)
 {
@@ -106,6 +112,8 @@ const struct field *probe_field(struct builder *builder, struct probe_use *probe
 		*field = *leaf->field;
 	if (probe->event.class == EVENT_EPROBE && field->size > sizeof(uint32_t))
 		builder_require(builder, FACT_WIDE_EVENT_PROBES);
+	if (probe->event.class == EVENT_EPROBE && leaf->field && is_char_pointer(leaf->field))
+		builder_require(builder, FACT_EVENT_PROBE_POINTERS);
 	field->name = builder_name(builder, leaf->field ? leaf->field->name : "comm");
 	field->declared = "";
 	for (size_t site = 0; site < probe->event.sites.count; site++)

@@ -82,7 +82,7 @@ void audit_skipped_triggers(struct builder *builder, struct event_triggers *trig
 	LIST_PUSH(builder->arena, builder->audits, audit);
 }
 
-/* A uprobe's witness shows the task's name if the string is missing, and that can be empty too. */
+/* A uprobe's sentinel shows the task's name if the string is missing, and that can be empty too. */
 static void audit_nameless_tasks(struct builder *builder, struct event_triggers *triggers,
 				 const struct kpred *when, const struct kexpr *text)
 {
@@ -107,20 +107,20 @@ void audit_unreadable_text(struct builder *builder, struct event_triggers *trigg
 		const struct kpred *when, *readable;
 		struct hist_trigger *counter;
 		const struct kexpr *text;
-		bool is_witnessed;
+		bool has_sentinel;
 
 		if (leaf->table != triggers->table || !leaf_is_fetched(leaf))
 			continue;
 		text = kexpr_leaf(arena, leaf, lowering->cpus);
 		when = kpred_relaxed(arena, triggers->condition, triggers->table, false);
-		is_witnessed = text_can_be_witnessed(builder, triggers->probe.use,
-						     triggers_field(triggers, text));
+		has_sentinel = text_takes_sentinel(builder, triggers->probe.use,
+						   triggers_field(triggers, text));
 		/* The count is only for a note, so no query is refused for it. */
-		readable = is_witnessed ? kpred_text(arena, KPRED_READABLE, text, NULL)
+		readable = has_sentinel ? kpred_text(arena, KPRED_READABLE, text, NULL)
 					: kpred_text(arena, KPRED_MATCHES, text, "*");
 		counter = add_counter(triggers, kpred_and(arena, when, kpred_not(arena, readable)));
 		counter->table.counts_unreadable = true;
-		if (is_witnessed && !probe_has_constants(triggers->probe.use))
+		if (has_sentinel && !probe_has_constants(triggers->probe.use))
 			audit_nameless_tasks(builder, triggers, when, text);
 	}
 }

@@ -236,24 +236,24 @@ static const struct filter *readable_filter(struct event_triggers *triggers,
 	struct builder *builder = triggers->builder;
 	struct probe_use *probe = triggers->probe.use;
 	struct arena *arena = builder->arena;
-	const struct field *witness;
+	const struct field *sentinel;
 
 	/* Without a probe, this attempt is refused already. */
 	if (builder->lowering.refusal)
 		return never(arena);
-	if (!text_can_be_witnessed(builder, probe, field)) {
+	if (!text_takes_sentinel(builder, probe, field)) {
 		/* Its length is 0, and even "*" wants a final NUL. */
 		builder_require(builder, FACT_UNREADABLE_FAILS_FILTERS);
 		return text_test(arena, field, "~", "*");
 	}
-	witness = probe_witness(builder, probe, field);
+	sentinel = probe_sentinel(builder, probe, field);
 	if (probe_has_constants(probe))
-		return text_test(arena, witness, "!=", text_filler(builder));
-	/* The filler is the task's name, so the witness decides only for what looks empty. */
+		return text_test(arena, sentinel, "!=", text_filler(builder));
+	/* The filler is the task's name, so the sentinel decides only for what looks empty. */
 	return joined(arena, FILTER_ANY,
 		      joined(arena, FILTER_ALL, text_test(arena, field, "~", "*"),
 			     text_test(arena, field, "!=", "")),
-		      text_test(arena, witness, "==", ""));
+		      text_test(arena, sentinel, "==", ""));
 }
 
 static const struct filter *field_filter(struct event_triggers *triggers, const struct kpred *kpred)

@@ -61,10 +61,9 @@ static void require(struct join_keys *keys, size_t side, const struct kpred *kpr
 		kpred_and(keys->builder->arena, keys->sides[side].condition, kpred);
 }
 
-static bool is_narrowing(const struct expr *expr, const struct expr *like)
+static bool narrows_like(const struct expr *expr, const struct expr *like)
 {
-	return expr->op == OP_CAST && expr->size && expr->size < 8 && expr->size == like->size &&
-	       expr->type == like->type && type_is_integer(expr->args.items[0]->type);
+	return is_narrowing(expr) && expr->size == like->size && expr->type == like->type;
 }
 
 /* A NULL key pairs with nothing, so such rows are hidden. */
@@ -92,7 +91,7 @@ static void lower_sides(struct join_keys *keys, struct join_key *key)
 	bool all_narrow = true, some_huge = false;
 
 	for (size_t side = 0; side < key->sides; side++)
-		all_narrow &= is_narrowing(key->exprs[side], key->exprs[0]);
+		all_narrow &= narrows_like(key->exprs[side], key->exprs[0]);
 	for (size_t side = 0; side < key->sides; side++) {
 		const struct expr *expr = key->exprs[side];
 

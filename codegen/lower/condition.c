@@ -159,12 +159,6 @@ static const struct kpred *narrowed_between(struct arena *arena, const struct ke
 			 bits_below(arena, kexpr, bits, flip, high + 1));
 }
 
-static bool is_narrowing(const struct expr *expr)
-{
-	return expr->op == OP_CAST && type_is_integer(expr->type) && expr->size && expr->size < 8 &&
-	       type_is_integer(expr->args.items[0]->type);
-}
-
 /* The rows where `expr` has a rank from `low` to `high`. */
 static const struct kpred *ranks_between(struct lowering *lowering, const struct expr *expr,
 					 uint64_t low, uint64_t high)

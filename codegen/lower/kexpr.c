@@ -17,7 +17,6 @@
 enum {
 	/* Below 2^20 on both sides, the kernel divides by a constant through a rounded inverse. */
 	INEXACT_BITS = 20,
-	TASK_NAME_BYTES = 16,
 };
 
 static void set_bounds(struct kexpr *kexpr, int64_t low, int64_t high)

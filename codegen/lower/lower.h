@@ -69,6 +69,13 @@ const struct kpred *variants_defined(struct arena *arena, struct variants varian
 /* Text that a probe fetches from memory, which can fail. */
 bool leaf_is_fetched(const struct leaf *leaf);
 
+/* A cast of an integer through fewer than eight bytes. */
+static inline bool is_narrowing(const struct expr *expr)
+{
+	return expr->op == OP_CAST && type_is_integer(expr->type) && expr->size && expr->size < 8 &&
+	       type_is_integer(expr->args.items[0]->type);
+}
+
 static inline bool variant_is_null(const struct variant *variant)
 {
 	return !variant->kexpr && variant->constant.type == TYPE_NULL;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <link.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "runtime/facts/compat.h"
@@ -122,6 +123,23 @@ static bool event_probes_fetch(struct experiment *experiment)
 	fire_wait(1);
 	return was_traced(experiment, arena_printf(&experiment->arena, " fetched=%" PRIu64 " ",
 						   experiment->pid));
+}
+
+static bool event_probes_follow_pointers(struct experiment *experiment)
+{
+	static const struct fetch fetch = {
+		.origin = FETCH_FIELD, .name = "filename", .depth = 1, .from_user = true
+	};
+	static const struct field field = { .name = "fetched",
+					    .layout = LAYOUT_DYNAMIC_TEXT,
+					    .fetches = &fetch };
+	struct path format = path_of_event(NULL, "syscalls/sys_enter_faccessat", "format");
+	char name[] = "followed"; /* on the stack, whose page is in memory */
+
+	experiment_needs(experiment, control_has(&experiment->control, &format));
+	add_probe(experiment, EVENT_EPROBE, "syscalls.sys_enter_faccessat", &field);
+	(void)syscall(SYS_faccessat, -1, name, F_OK);
+	return was_traced(experiment, " fetched=\"followed\"");
 }
 
 /* Both of its halves matter. */
@@ -343,6 +361,7 @@ static bool (*const experiments[FACTS])(struct experiment *) = {
 	[FACT_TRIGGER_ARITHMETIC] = triggers_compute,
 	[FACT_SYNTHETIC_EVENTS] = synthetic_events_carry_values,
 	[FACT_EVENT_PROBES] = event_probes_fetch,
+	[FACT_EVENT_PROBE_POINTERS] = event_probes_follow_pointers,
 	[FACT_WIDE_FIELDS] = fields_are_read_whole,
 	[FACT_WIDE_BUCKETS] = buckets_take_wide_values,
 	[FACT_WIDE_EVENT_PROBES] = event_probes_fetch_whole,
@@ -356,7 +375,7 @@ static bool (*const experiments[FACTS])(struct experiment *) = {
 	[FACT_FUNCTION_TRACER] = functions_are_traced,
 	[FACT_IMPOSSIBLE_PID] = impossible_pid_hides_events,
 	[FACT_TEXT_KEYS_END] = text_keys_end,
-	[FACT_STRING_WITNESSES] = witnesses_show_failures,
+	[FACT_STRING_SENTINELS] = sentinels_show_failures,
 	[FACT_UNREADABLE_FAILS_FILTERS] = unreadable_text_fails_filters,
 	[FACT_MARKER_GLOBS] = markers_match_globs,
 	[FACT_WHOLE_STACK_RECORDS] = recorded_stacks_are_whole,

@@ -101,11 +101,11 @@ bool markers_match_globs(struct experiment *experiment)
 	return experiment_hist_has(experiment, "ftrace/print", "Hits: 1 ");
 }
 
-bool witnesses_show_failures(struct experiment *experiment)
+bool sentinels_show_failures(struct experiment *experiment)
 {
-	const struct fetch witness = { .origin = FETCH_FAILURE, .depth = 1 };
-	const struct fetch fetches[] = { witness, unreadable,	     constant_text(FILLER),
-					 witness, constant_text(""), constant_text(FILLER) };
+	const struct fetch sentinel = { .origin = FETCH_FAILURE, .depth = 1 };
+	const struct fetch fetches[] = { sentinel, unreadable,	      constant_text(FILLER),
+					 sentinel, constant_text(""), constant_text(FILLER) };
 	const char *probe = define_strings(experiment, fetches, ARRAY_SIZE(fetches));
 	struct filter failed = text_test("s0", "==", FILLER), empty = text_test("s3", "==", "");
 	struct filter both = { .kind = FILTER_ALL };

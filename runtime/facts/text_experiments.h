@@ -6,7 +6,7 @@
 
 bool text_keys_end(struct experiment *experiment);
 bool markers_match_globs(struct experiment *experiment);
-bool witnesses_show_failures(struct experiment *experiment);
+bool sentinels_show_failures(struct experiment *experiment);
 bool unreadable_text_fails_filters(struct experiment *experiment);
 bool stack_keys_are_deep(struct experiment *experiment);
 

@@ -6,10 +6,6 @@
 
 #include "runtime/tracefs/control.h"
 
-enum {
-	TASK_NAME_BYTES = 16
-};
-
 /* The executor knows it as a scope. */
 struct scope;
 

@@ -54,15 +54,15 @@ text_keys() {
 }
 
 unreadable_strings() {
-	neither=string_witnesses=no,unreadable_fails_filters=no
+	neither=string_sentinels=no,unreadable_fails_filters=no
 	gives "$neither" '0,1 1,2' "$names" -- wordy open &&
-		refuses "$neither" string_witnesses "$names" &&
+		refuses "$neither" string_sentinels "$names" &&
 		gives "$neither" 1 --engine kernel "SELECT count(*) FROM sys_enter_openat
 			WHERE dfd = 777 AND filename = 'x'" -- wordy open || return
-	given string_witnesses=no "EXPLAIN $names" >/dev/null
+	given string_sentinels=no "EXPLAIN $names" >/dev/null
 	wanted='0,1 1,2'
 	! lacks unreadable_fails_filters || wanted=0,3
-	gives string_witnesses=no,unreadable_fails_filters=yes "$wanted" "$names" -- wordy open
+	gives string_sentinels=no,unreadable_fails_filters=yes "$wanted" "$names" -- wordy open
 }
 
 innermost_frame() {
@@ -96,7 +96,7 @@ tap_case markers_end_in_newline gives markers_end_in_newline=yes,marker_globs=ye
 	"$frames" -- wordy mark
 tap_case marker_globs refuses marker_globs=no marker_globs "$frames OR buf LIKE 'f_'"
 tap_case text_keys_end text_keys
-tap_case 'string_witnesses and unreadable_fails_filters' unreadable_strings
+tap_case 'string_sentinels and unreadable_fails_filters' unreadable_strings
 tap_case whole_stack_keys innermost_frame
 tap_case deep_stack_keys deep_stacks
 tap_case 'a script writes a filter with a newline' script_tests_newlines

@@ -16,6 +16,15 @@ globs_match() {
 			HISTQL_FACTS=marker_globs=yes outcome_is 0,0,0 "$globs" -- wordy mark; }
 }
 
+# A kernel whose event probes cut the pointer must say so.
+names_are_read() {
+	set -- "$@" 'SELECT filename IS NULL, filename, count(*) FROM sys_enter_openat WHERE dfd = 777
+		GROUP BY filename' -- wordy open
+	outcome_is '1,,2 0,x,1' "$@" ||
+		{ [ "$got" = 'status 1' ] && grep event_probe_pointers err &&
+			HISTQL_FACTS=event_probe_pointers=yes outcome_is 1,,3 "$@"; }
+}
+
 # The stack is short enough for a table.
 stacks_agree() {
 	query='SELECT stack, count(*) FROM signal_generate WHERE sig = 12 GROUP BY 1'
@@ -34,11 +43,9 @@ answer 'distinct char arrays' 201,400 --size 256 \
 	"SELECT count(DISTINCT newcomm), count(*) FROM task_rename WHERE newcomm != 'wordy'
 	AND common_pid = \$target" -- wordy rename
 if [ "$HISTQL_KERNEL" != 5.10 ]; then
-	names='1,,2 0,x,1'
-	[ "$HISTQL_KERNEL" != armhf ] || names=1,,3 # its event probes cut the pointer to one byte
-	answer 'an unreadable name is NULL' "$names" \
-		'SELECT filename IS NULL, filename, count(*) FROM sys_enter_openat WHERE dfd = 777
-		GROUP BY filename' -- wordy open
+	for engine in $engines; do
+		tap_case "an unreadable name is NULL, engine $engine" names_are_read --engine "$engine"
+	done
 	answer 'markers with and without a newline' 4,1,7,2 "$markers" -- wordy mark
 	tap_case 'patterns on markers' globs_match
 	tap_case 'a stack has the same frames in both engines' stacks_agree

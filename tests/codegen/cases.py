@@ -16,7 +16,7 @@ ALWAYS_THE_SAME = re.compile(r"mkdir|4194303|^true >|trace_clock$|buffer_size_kb
 # These add the same lines to most joins, so only a case with the option +tasks has them.
 TASK_RULES = ["task-window", "task-exit"]
 # The schema has no findings. These are its kernel's, unless a case has the option FACT=yes or no.
-FINDINGS = ["text_keys_end=yes", "string_witnesses=yes", "marker_globs=yes",
+FINDINGS = ["text_keys_end=yes", "string_sentinels=yes", "marker_globs=yes",
             "whole_stack_records=yes"]
 
 
