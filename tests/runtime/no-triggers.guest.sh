@@ -1,7 +1,7 @@
 #!/bin/bash
 # A kernel without hist triggers, event probes or pid filters above pid_max runs queries in the process.
 # timeout: 240
-# kernels: 5.10
+# only on: 5.10
 # shellcheck source=tests/runtime/common.sh
 . "$HISTQL_SOURCE/tests/runtime/common.sh"
 
