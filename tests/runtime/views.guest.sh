@@ -61,10 +61,20 @@ rows_become_an_event() {
 	expect 0 '1 2' && histql "$drop"
 }
 
+recorders_are_ready() {
+	(($(find /proc/[0-9]*/fd -lname '*/recorder/per_cpu/*/trace_pipe_raw' 2>/dev/null | wc -l) >= $(nproc)))
+}
+
+# trace-cmd records nothing if its command ends before its readers have begun.
+seek_when_recorded() {
+	await recorders_are_ready && sleep 0.5 && work seek 3
+}
+
 # trace-cmd resets the tracing state that it finds, so it gets an instance of its own.
 trace_cmd_records_rows() {
+	export -f await recorders_are_ready seek_when_recorded
 	histql "CREATE MATERIALIZED VIEW seeks AS SELECT CAST(offset AS u64) AS at $seeks" &&
-		trace-cmd record -o rows.dat -B recorder -e synthetic:seeks work seek 3 &&
+		trace-cmd record -o rows.dat -B recorder -e synthetic:seeks bash -c seek_when_recorded &&
 		histql "$drop" || return
 	run -i rows.dat 'SELECT at FROM seeks'
 	expect 0 '1 2 3'

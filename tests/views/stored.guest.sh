@@ -141,7 +141,7 @@ check 'format 1: so is a join on names, on some kernels' \
 check 'format 1: a filter that was changed is a loss' changed_filter_is_a_loss
 check 'format 1: a negative latency that wins is a loss' negative_latency_is_a_loss
 check 'format 1: and a 64-bit maximum, on a 32-bit kernel' \
-	old_view_says exact_wide wide_fields=no 3 '*cut negative and 64-bit values*'
+	old_view_says exact_wide wide_fields=no '*cut negative and 64-bit values*'
 check 'reading needs neither the probed program nor the directory' needs_no_program
 check 'a view whose plan is cut off can be dropped' damaged_view_goes "SELECT count(*) $seeks" "\$d"
 check 'so can one whose commands are damaged' damaged_view_goes \
