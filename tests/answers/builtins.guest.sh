@@ -25,6 +25,8 @@ vda="FROM block_io WHERE dev = $(awk -F: '{ print $1 * 1048576 + $2 }' /sys/bloc
 for engine in $engines; do
 	tap_case "wakeups has each sleep, engine $engine" counts_each_sleep "$engine"
 
+	# A 32-bit kernel's triggers cannot read a sector, and widths.guest.sh tests that refusal.
+	[ "$HISTQL_KERNEL:$engine" != armhf:kernel ] || engine=auto
 	disk_counts >/dev/null
 	answer_once "block_io has the discard, flushes, reads and writes, engine $engine" \
 		'1,65536,2048 20,0,0 3,12288,0 10,40960,360' --engine "$engine" \

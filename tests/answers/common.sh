@@ -12,9 +12,9 @@ engines='kernel user'
 [ -e /sys/kernel/tracing/events/sched/sched_switch/hist ] || engines=auto
 
 # outcome ARGUMENT...: prints histql's CSV rows on one line, and its status unless that is 0.
-# Its messages go to the file err.
+# Its messages go to the file err. Small tables are much quicker to make in the emulator.
 outcome() {
-	histql -F csv "$@" >out 2>err || echo "status $?" >>out
+	histql -F csv --size 1024 "$@" >out 2>err || echo "status $?" >>out
 	awk 'NR > 1 || /^status / { printf "%s%s", space, $0; space = " " }' out
 }
 
