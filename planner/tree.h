@@ -55,7 +55,7 @@ struct pair {
 	bool replacing_loses;	  /* each start has an end of its own, so a replaced one is lost */
 	enum loss_cause replaced_cause;
 	bool names_calls;    /* the view syscalls, whose number is read; see compat_calls.c */
-	bool keys_hold_cpus; /* some keys are an idle task's CPU; see binder/idle.c */
+	bool keys_hold_cpus; /* some keys are an idle task's CPU; see binder/from/idle.c */
 };
 
 /* Whether key number `index` of two sides that must be equal is a task id. */

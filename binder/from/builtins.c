@@ -1,4 +1,4 @@
-/* binder/builtins.c - the built-in views, and their forms for sources that lack an event. */
+/* binder/from/builtins.c - the built-in views, and their forms for sources that lack an event. */
 #include <string.h>
 
 #include "binder/binder.h"

@@ -1,4 +1,4 @@
-/* binder/events.c - an event as a table. */
+/* binder/from/events.c - an event as a table. */
 #include <string.h>
 
 #include "binder/binder.h"

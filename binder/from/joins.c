@@ -1,4 +1,4 @@
-/* binder/joins.c - FROM: who pairs with whom. */
+/* binder/from/joins.c - FROM: who pairs with whom. */
 #include "binder/binder.h"
 
 /* An ON clause, split between the waiting starts and the table after them. */

@@ -1,4 +1,4 @@
-/* binder/views.c - what the name of a table means: a WITH name, a view or an event. */
+/* binder/from/views.c - what the name of a table means: a WITH name, a view or an event. */
 #include <string.h>
 #include <strings.h>
 

@@ -1,5 +1,5 @@
 /*
- * binder/idle.c - task ids as keys, where each CPU's idle task is a task of its own.
+ * binder/from/idle.c - task ids as keys, where each CPU's idle task is a task of its own.
  *
  * A pair tells idle tasks apart by the CPU of each row's last event. Where a key comes from an
  * earlier event, which may have happened elsewhere, that event's CPU becomes a key in its place.

@@ -1,4 +1,4 @@
-/* binder/probes.c - functions as tables, and the pointers that a probe can follow. */
+/* binder/from/probes.c - functions as tables, and the pointers that a probe can follow. */
 #include <string.h>
 #include <strings.h>
 
