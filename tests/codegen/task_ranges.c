@@ -68,12 +68,10 @@ static bool random_machines_fit(void)
 	return true;
 }
 
-int main(void)
+static void known_machines(void)
 {
 	const struct task_room plain = { 16384, false, 16 }, grouped = { 16384, true, 16 };
 
-	if (setjmp(exhausted))
-		return 1;
 	expect("a young machine has one range", CENSUS(90, 32768, 0, 1, 2, 40, 90), plain,
 	       "0-2138");
 	expect("groups leave room for fewer new tasks", CENSUS(90, 32768, 0, 1, 2, 40, 90), grouped,
@@ -90,6 +88,13 @@ int main(void)
 	expect("a short filter keeps the ranges with most tasks",
 	       CENSUS(90000, LARGE_PID_MAX, 0, 1, 30000, 60000, 60001, 60002, 90000),
 	       (struct task_room){ 16384, false, 2 }, "0-1 60000-60002 90001-92048");
+}
+
+int main(void)
+{
+	if (setjmp(exhausted))
+		return 1;
+	known_machines();
 	tap_ok(random_machines_fit(), "on any machine, the ranges fit the table");
 	arena_free(&arena);
 	return tap_done();
