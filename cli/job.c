@@ -7,8 +7,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "cli/signals.h"
-#include "cli/spool.h"
+#include "cli/run/signals.h"
+#include "cli/run/spool.h"
 
 enum {
 	MILLISECOND = 1000000,

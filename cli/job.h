@@ -3,8 +3,8 @@
 #define CLI_JOB_H
 
 #include "base/value.h"
-#include "cli/destination.h"
-#include "cli/target.h"
+#include "cli/run/destination.h"
+#include "cli/run/target.h"
 
 struct job {
 	const struct options *options;

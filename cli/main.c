@@ -7,8 +7,8 @@
 
 #include "base/escape.h"
 #include "cli/input.h"
-#include "cli/shell.h"
-#include "cli/signals.h"
+#include "cli/run/signals.h"
+#include "cli/shell/shell.h"
 #include "cli/sqlhist.h"
 
 /* Else a trigger file could become standard output. Using such a stand-in fails, as it should. */

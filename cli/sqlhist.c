@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <getopt.h>
 
-#include "cli/destination.h"
 #include "cli/input.h"
-#include "cli/signals.h"
+#include "cli/run/destination.h"
+#include "cli/run/signals.h"
 
 static const char help[] =
 	"Usage: histql sqlhist [OPTION]... SQL...\n"

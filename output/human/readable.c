@@ -1,4 +1,4 @@
-#include "output/readable.h"
+#include "output/human/readable.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "cli/signals.h"
+#include "cli/run/signals.h"
 
 #include <errno.h>
 #include <fcntl.h>

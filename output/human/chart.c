@@ -1,9 +1,9 @@
-#include "output/chart.h"
+#include "output/human/chart.h"
 
 #include <string.h>
 
+#include "output/human/readable.h"
 #include "output/number.h"
-#include "output/readable.h"
 
 enum {
 	GAP = 2,

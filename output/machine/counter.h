@@ -1,6 +1,7 @@
-/* output/counter.h - a sum for each distinct text, in the order in which the texts first came. */
-#ifndef OUTPUT_COUNTER_H
-#define OUTPUT_COUNTER_H
+/* output/machine/counter.h - a sum for each distinct text, in the order in which the texts first
+ * came. */
+#ifndef OUTPUT_MACHINE_COUNTER_H
+#define OUTPUT_MACHINE_COUNTER_H
 
 #include <uthash.h>
 

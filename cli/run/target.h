@@ -1,6 +1,6 @@
-/* cli/target.h - the process whose end is the query's end: COMMAND, or that of --pid. */
-#ifndef CLI_TARGET_H
-#define CLI_TARGET_H
+/* cli/run/target.h - the process whose end is the query's end: COMMAND, or that of --pid. */
+#ifndef CLI_RUN_TARGET_H
+#define CLI_RUN_TARGET_H
 
 #include "cli/options.h"
 

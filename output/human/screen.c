@@ -1,4 +1,4 @@
-#include "output/screen.h"
+#include "output/human/screen.h"
 
 #include <langinfo.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cli/editor.h"
+#include "cli/shell/editor.h"
 
 struct editor {
 	char *line;

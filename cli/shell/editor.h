@@ -1,6 +1,6 @@
-/* cli/editor.h - reads the shell's lines: with libedit, or in editor_plain.c without. */
-#ifndef CLI_EDITOR_H
-#define CLI_EDITOR_H
+/* cli/shell/editor.h - reads the shell's lines: with libedit, or in editor_plain.c without. */
+#ifndef CLI_SHELL_EDITOR_H
+#define CLI_SHELL_EDITOR_H
 
 #include "api/histql.h"
 #include "base/buffer.h"

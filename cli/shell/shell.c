@@ -1,10 +1,10 @@
-#include "cli/shell.h"
+#include "cli/shell/shell.h"
 
 #include <string.h>
 #include <strings.h>
 
-#include "cli/editor.h"
-#include "cli/signals.h"
+#include "cli/run/signals.h"
+#include "cli/shell/editor.h"
 
 static const char help[] =
 	"A statement ends with a semicolon. Ctrl-C ends a running query; Ctrl-D leaves.\n"

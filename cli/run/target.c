@@ -1,4 +1,4 @@
-#include "cli/target.h"
+#include "cli/run/target.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/signals.h"
+#include "cli/run/signals.h"
 
 enum {
 	GRACE_MS = 2000, /* between SIGTERM and giving up on a command */

@@ -1,4 +1,4 @@
-#include "cli/destination.h"
+#include "cli/run/destination.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/descriptor.h"
-#include "cli/signals.h"
+#include "cli/run/signals.h"
 
 static const char temporary_suffix[] = ".XXXXXX";
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "output/counter.h"
+#include "output/machine/counter.h"
 #include "output/plain.h"
 
 #define LOST_METRIC "histql_lost_events_total"

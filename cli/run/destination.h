@@ -1,6 +1,6 @@
-/* cli/destination.h - where results go: standard output, a file, or a file replaced whole. */
-#ifndef CLI_DESTINATION_H
-#define CLI_DESTINATION_H
+/* cli/run/destination.h - where results go: standard output, a file, or a file replaced whole. */
+#ifndef CLI_RUN_DESTINATION_H
+#define CLI_RUN_DESTINATION_H
 
 #include <stdio.h>
 

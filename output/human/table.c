@@ -1,7 +1,7 @@
 /* The format for people: aligned columns, or charts where there is a histogram. */
-#include "output/chart.h"
-#include "output/grid.h"
-#include "output/readable.h"
+#include "output/human/chart.h"
+#include "output/human/grid.h"
+#include "output/human/readable.h"
 
 /* A stream's columns can only grow once they are drawn, so they start wide enough for most. */
 enum {

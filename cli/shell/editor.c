@@ -1,4 +1,4 @@
-#include "cli/editor.h"
+#include "cli/shell/editor.h"
 
 #include <ctype.h>
 #include <histedit.h>

@@ -1,4 +1,4 @@
-#include "output/counter.h"
+#include "output/machine/counter.h"
 
 const struct counter *counters_add(struct counter **counters, struct text text, uint64_t amount)
 {

@@ -1,6 +1,7 @@
-/* output/readable.h - values for people: units, names, and nothing that a terminal acts on. */
-#ifndef OUTPUT_READABLE_H
-#define OUTPUT_READABLE_H
+/* output/human/readable.h - values for people: units, names, and nothing that a terminal acts on.
+ */
+#ifndef OUTPUT_HUMAN_READABLE_H
+#define OUTPUT_HUMAN_READABLE_H
 
 #include "output/writer.h"
 

@@ -1,4 +1,4 @@
-#include "output/grid.h"
+#include "output/human/grid.h"
 
 #include "output/number.h"
 

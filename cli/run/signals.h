@@ -1,6 +1,6 @@
-/* cli/signals.h - turns signals into an orderly end, so that triggers never outlive the run. */
-#ifndef CLI_SIGNALS_H
-#define CLI_SIGNALS_H
+/* cli/run/signals.h - turns signals into an orderly end, so that triggers never outlive the run. */
+#ifndef CLI_RUN_SIGNALS_H
+#define CLI_RUN_SIGNALS_H
 
 #include <signal.h>
 #include <sys/types.h>

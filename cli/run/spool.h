@@ -1,12 +1,12 @@
 /*
- * cli/spool.h - lets a query end on time while nobody reads what the program writes.
+ * cli/run/spool.h - lets a query end on time while nobody reads what the program writes.
  *
  * A query ends only inside histql_step(), which a blocked write never reaches. So from the deadline
  * on, a timer puts a file in memory in the place of each descriptor that takes no more. The write
  * goes on into that, and the reader gets it once tracing and COMMAND have stopped.
  */
-#ifndef CLI_SPOOL_H
-#define CLI_SPOOL_H
+#ifndef CLI_RUN_SPOOL_H
+#define CLI_RUN_SPOOL_H
 
 #include <stdint.h>
 

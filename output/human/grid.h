@@ -1,8 +1,8 @@
-/* output/grid.h - rows of cells, drawn in columns that fit the terminal. */
-#ifndef OUTPUT_GRID_H
-#define OUTPUT_GRID_H
+/* output/human/grid.h - rows of cells, drawn in columns that fit the terminal. */
+#ifndef OUTPUT_HUMAN_GRID_H
+#define OUTPUT_HUMAN_GRID_H
 
-#include "output/screen.h"
+#include "output/human/screen.h"
 
 struct grid_column {
 	bool on_right;	  /* amounts are, and they are never wrapped */

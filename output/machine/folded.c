@@ -1,9 +1,9 @@
 /* Folded stacks, which flame graph tools read: "root;...;leaf weight" on each line. */
 #include <math.h>
 
-#include "output/counter.h"
+#include "output/human/readable.h"
+#include "output/machine/counter.h"
 #include "output/plain.h"
-#include "output/readable.h"
 
 static const char *folded_objection(const struct histql_statement *statement)
 {

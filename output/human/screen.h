@@ -1,6 +1,7 @@
-/* output/screen.h - lines on a terminal: how wide they are, their colour, and how many fit. */
-#ifndef OUTPUT_SCREEN_H
-#define OUTPUT_SCREEN_H
+/* output/human/screen.h - lines on a terminal: how wide they are, their colour, and how many fit.
+ */
+#ifndef OUTPUT_HUMAN_SCREEN_H
+#define OUTPUT_HUMAN_SCREEN_H
 
 #include <locale.h>
 

@@ -2,8 +2,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "output/human/readable.h"
 #include "output/plain.h"
-#include "output/readable.h"
 
 /* `text` is safe for a terminal already. An underscore inside a word marks nothing up. */
 static void put_cell(struct buffer *out, struct text text)
