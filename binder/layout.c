@@ -160,6 +160,7 @@ static void build_pair(struct layout_state *p, struct node *from, struct node *n
 	struct row end;
 
 	node->pair.keeps_unpaired = from->pair.keeps_unpaired;
+	node->pair.is_asof = from->pair.is_asof;
 	node->pair.replacing_loses = from->pair.replacing_loses;
 	node->pair.replaced_cause = from->pair.replaced_cause;
 	node->pair.keys_hold_cpus = from->pair.keys_hold_cpus;
@@ -226,7 +227,8 @@ static void build_sort(struct layout_state *p, struct node *from, struct node *n
 	*row = build_input(p, from->input, &node->input);
 	LIST_EACH(key, from->order)
 		LIST_PUSH(p->b->arena, node->order,
-			  (struct sort_key){ placed(p, key->expr), key->descending });
+			  (struct sort_key){ placed(p, key->expr), key->descending,
+					     key->nulls_high });
 }
 
 /* Whether the node would only add columns that nothing uses. */
@@ -284,8 +286,15 @@ static struct node *build(struct layout_state *p, struct node *from, struct row 
 		break;
 	case NODE_LIMIT:
 		node->limit = from->limit;
+		node->offset = from->offset;
 		*row = build_input(p, from->input, &node->input);
 		break;
+	case NODE_VALUES:
+	case NODE_JOIN:
+	case NODE_SPAN_JOIN:
+	case NODE_INTERSECT:
+	case NODE_EXCEPT:
+	case NODE_WINDOW:
 	case NODE_UNION: /* only the compiler makes one */
 		break;
 	}

@@ -192,7 +192,8 @@ static struct bound_node *sort(struct binder *b, struct syntaxes nodes, struct b
 
 	for (size_t i = 0; i < keys.count; i++)
 		LIST_PUSH(b->arena, tree->node.order,
-			  (struct sort_key){ &keys.items[i]->expr, nodes.items[i]->descending });
+			  (struct sort_key){ &keys.items[i]->expr, nodes.items[i]->descending,
+					     false });
 	return tree;
 }
 

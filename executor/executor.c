@@ -5,8 +5,6 @@
 
 #include "executor/exec_node.h"
 
-#define ALL_ROWS UINT64_MAX
-
 struct inlet {
 	struct exec_node *first;
 	struct context *context;
@@ -80,6 +78,12 @@ static struct exec_node *exec_node_for(struct context *context, const struct nod
 		return limit_new(context, node, demand.is_sole && !gives_batches(node));
 	case NODE_SCAN:
 	case NODE_STORED:
+	case NODE_VALUES:
+	case NODE_JOIN:
+	case NODE_SPAN_JOIN:
+	case NODE_INTERSECT:
+	case NODE_EXCEPT:
+	case NODE_WINDOW:
 	case NODE_UNION:
 		break;
 	}

@@ -21,6 +21,7 @@ struct node *tree_copy(struct arena *arena, const struct node *node)
 		return NULL;
 	copy = arena_copy(arena, node, sizeof(*copy));
 	copy->input = tree_copy(arena, node->input);
+	copy->second = tree_copy(arena, node->second);
 	if (node->kind == NODE_SCAN) {
 		COPY_LIST(arena, copy->scan.columns);
 	} else if (node->kind == NODE_PROJECT) {
@@ -30,8 +31,16 @@ struct node *tree_copy(struct arena *arena, const struct node *node)
 		copy_side(arena, &copy->pair.end);
 		copy_side(arena, &copy->pair.unless);
 		COPY_LIST(arena, copy->pair.unless_keys);
-	} else if (node->kind == NODE_UNION) {
-		copy->second = tree_copy(arena, node->second);
+	} else if (node->kind == NODE_JOIN) {
+		COPY_LIST(arena, copy->join.keys[0]);
+		COPY_LIST(arena, copy->join.keys[1]);
+	} else if (node->kind == NODE_SPAN_JOIN) {
+		COPY_LIST(arena, copy->span_join.keys[0]);
+		COPY_LIST(arena, copy->span_join.keys[1]);
+	} else if (node->kind == NODE_WINDOW) {
+		COPY_LIST(arena, copy->window.partition);
+		COPY_LIST(arena, copy->window.order);
+		COPY_LIST(arena, copy->window.calls);
 	} else if (node->kind == NODE_LAG) {
 		COPY_LIST(arena, copy->lag.partition);
 	} else if (node->kind == NODE_AGGREGATE) {
@@ -58,7 +67,7 @@ struct node *node_union(struct arena *arena, struct node *first, struct node *se
 
 size_t node_inputs(const struct node *node, struct node *inputs[3])
 {
-	if (node->kind == NODE_UNION) {
+	if (node->second) {
 		inputs[0] = node->input;
 		inputs[1] = node->second;
 		return 2;
@@ -73,6 +82,31 @@ size_t node_inputs(const struct node *node, struct node *inputs[3])
 	return inputs[2] ? 3 : 2;
 }
 
+enum timing node_timing(const struct node *node)
+{
+	enum timing timing = TIMING_CONSTANT;
+	struct node *inputs[3];
+
+	if (node->kind == NODE_SCAN)
+		return TIMING_STREAM;
+	if (node->kind == NODE_STORED || (node->kind == NODE_AGGREGATE && !node->input))
+		return TIMING_FINISHED;
+	for (size_t i = node_inputs(node, inputs); i > 0; i--) {
+		enum timing own = node_timing(inputs[i - 1]);
+
+		/* A join looks rows up in `second`, so it waits for all of them. */
+		if (node->kind == NODE_JOIN && i == 2 && own == TIMING_STREAM)
+			own = TIMING_FINISHED;
+		if (own > timing)
+			timing = own;
+	}
+	if (timing == TIMING_STREAM &&
+	    (node->kind == NODE_AGGREGATE || node->kind == NODE_SORT || node->kind == NODE_WINDOW ||
+	     node->kind == NODE_INTERSECT || node->kind == NODE_EXCEPT))
+		return TIMING_FINISHED;
+	return timing;
+}
+
 static void add_slot(struct arena *arena, struct expr_slots *slots, const struct expr **slot)
 {
 	if (*slot)
@@ -83,6 +117,14 @@ static void add_slots(struct arena *arena, struct expr_slots *slots, struct expr
 {
 	LIST_EACH(slot, exprs)
 		add_slot(arena, slots, slot);
+}
+
+static void add_aggregate(struct arena *arena, struct expr_slots *slots,
+			  struct aggregate *aggregate)
+{
+	add_slot(arena, slots, &aggregate->argument);
+	add_slot(arena, slots, &aggregate->by);
+	add_slot(arena, slots, &aggregate->filter);
 }
 
 struct expr_slots node_exprs(struct arena *arena, struct node *node, size_t input)
@@ -105,16 +147,61 @@ struct expr_slots node_exprs(struct arena *arena, struct node *node, size_t inpu
 		add_slots(arena, &slots, node->lag.partition);
 	} else if (node->kind == NODE_AGGREGATE) {
 		add_slots(arena, &slots, node->grouping.keys);
-		LIST_EACH(aggregate, node->grouping.aggregates) {
-			add_slot(arena, &slots, &aggregate->argument);
-			add_slot(arena, &slots, &aggregate->by);
-			add_slot(arena, &slots, &aggregate->filter);
-		}
+		LIST_EACH(aggregate, node->grouping.aggregates)
+			add_aggregate(arena, &slots, aggregate);
+	} else if (node->kind == NODE_JOIN) {
+		add_slots(arena, &slots, node->join.keys[input]);
+	} else if (node->kind == NODE_SPAN_JOIN) {
+		add_slots(arena, &slots, node->span_join.keys[input]);
+		add_slot(arena, &slots, input ? &node->span_join.time : &node->span_join.from);
+		if (input == 0)
+			add_slot(arena, &slots, &node->span_join.to);
+	} else if (node->kind == NODE_WINDOW) {
+		add_slots(arena, &slots, node->window.partition);
+		LIST_EACH(key, node->window.order)
+			add_slot(arena, &slots, &key->expr);
+		LIST_EACH(call, node->window.calls)
+			add_aggregate(arena, &slots, call);
 	} else if (node->kind == NODE_SORT) {
 		LIST_EACH(key, node->order)
 			add_slot(arena, &slots, &key->expr);
 	}
 	return slots;
+}
+
+const struct expr *node_joint_condition(const struct node *node)
+{
+	if (node->kind == NODE_JOIN)
+		return node->join.condition;
+	return node->kind == NODE_SPAN_JOIN ? node->span_join.condition : NULL;
+}
+
+/* Whether the columns of input number `input` are columns of the node too. */
+static bool passes_columns(const struct node *node, size_t input)
+{
+	if (node->kind == NODE_JOIN && input == 1)
+		return node->join.type != JOIN_EXISTS && node->join.type != JOIN_IN;
+	return node->kind != NODE_PROJECT && node->kind != NODE_AGGREGATE && input < 2;
+}
+
+bool *node_needs(struct arena *arena, struct node *node, size_t input, const bool *wanted)
+{
+	struct node *inputs[3];
+	size_t count = node_inputs(node, inputs), width = inputs[input]->width;
+	size_t first = input == 1 && node->kind != NODE_UNION ? inputs[0]->width : 0;
+	bool *needed = NEW_ARRAY(arena, bool, width + 1);
+	bool *joint =
+		NEW_ARRAY(arena, bool, inputs[0]->width + inputs[count - 1]->width + width + 1);
+	struct expr_slots slots = node_exprs(arena, node, input);
+	bool compares_rows = node->kind == NODE_DISTINCT || node->kind == NODE_INTERSECT ||
+			     node->kind == NODE_EXCEPT;
+
+	LIST_EACH(slot, slots)
+		expr_mark_columns(**slot, needed);
+	expr_mark_columns(node_joint_condition(node), joint);
+	for (size_t i = 0; passes_columns(node, input) && i < width; i++)
+		needed[i] |= compares_rows || !wanted || wanted[first + i] || joint[first + i];
+	return needed;
 }
 
 bool unless_key_matches(const struct pair *pair, size_t unless, size_t key)

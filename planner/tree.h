@@ -52,6 +52,7 @@ struct pair {
 	struct side unless;
 	struct exprs unless_keys; /* over the start's row */
 	bool keeps_unpaired;	  /* LEFT JOIN */
+	bool is_asof;		  /* ASOF JOIN: an end looks its start up, and leaves it waiting */
 	bool replacing_loses;	  /* each start has an end of its own, so a replaced one is lost */
 	enum loss_cause replaced_cause;
 	bool names_calls;    /* the view syscalls, whose number is read; see compat_calls.c */
@@ -125,16 +126,66 @@ struct lag {
 struct sort_key {
 	const struct expr *expr;
 	bool descending;
+	bool nulls_high; /* NULL counts as the greatest value, and not as the least */
+};
+
+struct sort_keys {
+	struct sort_key *items;
+	size_t count, capacity;
+};
+
+/* A constant table. Every use of it shares the cells. */
+struct values {
+	const struct value *cells; /* row after row */
+	size_t rows;
+};
+
+enum join_type {
+	JOIN_INNER,
+	JOIN_LEFT,
+	/* The forms of a subquery, which is `second`. Each row of `input` comes out once. */
+	JOIN_FIRST,  /* with the subquery's first row, or with NULLs */
+	JOIN_EXISTS, /* with one column: whether the subquery has a row */
+	JOIN_IN,     /* with one column: whether the subquery has its key; NULL if unknown */
+};
+
+/* An ordinary join. A row is the columns of `input`, and then those of `second`. */
+struct join {
+	enum join_type type;
+	struct exprs keys[2];	      /* over each input's row; must be equal, and not NULL */
+	const struct expr *condition; /* over both rows together; may be NULL */
+};
+
+/* Each row of `second` with every row of `input` that has its keys and whose span holds it. */
+struct span_join {
+	struct exprs keys[2];	      /* as a join's */
+	const struct expr *from, *to; /* over the row of `input` */
+	const struct expr *time;      /* over the row of `second` */
+	const struct expr *condition; /* as a join's */
+	bool keeps_empty;	      /* LEFT JOIN */
+};
+
+/* A row is the input's columns and then one for each call. */
+struct window {
+	struct exprs partition;
+	struct sort_keys order;
+	LIST(struct aggregate) calls;
 };
 
 enum operator_kind {
 	NODE_SCAN,
 	NODE_STORED, /* the rows of the materialized aggregate `view`, all of its columns */
+	NODE_VALUES,
 	NODE_FILTER,
 	NODE_PROJECT,
 	NODE_PAIR,
-	NODE_UNION, /* the rows of `input` and of `second`, as they come */
+	NODE_JOIN,
+	NODE_SPAN_JOIN,
+	NODE_UNION,	/* the rows of `input` and of `second`, as they come */
+	NODE_INTERSECT, /* the distinct rows of `input` that `second` has */
+	NODE_EXCEPT,	/* and those that it has not */
 	NODE_LAG,
+	NODE_WINDOW,
 	NODE_AGGREGATE, /* has no `input` where the kernel does the counting */
 	NODE_DISTINCT,	/* lets the first of equal rows through at once */
 	NODE_SORT,	/* stable */
@@ -144,22 +195,39 @@ enum operator_kind {
 /* Each node has one parent: a WITH name or view that is used twice is built twice. */
 struct node {
 	enum operator_kind kind;
-	struct node *input; /* NULL for a scan, a stored view and a pair */
-	size_t width;	    /* columns in a row */
+	struct node *input;  /* NULL for a scan, a stored view, values and a pair */
+	struct node *second; /* of a join or a set operation; else NULL */
+	size_t width;	     /* columns in a row */
 	struct span span;
 	union {
 		struct scan scan;
 		const char *view;
+		struct values values;
 		const struct expr *condition;
 		struct exprs projections;
 		struct pair pair;
-		struct node *second;
+		struct join join;
+		struct span_join span_join;
 		struct lag lag;
+		struct window window;
 		struct grouping grouping;
-		LIST(struct sort_key) order;
-		uint64_t limit;
+		struct sort_keys order;
+		struct {
+			uint64_t limit, offset; /* ALL_ROWS for no limit */
+		};
 	};
 };
+
+#define ALL_ROWS UINT64_MAX
+
+/* When a node's rows are known. A node is never earlier than its inputs. */
+enum timing {
+	TIMING_CONSTANT, /* before any event */
+	TIMING_STREAM,	 /* one by one, as events come */
+	TIMING_FINISHED, /* when the run or an interval ends */
+};
+
+enum timing node_timing(const struct node *node);
 
 struct result_column {
 	const char *name;
@@ -203,5 +271,11 @@ struct expr_slots {
 
 /* The places of all the expressions that `node` has over the row of its input number `input`. */
 struct expr_slots node_exprs(struct arena *arena, struct node *node, size_t input);
+
+/* The one that node_exprs() leaves out: a join's condition, over both rows. May be NULL. */
+const struct expr *node_joint_condition(const struct node *node);
+
+/* The columns of input number `input` that `node` needs to give its `wanted` ones (NULL: all). */
+bool *node_needs(struct arena *arena, struct node *node, size_t input, const bool *wanted);
 
 #endif

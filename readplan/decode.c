@@ -161,7 +161,7 @@ static struct node *decode_operator(struct decoder *decoder, const struct json_o
 			LIST_PUSH(decoder->arena, node->order,
 				  (struct sort_key){
 					  decode_expr(decoder, get_member(item, "value"), *row),
-					  get_flag(item, "descending") });
+					  get_flag(item, "descending"), false });
 		break;
 	case NODE_LIMIT:
 		node->limit = get_number(decoder, from, "limit", UINT64_MAX);
@@ -170,6 +170,12 @@ static struct node *decode_operator(struct decoder *decoder, const struct json_o
 	case NODE_SCAN:
 	case NODE_STORED:
 	case NODE_PAIR:
+	case NODE_VALUES:
+	case NODE_JOIN:
+	case NODE_SPAN_JOIN:
+	case NODE_INTERSECT:
+	case NODE_EXCEPT:
+	case NODE_WINDOW:
 	case NODE_UNION:
 		break;
 	}

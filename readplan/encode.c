@@ -134,6 +134,12 @@ static void put_operators(struct json_object *object, const struct node *node)
 	case NODE_SCAN:
 	case NODE_STORED:
 	case NODE_PAIR:
+	case NODE_VALUES:
+	case NODE_JOIN:
+	case NODE_SPAN_JOIN:
+	case NODE_INTERSECT:
+	case NODE_EXCEPT:
+	case NODE_WINDOW:
 	case NODE_UNION:
 		break;
 	}

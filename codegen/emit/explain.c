@@ -220,6 +220,25 @@ static void describe(struct described *described, const struct node *node)
 	case NODE_UNION:
 		buffer_puts(line, "union all");
 		break;
+	case NODE_VALUES:
+		buffer_printf(line, "values: %zu row%s", node->values.rows,
+			      node->values.rows == 1 ? "" : "s");
+		break;
+	case NODE_JOIN:
+		buffer_puts(line, "join");
+		break;
+	case NODE_SPAN_JOIN:
+		buffer_puts(line, "span join");
+		break;
+	case NODE_INTERSECT:
+		buffer_puts(line, "intersect");
+		break;
+	case NODE_EXCEPT:
+		buffer_puts(line, "except");
+		break;
+	case NODE_WINDOW:
+		buffer_puts(line, "window");
+		break;
 	case NODE_LAG:
 		described->names[node->width - 1] = arena_printf(
 			arena, "lag(%s)", text_for(arena, node->lag.value, input, false));

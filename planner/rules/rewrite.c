@@ -69,6 +69,8 @@ static struct node *rewrite(struct rewriter *rewriter, struct node *node, struct
 	}
 	if (node->input)
 		node->input = rewrite(rewriter, node->input, below);
+	if (node->second)
+		node->second = rewrite(rewriter, node->second, (struct exprs){ 0 });
 	return node_filtered(rewriter->arena, node, terms);
 }
 

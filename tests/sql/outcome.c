@@ -215,6 +215,12 @@ static struct labels print_node(struct printer *p, const struct node *node)
 	case NODE_PAIR:
 		row = print_pair(p, &node->pair);
 		break;
+	case NODE_VALUES:
+	case NODE_JOIN:
+	case NODE_SPAN_JOIN:
+	case NODE_INTERSECT:
+	case NODE_EXCEPT:
+	case NODE_WINDOW:
 	case NODE_UNION:
 		abort();
 	case NODE_LAG:

@@ -1,6 +1,6 @@
-/* executor/buckets.h - counts values by bucket, for histograms and percentiles. */
-#ifndef EXECUTOR_BUCKETS_H
-#define EXECUTOR_BUCKETS_H
+/* executor/aggregate/buckets.h - counts values by bucket, for histograms and percentiles. */
+#ifndef EXECUTOR_AGGREGATE_BUCKETS_H
+#define EXECUTOR_AGGREGATE_BUCKETS_H
 
 #include "planner/tree.h"
 

@@ -1,4 +1,4 @@
-#include "executor/accumulator.h"
+#include "executor/aggregate/accumulator.h"
 
 #include <stdlib.h>
 

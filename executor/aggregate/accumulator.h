@@ -1,8 +1,9 @@
-/* executor/accumulator.h - what each aggregate function keeps for a group, and makes of it. */
-#ifndef EXECUTOR_ACCUMULATOR_H
-#define EXECUTOR_ACCUMULATOR_H
+/* executor/aggregate/accumulator.h - what each aggregate function keeps for a group, and makes of
+ * it. */
+#ifndef EXECUTOR_AGGREGATE_ACCUMULATOR_H
+#define EXECUTOR_AGGREGATE_ACCUMULATOR_H
 
-#include "executor/buckets.h"
+#include "executor/aggregate/buckets.h"
 #include "executor/map.h"
 #include "planner/functions.h"
 

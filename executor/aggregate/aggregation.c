@@ -1,7 +1,7 @@
 /* GROUP BY, over rows or over the entries of kernel tables. */
 #include <stdlib.h>
 
-#include "executor/accumulator.h"
+#include "executor/aggregate/accumulator.h"
 #include "executor/exec_node.h"
 
 struct aggregation;

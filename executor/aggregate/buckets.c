@@ -1,4 +1,4 @@
-#include "executor/buckets.h"
+#include "executor/aggregate/buckets.h"
 
 #include <stdlib.h>
 
