@@ -6,11 +6,14 @@
 
 #include "api/translate.h"
 #include "base/escape.h"
+#include "catalog/probe.h"
 
 /* A table as the text names it, with any arguments. Without an alias, that is its last name. */
 struct mention {
 	struct text table, alias;
 };
+
+static const char *const probes[] = { "calls", "kprobe", "kretprobe", "uprobe", "uretprobe" };
 
 static bool is_letter(char byte)
 {
@@ -123,8 +126,6 @@ static void offer_keywords(struct suggestions *suggestions)
 
 static void offer_tables(const struct translator *translator)
 {
-	static const char *const probes[] = { "calls", "kprobe", "kretprobe", "uprobe",
-					      "uretprobe" };
 	struct histql *session = translator->session;
 	struct suggestions *suggestions = &session->suggestions;
 	struct text typed = part(suggestions->sql, suggestions->start, suggestions->cursor);
@@ -189,6 +190,68 @@ static void offer_fields(const struct translator *translator, struct text qualif
 	}
 }
 
+static bool is_quote(char byte)
+{
+	return byte == '\'' || byte == '"';
+}
+
+static bool is_no_quote(char byte)
+{
+	return !is_quote(byte);
+}
+
+/* Moves `*at` back over blanks and one byte, if that is among `wanted`. */
+static bool step_back(struct text sql, size_t *at, const char *wanted)
+{
+	size_t end = run_back(sql, *at, is_blank);
+
+	if (!end || !sql.bytes[end - 1] || !strchr(wanted, sql.bytes[end - 1]))
+		return false;
+	*at = end - 1;
+	return true;
+}
+
+/* Whether a probe table's function is named at `at`, as in calls('HERE or calls('FILE', 'HERE. */
+static bool names_function(struct text sql, size_t at, struct text *file)
+{
+	if (!step_back(sql, &at, "'\""))
+		return false;
+	if (step_back(sql, &at, ",")) {
+		if (!step_back(sql, &at, "'\""))
+			return false;
+		*file = part(sql, run_back(sql, at, is_no_quote), at);
+		at -= file->length;
+		if (!step_back(sql, &at, "'\""))
+			return false;
+	}
+	if (!step_back(sql, &at, "("))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(probes); i++)
+		if (spells(word_before(sql, at), text_of(probes[i])))
+			return probes[i][0] != (file->bytes ? 'k' : 'u');
+	return false;
+}
+
+static void offer_functions(struct histql *session, struct text file)
+{
+	struct suggestions *suggestions = &session->suggestions;
+	struct arena *arena = &suggestions->arena;
+	struct text typed = part(suggestions->sql, suggestions->start, suggestions->cursor);
+	const char *colon = memchr(typed.bytes, ':', typed.length);
+	int module_length = colon ? (int)(colon + 1 - typed.bytes) : 0;
+	const struct probe_request request = {
+		.file = file.bytes ? arena_text(arena, file.bytes, file.length) : NULL,
+		.functions = arena_printf(arena, "%.*s*", (int)typed.length, typed.bytes),
+	};
+	struct probe_functions functions;
+
+	if (!catalog_list_functions(session->catalog, &request, false, &functions, &session->diag))
+		return;
+	LIST_EACH(function, functions)
+		offer(suggestions,
+		      arena_printf(arena, "%.*s%s", module_length, typed.bytes, function->name));
+}
+
 static int compare_words(const void *a, const void *b)
 {
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
@@ -214,13 +277,18 @@ static bool suggest(struct histql *session)
 	struct text sql = suggestions->sql;
 	size_t name_start = run_back(sql, suggestions->cursor, is_in_table_name);
 	size_t word_start = run_back(sql, suggestions->cursor, is_letter);
+	struct text file = { 0 };
 	struct translator translator;
 
 	/* Without a catalog, the keywords are still worth having. */
 	bool has_tables = session_open_catalog(session) &&
 			  translator_init(&translator, session, &suggestions->arena);
 
-	if (opens_table(word_before(sql, name_start))) {
+	if (names_function(sql, name_start, &file)) {
+		suggestions->start = name_start;
+		if (has_tables)
+			offer_functions(session, file);
+	} else if (opens_table(word_before(sql, name_start))) {
 		suggestions->start = name_start;
 		if (has_tables)
 			offer_tables(&translator);

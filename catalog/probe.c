@@ -1,13 +1,18 @@
 #include "catalog/probe.h"
 
+static bool can_probe(const struct catalog *catalog, struct diag *diag)
+{
+	if (catalog->probe_ops)
+		return true;
+	diag_query(diag, NO_SPAN, "functions can be probed only in a running kernel");
+	return diag_hint(diag,
+			 "A probe that was recorded is an event of the file; see SHOW TABLES.");
+}
+
 const struct probe *catalog_find_probe(struct catalog *catalog, const struct probe_request *request,
 				       struct diag *diag)
 {
-	if (catalog->probe_ops)
-		return catalog->probe_ops->find(catalog, request, diag);
-	diag_query(diag, NO_SPAN, "functions can be probed only in a running kernel");
-	diag_hint(diag, "A probe that was recorded is an event of the file; see SHOW TABLES.");
-	return NULL;
+	return can_probe(catalog, diag) ? catalog->probe_ops->find(catalog, request, diag) : NULL;
 }
 
 const struct probe_column *catalog_probe_member(struct catalog *catalog,
@@ -28,4 +33,22 @@ const struct probe_column *
 catalog_probe_address(struct catalog *catalog, const struct probe_column *column, struct diag *diag)
 {
 	return catalog->probe_ops->address(catalog, column, diag);
+}
+
+bool catalog_list_functions(struct catalog *catalog, const struct probe_request *request,
+			    bool with_signatures, struct probe_functions *functions,
+			    struct diag *diag)
+{
+	*functions = (struct probe_functions){ 0 };
+	return can_probe(catalog, diag) &&
+	       catalog->probe_ops->list(catalog, request, with_signatures, functions, diag);
+}
+
+bool catalog_describe_struct(struct catalog *catalog, const char *name,
+			     struct struct_members *members, struct diag *diag)
+{
+	*members = (struct struct_members){ 0 };
+	if (!catalog->probe_ops)
+		return diag_query(diag, NO_SPAN, "a recording does not hold the kernel's types");
+	return catalog->probe_ops->describe(catalog, name, members, diag);
 }

@@ -55,6 +55,29 @@ struct probe_request {
 	const char *functions;	/* a name or a glob; in the kernel also MODULE:GLOB */
 };
 
+struct probe_function {
+	const char *name;
+	const char *module;    /* "" for the kernel itself, or for a program */
+	const char *signature; /* its C declaration, or NULL */
+	bool is_namesake;      /* another function has its name, so it gets no signature */
+};
+
+struct probe_functions {
+	struct probe_function *items;
+	size_t count, capacity;
+};
+
+struct struct_member {
+	const char *name, *declared;
+	uint64_t bit_offset, size;
+	unsigned bit_width; /* of a bit field; else 0 */
+};
+
+struct struct_members {
+	struct struct_member *items;
+	size_t count, capacity;
+};
+
 /* What stands behind the functions below. */
 struct probe_ops {
 	const struct probe *(*find)(struct catalog *catalog, const struct probe_request *request,
@@ -67,6 +90,10 @@ struct probe_ops {
 					   struct diag *diag);
 	const struct probe_column *(*address)(struct catalog *catalog,
 					      const struct probe_column *column, struct diag *diag);
+	bool (*list)(struct catalog *catalog, const struct probe_request *request,
+		     bool with_signatures, struct probe_functions *functions, struct diag *diag);
+	bool (*describe)(struct catalog *catalog, const char *name, struct struct_members *members,
+			 struct diag *diag);
 };
 
 /*
@@ -91,5 +118,16 @@ const struct probe_column *catalog_probe_text(struct catalog *catalog,
 const struct probe_column *catalog_probe_address(struct catalog *catalog,
 						 const struct probe_column *column,
 						 struct diag *diag);
+
+/* What these two give is valid only until the next call of the catalog. */
+
+/* All that match the request and can be probed, sorted by name. There may be none. */
+bool catalog_list_functions(struct catalog *catalog, const struct probe_request *request,
+			    bool with_signatures, struct probe_functions *functions,
+			    struct diag *diag);
+
+/* What -> can name in a structure or union of the kernel or of a module. */
+bool catalog_describe_struct(struct catalog *catalog, const char *name,
+			     struct struct_members *members, struct diag *diag);
 
 #endif

@@ -246,12 +246,11 @@ static bool load_symbols(struct machine *machine, struct diag *diag)
 	return true;
 }
 
-bool kernel_sites(struct machine *machine, const char *pattern, struct sites *sites,
-		  struct diag *diag)
+static bool find_matches(struct search *search, struct sites *matches, struct diag *diag)
 {
-	struct search search = { machine, &machine->kallsyms, .functions = pattern };
+	struct machine *machine = search->machine;
+	const char *pattern = search->functions;
 	const char *colon = strchr(pattern, ':');
-	struct sites matches = { 0 };
 
 	if (colon) {
 		char *modules = arena_text(&machine->scratch, pattern, (size_t)(colon - pattern));
@@ -259,30 +258,50 @@ bool kernel_sites(struct machine *machine, const char *pattern, struct sites *si
 		/* modprobe takes a dash where the kernel has an underscore. */
 		for (char *dash; !pattern_is_glob(modules) && (dash = strchr(modules, '-'));)
 			*dash = '_';
-		search.modules = modules;
-		search.functions = colon + 1;
+		search->modules = modules;
+		search->functions = colon + 1;
 	}
 	if (!load_symbols(machine, diag))
 		return false;
 	LIST_EACH(symbol, machine->kallsyms)
-		if (pattern_matches(search.functions, symbol->name) && is_function(symbol) &&
-		    in_modules(&search, symbol))
-			LIST_PUSH(&machine->scratch, search.found, symbol);
-	if (!search.found.count)
-		return report_missing(&search, pattern, diag);
-	count_symbols(&search);
-	if (!read_lists(&search, diag))
+		if (pattern_matches(search->functions, symbol->name) && is_function(symbol) &&
+		    in_modules(search, symbol))
+			LIST_PUSH(&machine->scratch, search->found, symbol);
+	if (!search->found.count)
+		return true;
+	count_symbols(search);
+	if (!read_lists(search, diag))
 		return false;
-	LIST_EACH(symbol, search.found)
-		LIST_PUSH(
-			&machine->scratch, matches,
-			(struct site){
-				.function = (*symbol)->name,
-				.module = (*symbol)->module,
-				.address = (*symbol)->address,
-				.obstacle = obstacle_of(&search, *symbol),
-				.is_namesake = listing_of(&search, (*symbol)->name)->functions > 1,
-			});
+	LIST_EACH(symbol, search->found)
+		LIST_PUSH(&machine->scratch, *matches,
+			  (struct site){
+				  .function = (*symbol)->name,
+				  .module = (*symbol)->module,
+				  .address = (*symbol)->address,
+				  .obstacle = obstacle_of(search, *symbol),
+				  .is_namesake = listing_of(search, (*symbol)->name)->functions > 1,
+			  });
+	return true;
+}
+
+bool kernel_matches(struct machine *machine, const char *pattern, struct sites *matches,
+		    struct diag *diag)
+{
+	struct search search = { machine, &machine->kallsyms, .functions = pattern };
+
+	return find_matches(&search, matches, diag);
+}
+
+bool kernel_sites(struct machine *machine, const char *pattern, struct sites *sites,
+		  struct diag *diag)
+{
+	struct search search = { machine, &machine->kallsyms, .functions = pattern };
+	struct sites matches = { 0 };
+
+	if (!find_matches(&search, &matches, diag))
+		return false;
+	if (!matches.count)
+		return report_missing(&search, pattern, diag);
 	if (!sites_select(machine, pattern, &matches, sites, diag)) {
 		suggest_functions(&search, diag);
 		return false;

@@ -372,9 +372,62 @@ static const struct probe_column *find_address(struct catalog *catalog,
 	return column_address(machine_of(catalog), column, diag);
 }
 
+static bool functions_of(struct machine *machine, const struct probe_request *request,
+			 bool with_signatures, struct probe_functions *functions, struct diag *diag)
+{
+	struct sites matches = { 0 };
+	const struct site *last = NULL;
+
+	if (!request->file && machine_modules_changed(machine))
+		machine->targets = NULL;
+	if (request->file
+		    ? !program_matches(machine, request->file, request->functions, &matches, diag)
+		    : !kernel_matches(machine, request->functions, &matches, diag))
+		return false;
+	sites_sort(&matches);
+	LIST_EACH(site, matches) {
+		if (site->obstacle || (last && !strcmp(last->function, site->function) &&
+				       !strcmp(last->module, site->module)))
+			continue;
+		last = site;
+		LIST_PUSH(&machine->scratch, *functions,
+			  (struct probe_function){ .name = site->function,
+						   .module = site->module,
+						   .is_namesake = site->is_namesake });
+	}
+	if (with_signatures && !request->file)
+		types_add_signatures(machine, *functions);
+	return true;
+}
+
+static bool list_functions(struct catalog *catalog, const struct probe_request *request,
+			   bool with_signatures, struct probe_functions *functions,
+			   struct diag *diag)
+{
+	struct machine *machine = machine_of(catalog);
+
+	if (setjmp(machine->exhausted))
+		return machine_exhausted(diag);
+	arena_free(&machine->scratch);
+	return functions_of(machine, request, with_signatures, functions, diag);
+}
+
+static bool describe_struct(struct catalog *catalog, const char *name,
+			    struct struct_members *members, struct diag *diag)
+{
+	struct machine *machine = machine_of(catalog);
+
+	if (setjmp(machine->exhausted))
+		return machine_exhausted(diag);
+	arena_free(&machine->scratch);
+	return types_describe(machine, name, members, diag);
+}
+
 const struct probe_ops machine_probe_ops = {
 	.find = find_probe,
 	.member = find_member,
 	.text = find_text,
 	.address = find_address,
+	.list = list_functions,
+	.describe = describe_struct,
 };

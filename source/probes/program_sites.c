@@ -25,6 +25,7 @@ struct search {
 	struct sites matches;
 	struct nearest nearest;
 	const char *fragment;
+	bool only_matches; /* the caller wants `matches` as they are */
 	bool has_all_symbols, is_go, is_arm;
 };
 
@@ -61,7 +62,7 @@ static void consider(struct search *search, const GElf_Sym *symbol, const char *
 	}
 	if (!file_offset(search->elf, symbol->st_value, &site.address))
 		return;
-	site.function = name;
+	site.function = arena_text(arena, name, strlen(name));
 	site.location = arena_printf(arena, "%s:0x%" PRIx64, search->path, site.address);
 	if (GELF_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
 		site.obstacle = "an indirect function (IFUNC), which only picks the real one "
@@ -148,6 +149,10 @@ static bool search_file(struct search *search, struct sites *sites, struct diag 
 	read_sections(search);
 	if (errno == ENOMEM)
 		return diag_no_memory(diag);
+	if (search->only_matches) {
+		*sites = search->matches;
+		return true;
+	}
 	/* Go moves its stacks, and crashes on the return address that a probe plants. */
 	sites->forbids_returns = search->is_go;
 	sites->has_other_convention =
@@ -187,13 +192,13 @@ static bool fits_definition(const char *path)
 	return true;
 }
 
-bool program_sites(struct machine *machine, const char *file, const char *pattern,
-		   struct sites *sites, struct diag *diag)
+static bool search_program(struct machine *machine, const char *file, const char *pattern,
+			   bool only_matches, struct sites *sites, struct diag *diag)
 {
 	const char *named = program_find(machine, file);
 	char real[PATH_MAX];
 	struct search search = { machine, named ? realpath(named, real) : NULL, pattern,
-				 .nearest = { .wanted = pattern } };
+				 .nearest = { .wanted = pattern }, .only_matches = only_matches };
 	bool found;
 	int fd;
 
@@ -224,10 +229,11 @@ bool program_sites(struct machine *machine, const char *file, const char *patter
 
 #else
 
-bool program_sites(struct machine *machine, const char *file, const char *pattern,
-		   struct sites *sites, struct diag *diag)
+static bool search_program(struct machine *machine, const char *file, const char *pattern,
+			   bool only_matches, struct sites *sites, struct diag *diag)
 {
 	(void)machine;
+	(void)only_matches;
 	(void)sites;
 	return diag_system(diag,
 			   "cannot look for \"%s\" in %s: this histql was built without libelf",
@@ -235,3 +241,15 @@ bool program_sites(struct machine *machine, const char *file, const char *patter
 }
 
 #endif
+
+bool program_sites(struct machine *machine, const char *file, const char *pattern,
+		   struct sites *sites, struct diag *diag)
+{
+	return search_program(machine, file, pattern, false, sites, diag);
+}
+
+bool program_matches(struct machine *machine, const char *file, const char *pattern,
+		     struct sites *matches, struct diag *diag)
+{
+	return search_program(machine, file, pattern, true, matches, diag);
+}

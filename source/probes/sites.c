@@ -50,6 +50,12 @@ static int compare_names(const void *a, const void *b)
 	return order ? order : compare_addresses(a, b);
 }
 
+void sites_sort(struct sites *sites)
+{
+	if (sites->count)
+		qsort(sites->items, sites->count, sizeof(*sites->items), compare_names);
+}
+
 /* Two probes at one address would count each call twice. */
 static void drop_aliases(struct machine *machine, struct sites *matches)
 {
@@ -104,7 +110,7 @@ bool sites_select(struct machine *machine, const char *pattern, struct sites *ma
 	size_t usable = 0, skipped;
 
 	drop_aliases(machine, matches);
-	qsort(matches->items, matches->count, sizeof(*matches->items), compare_names);
+	sites_sort(matches);
 	LIST_EACH(site, *matches)
 		usable += !site->obstacle;
 	skipped = matches->count - usable;

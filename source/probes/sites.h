@@ -29,6 +29,12 @@ bool kernel_sites(struct machine *machine, const char *pattern, struct sites *si
 bool program_sites(struct machine *machine, const char *file, const char *pattern,
 		   struct sites *sites, struct diag *diag);
 
+/* Every match, with its obstacle and no location, in the machine's scratch arena. None is fine. */
+bool kernel_matches(struct machine *machine, const char *pattern, struct sites *matches,
+		    struct diag *diag);
+bool program_matches(struct machine *machine, const char *file, const char *pattern,
+		     struct sites *matches, struct diag *diag);
+
 /* Where the program or library `file` is, by $PATH and the loader's directories; or NULL.
  * The path is absolute, and may lead through symbolic links. */
 const char *program_find(struct machine *machine, const char *file);
@@ -40,6 +46,9 @@ bool pattern_matches(const char *pattern, const char *name);
 
 /* Whether the compiler made `name` out of `function`, as in function.isra.0. */
 bool is_fragment_of(const char *name, const char *function);
+
+/* By name, and then by address. */
+void sites_sort(struct sites *sites);
 
 /*
  * Turns `matches`, of which there is one at least, into `sites`: sorted by name, each address once,

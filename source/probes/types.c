@@ -3,6 +3,7 @@
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <stdlib.h>
 
 #include "source/file.h"
 #include "source/lookup.h"
@@ -34,7 +35,7 @@ static struct btf *load(struct machine *machine, const char *module)
 	if (module[0] && !base)
 		return NULL;
 	file = NEW(&machine->arena, struct type_file);
-	file->module = module;
+	file->module = arena_printf(&machine->arena, "%s", module);
 	path = machine->is_live ? arena_printf(&machine->scratch, LIVE_TYPES "/%s", name)
 				: arena_printf(&machine->scratch, "%s/" SCHEMA_TYPES "/%s",
 					       machine->path, name);
@@ -256,13 +257,19 @@ const char *types_spell(struct machine *machine, struct c_type type)
 	return arena_text(&machine->arena, out.bytes, out.length);
 }
 
-/* A module's file also holds all of the kernel's types, which may have a function of that name. */
-static struct c_type find_function(const struct btf *btf, const char *function)
+/* A module's file also holds all of the kernel's types, which may have the same names. */
+static uint32_t first_own_id(const struct btf *btf)
 {
 	const struct btf *base = btf__base_btf(btf);
+
+	return base ? btf__type_cnt(base) : 1;
+}
+
+static struct c_type find_function(const struct btf *btf, const char *function)
+{
 	uint32_t count = btf__type_cnt(btf);
 
-	for (uint32_t id = base ? btf__type_cnt(base) : 1; id < count; id++) {
+	for (uint32_t id = first_own_id(btf); id < count; id++) {
 		const struct btf_type *own = btf__type_by_id(btf, id);
 		struct c_type type = { btf, id };
 
@@ -272,11 +279,30 @@ static struct c_type find_function(const struct btf *btf, const char *function)
 	return (struct c_type){ btf, 0 };
 }
 
+static const char *declare(struct machine *machine, const char *function, struct c_type type)
+{
+	const struct btf_type *own = entry(type);
+	struct buffer out = { .arena = &machine->scratch };
+
+	add_spelling(related(type, own->type), 0, &out);
+	buffer_printf(&out, "%s(%s", function, btf_vlen(own) ? "" : "void");
+	for (unsigned i = 0; i < btf_vlen(own); i++) {
+		const struct btf_param *parameter = &btf_params(own)[i];
+
+		buffer_puts(&out, i ? ", " : "");
+		if (parameter->type)
+			add_spelling(related(type, parameter->type), 0, &out);
+		buffer_puts(&out, parameter->type ? text_at(type, parameter->name_off) : "...");
+		drop_blank(&out);
+	}
+	buffer_putc(&out, ')');
+	return buffer_text(&out);
+}
+
 void types_prototype(struct machine *machine, const char *module, const char *function,
 		     struct prototype *prototype)
 {
 	const struct btf *btf = load(machine, module);
-	struct buffer out = { .arena = &machine->scratch };
 	const struct btf_type *own;
 	struct c_type type;
 	bool in_step;
@@ -291,8 +317,6 @@ void types_prototype(struct machine *machine, const char *module, const char *fu
 	/* A large result comes back through a hidden first argument. */
 	in_step = types_facts(machine, prototype->result).size <=
 		  RESULT_REGISTERS * machine->long_size;
-	add_spelling(prototype->result, 0, &out);
-	buffer_printf(&out, "%s(%s", function, btf_vlen(own) ? "" : "void");
 	for (unsigned i = 0; i < btf_vlen(own); i++) {
 		const struct parameter parameter = { text_at(type, btf_params(own)[i].name_off),
 						     related(type, btf_params(own)[i].type) };
@@ -301,13 +325,39 @@ void types_prototype(struct machine *machine, const char *module, const char *fu
 		in_step = in_step && size && size <= machine->long_size;
 		if (in_step)
 			LIST_PUSH(&machine->arena, prototype->parameters, parameter);
-		buffer_puts(&out, i ? ", " : "");
-		if (parameter.type.id)
-			add_spelling(parameter.type, 0, &out);
-		buffer_puts(&out, parameter.type.id ? parameter.name : "...");
-		drop_blank(&out);
 	}
-	prototype->declaration = arena_printf(&machine->arena, "%s)", buffer_text(&out));
+	prototype->declaration =
+		arena_printf(&machine->arena, "%s", declare(machine, function, type));
+}
+
+static int compare_functions(const void *a, const void *b)
+{
+	return strcmp(((const struct probe_function *)a)->name,
+		      ((const struct probe_function *)b)->name);
+}
+
+/* One pass over each file: a search for each of 50,000 functions would take a minute. */
+void types_add_signatures(struct machine *machine, struct probe_functions functions)
+{
+	LIST_EACH(function, functions)
+		load(machine, function->module);
+	for (const struct type_file *file = machine->type_files; file && functions.count;
+	     file = file->next) {
+		uint32_t count = file->btf ? btf__type_cnt(file->btf) : 0;
+
+		for (uint32_t id = count ? first_own_id(file->btf) : 0; id < count; id++) {
+			struct c_type type = { file->btf, id },
+				      shape = related(type, entry(type)->type);
+			struct probe_function wanted = { .name = name_of(type) }, *found;
+
+			if (!btf_is_func(entry(type)) || !btf_is_func_proto(entry(shape)))
+				continue;
+			found = bsearch(&wanted, functions.items, functions.count, sizeof(wanted),
+					compare_functions);
+			if (found && !found->is_namesake && !strcmp(found->module, file->module))
+				found->signature = declare(machine, found->name, shape);
+		}
+	}
 }
 
 /* Also looks inside the unions and structures that have no name. */
@@ -367,4 +417,89 @@ bool types_member(struct machine *machine, struct c_type outer, const char *owne
 	diag_query(diag, NO_SPAN, "%s has no member \"%s\"", types_spell(machine, structure), name);
 	lookup_suggest(&nearest, diag);
 	return false;
+}
+
+/* The members of a union or structure that has no name count as the outer one's. */
+static void add_members(struct machine *machine, struct c_type outer, uint64_t bit_offset,
+			int depth, struct struct_members *members)
+{
+	const struct btf_type *own = entry(outer);
+
+	for (unsigned i = 0; depth < DEEPEST_TYPE && btf_is_composite(own) && i < btf_vlen(own);
+	     i++) {
+		struct c_type type = related(outer, btf_members(own)[i].type);
+		struct buffer declared = { .arena = &machine->scratch };
+		int64_t size = btf__resolve_size(type.btf, type.id);
+		struct struct_member member = {
+			.name = text_at(outer, btf_members(own)[i].name_off),
+			.bit_offset = bit_offset + btf_member_bit_offset(own, i),
+			.size = size < 0 ? 0 : (uint64_t)size,
+			.bit_width = btf_member_bitfield_size(own, i),
+		};
+
+		if (!member.name[0]) {
+			add_members(machine, bare(type), member.bit_offset, depth + 1, members);
+			continue;
+		}
+		add_spelling(type, 0, &declared);
+		drop_blank(&declared);
+		member.declared = buffer_text(&declared);
+		LIST_PUSH(&machine->scratch, *members, member);
+	}
+}
+
+/* Counts those that have the wanted name, and keeps the first. */
+static unsigned find_structs(const struct btf *btf, struct nearest *nearest, struct c_type *first)
+{
+	uint32_t count = btf ? btf__type_cnt(btf) : 0;
+	unsigned found = 0;
+
+	for (uint32_t id = count ? first_own_id(btf) : 0; id < count; id++) {
+		struct c_type type = { btf, id };
+
+		if (!btf_is_composite(entry(type)) || !name_of(type)[0])
+			continue;
+		if (strcmp(name_of(type), nearest->wanted) != 0)
+			nearest_offer(nearest, name_of(type));
+		else if (!found++)
+			*first = type;
+	}
+	return found;
+}
+
+bool types_describe(struct machine *machine, const char *name, struct struct_members *members,
+		    struct diag *diag)
+{
+	const struct btf *kernel = load(machine, "");
+	struct nearest nearest = { .wanted = name };
+	struct c_type structure = { 0 };
+	unsigned found = find_structs(kernel, &nearest, &structure);
+	int error = 0;
+
+	if (!kernel) {
+		diag_system(diag, "cannot describe a structure: this kernel has no BTF");
+		return diag_hint(diag, "A kernel has it if built with CONFIG_DEBUG_INFO_BTF.");
+	}
+	if (!found)
+		error = file_list(machine->directory, machine->is_live ? LIVE_TYPES : SCHEMA_TYPES,
+				  false, &machine->text);
+	if (error)
+		return machine_unreadable(machine, SCHEMA_TYPES, error, diag);
+	for (char *rest = machine->text.bytes, *module; !found && (module = next_line(&rest));)
+		if (strcmp(module, "vmlinux") != 0)
+			found = find_structs(load(machine, module), &nearest, &structure);
+	if (!found) {
+		diag_query(diag, NO_SPAN,
+			   "the kernel and its loaded modules have no structure \"%s\"", name);
+		lookup_suggest(&nearest, diag);
+		return false;
+	}
+	if (found > 1)
+		notes_add_once(
+			diag->notes,
+			arena_printf(&machine->scratch,
+				     "%u structures are called \"%s\", and this is the first",
+				     found, name));
+	add_members(machine, structure, 0, 0, members);
+	return true;
 }

@@ -2,6 +2,7 @@
 #ifndef SOURCE_PROBES_TYPES_H
 #define SOURCE_PROBES_TYPES_H
 
+#include "catalog/probe.h"
 #include "source/machine/machine.h"
 
 struct btf;
@@ -63,6 +64,11 @@ const struct symbols *types_symbols(struct machine *machine, struct c_type type)
 /* `owner` is the value's name, for the message. */
 bool types_member(struct machine *machine, struct c_type outer, const char *owner, const char *name,
 		  struct member *member, struct diag *diag);
+
+/* These two leave their results in the machine's scratch arena. `functions` are sorted by name. */
+void types_add_signatures(struct machine *machine, struct probe_functions functions);
+bool types_describe(struct machine *machine, const char *name, struct struct_members *members,
+		    struct diag *diag);
 
 void types_free(struct machine *machine);
 

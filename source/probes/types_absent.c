@@ -43,6 +43,17 @@ bool types_member(struct machine *machine, struct c_type outer, const char *owne
 	return false;
 }
 
+void types_add_signatures(struct machine *machine, struct probe_functions functions)
+{
+}
+
+bool types_describe(struct machine *machine, const char *name, struct struct_members *members,
+		    struct diag *diag)
+{
+	return diag_system(diag,
+			   "cannot describe a structure: this histql was built without libbpf");
+}
+
 void types_free(struct machine *machine)
 {
 }
