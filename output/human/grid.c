@@ -13,7 +13,7 @@ void grid_end_cell(struct grid *grid)
 	struct text rest = { buffer_text(&grid->cells) + grid->cell_start,
 			     grid->cells.length - grid->cell_start };
 
-	while (rest.length) {
+	while (rest.length && !grid->is_settled) {
 		size_t width = screen_width(grid->screen, take_line(&rest));
 
 		if (width > column->needed)
@@ -52,17 +52,21 @@ static void fit(struct grid *grid)
 static bool draw_line(struct grid *grid, enum style style)
 {
 	struct screen *screen = grid->screen;
+	size_t edge = 0, drawn = 0; /* where the column starts, and where the last text ended */
 	bool more = false;
 
 	for (size_t i = 0; i < grid->column_count; i++) {
 		struct grid_column *column = &grid->columns[i];
-		size_t used = column->width;
+		size_t used = column->width < column->needed ? column->width : SIZE_MAX;
 		struct text line = screen_wrap(screen, &column->rest, &used);
-		size_t spare = column->width - used;
+		size_t least = i ? drawn + GAP : 0, end = edge + column->width;
+		size_t start = !column->on_right ? edge : end > used ? end - used : 0;
 
-		screen->blanks += column->on_right ? spare : 0;
+		start = start < least ? least : start;
+		screen->blanks += start - drawn;
 		screen_put(screen, line, style);
-		screen->blanks += GAP + (column->on_right ? 0 : spare);
+		drawn = start + used;
+		edge = end + GAP;
 		more |= column->rest.length != 0;
 	}
 	screen_end_line(screen);
@@ -84,10 +88,15 @@ void grid_draw(struct grid *grid, bool has_heading)
 	size_t rows = grid->cells.failed ? 0 : grid->cell_count / grid->column_count;
 
 	grid->screen->out->failed |= grid->cells.failed;
-	fit(grid);
+	if (!grid->is_settled)
+		fit(grid);
+	grid->is_settled = grid->is_steady;
 	for (size_t row = 0; row < rows; row++) {
 		bool is_heading = has_heading && !row;
 
+		if (grid->owes_gap && !is_heading)
+			screen_end_line(grid->screen);
+		grid->owes_gap = grid->parts_rows && !is_heading;
 		for (size_t i = 0; i < grid->column_count; i++) {
 			grid->columns[i].rest = text_of(cell);
 			cell += grid->columns[i].rest.length + 1;

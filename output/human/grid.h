@@ -11,11 +11,15 @@ struct grid_column {
 	struct text rest; /* of the cell that is being drawn */
 };
 
-/* Set the first three members and zero the rest. */
+/* Set the first five members and zero the rest. */
 struct grid {
 	struct screen *screen;
 	struct grid_column *columns;
 	size_t column_count;
+	bool is_steady; /* the first rows settle the widths, and a wider cell moves only its own row
+			 */
+	bool parts_rows; /* with an empty line */
+	bool is_settled, owes_gap;
 	struct buffer cells; /* each ends with a NUL */
 	size_t cell_count, cell_start;
 };

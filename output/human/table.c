@@ -1,13 +1,12 @@
 /* The format for people: aligned columns, or charts where there is a histogram. */
+#include <string.h>
+
 #include "output/human/chart.h"
 #include "output/human/grid.h"
 #include "output/human/readable.h"
 
-/* A stream's columns can only grow once they are drawn, so they start wide enough for most. */
 enum {
-	STREAM_BATCH_BYTES = 16 * 1024,
-	STREAM_AMOUNT_WIDTH = 7,
-	STREAM_TEXT_WIDTH = 15,
+	STREAM_BATCH_BYTES = 16 * 1024
 };
 
 struct table {
@@ -23,6 +22,31 @@ static bool is_stream(const struct output *output)
 	return output->flags & HISTQL_IS_STREAM;
 }
 
+/* A stream's columns stay as they are first drawn, so they start wide enough for most values. */
+static size_t usual_width(enum histql_kind kind)
+{
+	switch (kind) {
+	case HISTQL_KIND_NUMBER:
+	case HISTQL_KIND_BYTES:
+	case HISTQL_KIND_DURATION:
+	case HISTQL_KIND_DEVICE:
+		return strlen("4194304");
+	case HISTQL_KIND_TIME:
+		return strlen("99999.999999");
+	case HISTQL_KIND_POINTER:
+		return strlen("0xffff888003a1c000");
+	case HISTQL_KIND_KERNEL_ADDRESS:
+	case HISTQL_KIND_STACK:
+		return strlen("entry_SYSCALL_64_after_hwframe+0x76/0x7e");
+	case HISTQL_KIND_SYSCALL:
+	case HISTQL_KIND_ENUM:
+	case HISTQL_KIND_IP_ADDRESS:
+	case HISTQL_KIND_TEXT:
+		break;
+	}
+	return strlen("255.255.255.255"); /* and the longest name of a task */
+}
+
 static void table_begin(struct output *output)
 {
 	struct table *table = output_allocate(output, 1, sizeof(*table));
@@ -35,14 +59,15 @@ static void table_begin(struct output *output)
 	screen_open(&table->screen, &output->pending, &output->options);
 	table->grid = (struct grid){ .screen = &table->screen,
 				     .columns = columns,
-				     .column_count = output->columns.count };
+				     .column_count = output->columns.count,
+				     .is_steady = is_stream(output) };
 	LIST_EACH(column, output->columns) {
 		bool is_amount = readable_is_amount(column);
 
 		columns[column->index].on_right = is_amount;
 		if (is_stream(output) && (is_amount || column->index + 1 < output->columns.count))
-			columns[column->index].needed =
-				is_amount ? STREAM_AMOUNT_WIDTH : STREAM_TEXT_WIDTH;
+			columns[column->index].needed = usual_width(column->kind);
+		table->grid.parts_rows |= column->type == HISTQL_STACK;
 		table->has_charts |= column->type == HISTQL_HISTOGRAM;
 	}
 }

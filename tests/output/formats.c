@@ -71,6 +71,11 @@ static const struct {
 	{ "stream", { { OF("comm", TEXT, TEXT), OF("n", SIGNED, NUMBER) }, .row_count = 2,
 		      .flags = HISTQL_IS_STREAM | HISTQL_HAS_INTERVALS,
 		      .rows = { { T("a"), S(1) }, { T("b"), S(123456789) } } } },
+	{ "spill", { { OF("comm", TEXT, TEXT), OF("n", SIGNED, NUMBER), OF("file", TEXT, TEXT) },
+		     .row_count = 5, .flags = HISTQL_IS_STREAM, .rows = {
+		{ T("a"), S(1), T("x") }, { T("a-name-that-is-too-wide"), S(2), T("y") },
+		{ T("a-name-of-17-char"), S(3), T("a longer last one") },
+		{ T("b"), S(12345678), T("z") }, { T("c"), S(4), NONE } } } },
 	{ "empty", { { KEY("k"), COUNT("n") }, .row_count = 0 } },
 	{ "long", { { KEY("what"), OF("count", SIGNED, NUMBER), KEY("remedy") }, .row_count = 2, .rows = {
 		{ T("one"), S(1234567), T("mount it, and then try the query once more") },
