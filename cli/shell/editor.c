@@ -9,6 +9,7 @@
 
 #include "base/leaks.h"
 #include "cli/message.h"
+#include "cli/shell/commands.h"
 
 enum {
 	HISTORY_ENTRIES = 1000,
@@ -94,18 +95,24 @@ static unsigned char complete(EditLine *line, int key)
 {
 	struct editor *editor = editor_of(line);
 	const LineInfo *info = el_line(line);
-	size_t cursor = editor->earlier->length + (size_t)(info->cursor - info->buffer), start;
+	size_t cursor = (size_t)(info->cursor - info->buffer), start;
+	size_t skipped = editor->earlier->length ? 0 : command_before_table(info->buffer);
 	struct buffer sql = { 0 };
 	const char *const *words;
 	unsigned char result = CC_ERROR;
 
 	(void)key;
 	/* A tab before the line's first word is the indentation of pasted text. */
-	if (strspn(info->buffer, " ") >= (size_t)(info->cursor - info->buffer))
+	if (strspn(info->buffer, " ") >= cursor)
 		return el_insertstr(line, "    ") == 0 ? CC_REFRESH : CC_ERROR;
+	if (cursor <= skipped)
+		return CC_ERROR;
+	if (skipped)
+		buffer_puts(&sql, "DESCRIBE");
 	if (editor->earlier->length)
 		buffer_add(&sql, editor->earlier->bytes, editor->earlier->length);
-	buffer_add(&sql, info->buffer, (size_t)(info->lastchar - info->buffer));
+	cursor += sql.length - skipped;
+	buffer_add(&sql, info->buffer + skipped, (size_t)(info->lastchar - info->buffer) - skipped);
 	if (!sql.failed &&
 	    histql_suggest(editor->session, sql.bytes, sql.length, cursor, &start, &words) ==
 		    HISTQL_OK &&

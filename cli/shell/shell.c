@@ -1,28 +1,10 @@
 #include "cli/shell/shell.h"
 
 #include <string.h>
-#include <strings.h>
 
 #include "cli/run/signals.h"
+#include "cli/shell/commands.h"
 #include "cli/shell/editor.h"
-
-static const char help[] =
-	"A statement ends with a semicolon. Ctrl-C ends a running query; Ctrl-D leaves.\n"
-	"\n"
-	"  SHOW TABLES LIKE 'sched%';\n"
-	"  SHOW VIEWS;\n"
-	"  SHOW FUNCTIONS;\n"
-	"  DESCRIBE sched_switch;\n"
-	"  SELECT comm, count(*), max(latency) FROM wakeups GROUP BY comm;\n"
-	"\n"
-	"The language is in `man 7 histql`.\n";
-
-static bool is_word(const char *line, const char *word)
-{
-	line += strspn(line, " \t.\\");
-	return strncasecmp(line, word, strlen(word)) == 0 &&
-	       !line[strlen(word) + strspn(line + strlen(word), " \t\r\n;")];
-}
 
 static void forget(struct buffer *sql)
 {
@@ -31,25 +13,40 @@ static void forget(struct buffer *sql)
 	signals_forget_interrupt();
 }
 
+/* `typed` is what the history gets. */
+static void run(struct job *job, struct editor *editor, struct buffer *sql, const char *typed)
+{
+	if (sql->failed) {
+		say(OUTCOME_FAILED, "error: out of memory");
+	} else {
+		editor_remember(editor, typed);
+		job_run(job, buffer_contents(sql), NULL);
+	}
+	forget(sql);
+}
+
 /* False if the line says to leave. */
 static bool take_line(struct job *job, struct editor *editor, struct buffer *sql, const char *line)
 {
-	if (!sql->length && (is_word(line, "quit") || is_word(line, "exit") || is_word(line, "q")))
+	switch (command_read(line, sql->length, sql)) {
+	case COMMAND_QUIT:
 		return false;
-	if (!sql->length && is_word(line, "help")) {
-		(void)fputs(help, stderr);
-		return true;
+	case COMMAND_HELP:
+		(void)fputs(command_help, stderr);
+		break;
+	case COMMAND_UNKNOWN:
+		say(OUTCOME_WRONG, "error: unknown command %.*s; \\? lists them",
+		    (int)strcspn(line, "\r\n"), line);
+		break;
+	case COMMAND_STATEMENT:
+		run(job, editor, sql, line);
+		break;
+	case COMMAND_NONE:
+		buffer_puts(sql, line);
+		if (sql->failed || histql_is_complete(sql->bytes, sql->length))
+			run(job, editor, sql, buffer_text(sql));
+		break;
 	}
-	buffer_puts(sql, line);
-	if (sql->failed) {
-		say(OUTCOME_FAILED, "error: out of memory");
-	} else if (histql_is_complete(sql->bytes, sql->length)) {
-		editor_remember(editor, buffer_text(sql));
-		job_run(job, (struct text){ sql->bytes, sql->length }, NULL);
-	} else {
-		return true;
-	}
-	forget(sql);
 	return true;
 }
 

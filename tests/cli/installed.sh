@@ -23,7 +23,7 @@ tap_is 'the version script lists what histql.h declares' "$(functions api/libhis
 tap_is 'so does libhistql(3)' \
 	"$(grep -o 'histql_[a-z_]*' "$HISTQL_SOURCE/man/libhistql.3" | sort -u)" "$declared"
 tap_is 'the program includes nothing of the library but histql.h and base/' \
-	"$(cd "$HISTQL_SOURCE" && grep -h '^#include "' cli/*.[ch] output/*.[ch] |
+	"$(cd "$HISTQL_SOURCE" && grep -rh --include='*.[ch]' '^#include "' cli output |
 		grep -v '"\(cli\|output\|base\)/' | sort -u)" '#include "api/histql.h"'
 
 options=$("$histql" --help | long_options)

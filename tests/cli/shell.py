@@ -48,6 +48,23 @@ check("several choices are listed", "sched_wakeup_new" in seen and "sched_waking
 
 shell.type("\x03")
 shell.prompt()
+for line, wanted, unwanted in [
+        ("\\d", "sched_waking", "error"), (".tables", "kmalloc", "error"),
+        (".tables sched_w%", "sched_waking", "kmalloc"), ("\\d sched_waki\t", "target_cpu", "error"),
+        (".schema wakeups;", "latency", "error"), ("\\d calls('vfs_rea*')", "retval", "error"),
+        ("\\dv", "built-in", "error"), ("\\df log%", "log2", "histogram"),
+        ("\\?", "need no semicolon", "error"), ("HELP select", "need no semicolon", "error"),
+        (".help", "need no semicolon", "error"), ("\\x", "unknown command \\x", "...>"),
+        ("DESCRIBE calls('vfs_symli\t');", "vfs_symlink(", "error"),
+        ("DESCRIBE kretprobe( 'ext4:ext4_file_wr\t');", "ext4_file_write_iter(", "error")]:
+    seen = enter(line + "\n")
+    check(f"{line!r} answers at once", wanted in seen and unwanted not in seen, seen)
+
+seen = enter("SELECT * FROM kprobe('vfs_re\t")
+check("Tab lists a probe's functions, and no keyword",
+      "vfs_read " in seen and "vfs_readv" in seen and "vfs_write" not in seen, seen)
+shell.type("\x03")
+shell.prompt()
 shell.type("EXPLAIN SELECT count(*) FROM sched_switch s\n")
 shell.prompt("...> ")
 seen = enter("WHERE s.prev_pr\t = 7;\n")
@@ -65,6 +82,12 @@ seen = enter("\x10\n")
 check("the next shell recalls the whole statement", "hist:keys" in seen, seen)
 shell.type("quit\n")
 check("quit leaves", shell.finish()[0] == 0)
+
+shell = start()
+shell.type("SELECT\n")
+shell.prompt("...> ")
+shell.type("\\q\n")
+check("so does \\q, even inside a statement", shell.finish()[0] == 0)
 
 shell = start()
 os.kill(shell.pid, signal.SIGTERM)
