@@ -1,6 +1,5 @@
 #!/bin/sh
 # Ordinary queries, whose answers follow from steady.c.
-# quick on: 6.12
 # shellcheck source=tests/answers/common.sh
 . "$HISTQL_SOURCE/tests/answers/common.sh"
 

@@ -1,7 +1,7 @@
 #!/bin/sh
 # How triggers and the process share tasks by their ids, and what is kept of dead ones. See churn.c.
-# only on: 6.12 newest
-# quick on: 6.12
+# not on: 5.10 arm64 armhf s390x
+# quick on: 6.12 newest
 # shellcheck source=tests/answers/common.sh
 . "$HISTQL_SOURCE/tests/answers/common.sh"
 

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Each fact about text matters: the safe value gives the answer, and a false one does not.
-# only on: 6.12 6.18 newest
+# only on: 6.12 6.12-rt 6.18 newest
 # quick on: newest
 # shellcheck source=tests/answers/common.sh
 . "$HISTQL_SOURCE/tests/answers/common.sh"

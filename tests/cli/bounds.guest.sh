@@ -1,6 +1,6 @@
 #!/bin/sh
 # A run keeps within its memory and its time, and goes by the kernel's clock.
-# only on: 6.12
+# quick on: 6.12
 # shellcheck disable=SC2016 # for the inner shells
 # shellcheck source=tests/cli/expect.sh
 . "$HISTQL_SOURCE/tests/cli/expect.sh"

@@ -1,6 +1,5 @@
 #!/bin/sh
 # The program on a real kernel: how runs begin and end, and what each end leaves.
-# quick on: 6.12
 # shellcheck disable=SC2016 # $target is histql's
 # shellcheck source=tests/cli/expect.sh
 . "$HISTQL_SOURCE/tests/cli/expect.sh"

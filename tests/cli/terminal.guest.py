@@ -1,5 +1,5 @@
 #!/usr/bin/python3 -B
-# only on: 6.12
+# quick on: 6.12
 """Live queries on a terminal: the status line, redrawing, colour, and Ctrl-C in the shell."""
 import os
 import re

@@ -1,7 +1,6 @@
 #!/bin/bash
 # Runs every file of examples/ against a workload whose answer is known; see workload.c.
 # EXAMPLES=PATTERN runs only some.
-# quick on: 6.12
 # shellcheck source=tests/tap.sh
 . "$HISTQL_SOURCE/tests/tap.sh"
 

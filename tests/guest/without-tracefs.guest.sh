@@ -1,6 +1,6 @@
 #!/bin/sh
 # Tries scripts/without-tracefs in a guest, where a failure of it does no harm.
-# only on: 6.12
+# quick on: 6.12
 # shellcheck source=tests/tap.sh
 . "$HISTQL_SOURCE/tests/tap.sh"
 

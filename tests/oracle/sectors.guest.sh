@@ -1,7 +1,7 @@
 #!/bin/sh
 # A kernel table never frees an entry, and none holds 140,000. By default the join must count all.
 # The join runs in the process, so one kernel is enough.
-# only on: 6.12
+# quick on: 6.12
 # shellcheck source=tests/tap.sh
 . "$HISTQL_SOURCE/tests/tap.sh"
 

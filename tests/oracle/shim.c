@@ -214,10 +214,15 @@ static const char *in_instance(const char *path)
 	return strncmp(path, instance, strlen(instance)) == 0 ? end : NULL;
 }
 
-/* True if this opening of a pid list starts or stops the query. */
-static bool moves_gate(void)
+/* True if opening this file to write starts or stops the query. Linux 5.10 uses tracing_on. */
+static bool moves_gate(const char *file)
 {
-	if (phase == INSTALLING && strcmp(get(instance, "set_event_pid"), closed_gate) == 0) {
+	bool is_switch = strcmp(file, "/tracing_on") == 0;
+
+	if (!is_switch && !strstr(file, "/set_event_"))
+		return false;
+	if (phase == INSTALLING && strcmp(get(instance, is_switch ? "tracing_on" : "set_event_pid"),
+					  is_switch ? "0\n" : closed_gate) == 0) {
 		start_recording();
 		phase = STARTING;
 	} else if (phase == RUNNING) {
@@ -237,8 +242,7 @@ static int open_file(int directory, const char *name, int flags, mode_t mode)
 		drain();
 
 	const char *file = in_instance(path);
-	bool is_gate = file && (flags & O_ACCMODE) != O_RDONLY && strstr(file, "/set_event_") &&
-		       moves_gate();
+	bool is_gate = file && (flags & O_ACCMODE) != O_RDONLY && moves_gate(file);
 	int fd = (int)syscall(SYS_openat, directory, name, flags, mode);
 
 	if (is_gate)

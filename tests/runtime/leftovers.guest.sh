@@ -1,6 +1,6 @@
 #!/bin/bash
 # Nothing stays behind that cannot be removed, after a kill or when a module is to be unloaded.
-# only on: 6.1 6.18 newest
+# symbols: live
 # shellcheck source=tests/runtime/common.sh
 . "$HISTQL_SOURCE/tests/runtime/common.sh"
 

@@ -1,7 +1,6 @@
 #!/bin/bash
 # A probe that is switched off, or whose program is replaced, never passes for one that saw no calls.
 # Linux 7.3 does not let ftrace be switched off.
-# only on: 6.1 6.12
 # shellcheck source=tests/runtime/common.sh
 . "$HISTQL_SOURCE/tests/runtime/common.sh"
 

@@ -1,6 +1,5 @@
 #!/bin/bash
 # Runs share the kernel with each other and with other tools, and report all that they lose.
-# quick on: 6.12
 # shellcheck source=tests/runtime/common.sh
 . "$HISTQL_SOURCE/tests/runtime/common.sh"
 

@@ -1,6 +1,5 @@
 #!/bin/bash
 # Materialized views outlive their maker, and go only when they are dropped.
-# quick on: 6.12
 # shellcheck source=tests/runtime/common.sh
 . "$HISTQL_SOURCE/tests/runtime/common.sh"
 

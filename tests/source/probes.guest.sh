@@ -1,5 +1,6 @@
 #!/bin/sh
 # Functions as tables, in a running kernel.
+# symbols: live
 # shellcheck disable=SC2016
 # shellcheck source=tests/source/ask.sh
 . "$HISTQL_SOURCE/tests/source/ask.sh"

@@ -1,6 +1,5 @@
 #!/bin/sh
 # Thirty everyday questions, each asked while a workload with a known answer runs.
-# quick on: 6.12
 # shellcheck disable=SC2016
 # shellcheck source=tests/source/ask.sh
 . "$HISTQL_SOURCE/tests/source/ask.sh"

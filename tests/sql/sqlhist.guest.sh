@@ -1,7 +1,6 @@
 #!/bin/sh
 # histql sqlhist beside libtracefs's tracefs_sql(): all are installed at once, watch one workload,
 # and must fire the same events, but for the peer's known faults.
-# quick on: 6.12
 # shellcheck source=tests/tap.sh
 . "$HISTQL_SOURCE/tests/tap.sh"
 

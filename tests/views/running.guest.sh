@@ -1,6 +1,5 @@
 #!/bin/bash
 # A view is read while it runs: in intervals too, and with all the losses that a run would report.
-# only on: 6.1 6.12
 # shellcheck source=tests/runtime/common.sh
 . "$HISTQL_SOURCE/tests/runtime/common.sh"
 
