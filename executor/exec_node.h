@@ -22,14 +22,50 @@ static inline void exec_node_yield(const struct exec_node *self, const struct va
 	self->next->push(self->next, row);
 }
 
+/* Below 0 if `a` comes first. */
+static inline int sort_key_compare(const struct sort_key *key, const struct value *a,
+				   const struct value *b)
+{
+	int order = value_compare(a, b);
+
+	if (key->nulls_high && (a->type == TYPE_NULL || b->type == TYPE_NULL))
+		order = -order;
+	return key->descending ? -order : order;
+}
+
+/* The way into an operator for the rows of its `second`. */
+struct second_input {
+	struct exec_node base;
+	struct exec_node *owner;
+};
+
+static inline struct exec_node *second_input_owner(struct exec_node *input)
+{
+	return ((struct second_input *)input)->owner;
+}
+
 /* Each fills in the three functions. The other members are set before the first row comes. */
 struct exec_node *filter_new(struct context *context, const struct node *node);
 struct exec_node *project_new(struct context *context, const struct node *node);
 struct exec_node *lag_new(struct context *context, const struct node *node);
 struct exec_node *distinct_new(struct context *context, const struct node *node);
 
-/* With `ends_run`, reaching the limit satisfies the executor. */
-struct exec_node *limit_new(struct context *context, const struct node *node, bool ends_run);
+/* Reaching the limit sets `is_reached`, and with `ends_run` it satisfies the executor. */
+struct exec_node *limit_new(struct context *context, const struct node *node, bool ends_run,
+			    bool *is_reached);
+
+struct exec_node *values_new(struct context *context);
+
+/* Holds rows back until its flush. */
+struct exec_node *holder_new(struct context *context, size_t width);
+
+/* Each sets `second`. A join gives no rows while `is_enough`, which may be NULL, is set. */
+struct exec_node *join_new(struct context *context, const struct node *node, const bool *is_enough,
+			   struct exec_node **second);
+struct exec_node *subquery_join_new(struct context *context, const struct node *node,
+				    struct exec_node **second);
+struct exec_node *set_operation_new(struct context *context, const struct node *node,
+				    struct exec_node **second);
 
 /* Only the first `wanted` rows are kept. */
 struct exec_node *sort_new(struct context *context, const struct node *node, uint64_t wanted);

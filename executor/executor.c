@@ -29,18 +29,35 @@ struct executor {
 /* What the operators above a node ask of it. */
 struct demand {
 	struct exec_node *next;
-	uint64_t wanted; /* rows */
-	bool is_sole;	 /* the whole result depends on this node's rows alone */
+	uint64_t wanted;       /* rows */
+	bool is_sole;	       /* the whole result depends on this node's rows alone */
+	bool is_collected;     /* an aggregate or a sort takes them */
+	const bool *is_enough; /* is set while a LIMIT wants no more; may be NULL */
 };
 
-/* Whether the node gives its rows all at once, when an interval ends. */
+/* Whether the node, which may be NULL, gives all its rows anew for each interval. */
 static bool gives_batches(const struct node *node)
 {
-	for (; node; node = node->input)
-		if (node->kind == NODE_AGGREGATE || node->kind == NODE_SORT ||
-		    node->kind == NODE_STORED)
-			return true;
-	return false;
+	return node && node_timing(node) != TIMING_STREAM;
+}
+
+/* Whether the node may give rows before the flush. */
+static bool comes_early(const struct node *node)
+{
+	if (node->kind == NODE_STORED || !gives_batches(node))
+		return true;
+	if (node->kind == NODE_JOIN)
+		return node_timing(node->second) == TIMING_CONSTANT && comes_early(node->input);
+	if (node->kind == NODE_UNION)
+		return comes_early(node->input) || comes_early(node->second);
+	return (node->kind == NODE_FILTER || node->kind == NODE_PROJECT || node->kind == NODE_LAG ||
+		node->kind == NODE_DISTINCT || node->kind == NODE_LIMIT) &&
+	       comes_early(node->input);
+}
+
+static bool forgets(const struct context *context, const struct node *input)
+{
+	return gives_batches(input) || !context->options.running_totals;
 }
 
 /*
@@ -52,13 +69,21 @@ static bool restarts(const struct context *context, const struct node *node)
 	bool counts_events = node->kind == NODE_AGGREGATE || node->kind == NODE_SORT ||
 			     node->kind == NODE_DISTINCT;
 
+	if (node->kind == NODE_JOIN)
+		return node_timing(node->second) != TIMING_CONSTANT &&
+		       forgets(context, node->second);
+	if (node->kind == NODE_INTERSECT || node->kind == NODE_EXCEPT)
+		return true;
 	return gives_batches(node->input) || (counts_events && !context->options.running_totals);
 }
 
-/* NULL for a node whose rows come from outside, through an inlet. */
+/* NULL for a node whose rows come from outside, through an inlet. May add to `demand`. */
 static struct exec_node *exec_node_for(struct context *context, const struct node *node,
-				       struct demand demand, struct pairing_inputs *inputs)
+				       struct demand *demand, struct pairing_inputs *inputs)
 {
+	bool *is_reached;
+
+	context->is_constant = node_timing(node) == TIMING_CONSTANT;
 	switch (node->kind) {
 	case NODE_FILTER:
 		return filter_new(context, node);
@@ -73,16 +98,24 @@ static struct exec_node *exec_node_for(struct context *context, const struct nod
 	case NODE_DISTINCT:
 		return distinct_new(context, node);
 	case NODE_SORT:
-		return sort_new(context, node, demand.wanted);
+		return sort_new(context, node, demand->wanted);
 	case NODE_LIMIT:
-		return limit_new(context, node, demand.is_sole && !gives_batches(node));
-	case NODE_SCAN:
-	case NODE_STORED:
+		is_reached = NEW(&context->arena, bool);
+		demand->is_enough = is_reached;
+		return limit_new(context, node, demand->is_sole && !gives_batches(node),
+				 is_reached);
 	case NODE_VALUES:
+		return values_new(context);
 	case NODE_JOIN:
-	case NODE_SPAN_JOIN:
+		if (node->join.type == JOIN_INNER || node->join.type == JOIN_LEFT)
+			return join_new(context, node, demand->is_enough, &inputs->ends);
+		return subquery_join_new(context, node, &inputs->ends);
 	case NODE_INTERSECT:
 	case NODE_EXCEPT:
+		return set_operation_new(context, node, &inputs->ends);
+	case NODE_SCAN:
+	case NODE_STORED:
+	case NODE_SPAN_JOIN:
 	case NODE_WINDOW:
 	case NODE_UNION:
 		break;
@@ -108,6 +141,96 @@ static bool changes_nothing(const struct node *node)
 	return true;
 }
 
+static void build(struct executor *executor, const struct node *node, struct demand demand);
+
+static struct demand all_rows_for(struct exec_node *next)
+{
+	return (struct demand){ .next = next, .wanted = ALL_ROWS };
+}
+
+/* What `node`, which is `running`, asks of its first input. */
+static struct demand demand_of(const struct node *node, struct exec_node *running,
+			       struct demand above)
+{
+	enum operator_kind kind = node->kind;
+	bool is_plain = kind == NODE_FILTER || kind == NODE_PROJECT || kind == NODE_JOIN;
+	struct demand demand = all_rows_for(running);
+
+	demand.is_sole =
+		above.is_sole && (kind == NODE_JOIN ? !gives_batches(node) : !node->second);
+	demand.is_collected =
+		kind == NODE_AGGREGATE || kind == NODE_SORT || (is_plain && above.is_collected);
+	if (is_plain || kind == NODE_DISTINCT || kind == NODE_LIMIT)
+		demand.is_enough = above.is_enough;
+	if (kind == NODE_PROJECT)
+		demand.wanted = above.wanted;
+	if (kind == NODE_LIMIT && node->limit <= ALL_ROWS - node->offset)
+		demand.wanted = node->limit + node->offset;
+	return demand;
+}
+
+static void flush_from(struct context *context, size_t first, bool last)
+{
+	for (size_t i = first; i < context->exec_nodes.count && !context->failed; i++) {
+		struct exec_node *running = context->exec_nodes.items[i];
+
+		if (running->flush)
+			running->flush(running, last);
+		if (running->restarts && running->clear)
+			running->clear(running);
+	}
+}
+
+/* The rows of `node` reach `next` during the flush, and not before. */
+static void build_held(struct executor *executor, const struct node *node, struct exec_node *next)
+{
+	struct context *context = &executor->context;
+	struct exec_node *holder = holder_new(context, node->width);
+
+	holder->next = next;
+	holder->context = context;
+	holder->restarts = forgets(context, node);
+	build(executor, node, all_rows_for(holder));
+	LIST_PUSH(&context->arena, context->exec_nodes, holder);
+}
+
+/* Beside a finished table, a stream waits for its turn, and is given anew with running totals. */
+static void build_union(struct executor *executor, const struct node *node, struct demand demand)
+{
+	const struct node *inputs[] = { node->input, node->second };
+	bool holds = gives_batches(node) &&
+		     (!demand.is_collected || executor->context.options.running_totals);
+
+	demand.is_sole = false;
+	for (size_t i = 0; i < ARRAY_SIZE(inputs); i++) {
+		if (holds && comes_early(inputs[i]))
+			build_held(executor, inputs[i], demand.next);
+		else
+			build(executor, inputs[i], demand);
+	}
+}
+
+/* A constant second input runs here, once, and its rows serve every interval. */
+static void build_join(struct executor *executor, const struct node *node, struct demand demand,
+		       struct exec_node *second)
+{
+	struct context *context = &executor->context;
+	size_t first = context->exec_nodes.count;
+	bool is_constant = node_timing(node->second) == TIMING_CONSTANT;
+
+	build(executor, node->second, all_rows_for(second));
+	LIST_PUSH(&context->arena, context->exec_nodes, second);
+	if (is_constant) {
+		flush_from(context, first, true);
+		for (size_t i = first; i < context->exec_nodes.count; i++)
+			context->exec_nodes.items[i]->flush = NULL;
+	}
+	if (!is_constant && comes_early(node->input))
+		build_held(executor, node->input, demand.next);
+	else
+		build(executor, node->input, demand);
+}
+
 static void build(struct executor *executor, const struct node *node, struct demand demand)
 {
 	struct context *context = &executor->context;
@@ -115,14 +238,12 @@ static void build(struct executor *executor, const struct node *node, struct dem
 	struct exec_node *running;
 
 	if (node->kind == NODE_UNION) {
-		demand.is_sole = false;
-		build(executor, node->input, demand);
-		build(executor, node->second, demand);
+		build_union(executor, node, demand);
 		return;
 	}
 	if (changes_nothing(node))
 		node = node->input;
-	running = exec_node_for(context, node, demand, &inputs);
+	running = exec_node_for(context, node, &demand, &inputs);
 	if (!running) {
 		LIST_PUSH(&context->arena, executor->inlets,
 			  (struct inlet){ demand.next, context, node });
@@ -132,21 +253,21 @@ static void build(struct executor *executor, const struct node *node, struct dem
 	running->context = context;
 	running->node = node;
 	running->restarts = restarts(context, node);
-	LIST_PUSH(&context->arena, context->exec_nodes, running);
 	if (node->kind == NODE_PAIR) {
-		build(executor, node->pair.end.input,
-		      (struct demand){ inputs.ends, ALL_ROWS, false });
+		build(executor, node->pair.end.input, all_rows_for(inputs.ends));
 		if (node->pair.unless.input)
-			build(executor, node->pair.unless.input,
-			      (struct demand){ inputs.unless, ALL_ROWS, false });
-		build(executor, node->pair.start.input,
-		      (struct demand){ running, ALL_ROWS, false });
+			build(executor, node->pair.unless.input, all_rows_for(inputs.unless));
+		build(executor, node->pair.start.input, all_rows_for(running));
+	} else if (node->kind == NODE_JOIN) {
+		/* It may hold rows before it has its turn in the list. */
+		LIST_PUSH(&context->arena, context->joins, running);
+		build_join(executor, node, demand_of(node, running, demand), inputs.ends);
 	} else if (node->input) {
-		if (node->kind != NODE_PROJECT)
-			demand.wanted = node->kind == NODE_LIMIT ? node->limit : ALL_ROWS;
-		demand.next = running;
-		build(executor, node->input, demand);
+		build(executor, node->input, demand_of(node, running, demand));
+		if (node->second)
+			build(executor, node->second, all_rows_for(inputs.ends));
 	}
+	LIST_PUSH(&context->arena, context->exec_nodes, running);
 }
 
 static void outlet_push(struct exec_node *outlet, const struct value *row)
@@ -161,7 +282,8 @@ static bool build_all(struct executor *executor, const struct node *root)
 {
 	if (setjmp(executor->exhausted))
 		return diag_no_memory(executor->context.diag);
-	build(executor, root, (struct demand){ &executor->outlet, ALL_ROWS, true });
+	build(executor, root,
+	      (struct demand){ .next = &executor->outlet, .wanted = ALL_ROWS, .is_sole = true });
 	return !executor->context.failed;
 }
 
@@ -192,6 +314,8 @@ void executor_free(struct executor *executor)
 	LIST_EACH(running, executor->context.exec_nodes)
 		if ((*running)->clear)
 			(*running)->clear(*running);
+	LIST_EACH(join, executor->context.joins)
+		(*join)->clear(*join);
 	formulas_release(&executor->context);
 	kept_rows_free(&executor->ready);
 	arena_free(&executor->context.arena);
@@ -259,17 +383,8 @@ bool executor_merge(struct executor *executor, const struct partial *partial,
 
 bool executor_flush(struct executor *executor, bool last)
 {
-	struct context *context = &executor->context;
-
-	for (size_t i = context->exec_nodes.count; i > 0 && !context->failed; i--) {
-		struct exec_node *running = context->exec_nodes.items[i - 1];
-
-		if (running->flush)
-			running->flush(running, last);
-		if (running->restarts && running->clear)
-			running->clear(running);
-	}
-	return !context->failed;
+	flush_from(&executor->context, 0, last);
+	return !executor->context.failed;
 }
 
 bool executor_is_satisfied(const struct executor *executor)

@@ -11,6 +11,7 @@ struct executor;
 /* A leaf of the tree, ready to take rows. */
 struct inlet;
 
+struct guard;
 struct scope;
 
 struct executor_options {
@@ -20,6 +21,9 @@ struct executor_options {
 	/* Answers OP_IN_SCOPE. */
 	bool (*in_scope)(const struct scope *scope, uint64_t pid);
 	const struct scope *scope;
+	/* A join can make any number of rows from a few, so it asks this often. May be NULL. */
+	bool (*may_go_on)(const struct guard *guard, struct diag *diag);
+	const struct guard *guard;
 };
 
 /* `root` and `diag` outlive it. Every call that returns false or NULL has filled `diag`. */

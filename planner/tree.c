@@ -97,6 +97,8 @@ enum timing node_timing(const struct node *node)
 		/* A join looks rows up in `second`, so it waits for all of them. */
 		if (node->kind == NODE_JOIN && i == 2 && own == TIMING_STREAM)
 			own = TIMING_FINISHED;
+		if (node->kind == NODE_UNION && i == 1 && own != timing)
+			own = TIMING_FINISHED;
 		if (own > timing)
 			timing = own;
 	}
@@ -180,7 +182,7 @@ const struct expr *node_joint_condition(const struct node *node)
 static bool passes_columns(const struct node *node, size_t input)
 {
 	if (node->kind == NODE_JOIN && input == 1)
-		return node->join.type != JOIN_EXISTS && node->join.type != JOIN_IN;
+		return node->join.type == JOIN_INNER || node->join.type == JOIN_LEFT;
 	return node->kind != NODE_PROJECT && node->kind != NODE_AGGREGATE && input < 2;
 }
 

@@ -17,10 +17,10 @@ struct sort {
 static int compare(const struct sort *sort, const struct value *a, const struct value *b)
 {
 	for (size_t i = 0; i < sort->key_count; i++) {
-		int order = value_compare(&a[i], &b[i]);
+		int order = sort_key_compare(&sort->base.node->order.items[i], &a[i], &b[i]);
 
 		if (order)
-			return sort->base.node->order.items[i].descending ? -order : order;
+			return order;
 	}
 	return value_compare(&a[sort->key_count], &b[sort->key_count]);
 }

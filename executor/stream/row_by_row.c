@@ -147,32 +147,42 @@ struct exec_node *distinct_new(struct context *context, const struct node *node)
 
 struct limit {
 	struct exec_node base;
-	uint64_t passed;
-	bool ends_run;
+	uint64_t skipped, passed;
+	bool ends_run, *is_reached;
 };
 
 static void limit_push(struct exec_node *self, const struct value *row)
 {
 	struct limit *limit = (struct limit *)self;
 
-	if (limit->passed == self->node->limit)
+	if (*limit->is_reached)
 		return;
-	if (++limit->passed == self->node->limit && limit->ends_run)
-		self->context->satisfied = true;
+	if (limit->skipped < self->node->offset) {
+		limit->skipped++;
+		return;
+	}
+	*limit->is_reached = ++limit->passed == self->node->limit;
+	self->context->satisfied |= limit->ends_run && *limit->is_reached;
 	exec_node_yield(self, row);
 }
 
 static void limit_clear(struct exec_node *self)
 {
-	((struct limit *)self)->passed = 0;
+	struct limit *limit = (struct limit *)self;
+
+	limit->skipped = limit->passed = 0;
+	*limit->is_reached = !self->node->limit;
 }
 
-struct exec_node *limit_new(struct context *context, const struct node *node, bool ends_run)
+struct exec_node *limit_new(struct context *context, const struct node *node, bool ends_run,
+			    bool *is_reached)
 {
 	struct limit *limit = NEW(&context->arena, struct limit);
 
 	limit->base = (struct exec_node){ .push = limit_push, .clear = limit_clear };
 	limit->ends_run = ends_run;
+	limit->is_reached = is_reached;
+	*is_reached = !node->limit;
 	context->satisfied |= ends_run && !node->limit;
 	return &limit->base;
 }
