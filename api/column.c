@@ -122,6 +122,26 @@ bool histql_value_bucket(const struct histql_statement *statement, size_t column
 	return true;
 }
 
+bool histql_value_sum(const struct histql_statement *statement, size_t column, double *sum)
+{
+	const double surely_fits = 0x1p62;
+	const struct value *value = value_at(statement, column);
+	size_t at = column_at(statement, column)->sum_at;
+	uint64_t count = 0;
+
+	*sum = 0;
+	if (!at || !statement->row)
+		return false;
+	for (size_t i = 0; value->type == TYPE_HISTOGRAM && i < value->histogram->count; i++)
+		count += value->histogram->buckets[i].count;
+	if (!count)
+		return true;
+	*sum = value_as_real(&statement->row[at + 1]) * (double)count;
+	if (-surely_fits < *sum && *sum < surely_fits)
+		*sum = value_as_real(&statement->row[at]);
+	return true;
+}
+
 static void add_symbol(struct catalog *catalog, uint64_t address, struct buffer *out)
 {
 	struct diag ignored = { 0 }; /* the address itself will do */

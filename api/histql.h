@@ -66,6 +66,8 @@ enum histql_number_option {
 	HISTQL_TARGET = 6,	   /* the process that $target names, by the caller's pid for it */
 	HISTQL_ONLY_TARGET = 7,	   /* 1: keep only rows that begin in it, or in what it starts */
 	HISTQL_MEMORY = 8,	   /* bytes by which the process may grow during a query */
+	HISTQL_HISTOGRAM_SUMS = 9, /* 1: also add up each histogram, for histql_value_sum() */
+	HISTQL_EXPLAIN = 10,	   /* 1: load each query as if EXPLAIN stood before it */
 };
 
 enum histql_engine {
@@ -100,6 +102,13 @@ void histql_stop(struct histql *session);
  */
 enum histql_status histql_load(struct histql *session, const char *sql, size_t length,
 			       const char *name);
+
+/*
+ * What loaded statement number `index`, from 0, will be like: ask it only for its columns, and
+ * for the flags HISTQL_IS_STREAM and HISTQL_IS_EXPLAIN. Valid until the next call or load. NULL
+ * past the last, and from the creation of a materialized row view on.
+ */
+struct histql_statement *histql_outline(struct histql *session, size_t index);
 
 enum histql_emit_form {
 	HISTQL_EMIT_SCRIPT = 0, /* for a POSIX shell; its argument `remove` takes all back */
@@ -210,6 +219,12 @@ struct histql_bucket {
 bool histql_value_bucket(const struct histql_statement *statement, size_t column, size_t index,
 			 struct histql_bucket *bucket);
 
+/*
+ * The sum of a histogram's values, which does not wrap. False without HISTQL_HISTOGRAM_SUMS, and
+ * where the values are gone, as in a materialized view.
+ */
+bool histql_value_sum(const struct histql_statement *statement, size_t column, double *sum);
+
 /* Progress and losses */
 
 enum histql_measure {
@@ -276,8 +291,8 @@ enum histql_status histql_sqlhist(struct histql *session, const char *sql, size_
 bool histql_is_complete(const char *sql, size_t length);
 
 /*
- * The keywords, tables and fields that can finish the word from byte `*start` to `cursor`. They
- * are sorted, end with NULL, and are valid until the next call.
+ * The keywords, tables, fields and functions that can finish the word from byte `*start` to
+ * `cursor`. They are sorted, end with NULL, and are valid until the next call.
  */
 enum histql_status histql_suggest(struct histql *session, const char *sql, size_t length,
 				  size_t cursor, size_t *start, const char *const **words);

@@ -1,7 +1,7 @@
 /* api/script.c - takes in a whole script: checks it before any of it runs, or emits it. */
 #include <string.h>
 
-#include "api/translate.h"
+#include "api/statement.h"
 
 enum {
 	SHORTEST_LIVE_INTERVAL = 1000000
@@ -56,6 +56,7 @@ static bool check_statements(struct histql *session)
 		if (is_view && !bound.aggregates && !statement->explain)
 			break;
 		follow_views(&translator, statement, &bound);
+		outline_add(script, statement, &bound);
 		script->checked++;
 		arena_free(&script->scratch);
 	}
@@ -80,6 +81,10 @@ static bool parse_and_check(struct histql *session)
 		return false;
 	if (!sql_parse(&script->arena, script->text, &script->statements, &session->diag))
 		return false;
+	LIST_EACH(statement, script->statements)
+		statement->explain |=
+			session->settings.explain &&
+			(statement->kind == STATEMENT_SELECT || statement->materialized);
 	return !script->statements.count ||
 	       (check_interval(session) && session_open_catalog(session) &&
 		session_guard(session, &script->scratch, check_statements));

@@ -167,6 +167,12 @@ static bool set_number(struct settings *settings, enum histql_number_option opti
 	case HISTQL_RUNNING_TOTALS:
 		settings->running_totals = value;
 		return true;
+	case HISTQL_HISTOGRAM_SUMS:
+		settings->histogram_sums = value;
+		return true;
+	case HISTQL_EXPLAIN:
+		settings->explain = value;
+		return true;
 	case HISTQL_TABLE_SIZE:
 		settings->table_size = (uint32_t)value;
 		return in_range(diag, "a table's size", value, FEWEST_ENTRIES, MOST_ENTRIES);

@@ -13,7 +13,7 @@
 struct settings {
 	enum engine engine;
 	uint64_t duration, interval, memory;
-	bool running_totals;
+	bool running_totals, histogram_sums, explain;
 	uint32_t table_size, buffer_kib;
 	pid_t target;
 	bool only_target;
@@ -26,14 +26,23 @@ struct view_list {
 	size_t count, capacity;
 };
 
+/* What checking a statement has shown of its result. */
+struct outline {
+	const struct result_column *columns;
+	size_t column_count;
+	unsigned flags;
+};
+
 struct script {
 	struct arena arena;
 	const char *name;
 	struct text text;
 	struct statements statements;
 	size_t next;
-	size_t checked;	      /* so many statements have given their notes */
-	struct arena scratch; /* for checking one statement, or emitting all */
+	size_t checked;			   /* so many statements have given their notes */
+	LIST(struct outline) outlines;	   /* of those */
+	struct histql_statement *outlined; /* what histql_outline() hands out */
+	struct arena scratch;		   /* for checking one statement, or emitting all */
 	enum histql_emit_form form;
 	const char *emitted;
 };

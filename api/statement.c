@@ -59,14 +59,14 @@ static void list_explanation(struct histql_statement *statement)
 	statement->flags = HISTQL_IS_EXPLAIN;
 }
 
-static bool streams(const struct node *node)
+bool node_streams(const struct node *node)
 {
 	if (!node)
 		return true;
 	if (node->kind == NODE_PAIR)
-		return streams(node->pair.start.input) && streams(node->pair.end.input);
+		return node_streams(node->pair.start.input) && node_streams(node->pair.end.input);
 	return node->kind != NODE_AGGREGATE && node->kind != NODE_SORT &&
-	       node->kind != NODE_STORED && streams(node->input);
+	       node->kind != NODE_STORED && node_streams(node->input);
 }
 
 /* Events know a process by its id in the initial PID namespace. */
@@ -107,7 +107,7 @@ static bool prepare_select(struct histql_statement *statement)
 	statement->column_count = query->columns.count;
 	if (statement->plan->program.install.count)
 		statement->flags |= HISTQL_IS_LIVE;
-	if (streams(query->root))
+	if (node_streams(query->root))
 		statement->flags |= HISTQL_IS_STREAM;
 	if (session->source->is_read_by(&statement->plan->program))
 		statement->source = session->source;

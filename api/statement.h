@@ -49,6 +49,13 @@ enum histql_status statement_new(struct histql *session, bool (*prepare)(struct 
 void statement_list_columns(struct histql_statement *statement, const char *const *names,
 			    size_t count);
 
+/* Whether the rows come as their events happen. */
+bool node_streams(const struct node *node);
+
+/* api/outline.c: keeps what histql_outline() tells of the script's next statement. */
+void outline_add(struct script *script, const struct statement *syntax,
+		 const struct bound_statement *bound);
+
 /* api/collect.c: brings events to the executor, and moves `phase` on when rows are due. */
 bool collect_start(struct histql_statement *statement);
 bool collect_more(struct histql_statement *statement);

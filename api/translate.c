@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "api/view_plan.h"
@@ -112,6 +113,8 @@ bool translate_bind(const struct translator *translator, const struct statement 
 	options.has_target = session->settings.target;
 	options.target = translator->target;
 	options.scoped = session->settings.only_target;
+	options.sums_histograms =
+		session->settings.histogram_sums && statement->kind == STATEMENT_SELECT;
 	*bound = (struct bound_statement){ 0 };
 	if (options.scoped && !options.has_target)
 		return diag_query(&session->diag, NO_SPAN, "there is no target process to keep to");
@@ -127,8 +130,10 @@ bool translate_bind(const struct translator *translator, const struct statement 
 static struct text without_explain(const struct statement *statement)
 {
 	struct text text = statement_text(statement);
-	size_t skipped = statement->explain ? strlen("EXPLAIN") : 0;
+	size_t skipped = strlen("EXPLAIN");
 
+	if (text.length < skipped || strncasecmp(text.bytes, "EXPLAIN", skipped) != 0)
+		return text;
 	while (skipped < text.length && isspace((unsigned char)text.bytes[skipped]))
 		skipped++;
 	return skipped < text.length ? (struct text){ text.bytes + skipped, text.length - skipped }

@@ -95,8 +95,8 @@ static bool only_grows(const struct selection *s, const struct function *functio
 								result->kind == KIND_BYTES));
 }
 
-static const struct bound_expr *result_of(struct binder *b, struct selection *s,
-					  const struct aggregate *aggregate)
+static struct bound_expr *result_of(struct binder *b, struct selection *s,
+				    const struct aggregate *aggregate)
 {
 	const struct function *function = aggregator_function(aggregate->aggregator);
 	const struct bound_expr *source =
@@ -120,14 +120,37 @@ static bool same_aggregate(struct binder *b, const struct aggregate *x, const st
 	       bound_same(b, bound_of(x->argument), bound_of(y->argument));
 }
 
+/* Equal aggregates share one result. */
+static const struct bound_expr *add_aggregate(struct binder *b, struct selection *s,
+					      struct span span, struct aggregate aggregate)
+{
+	struct bound_expr *result;
+
+	aggregate.type = call_result_type(aggregator_function(aggregate.aggregator),
+					  bound_of(aggregate.argument));
+	LIST_EACH(earlier, s->aggregates)
+		if (same_aggregate(b, &earlier->aggregate, &aggregate))
+			return earlier->result;
+	bind_limit_count(b, span, s->aggregates.count + 1, "aggregates");
+	result = result_of(b, s, &aggregate);
+	LIST_PUSH(b->arena, s->aggregates, (struct bound_aggregate){ aggregate, result });
+	/* The sum is exact until it wraps, and the mean tells when it has. */
+	if (aggregate.aggregator == AGG_HISTOGRAM && b->options->sums_histograms) {
+		aggregate.width = 0;
+		aggregate.aggregator = AGG_SUM;
+		result->sum = add_aggregate(b, s, span, aggregate);
+		aggregate.aggregator = AGG_AVG;
+		result->mean = add_aggregate(b, s, span, aggregate);
+	}
+	return result;
+}
+
 const struct bound_expr *bind_aggregate(struct binder *b, struct selection *s,
 					const struct syntax *node, const struct function *function)
 {
-	struct bound_aggregate made = {
-		.aggregate = { .aggregator = function->aggregator,
-			       .span = bind_place(b, node->span) },
-	};
-	struct aggregate *aggregate = &made.aggregate;
+	struct aggregate made = { .aggregator = function->aggregator,
+				  .span = bind_place(b, node->span) };
+	struct aggregate *aggregate = &made;
 
 	if (node->call->distinct && function->form != FORM_COUNT)
 		bind_fail(b, node->span, NULL, "only count() takes DISTINCT");
@@ -145,14 +168,7 @@ const struct bound_expr *bind_aggregate(struct binder *b, struct selection *s,
 	if (aggregate->argument)
 		aggregate->argument =
 			&call_argument(b, function, 0, bound_of(aggregate->argument))->expr;
-	aggregate->type = call_result_type(function, bound_of(aggregate->argument));
-	LIST_EACH(earlier, s->aggregates)
-		if (same_aggregate(b, &earlier->aggregate, aggregate))
-			return bound_copy(b, node->span, earlier->result);
-	bind_limit_count(b, node->span, s->aggregates.count + 1, "aggregates");
-	made.result = result_of(b, s, aggregate);
-	LIST_PUSH(b->arena, s->aggregates, made);
-	return bound_copy(b, node->span, made.result);
+	return bound_copy(b, node->span, add_aggregate(b, s, node->span, *aggregate));
 }
 
 static void check_window(struct binder *b, struct selection *s, const struct syntax *node)

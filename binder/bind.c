@@ -30,6 +30,15 @@ static struct query *query_of(struct binder *b, const struct relation *result,
 				  .log2_buckets = x->log2_buckets,
 			  });
 	}
+	for (size_t i = 0; i < result->columns.count; i++) {
+		const struct bound_expr *x = result->columns.items[i].value;
+
+		if (!x->sum)
+			continue;
+		query->columns.items[i].sum_at = outputs.count;
+		LIST_PUSH(b->arena, outputs, x->sum);
+		LIST_PUSH(b->arena, outputs, x->mean);
+	}
 	query->root = lay_out(b, result->tree, outputs);
 	query->capture = capture;
 	return query;

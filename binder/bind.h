@@ -34,6 +34,7 @@ struct bind_options {
 	const struct translator *translator;
 	/* With this, inet() takes any integer, as in release 0.1.0, and marks it for a pointer. */
 	bool *misreads_address;
+	bool sums_histograms; /* see `sum_at` of a result column */
 	bool has_target;
 	uint64_t target;
 	bool scoped; /* --only or -p */

@@ -40,6 +40,7 @@ struct bound_expr {
 	bool is_total;		       /* a plain count or sum */
 	bool only_grows, log2_buckets; /* as a result column's */
 	const char *name;	       /* of the column that it was written as, or NULL */
+	const struct bound_expr *sum, *mean; /* of a histogram's values, with `sums_histograms` */
 	/* Of a probe's column: the fetch that str() and -> extend, and its scan. */
 	const struct probe_column *probed;
 	struct bound_node *probe_scan;

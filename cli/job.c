@@ -9,6 +9,7 @@
 
 #include "cli/run/signals.h"
 #include "cli/run/spool.h"
+#include "cli/run/suitability.h"
 
 enum {
 	MILLISECOND = 1000000,
@@ -126,7 +127,8 @@ static struct output_options choose_looks(const struct printing *printing)
 {
 	const char *no_colour = getenv("NO_COLOR");
 	int fd = fileno(printing->job->destination.stream);
-	struct output_options looks = { .format = printing->job->options->format };
+	struct output_options looks = { .format = printing->job->options->format,
+					.names = printing->job->options->names };
 
 	terminal_size(fd, &looks.width, &looks.height);
 	if (terminal_is_capable(fd)) {
@@ -137,13 +139,15 @@ static struct output_options choose_looks(const struct printing *printing)
 	return looks;
 }
 
+/* For what could not be checked when it was loaded. */
 static enum outcome check_format(const struct job *job, const struct histql_statement *statement)
 {
 	const char *objection = output_objection(statement, job->options->format);
 
 	if (objection)
 		return say(OUTCOME_WRONG, "error: %s", objection);
-	if (job->has_printed && job->options->format == OUTPUT_PROMETHEUS && !job->is_interactive)
+	if (job->has_printed && job->options->format == OUTPUT_PROMETHEUS && !job->is_interactive &&
+	    !job->options->explain)
 		return say(OUTCOME_WRONG,
 			   "error: the prometheus format holds the result of one query");
 	return OUTCOME_COMPLETE;
@@ -281,6 +285,8 @@ enum outcome job_run(struct job *job, struct text sql, const char *name)
 {
 	enum outcome outcome = load(job, sql, name);
 
+	if (!outcome)
+		outcome = suitability_check(job->session, job->options, job->is_interactive);
 	return outcome ? outcome : run_loaded(job);
 }
 

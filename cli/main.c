@@ -29,20 +29,34 @@ static enum outcome print_text(struct job *job, const char *first, const char *s
 	return outcome;
 }
 
+static enum outcome show_tools(struct job *job)
+{
+	const struct tool *tool =
+		job->options->action == ACTION_SHOW_TOOL ? job->options->tool : NULL;
+	enum outcome outcome = destination_open(&job->destination);
+	FILE *stream = job->destination.stream;
+
+	if (!outcome && (tool ? fputs(tool->sql, stream) < 0 : !tools_list(stream)))
+		return destination_failed(&job->destination, errno);
+	return outcome ? outcome : destination_publish(&job->destination);
+}
+
 static enum outcome run_sql(struct job *job)
 {
 	const struct options *options = job->options;
 	const char *path = options->sql_path ? options->sql_path : "-";
+	const char *given = options->tool ? options->tool->sql : options->sql;
 	bool emits = options->action == ACTION_EMIT;
 	struct buffer sql = { 0 };
 
-	if (!options->sql && !options->sql_path && !emits && isatty(STDIN_FILENO))
+	if (!given && !options->sql_path && !emits && isatty(STDIN_FILENO))
 		return shell_run(job);
 
-	enum outcome outcome = options->sql ? OUTCOME_COMPLETE : input_read(path, &sql);
-	struct text text =
-		options->sql ? text_of(options->sql) : (struct text){ sql.bytes, sql.length };
-	const char *name = options->sql ? "<query>" : input_name(path);
+	enum outcome outcome = given ? OUTCOME_COMPLETE : input_read(path, &sql);
+	struct text text = given ? text_of(given) : (struct text){ sql.bytes, sql.length };
+	const char *name = options->tool ? options->tool->name
+			   : given	 ? "<query>"
+					 : input_name(path);
 
 	signals_catch(job->session);
 	if (!outcome)
@@ -84,6 +98,9 @@ static enum outcome act(struct job *job)
 		return print_text(job, options_help, "");
 	case ACTION_VERSION:
 		return print_text(job, "histql ", histql_version());
+	case ACTION_LIST_TOOLS:
+	case ACTION_SHOW_TOOL:
+		return show_tools(job);
 	case ACTION_CHECK:
 		return check(job);
 	case ACTION_CLEANUP:

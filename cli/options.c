@@ -19,6 +19,7 @@ const char options_help[] =
 	"\n"
 	"What to run:\n"
 	"  -f, --file FILE        read statements from FILE (- is standard input)\n"
+	"      --tool NAME        run a ready query; --tools lists them\n"
 	"  -d, --duration TIME    stop after TIME (5s, 200ms, 10m)\n"
 	"  -I, --interval TIME    print a result for each interval\n"
 	"      --only             keep only what COMMAND and its children do\n"
@@ -28,6 +29,7 @@ const char options_help[] =
 	"Results:\n"
 	"  -F, --format NAME      table, csv, tsv, json, markdown, folded or prometheus\n"
 	"  -o, --output FILE      write the result to FILE\n"
+	"      --names            show enums and system calls by name in every format\n"
 	"      --capture FILE     where CAPTURE writes (histql.trace)\n"
 	"\n"
 	"How to run it:\n"
@@ -37,6 +39,8 @@ const char options_help[] =
 	"      --memory SIZE      most memory for a query (half of what is free)\n"
 	"\n"
 	"Instead of running:\n"
+	"      --show-tool NAME   print a tool's SQL, with its parameters\n"
+	"      --explain          say how each query would run\n"
 	"  -n, --emit             print a script that installs the triggers\n"
 	"  -t, --tracefs DIR      compile against a copy of a machine's event formats\n"
 	"      --save-schema DIR  make such a copy\n"
@@ -59,6 +63,11 @@ enum {
 	OPTION_CAPTURE,
 	OPTION_CLEANUP,
 	OPTION_CHECK,
+	OPTION_TOOL,
+	OPTION_TOOLS,
+	OPTION_SHOW_TOOL,
+	OPTION_EXPLAIN,
+	OPTION_NAMES,
 };
 
 static const struct option long_options[] = {
@@ -80,6 +89,11 @@ static const struct option long_options[] = {
 	{ "capture", required_argument, NULL, OPTION_CAPTURE },
 	{ "cleanup", no_argument, NULL, OPTION_CLEANUP },
 	{ "check", no_argument, NULL, OPTION_CHECK },
+	{ "tool", required_argument, NULL, OPTION_TOOL },
+	{ "tools", no_argument, NULL, OPTION_TOOLS },
+	{ "show-tool", required_argument, NULL, OPTION_SHOW_TOOL },
+	{ "explain", no_argument, NULL, OPTION_EXPLAIN },
+	{ "names", no_argument, NULL, OPTION_NAMES },
 	{ "help", no_argument, NULL, 'h' },
 	{ "version", no_argument, NULL, 'V' },
 	{ NULL, 0, NULL, 0 },
@@ -194,8 +208,8 @@ static enum outcome take_engine(struct options *options)
 static enum outcome take_action(struct options *options, enum action action)
 {
 	if (options->action != ACTION_RUN && options->action != action)
-		return say(OUTCOME_WRONG,
-			   "error: give only one of --emit, --save-schema, --cleanup and --check");
+		return say(OUTCOME_WRONG, "error: give only one of --emit, --save-schema, "
+					  "--cleanup, --check, --tools and --show-tool");
 	options->action = action;
 	return OUTCOME_COMPLETE;
 }
@@ -209,6 +223,13 @@ static enum outcome take_sql(struct options *options, const char *sql)
 			   sql);
 	options->sql = sql;
 	return OUTCOME_COMPLETE;
+}
+
+static enum outcome take_tool(struct options *options)
+{
+	if (options->tool)
+		return say(OUTCOME_WRONG, "error: give only one tool");
+	return tool_find(optarg, &options->tool);
 }
 
 static enum outcome refuse_option(const char *word)
@@ -284,6 +305,19 @@ static enum outcome take_option(int code, const char *word, struct options *opti
 		return take_action(options, ACTION_CLEANUP);
 	case OPTION_CHECK:
 		return take_action(options, ACTION_CHECK);
+	case OPTION_TOOL:
+		return take_tool(options);
+	case OPTION_TOOLS:
+		return take_action(options, ACTION_LIST_TOOLS);
+	case OPTION_SHOW_TOOL:
+		outcome = take_tool(options);
+		return outcome ? outcome : take_action(options, ACTION_SHOW_TOOL);
+	case OPTION_EXPLAIN:
+		options->explain = true;
+		return OUTCOME_COMPLETE;
+	case OPTION_NAMES:
+		options->names = true;
+		return OUTCOME_COMPLETE;
 	case ':':
 		return say(OUTCOME_WRONG, "error: --%s needs a value", long_name(optopt));
 	default:
@@ -301,7 +335,7 @@ static bool is_same_file(const char *a, const char *b)
 
 static const char *sql_file(const struct options *o)
 {
-	bool reads_input = o->sql_path ? !strcmp(o->sql_path, "-") : !o->sql;
+	bool reads_input = o->sql_path ? !strcmp(o->sql_path, "-") : !o->sql && !o->tool;
 
 	return reads_input ? "/dev/stdin" : o->sql_path;
 }
@@ -309,13 +343,20 @@ static const char *sql_file(const struct options *o)
 static const char *find_conflict(const struct options *o)
 {
 	bool emits = o->action == ACTION_EMIT;
-	bool is_chore = o->action != ACTION_RUN && !emits;
+	bool shows_tools = o->action == ACTION_LIST_TOOLS || o->action == ACTION_SHOW_TOOL;
+	bool is_chore = o->action != ACTION_RUN && !emits && !shows_tools;
 	bool has_process = o->command || o->pid;
 	const struct {
 		bool holds;
 		const char *message;
 	} conflicts[] = {
 		{ o->sql && o->sql_path, "give SQL or --file, not both" },
+		{ o->tool && (o->sql || o->sql_path),
+		  "a tool takes the place of SQL and of --file" },
+		{ shows_tools && (o->sql || o->sql_path || has_process),
+		  "--tools and --show-tool run nothing; --tool NAME runs one" },
+		{ o->explain && o->action != ACTION_RUN,
+		  "--explain is for queries that would run" },
 		{ o->command && !*o->command, "a command must follow --" },
 		{ o->command && o->pid, "give --pid or a command, not both" },
 		{ o->only && !has_process, "--only needs a command after --" },
@@ -327,7 +368,7 @@ static const char *find_conflict(const struct options *o)
 		{ emits && o->interval, "an emitted script has no intervals" },
 		{ emits && o->format != OUTPUT_TABLE && o->format != OUTPUT_JSON,
 		  "--emit prints a shell script, or JSON with -F json" },
-		{ is_chore && (o->sql || o->sql_path || has_process),
+		{ is_chore && (o->sql || o->sql_path || o->tool || has_process),
 		  "--save-schema, --cleanup and --check take no SQL, command or --pid" },
 		{ is_chore && (o->recording || o->schema),
 		  "--save-schema, --cleanup and --check work on this machine, not on --input or "
@@ -412,6 +453,8 @@ enum outcome options_apply(const struct options *options, struct histql *session
 		[HISTQL_TARGET] = (uint64_t)options->pid,
 		[HISTQL_ONLY_TARGET] = options->only || options->pid,
 		[HISTQL_MEMORY] = options->memory,
+		[HISTQL_HISTOGRAM_SUMS] = options->format == OUTPUT_PROMETHEUS,
+		[HISTQL_EXPLAIN] = options->explain,
 	};
 	const char *const paths[] = {
 		[HISTQL_RECORDING] = options->recording,

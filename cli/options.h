@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "cli/message.h"
+#include "cli/tools/tools.h"
 #include "output/output.h"
 
 enum action {
@@ -13,6 +14,8 @@ enum action {
 	ACTION_SAVE_SCHEMA,
 	ACTION_CLEANUP,
 	ACTION_CHECK,
+	ACTION_LIST_TOOLS,
+	ACTION_SHOW_TOOL,
 	ACTION_HELP,
 	ACTION_VERSION,
 };
@@ -21,9 +24,10 @@ enum action {
 struct options {
 	enum action action;
 	const char *sql, *sql_path;
+	const struct tool *tool;
 	char **command;
 	pid_t pid;
-	bool only;
+	bool only, names, explain;
 	uint64_t duration, interval, table_size, buffer_size, memory;
 	enum histql_engine engine;
 	enum output_format format;

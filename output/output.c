@@ -107,7 +107,8 @@ static void describe_columns(struct output *output)
 					   .flags = histql_column_flags(statement, i) };
 		column->is_plain_integer =
 			(column->type == HISTQL_SIGNED || column->type == HISTQL_UNSIGNED) &&
-			!is_address(column->kind) && column->kind != HISTQL_KIND_IP_ADDRESS;
+			!is_address(column->kind) && column->kind != HISTQL_KIND_IP_ADDRESS &&
+			!shows_name(output, column);
 	}
 	LIST_EACH(column, output->columns)
 		if (has_intervals(output) && output->writer != &table_writer &&
@@ -136,6 +137,12 @@ struct output *output_open(struct histql_statement *statement, FILE *stream,
 	output_close(output);
 	errno = ENOMEM;
 	return NULL;
+}
+
+void output_follow(struct output *output, struct output *earlier)
+{
+	output->earlier = earlier;
+	earlier->is_followed = true;
 }
 
 static bool write_pending(struct output *output)

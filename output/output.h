@@ -20,9 +20,11 @@ struct output_options {
 	enum output_format format;
 	unsigned width, height; /* of the terminal; 0 where there is none */
 	bool colour;
+	bool names;  /* machine formats show values by name where the table does */
 	bool redraw; /* each interval's result replaces the one before on the screen */
 };
 
+struct counter;
 struct output;
 
 bool output_format_by_name(const char *name, enum output_format *format);
@@ -30,12 +32,25 @@ bool output_format_by_name(const char *name, enum output_format *format);
 /* Why `format` cannot show the prepared statement, as a constant text; or NULL if it can. */
 const char *output_objection(const struct histql_statement *statement, enum output_format format);
 
+/* The metrics of one Prometheus file. A zeroed one has none. */
+struct metric_names {
+	struct counter *taken;
+	const char *clash; /* the first that was claimed twice, or NULL */
+};
+
+/* Adds those of a statement that suits the format. False if memory runs out. */
+bool output_claim_metrics(struct histql_statement *statement, struct metric_names *names);
+void output_forget_metrics(struct metric_names *names);
+
 /*
  * A call that returns false or NULL has set errno: a write failed, or memory ran out. Nothing is
  * written before the first row or end of a result, and `stream` is never closed.
  */
 struct output *output_open(struct histql_statement *statement, FILE *stream,
 			   const struct output_options *options);
+
+/* Each result of `output` will follow that of `earlier` in one file, and they close together. */
+void output_follow(struct output *output, struct output *earlier);
 
 /* At HISTQL_ROW. */
 bool output_row(struct output *output);

@@ -45,14 +45,15 @@ void plain_value(const struct output *output, const struct column *column, struc
 		plain_histogram(output, column->index, out);
 	} else if (column->type == HISTQL_REAL) {
 		put_real(out, histql_value_real(output->statement, column->index));
-	} else if (is_address(column->kind)) {
-		put_hex(out, histql_value_unsigned(output->statement, column->index));
 	} else {
-		name = column->is_plain_integer
-			       ? NULL
-			       : histql_value_name(output->statement, column->index);
+		bool is_named =
+			column->kind == HISTQL_KIND_IP_ADDRESS || shows_name(output, column);
+
+		name = is_named ? histql_value_name(output->statement, column->index) : NULL;
 		if (name)
 			buffer_puts(out, name);
+		else if (is_address(column->kind))
+			put_hex(out, histql_value_unsigned(output->statement, column->index));
 		else
 			plain_integer(output, column, out);
 	}

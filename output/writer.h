@@ -40,8 +40,9 @@ struct output {
 		struct column *items;
 		size_t count;
 	} columns;
-	unsigned flags; /* the statement's */
-	bool begun;
+	unsigned flags;		      /* the statement's */
+	const struct output *earlier; /* see output_follow() */
+	bool begun, is_followed;
 	struct arena arena;    /* lasts as long as the output; returns NULL when exhausted */
 	struct buffer pending; /* not yet written. Its `failed` stands for any lack of memory */
 	struct buffer scratch;
@@ -60,6 +61,13 @@ static inline bool has_intervals(const struct output *output)
 static inline bool is_null(const struct output *output, const struct column *column)
 {
 	return histql_value_type(output->statement, column->index) == HISTQL_NULL;
+}
+
+static inline bool shows_name(const struct output *output, const struct column *column)
+{
+	return output->options.names &&
+	       (column->kind == HISTQL_KIND_SYSCALL || column->kind == HISTQL_KIND_ENUM ||
+		column->kind == HISTQL_KIND_DEVICE || column->kind == HISTQL_KIND_KERNEL_ADDRESS);
 }
 
 static inline bool is_number(enum histql_type type)

@@ -237,6 +237,8 @@ struct result_column {
 	bool is_key;	   /* depends on GROUP BY keys alone */
 	bool only_grows;   /* a count or histogram of events, or a sum of amounts */
 	bool log2_buckets; /* a histogram in powers of two */
+	/* Where a row has that histogram's sum and then its mean, past all the columns; or 0. */
+	size_t sum_at;
 };
 
 /* A flight recorder: what it keeps, and the rows that freeze it. */

@@ -269,6 +269,16 @@ static void put_amount(struct buffer *out, const struct column *column, uint64_t
 	put_scaled(out, put_sign(out, bits, is_signed), is_in_seconds(column) ? SECOND_DIGITS : 0);
 }
 
+/* Whole numbers look the same whether they come as integers or as reals. */
+static void end_sum(const struct column *column, double whole, struct buffer *out)
+{
+	if (fabs(whole) < 0x1p53)
+		put_amount(out, column, (uint64_t)(int64_t)whole, true);
+	else
+		put_real(out, is_in_seconds(column) ? whole / 1e9 : whole);
+	put_byte(out, '\n');
+}
+
 static void end_sample(const struct output *output, const struct column *column, struct buffer *out)
 {
 	double real = histql_value_real(output->statement, column->index);
@@ -352,6 +362,7 @@ static void put_histogram(struct output *output, const struct column *column)
 	struct metric *metric = &output->exposition->metrics[column->index];
 	unsigned powers = column->kind == HISTQL_KIND_DURATION ? DURATION_BUCKETS : NUMBER_BUCKETS;
 	struct walk walk = { .output = output, .column = column };
+	double sum;
 
 	if (column->flags & HISTQL_HAS_LOG2_BUCKETS)
 		for (unsigned power = 0; power < powers; power++)
@@ -360,11 +371,12 @@ static void put_histogram(struct output *output, const struct column *column)
 		put_even_buckets(&walk);
 	put_bucket(&walk, NULL);
 	begin_sample(output->exposition, metric, "_sum");
-	/* With no line at all, node_exporter would make up a sum of 0. */
-	if (metric->sum)
+	if (metric->sum && !is_null(output, metric->sum))
 		end_sample(output, metric->sum, &metric->samples);
-	else
-		buffer_puts(&metric->samples, "NaN\n");
+	else if (histql_value_sum(output->statement, column->index, &sum))
+		end_sum(column, sum, &metric->samples);
+	else /* With no line at all, node_exporter would make up a sum of 0. */
+		buffer_puts(&metric->samples, walk.count ? "NaN\n" : "0\n");
 	begin_sample(output->exposition, metric, "_count");
 	buffer_printf(&metric->samples, "%" PRIu64 "\n", walk.count);
 }
@@ -384,6 +396,21 @@ static void prometheus_row(struct output *output)
 	}
 }
 
+/* One metric for all the queries of a file, so the last of them writes it. */
+static void put_losses(const struct output *output, struct buffer *out)
+{
+	if (output->earlier)
+		put_losses(output->earlier, out);
+	else
+		buffer_puts(out,
+			    "# HELP " LOST_METRIC " Events that the query's metrics are missing.\n"
+			    "# TYPE " LOST_METRIC " counter\n");
+	if (output->writer == &prometheus_writer && output->exposition)
+		buffer_printf(out, LOST_METRIC "{query=\"%s\"} %" PRIu64 "\n",
+			      output->exposition->query,
+			      histql_measure(output->statement, HISTQL_LOST));
+}
+
 static void prometheus_end(struct output *output)
 {
 	struct exposition *exposition = output->exposition;
@@ -400,10 +427,8 @@ static void prometheus_end(struct output *output)
 		out->failed |= metric->samples.failed;
 		metric->samples.length = 0;
 	}
-	buffer_printf(out,
-		      "# HELP " LOST_METRIC " Events that the query's metrics are missing.\n"
-		      "# TYPE " LOST_METRIC " counter\n" LOST_METRIC "{query=\"%s\"} %" PRIu64 "\n",
-		      exposition->query, histql_measure(output->statement, HISTQL_LOST));
+	if (!output->is_followed)
+		put_losses(output, out);
 	counters_free(&exposition->series);
 }
 
@@ -415,6 +440,34 @@ static void prometheus_release(struct output *output)
 		buffer_free(&output->exposition->metrics[column->index].samples);
 	buffer_free(&output->exposition->labels);
 	counters_free(&output->exposition->series);
+}
+
+bool output_claim_metrics(struct histql_statement *statement, struct metric_names *names)
+{
+	const struct output_options options = { .format = OUTPUT_PROMETHEUS };
+	struct output *output = output_open(statement, NULL, &options);
+	bool fits = output != NULL;
+
+	if (fits && output->writer == &prometheus_writer) {
+		prometheus_begin(output);
+		fits = !output->pending.failed;
+		for (size_t i = 0; fits && i < output->columns.count; i++) {
+			const char *name = output->exposition->metrics[i].name;
+			const struct counter *uses =
+				name ? counters_add(&names->taken, text_of(name), 1) : NULL;
+
+			fits = !name || uses;
+			if (uses && uses->sum > 1 && !names->clash)
+				names->clash = uses->text;
+		}
+	}
+	output_close(output);
+	return fits;
+}
+
+void output_forget_metrics(struct metric_names *names)
+{
+	counters_free(&names->taken);
 }
 
 const struct writer prometheus_writer = { .name = "prometheus",

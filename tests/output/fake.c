@@ -92,6 +92,14 @@ bool histql_value_bucket(const struct histql_statement *statement, size_t column
 	return true;
 }
 
+bool histql_value_sum(const struct histql_statement *statement, size_t column, double *sum)
+{
+	(void)statement;
+	(void)column;
+	*sum = 0;
+	return false;
+}
+
 uint64_t histql_measure(const struct histql_statement *statement, enum histql_measure measure)
 {
 	return measure == HISTQL_LOST ? statement->lost : (statement->result + 1) * FAKE_INTERVAL;
