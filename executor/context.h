@@ -22,8 +22,11 @@ struct context {
 	uint64_t time; /* of the event that is on its way */
 	unsigned cpu;
 	bool satisfied;
-	bool is_constant; /* the operator that is being built takes nothing from events */
-	size_t spent;	  /* bytes of rows that joins have made since `may_go_on` was asked */
+	bool wants_sweep;    /* a span join does, once time has moved on */
+	bool holds_results;  /* one has rows of the result that wait for that */
+	bool is_constant;    /* the operator that is being built takes nothing from events */
+	size_t orders_above; /* how many of the operators above that one go by the order of rows */
+	size_t spent;	     /* bytes of rows that joins have made since `may_go_on` was asked */
 	/* Rows pass on with no status; the call that pushed them looks here afterwards. */
 	bool failed;
 };

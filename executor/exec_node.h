@@ -4,6 +4,8 @@
 
 #include "executor/formula.h"
 
+struct held_input;
+
 /* The first member of each operator's own state. */
 struct exec_node {
 	void (*push)(struct exec_node *self, const struct value *row);
@@ -11,6 +13,10 @@ struct exec_node {
 	void (*flush)(struct exec_node *self, bool last);
 	/* Forgets all rows, and frees their memory. May be NULL. */
 	void (*clear)(struct exec_node *self);
+	/* Of a span join: lets go of rows, as all events before `now` have come. */
+	void (*sweep)(struct exec_node *self, uint64_t now, bool for_results);
+	/* Of a join of streams: adds the rows that it holds of one input, and returns the work. */
+	size_t (*list_held)(struct exec_node *self, size_t input, struct held_input *held);
 	struct exec_node *next;
 	struct context *context;
 	const struct node *node;
@@ -20,6 +26,12 @@ struct exec_node {
 static inline void exec_node_yield(const struct exec_node *self, const struct value *row)
 {
 	self->next->push(self->next, row);
+}
+
+static inline void value_cut_text(struct value *value)
+{
+	if (value->type == TYPE_TEXT && value->text.length > TEXT_KEY_BYTES)
+		value->text.length = TEXT_KEY_BYTES;
 }
 
 /* Below 0 if `a` comes first. */
@@ -66,6 +78,10 @@ struct exec_node *subquery_join_new(struct context *context, const struct node *
 				    struct exec_node **second);
 struct exec_node *set_operation_new(struct context *context, const struct node *node,
 				    struct exec_node **second);
+
+/* With `in_order`, what lies above needs each row at the time of its last event. */
+struct exec_node *span_join_new(struct context *context, const struct node *node, bool in_order,
+				struct exec_node **second);
 
 /* Only the first `wanted` rows are kept. */
 struct exec_node *sort_new(struct context *context, const struct node *node, uint64_t wanted);

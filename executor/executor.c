@@ -113,9 +113,10 @@ static struct exec_node *exec_node_for(struct context *context, const struct nod
 	case NODE_INTERSECT:
 	case NODE_EXCEPT:
 		return set_operation_new(context, node, &inputs->ends);
+	case NODE_SPAN_JOIN:
+		return span_join_new(context, node, context->orders_above, &inputs->ends);
 	case NODE_SCAN:
 	case NODE_STORED:
-	case NODE_SPAN_JOIN:
 	case NODE_WINDOW:
 	case NODE_UNION:
 		break;
@@ -139,6 +140,11 @@ static bool changes_nothing(const struct node *node)
 			return false;
 	}
 	return true;
+}
+
+static bool goes_by_order(const struct node *node)
+{
+	return node->kind == NODE_PAIR || node->kind == NODE_LAG;
 }
 
 static void build(struct executor *executor, const struct node *node, struct demand demand);
@@ -253,6 +259,7 @@ static void build(struct executor *executor, const struct node *node, struct dem
 	running->context = context;
 	running->node = node;
 	running->restarts = restarts(context, node);
+	context->orders_above += goes_by_order(node);
 	if (node->kind == NODE_PAIR) {
 		build(executor, node->pair.end.input, all_rows_for(inputs.ends));
 		if (node->pair.unless.input)
@@ -267,6 +274,7 @@ static void build(struct executor *executor, const struct node *node, struct dem
 		if (node->second)
 			build(executor, node->second, all_rows_for(inputs.ends));
 	}
+	context->orders_above -= goes_by_order(node);
 	LIST_PUSH(&context->arena, context->exec_nodes, running);
 }
 
@@ -337,10 +345,32 @@ const struct node *inlet_node(const struct inlet *inlet)
 	return inlet->node;
 }
 
+__attribute__((noinline)) static void sweep(struct context *context, uint64_t now, bool for_results)
+{
+	context->wants_sweep = context->holds_results = false;
+	LIST_EACH(running, context->exec_nodes)
+		if ((*running)->sweep && !context->failed)
+			(*running)->sweep(*running, now, for_results);
+}
+
+bool executor_waits_for_time(const struct executor *executor)
+{
+	return executor->context.holds_results;
+}
+
+bool executor_reach(struct executor *executor, uint64_t time)
+{
+	if (executor_waits_for_time(executor))
+		sweep(&executor->context, time, true);
+	return !executor->context.failed;
+}
+
 bool inlet_push(struct inlet *inlet, uint64_t time, unsigned cpu, const struct value *row)
 {
 	struct context *context = inlet->context;
 
+	if (context->wants_sweep && time > context->time)
+		sweep(context, time, false);
 	context->time = time;
 	context->cpu = cpu;
 	inlet->first->push(inlet->first, row);

@@ -42,6 +42,12 @@ const struct node *inlet_node(const struct inlet *inlet);
 /* Events come in time order. `row` has the leaf's columns, and is copied if it is needed later. */
 bool inlet_push(struct inlet *inlet, uint64_t time, unsigned cpu, const struct value *row);
 
+/* Whether rows are held back until no event of their own time can come any more. */
+bool executor_waits_for_time(const struct executor *executor);
+
+/* Says that all events before `time` have been pushed. */
+bool executor_reach(struct executor *executor, uint64_t time);
+
 /* Adds one entry of a kernel table to its aggregate. */
 bool executor_merge(struct executor *executor, const struct partial *partial,
 		    const struct value *entry);

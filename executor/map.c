@@ -97,6 +97,16 @@ bool map_make_spare(struct map *map)
 	return map->spares != NULL;
 }
 
+struct map_entry *map_next(const struct map *map, const struct map_entry *entry)
+{
+	struct map_entry *next = entry ? entry->chain : NULL;
+	size_t slot = entry ? (size_t)(map_slot(map, entry->hash) - map->slots) + 1 : 0;
+
+	while (!next && map->count && slot < slot_count(map))
+		next = map->slots[slot++];
+	return next;
+}
+
 static int compare_entries(const void *a, const void *b, void *width)
 {
 	const struct value *x = (*(struct map_entry *const *)a)->key.values;

@@ -124,6 +124,9 @@ static inline void map_remove(struct map *map, struct map_entry *entry)
 	map->count--;
 }
 
+/* The entry after `entry`, or for NULL the first; in no order. NULL at the end. */
+struct map_entry *map_next(const struct map *map, const struct map_entry *entry);
+
 /* All entries, ascending by their keys, for the caller to free. NULL if there is no memory. */
 struct map_entry **map_sorted(const struct map *map);
 

@@ -263,7 +263,8 @@ static const struct expr **flatten_pair(struct flattener *flat, const struct nod
 {
 	const struct pair *pair = &node->pair;
 	struct pipeline *pipeline = flat->pipeline;
-	struct link link = { .replacing_loses = pair->replacing_loses,
+	struct link link = { .is_asof = pair->is_asof,
+			     .replacing_loses = pair->replacing_loses,
 			     .replaced_cause = pair->replaced_cause,
 			     .span = node->span };
 	size_t start_width = pair->start.input->width, end_width = pair->end.input->width;

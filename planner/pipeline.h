@@ -30,6 +30,7 @@ struct link {
 	size_t end;
 	size_t unless;	    /* 0 for none; its keys are in the order of `start_keys` */
 	struct exprs where; /* keep or drop a pair once it is made */
+	bool is_asof;	    /* an end leaves its start waiting */
 	bool replacing_loses;
 	enum loss_cause replaced_cause;
 	struct span span;

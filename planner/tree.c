@@ -155,9 +155,8 @@ struct expr_slots node_exprs(struct arena *arena, struct node *node, size_t inpu
 		add_slots(arena, &slots, node->join.keys[input]);
 	} else if (node->kind == NODE_SPAN_JOIN) {
 		add_slots(arena, &slots, node->span_join.keys[input]);
-		add_slot(arena, &slots, input ? &node->span_join.time : &node->span_join.from);
-		if (input == 0)
-			add_slot(arena, &slots, &node->span_join.to);
+		add_slot(arena, &slots, &node->span_join.sides[input].from);
+		add_slot(arena, &slots, &node->span_join.sides[input].to);
 	} else if (node->kind == NODE_WINDOW) {
 		add_slots(arena, &slots, node->window.partition);
 		LIST_EACH(key, node->window.order)

@@ -156,13 +156,24 @@ struct join {
 	const struct expr *condition; /* over both rows together; may be NULL */
 };
 
-/* Each row of `second` with every row of `input` that has its keys and whose span holds it. */
+/* Two columns of one input's row, each the time of one of its events. */
+struct span_side {
+	const struct expr *from, *to;
+	int64_t slack;	     /* `from` may lie this far past the other side's `to` */
+	bool starts_earlier; /* rows may come after their `from`, so the open ones must be seen */
+};
+
+/*
+ * An ordinary join of two streams, in which each side's `from` is no later than the other's `to`.
+ * With `is_asof` only `second` is so bounded, and a row of `input` takes just the latest that is.
+ */
 struct span_join {
-	struct exprs keys[2];	      /* as a join's */
-	const struct expr *from, *to; /* over the row of `input` */
-	const struct expr *time;      /* over the row of `second` */
+	struct exprs keys[2]; /* as a join's */
+	struct span_side sides[2];
 	const struct expr *condition; /* as a join's */
 	bool keeps_empty;	      /* LEFT JOIN */
+	bool is_asof;		      /* cuts text as a pair does */
+	bool is_prompt; /* ASOF: the latest has come before the row that wants it, but for ties */
 };
 
 /* A row is the input's columns and then one for each call. */

@@ -53,6 +53,8 @@ static bool end_interval(struct driver *driver)
 {
 	uint64_t interval = driver->run->interval, time = driver->source->time(driver->cursor);
 
+	if (!executor_reach(driver->executor, driver->boundary))
+		return false;
 	/* Totals cannot be split by time, so the intervals that were missed become one. */
 	if (driver->cursor->has_aggregates && time > driver->boundary)
 		driver->boundary += (time - driver->boundary) / interval * interval;

@@ -154,9 +154,10 @@ static void describe_keys(struct described *described, const char *before, struc
 static void describe_pair(struct described *described, const struct pair *pair)
 {
 	size_t starts = pair->start.input->width, ends = pair->end.input->width;
+	const char *how = pair->keeps_unpaired ? "pair, or keep unpaired, on " : "pair on ";
 
-	describe_keys(described, pair->keeps_unpaired ? "pair, or keep unpaired, on " : "pair on ",
-		      pair->start.keys, &pair->end, 1);
+	describe_keys(described, pair->is_asof ? "look up the latest on " : how, pair->start.keys,
+		      &pair->end, 1);
 	if (pair->start.condition)
 		buffer_printf(&described->line, " AND %s",
 			      text_for(described->arena, pair->start.condition,
@@ -166,6 +167,27 @@ static void describe_pair(struct described *described, const struct pair *pair)
 	for (size_t i = 0; i < ends; i++)
 		described->names[starts + i] = described->inputs[1][i];
 	described->names[starts + ends] = "replaced";
+}
+
+static void describe_span_join(struct described *described, const struct node *node)
+{
+	const struct span_join *join = &node->span_join;
+	const struct side second = { .keys = join->keys[1] };
+	struct arena *arena = described->arena;
+	struct buffer *line = &described->line;
+
+	for (size_t i = 0; i < node->second->width; i++)
+		described->names[node->input->width + i] = described->inputs[1][i];
+	buffer_printf(line, "%s%s join", join->keeps_empty ? "left " : "",
+		      join->is_asof ? "asof" : "span");
+	describe_keys(described, " on ", join->keys[0], &second, 1);
+	if (join->is_asof)
+		buffer_printf(line, " at %s, by %s",
+			      text_for(arena, join->sides[0].to, described->inputs[0], true),
+			      text_for(arena, join->sides[1].from, described->inputs[1], true));
+	if (join->condition)
+		buffer_printf(line, " where %s",
+			      text_for(arena, join->condition, described->names, false));
 }
 
 static void describe_grouping(struct described *described, const struct node *node)
@@ -228,7 +250,7 @@ static void describe(struct described *described, const struct node *node)
 		buffer_puts(line, "join");
 		break;
 	case NODE_SPAN_JOIN:
-		buffer_puts(line, "span join");
+		describe_span_join(described, node);
 		break;
 	case NODE_INTERSECT:
 		buffer_puts(line, "intersect");

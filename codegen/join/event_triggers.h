@@ -33,6 +33,7 @@ struct join_role {
 	struct event_triggers *start; /* for an end: holds the earlier tables' values */
 	struct kexprs keys;	      /* with no join, the context key or none */
 	bool keys_are_private;	      /* no two CPUs use one entry at once */
+	bool looks_up;		      /* for an end: it must leave the start as it is */
 	const struct kpred *keep;     /* an event that fails it still uses up or replaces a start */
 };
 

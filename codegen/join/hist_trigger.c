@@ -9,6 +9,12 @@
  *
  * A join's end must run only if a start is waiting, and must use it up. If it computes nothing from
  * the start, it gets a variable for that alone, such as used_2=$pid_1+0.
+ *
+ * The end of an ASOF JOIN must not. Only a bare copy leaves a variable set, so a helper copies each
+ * number of the state, and the end uses up the copies:
+ *
+ *     sys_enter_read  hist:keys=common_pid:copy_2=$flags_1
+ *     sys_enter_read  hist:keys=common_pid:value_3=$copy_2+count
  */
 #include "codegen/join/hist_trigger.h"
 
@@ -108,17 +114,36 @@ static struct hist_trigger *clock_of(struct event_triggers *triggers)
 	return triggers_main(clock);
 }
 
+static struct typed_operand copy_of(struct event_triggers *triggers, struct hist_trigger *hist,
+				    struct typed_operand typed)
+{
+	struct hist_trigger *helper = helper_of(triggers, hist);
+	struct variable copy = { builder_name(triggers->builder, "copy"),
+				 { .operands = { typed.operand }, .count = 1 } };
+
+	LIST_PUSH(triggers->builder->arena, helper->trigger.variables, copy);
+	/* It runs only if the start is there, which is all that using one up is needed for. */
+	helper->consumed = typed.operand.name;
+	typed.operand.name = copy.name;
+	return typed;
+}
+
 /* Each variable has one reader, because reading uses it up. */
 static struct typed_operand new_input(struct event_triggers *triggers, struct hist_trigger *hist,
 				      const struct kexpr *kexpr)
 {
 	if (triggers_reads_start(triggers, kexpr)) {
+		struct typed_operand typed;
+
 		/* Text is passed on as a pointer into the first start, which may change. */
 		if (!kexpr_is_number(kexpr) && triggers_reads_start(triggers->join.start, kexpr))
 			triggers_retry(triggers, triggers->join.start->fallback.forward_after,
 				       "text cannot pass through two joins");
-		return hist_define(triggers->join.start, triggers_main(triggers->join.start), kexpr,
-				   kexpr_hint(kexpr));
+		typed = hist_define(triggers->join.start, triggers_main(triggers->join.start),
+				    kexpr, kexpr_hint(kexpr));
+		return triggers->join.looks_up && kexpr_is_number(kexpr)
+			       ? copy_of(triggers, hist, typed)
+			       : typed;
 	}
 	if (kexpr->op == KEXPR_LEAF && triggers->probe.clock)
 		return hist_define(triggers->probe.clock, clock_of(triggers), kexpr, "ts");

@@ -246,6 +246,15 @@ static const struct kpred *side_condition(struct join_builder *join, const struc
 	return kpred_and(builder->arena, condition, not_ourselves(builder, table));
 }
 
+/* Any number of ends may read one state at once, so each needs an entry of its own. */
+static void make_lookup(struct event_triggers *end)
+{
+	end->join.looks_up = true;
+	end->join.keys.capacity = end->join.keys.count;
+	if (!end->join.keys_are_private || !event_is_task_only(end->event))
+		triggers_key_by_context(end);
+}
+
 static void add_link(struct join_builder *join, const struct link *link, struct join_keys *keys)
 {
 	struct builder *builder = join->builder;
@@ -256,6 +265,8 @@ static void add_link(struct join_builder *join, const struct link *link, struct 
 	struct event_triggers *unless = NULL;
 
 	end->join.keys_are_private = keys->are_private;
+	if (link->is_asof)
+		make_lookup(end);
 	if (link->unless)
 		unless = reader_triggers(join, link->unless, keys->sides[SIDE_UNLESS].condition,
 					 keys->sides[SIDE_UNLESS].kexprs, NULL);
@@ -267,7 +278,7 @@ static void add_link(struct join_builder *join, const struct link *link, struct 
 			  (struct discard){ unless, end, unless->condition });
 	join->pending =
 		rule_early_filter(join, link, end, end, lower_conditions(join, &link->where));
-	if (link == builder->lowering.pipeline->links.items)
+	if (link == builder->lowering.pipeline->links.items && !link->is_asof)
 		join->pending = rule_early_filter(join, link, start, end, join->pending);
 	join->triggers = end;
 }

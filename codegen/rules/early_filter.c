@@ -4,7 +4,8 @@
  * That spares a synthetic event. A second trigger lets the events that fail the term use up the
  * waiting start, so the pairing stays the same. It applies if:
  *  (1) the term is about that event's fields alone;
- *  (2) that side is the join's end, or the start of the first join;
+ *  (2) that side is the join's end, or the start of the first join if that is no ASOF JOIN, whose
+ *      ends use nothing up and so need no second trigger;
  *  (3) replaced starts are not being counted.
  */
 #include "codegen/rules/rules.h"
@@ -34,7 +35,7 @@ const struct kpred *rule_early_filter(struct join_builder *join, const struct li
 			LIST_PUSH(builder->arena, late, *term);
 	}
 	side->join.keep = kpred_all(builder->arena, early);
-	if (early.count) {
+	if (early.count && !link->is_asof) {
 		struct discard discard = { side, end,
 					   kpred_and(builder->arena, side->condition,
 						     kpred_not(builder->arena, side->join.keep)) };

@@ -1,7 +1,7 @@
 /* Joins: each end takes the start that waits under its key. */
 #include <utlist.h>
 
-#include "executor/exec_node.h"
+#include "executor/stream/open_spans.h"
 
 /* How one side's rows are looked up. */
 struct lookup {
@@ -48,12 +48,6 @@ struct pairing {
 	struct kept_row keyless;
 };
 
-static inline void cut_text(struct value *value)
-{
-	if (value->type == TYPE_TEXT && value->text.length > TEXT_KEY_BYTES)
-		value->text.length = TEXT_KEY_BYTES;
-}
-
 /*
  * False if the key holds a NULL. An idle task's CPU goes into the hash alone: a map compares whole
  * hashes, and those of one key differ for any two CPUs.
@@ -67,7 +61,7 @@ static bool make_key(struct lookup *lookup, const struct value *row, const struc
 		key[i] = *formula_value(&lookup->keys.items[i], row);
 		if (key[i].type == TYPE_NULL)
 			return false;
-		cut_text(&key[i]);
+		value_cut_text(&key[i]);
 		if (lookup->is_task[i] && type_is_integer(key[i].type) && !key[i].bits)
 			cpu = context->cpu;
 		hash = hash_add(hash, &key[i]);
@@ -154,7 +148,7 @@ static inline bool keep(const struct pairing *pairing, struct kept_row *kept,
 	if (!kept_row_set_any(kept, row, width, pairing->start.base.node->width))
 		return false;
 	for (size_t i = 0; i < width; i++)
-		cut_text(&kept->values[i]);
+		value_cut_text(&kept->values[i]);
 	return true;
 }
 
@@ -229,11 +223,12 @@ static void push_end(struct exec_node *self, const struct value *row)
 	end = start->row.values + pairing->start_width;
 	for (size_t i = 0; i < width; i++) {
 		end[i] = row[i];
-		cut_text(&end[i]);
+		value_cut_text(&end[i]);
 	}
 	end[width].type = TYPE_SIGNED;
 	end[width].bits = 0;
-	forget(pairing, start);
+	if (!pairing->pair->is_asof)
+		forget(pairing, start);
 	exec_node_yield(&pairing->start.base, start->row.values);
 }
 
@@ -259,6 +254,16 @@ static void pairing_flush(struct exec_node *self, bool last)
 		yield_unpaired(pairing, pairing->oldest->row.values, false);
 		forget(pairing, pairing->oldest);
 	}
+}
+
+static size_t list_starts(struct exec_node *self, size_t input, struct held_input *held)
+{
+	const struct map *waiting = &((struct pairing *)self)->waiting;
+
+	(void)input;
+	for (struct map_entry *entry = NULL; (entry = map_next(waiting, entry));)
+		held_input_add(held, ((struct start *)entry)->row.values);
+	return waiting->count ? (size_t)1 << waiting->slot_bits : 0;
 }
 
 static void pairing_clear(struct exec_node *self)
@@ -319,7 +324,8 @@ struct exec_node *pairing_new(struct context *context, const struct node *node,
 	pairing->start = input_new(context, pairing, &pair->start, pair->end.keys);
 	pairing->start.base = (struct exec_node){ .push = push_start,
 						  .flush = pairing_flush,
-						  .clear = pairing_clear };
+						  .clear = pairing_clear,
+						  .list_held = list_starts };
 	pairing->end = input_new(context, pairing, &pair->end, pair->start.keys);
 	pairing->end.base.push = push_end;
 	pairing->waiting = (struct map){ .key_width = pair->start.keys.count,

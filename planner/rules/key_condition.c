@@ -37,7 +37,7 @@ static void fix_syscall(struct rewriter *rewriter, struct side *side, const stru
 
 /*
  * A task's next exit is that of the call that it entered, so the number is as good as a key if:
- *  (1) all entries are joined to all exits, on common_pid alone;
+ *  (1) all entries are paired with all exits, on common_pid alone;
  *  (2) the term fixes either side's number;
  *  (3) that call returns as itself;
  *  (4) the events are live: a recording may have been filtered, and lack the exit.
@@ -50,8 +50,8 @@ static bool push_syscall(struct rewriter *rewriter, struct pair *pair, const str
 	size_t width = start->input->width;
 
 	if (!id || column->op != OP_COLUMN || start->keys.count != 1 || pair->unless.input ||
-	    start->condition || end->condition || start->input->kind != NODE_SCAN ||
-	    end->input->kind != NODE_SCAN ||
+	    pair->is_asof || start->condition || end->condition ||
+	    start->input->kind != NODE_SCAN || end->input->kind != NODE_SCAN ||
 	    !match_field_of(start->input, start->keys.items[0], TRAIT_SYSCALL_ENTRY,
 			    "common_pid") ||
 	    !match_field_of(end->input, end->keys.items[0], TRAIT_SYSCALL_EXIT, "common_pid"))

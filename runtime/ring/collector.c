@@ -227,6 +227,18 @@ static bool wait_for_events(struct collector *collector, uint64_t until, int wai
 	return ready > (collector->polled[0].revents != 0);
 }
 
+/* Rows that wait for their moment to pass must not wait for the next event as well. */
+static bool tell_time(struct merge *merge, uint64_t limit)
+{
+	struct executor *executor = merge->dispatcher->executor;
+
+	if (!executor_waits_for_time(executor) || merge_next_time(merge) < limit ||
+	    limit <= merge->delivered_until || limit == UINT64_MAX)
+		return true;
+	merge->delivered_until = limit;
+	return executor_reach(executor, limit);
+}
+
 bool collector_collect(struct collector *collector, uint64_t until, int wait_ms, int wake_fd,
 		       bool *reached)
 {
@@ -253,7 +265,7 @@ bool collector_collect(struct collector *collector, uint64_t until, int wait_ms,
 		collector->distrusts_poll = was_woken && collector->busy_until == busy_before;
 		limit = until < collector->watermark ? until : collector->watermark;
 	}
-	if (!merge_deliver(merge, limit, BATCH))
+	if (!merge_deliver(merge, limit, BATCH) || !tell_time(merge, limit))
 		return false;
 	*reached = collector->watermark >= until && merge_next_time(merge) >= until;
 	if (*reached && merge->delivered_until < until)

@@ -179,6 +179,7 @@ static bool add_task_event(struct dispatcher *dispatcher, const char *system, co
 bool dispatcher_build(struct dispatcher *dispatcher, const struct program *program,
 		      struct executor *executor)
 {
+	dispatcher->executor = executor;
 	for (size_t i = 0; i < executor_inlet_count(executor); i++) {
 		struct inlet *inlet = executor_inlet(executor, i);
 

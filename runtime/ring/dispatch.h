@@ -76,6 +76,7 @@ struct record_group {
 
 struct dispatcher {
 	struct dispatch_table instances[RING_INSTANCES];
+	struct executor *executor;
 	struct event_type *event_types;
 	size_t event_type_count;
 	struct scope *tasks;
