@@ -29,6 +29,11 @@ struct planned_audit {
 	uint64_t slack;
 };
 
+struct event_triggers_list {
+	struct event_triggers **items;
+	size_t count, capacity;
+};
+
 struct builder {
 	struct arena *arena;
 	const struct compile_options *options;
@@ -42,9 +47,11 @@ struct builder {
 	struct program program;
 	unsigned names; /* made so far */
 	LIST(struct synthetic *) synthetics;
+	struct synthetic
+		*dummy_event; /* fired by each onmax that needs an action but saves nothing */
 	LIST(struct probe_use *) probes;
-	LIST(struct event_triggers *) events; /* in the order of installation */
-	size_t insert_at;		      /* where in it the next goes */
+	struct event_triggers_list events; /* in the order of installation */
+	size_t insert_at;		   /* where in it the next goes */
 	LIST(struct planned_audit) audits;
 	struct steps before, after; /* the hist triggers */
 	bool uses[INSTANCES];

@@ -1,14 +1,8 @@
 /*
- * codegen/compile.c - finds the highest cut at which triggers are exact.
+ * codegen/compile.c - finds the highest cut of each branch at which triggers are exact.
  *
- * Each strategy is attempted with a fresh builder. Any step may refuse; the first refusal is kept,
- * and the next strategy is tried. An attempt may also ask to be restarted with a fallback for one
- * table, such as an event probe where it turns out to need comm:
- *
- *     SELECT comm, count(*) FROM kmalloc GROUP BY 1
- *
- *     define    e:P/P_fetch1 kmem.kmalloc comm_1=$comm:string
- *     P_fetch1  hist:keys=comm_1
+ * A branch tries its strategies in order, each with a fresh builder. Then all the branches are
+ * built together, each in the way that it has found.
  *
  * The examples in this folder are from EXPLAIN, with P for the run's prefix and no size or clock.
  */
@@ -16,263 +10,220 @@
 
 #include <string.h>
 
-#include "codegen/aggregate/table.h"
-#include "codegen/join/compat_calls.h"
-#include "codegen/modules.h"
+#include "codegen/branch.h"
 #include "codegen/output_rows.h"
-#include "codegen/rules/rules.h"
-#include "planner/cut.h"
 
 enum {
-	SCRIPT_CPUS = 1024,
-	/* Each table can restart an attempt, and what the builds allocate measures their work. */
-	MOST_ATTEMPT_BYTES = 16 << 20
+	/* What trials allocate measures their work. Past this, no further branch has one. */
+	MOST_TRIAL_BYTES = 48 << 20,
+	/* The kernel waits for a grace period as it removes each trigger, and each event probe. */
+	MOST_TRIGGER_ARMS = 128,
+	MOST_PROBED_ARMS = 8,
 };
 
-/* How much the kernel does, from most to least. */
-enum strategy {
-	STRATEGY_COUNT_DIRECTLY,  /* aggregates on the last table's own event */
-	STRATEGY_COUNT_SYNTHETIC, /* aggregates on a synthetic event */
-	STRATEGY_ROW_VIEW,	  /* fires each row as a materialized view's event */
-	STRATEGY_FILTER_EXACTLY,  /* records the event itself, behind all of WHERE */
-	STRATEGY_STREAM,	  /* records each row as a synthetic event */
-	STRATEGY_PROCESS,	  /* records the events, for the process to do the rest */
+struct branches {
+	struct branch *items;
+	size_t count, capacity;
 };
 
-static bool way_counts(enum strategy strategy)
+static bool attempt(struct compiler *compiler, struct branch *branch, enum strategy strategy)
 {
-	return strategy == STRATEGY_COUNT_DIRECTLY || strategy == STRATEGY_COUNT_SYNTHETIC;
+	branch_set_strategy(compiler->arena, branch, strategy);
+	return branches_build(compiler, branch, 1);
 }
 
-struct compiler {
-	struct arena *arena;
-	struct catalog *catalog;
-	const struct compile_options *options;
-	const struct query *query;
-	struct node *tree, *capture;	    /* with the rules applied; each attempt takes a copy */
-	const struct compat_probes *compat; /* may be NULL */
-	struct cut cut;
-	struct rules rules;
-	struct fallbacks *fallbacks, *capture_fallbacks;
-	struct task_window window;
-	enum engine engine; /* ENGINE_KERNEL too where no process could help */
-
-	struct builder builder;
-	struct node *root;
-	const char *left_over;	     /* why some conditions are tested in the process */
-	const char *left_to_entries; /* or on the entries of the tables */
-};
-
-static size_t count_nodes(const struct node *node, enum operator_kind kind)
+/* Stands for an attempt that was refused. */
+static bool give_up(struct compiler *compiler, struct span span, const char *why)
 {
-	struct node *inputs[3];
-	size_t count = node->kind == kind;
-
-	for (size_t i = node_inputs(node, inputs); i > 0; i--)
-		count += count_nodes(inputs[i - 1], kind);
-	return count;
+	compiler->builder =
+		(struct builder){ .lowering = { .refusal = why, .refusal_span = span } };
+	return false;
 }
 
-/* `window` is NULL where the triggers must take all tasks. */
-static bool build_join(struct join_builder *join, const struct node *body,
-		       struct task_window *window)
-{
-	struct builder *builder = join->builder;
-	struct pipeline *pipeline = rule_shared_key(builder, body);
-
-	builder->lowering.pipeline = pipeline;
-	builder->insert_at = builder->events.count;
-	if (pipeline->obstacle)
-		refuse(&builder->lowering, pipeline->obstacle_span, "%s", pipeline->obstacle);
-	if (!builder->lowering.refusal && window)
-		rule_task_window(join, window);
-	if (!builder->lowering.refusal)
-		join_build(join);
-	return !builder->lowering.refusal;
-}
-
-static void refuse_left_over(struct join_builder *join)
-{
-	if (join->left_over.count)
-		refuse(&join->builder->lowering, join->left_over_span, "%s", join->why_left_over);
-}
-
-/* Records the events of the rows of `body` that triggers leave out, and gives those. Or NULL. */
-static struct node *share_of_process(struct compiler *compiler, const struct node *body)
-{
-	struct builder *builder = &compiler->builder;
-	struct node *other_tasks, *rows;
-
-	if (builder->lowering.refusal)
-		return NULL;
-	other_tasks = task_window_overflow(builder, compiler->catalog, &compiler->window, body);
-	if (other_tasks)
-		compat_hide(compiler->arena, compiler->compat, other_tasks);
-	rows = node_union(compiler->arena, other_tasks,
-			  compat_rows(builder, compiler->compat, copy_behind_gate(builder, body)));
-	if (rows && !builder->lowering.refusal)
-		task_window_record(builder, &compiler->window, rows);
-	return rows;
-}
-
-static void build_triggers(struct compiler *compiler, enum strategy strategy)
-{
-	struct builder *builder = &compiler->builder;
-	struct cut cut = cut_find(compiler->arena, &compiler->root);
-	struct join_builder join = { .builder = builder, .fallbacks = compiler->fallbacks };
-	const struct node *body = tree_copy(compiler->arena, *cut.body);
-
-	/* An emitted script has no process that could list the tasks. */
-	join.may_scope = !mode_is_unattended(compiler->options->mode);
-	compat_hide(compiler->arena, compiler->compat, *cut.body);
-	if (!build_join(&join, *cut.body, &compiler->window))
-		return;
-	if (way_counts(strategy)) {
-		if (compiler->options->mode == MODE_SCRIPT)
-			refuse_left_over(&join);
-		compiler->left_to_entries = join.why_left_over;
-		aggregate_rows(&join, cut.aggregate, strategy == STRATEGY_COUNT_DIRECTLY);
-		cut.aggregate->input = NULL;
-	} else if (strategy == STRATEGY_ROW_VIEW) {
-		refuse_left_over(&join);
-		publish_rows(&join, compiler->query);
-	} else {
-		/* With no join, a synthetic event pays only if it does all the work. */
-		if (compiler->engine == ENGINE_KERNEL || !builder->lowering.pipeline->links.count)
-			refuse_left_over(&join);
-		compiler->left_over = join.why_left_over;
-		*cut.body = stream_rows(&join, cut.needed);
-	}
-	join_close(&join);
-	compat_audit(&join, compiler->compat, body);
-	*cut.body = node_union(compiler->arena, *cut.body, share_of_process(compiler, body));
-}
-
-/* The kernel must freeze the ring itself: by the time the process saw the row, it would be late. */
-static void build_capture(struct compiler *compiler, struct node *body)
-{
-	struct builder *builder = &compiler->builder;
-	struct join_builder join = { .builder = builder,
-				     .fallbacks = compiler->capture_fallbacks,
-				     .may_scope = builder->program.gate == GATE_SCOPE };
-
-	builder->engine = ENGINE_KERNEL;
-	compat_hide(compiler->arena, compiler->compat, body);
-	if (build_join(&join, body, NULL)) {
-		refuse_left_over(&join);
-		capture_rows(&join, compiler->query->capture);
-		join_close(&join);
-		compat_audit(&join, compiler->compat, body);
-	}
-	if (builder->lowering.refusal)
-		builder->lowering.refusal = arena_printf(
-			compiler->arena, "CAPTURE needs its rows in the kernel, but %s",
-			builder->lowering.refusal);
-}
-
-/* A script may be carried to a larger machine. */
-static unsigned most_cpus(const struct compiler *compiler)
-{
-	unsigned cpus = compiler->catalog->cpus;
-
-	return compiler->options->mode == MODE_SCRIPT && cpus < SCRIPT_CPUS ? SCRIPT_CPUS : cpus;
-}
-
-static void build(struct compiler *compiler, enum strategy strategy)
-{
-	struct arena *arena = compiler->arena;
-	struct builder *builder = &compiler->builder;
-	struct node *capture = tree_copy(arena, compiler->capture);
-
-	*builder = (struct builder){
-		.arena = arena,
-		.options = compiler->options,
-		.catalog = compiler->catalog,
-		.lowering = { .arena = arena,
-			      /* What stays installed must be right for a CPU that is added. */
-			      .cpus = mode_is_unattended(compiler->options->mode)
-					      ? 0
-					      : compiler->catalog->cpus },
-		.most_cpus = most_cpus(compiler),
-		.rules = compiler->rules,
-		.engine = compiler->engine,
-	};
-	compiler->left_over = compiler->left_to_entries = NULL;
-	compiler->root = tree_copy(arena, compiler->tree);
-	builder->fixed_pid = only_pid_of(arena, compiler->root, capture);
-	pin_scans(builder, compiler->root);
-	pin_scans(builder, capture);
-	forward_markers(builder, compiler->root, capture);
-	if (builder->lowering.refusal)
-		return;
-	/* An aggregate that ends soon would pay more for each event than it saves. */
-	if (strategy == STRATEGY_PROCESS &&
-	    (compiler->options->mode == MODE_INTERVALS || !compiler->cut.aggregate))
-		rule_task_exit(builder, compiler->catalog, compiler->root);
-	if (strategy == STRATEGY_PROCESS)
-		compat_replace(arena, compiler->compat, compiler->root);
-	if (strategy == STRATEGY_PROCESS)
-		record_scans(builder, compiler->root, !compiler->options->can_follow_names);
-	else if (strategy != STRATEGY_FILTER_EXACTLY)
-		build_triggers(compiler, strategy);
-	else if (!record_scans(builder, compiler->root, true))
-		refuse(&builder->lowering, NO_SPAN,
-		       "the event's own filter cannot test all of WHERE");
-	if (capture && !builder->lowering.refusal)
-		build_capture(compiler, capture);
-	if (!builder->lowering.refusal)
-		builder_finish(builder);
-}
-
-/* One for each table, and for the UNLESS that each join may yet get. */
-static struct fallbacks *fallbacks_new(struct arena *arena, const struct node *tree)
-{
-	return NEW_ARRAY(arena, struct fallbacks,
-			 tree ? count_nodes(tree, NODE_SCAN) + count_nodes(tree, NODE_PAIR) : 0);
-}
-
-static bool attempt(struct compiler *compiler, enum strategy strategy)
-{
-	size_t before = arena_bytes(compiler->arena);
-
-	compiler->window = (struct task_window){ 0 };
-	compiler->fallbacks = fallbacks_new(compiler->arena, compiler->tree);
-	compiler->capture_fallbacks = fallbacks_new(compiler->arena, compiler->capture);
-	do
-		build(compiler, strategy);
-	while (compiler->builder.restart &&
-	       arena_bytes(compiler->arena) - before < MOST_ATTEMPT_BYTES);
-	if (compiler->builder.restart) {
-		compiler->builder.lowering.refusal = NULL;
-		refuse(&compiler->builder.lowering, NO_SPAN,
-		       "the query is too involved for triggers");
-	}
-	return !compiler->builder.lowering.refusal;
-}
-
-static struct plan *refused(const struct compiler *compiler, struct diag *diag, struct span span,
-			    const char *why)
-{
-	const struct compile_options *options = compiler->options;
-
-	if (compiler->builder.lacks_feature) {
-		diag_system(diag, "%s", why);
-		diag_hint(diag,
-			  "histql --check says what this kernel has and how to get the rest.");
-		return NULL;
-	}
-	diag_query(diag, span, "%s%s",
-		   compiler->engine == ENGINE_KERNEL ? "this cannot run in triggers: " : "", why);
-	if (compiler->engine == ENGINE_KERNEL && !mode_is_unattended(options->mode))
-		diag_hint(diag, "Without --engine kernel, histql does that part in the process.");
-	return NULL;
-}
-
-static struct plan *refused_by_builder(const struct compiler *compiler, struct diag *diag)
+static bool refused(const struct compiler *compiler, struct diag *diag)
 {
 	const struct lowering *lowering = &compiler->builder.lowering;
 
-	return refused(compiler, diag, lowering->refusal_span, lowering->refusal);
+	if (compiler->builder.lacks_feature) {
+		diag_system(diag, "%s", lowering->refusal);
+		return diag_hint(
+			diag, "histql --check says what this kernel has and how to get the rest.");
+	}
+	diag_query(diag, lowering->refusal_span, "%s%s",
+		   compiler->engine == ENGINE_KERNEL ? "this cannot run in triggers: " : "",
+		   lowering->refusal);
+	if (compiler->engine == ENGINE_KERNEL && !mode_is_unattended(compiler->options->mode))
+		diag_hint(diag, "Without --engine kernel, histql does that part in the process.");
+	return false;
+}
+
+/* Keeps the last refusal as a reason to do less in the kernel. False if no less will do. */
+static bool step_down(struct compiler *compiler, struct branch *branch)
+{
+	const char *why = compiler->builder.lowering.refusal;
+
+	if (branch->reason && strcmp(branch->reason, why) != 0)
+		why = arena_printf(compiler->arena, "%s; and %s", branch->reason, why);
+	branch->reason = why;
+	return compiler->engine != ENGINE_KERNEL;
+}
+
+static bool leave_to_process(struct compiler *compiler, struct branch *branch, const char *why)
+{
+	give_up(compiler, branch->cut.left_over_span, why);
+	return step_down(compiler, branch) && attempt(compiler, branch, STRATEGY_PROCESS);
+}
+
+static bool attempt_counting(struct compiler *compiler, struct branch *branch)
+{
+	struct builder direct;
+
+	if (attempt(compiler, branch, STRATEGY_COUNT_DIRECTLY))
+		return true;
+	direct = compiler->builder;
+	if (attempt(compiler, branch, STRATEGY_COUNT_SYNTHETIC))
+		return true;
+	/* What this kernel lacks is the better reason. */
+	if (direct.lacks_feature)
+		compiler->builder = direct;
+	return false;
+}
+
+/* Tries the strategies in order, and keeps the reasons why the better ones failed. */
+static bool choose_highest(struct compiler *compiler, struct branch *branch)
+{
+	const struct cut *cut = &branch->cut;
+
+	if (cut->aggregate && attempt_counting(compiler, branch))
+		return true;
+	if (cut->left_over)
+		give_up(compiler, cut->left_over_span, cut->left_over);
+	if ((cut->aggregate || cut->left_over) && !step_down(compiler, branch))
+		return false;
+	if (!count_nodes(*cut->body, NODE_PAIR) &&
+	    attempt(compiler, branch, STRATEGY_FILTER_EXACTLY))
+		/* The process has work anyway, and can tell comm without a probe. */
+		return !branch->reason || attempt(compiler, branch, STRATEGY_PROCESS) ||
+		       attempt(compiler, branch, STRATEGY_FILTER_EXACTLY);
+	return attempt(compiler, branch, STRATEGY_STREAM) ||
+	       (step_down(compiler, branch) && attempt(compiler, branch, STRATEGY_PROCESS));
+}
+
+static bool has_event_probe(const struct builder *builder)
+{
+	LIST_EACH(probe, builder->probes)
+		if ((*probe)->event.class == EVENT_EPROBE)
+			return true;
+	return false;
+}
+
+/* Why auto should not take the strategy that was just built for each arm of a union. Or NULL. */
+static const char *too_slow_for_all_arms(const struct compiler *compiler,
+					 const struct branch *branch)
+{
+	if (compiler->engine != ENGINE_AUTO || branch->strategy == STRATEGY_PROCESS)
+		return NULL;
+	if (branch->cut.arms > MOST_PROBED_ARMS && has_event_probe(&compiler->builder))
+		return "an event probe on each of so many events would take long to remove";
+	if (branch->cut.arms > MOST_TRIGGER_ARMS && compiler->builder.events.count)
+		return "triggers on each of so many events would take long to remove";
+	return NULL;
+}
+
+static bool choose(struct compiler *compiler, struct branch *branch, size_t bytes_at_start)
+{
+	const char *why;
+
+	branch->reason = NULL;
+	if (compiler->engine == ENGINE_USER)
+		return leave_to_process(compiler, branch, "--engine user");
+	if (branch->cut.in_process)
+		return leave_to_process(compiler, branch, branch->cut.in_process);
+	if (arena_bytes(compiler->arena) - bytes_at_start > MOST_TRIAL_BYTES)
+		return leave_to_process(compiler, branch, TOO_INVOLVED);
+	if (!choose_highest(compiler, branch))
+		return false;
+	why = too_slow_for_all_arms(compiler, branch);
+	return !why || leave_to_process(compiler, branch, why);
+}
+
+static bool choose_each(struct compiler *compiler, struct branches branches)
+{
+	size_t bytes = arena_bytes(compiler->arena), fitting = 0;
+
+	LIST_EACH(branch, branches) {
+		if (!choose(compiler, branch, bytes))
+			return false;
+		fitting += branch->fits_scope;
+	}
+	if (!fitting || fitting == branches.count)
+		return true;
+	/* The gate is one for all, and would hide events from the other branches. */
+	compiler->may_scope = false;
+	LIST_EACH(branch, branches)
+		if (branch->fits_scope && !choose(compiler, branch, bytes))
+			return false;
+	return true;
+}
+
+/* What each branch could do alone may be too much for a probe that they share. */
+static bool build_together(struct compiler *compiler, struct branches branches)
+{
+	compiler->is_trial = false;
+	if (branches_build(compiler, branches.items, branches.count))
+		return true;
+	LIST_EACH(branch, branches) {
+		if (!step_down(compiler, branch))
+			return false;
+		branch_set_strategy(compiler->arena, branch, STRATEGY_PROCESS);
+	}
+	return branches_build(compiler, branches.items, branches.count);
+}
+
+static bool build_row_view(struct compiler *compiler, struct branches branches,
+			   const struct node *root)
+{
+	if (branches.count > 1)
+		return give_up(compiler, root->span,
+			       "a view of rows is one event, which one table or one join fires");
+	if (*branches.items->cut.body != root)
+		return give_up(compiler, root->span,
+			       "an event has no ORDER BY, LIMIT, DISTINCT or lag");
+	return attempt(compiler, branches.items, STRATEGY_ROW_VIEW);
+}
+
+static bool shares_records(const struct program *program)
+{
+	LIST_EACH(scan, program->ring_scans)
+		for (const struct ring_scan *other = program->ring_scans.items; other < scan;
+		     other++)
+			if (!strcmp(other->system, scan->system) &&
+			    !strcmp(other->event, scan->event))
+				return true;
+	return false;
+}
+
+static bool build_program(struct compiler *compiler, struct branches branches,
+			  const struct node *root)
+{
+	enum run_mode mode = compiler->options->mode;
+	const struct node *aggregate = branches.items->cut.aggregate;
+
+	if (mode == MODE_ROW_VIEW && (!aggregate || branches.count > 1))
+		return build_row_view(compiler, branches, root);
+	LIST_EACH(branch, branches)
+		if (mode == MODE_AGGREGATE_VIEW && branch->cut.aggregate != aggregate)
+			return give_up(
+				compiler, root->span,
+				"a materialized view keeps one aggregate; make a view of each, "
+				"and query them together");
+	compiler->is_trial = branches.count > 1;
+	if (!choose_each(compiler, branches) ||
+	    (branches.count > 1 && !build_together(compiler, branches)))
+		return false;
+	return mode != MODE_SCRIPT || !shares_records(&compiler->builder.program) ||
+	       give_up(compiler, root->span,
+		       "an event is recorded once, and only a process can give it to two branches");
 }
 
 static void list_rules(struct arena *arena, const struct rules *rules, struct plan *plan)
@@ -282,136 +233,166 @@ static void list_rules(struct arena *arena, const struct rules *rules, struct pl
 			LIST_PUSH(arena, plan->rules, rule_name(rule));
 }
 
-static struct plan *finished(struct compiler *compiler, struct plan *plan, enum strategy strategy)
+/* `shown` is the same cut in the tree that EXPLAIN shows. */
+static struct plan_branch describe(const struct branch *branch, const struct cut *shown)
 {
-	if (compiler->left_over && !plan->reason)
-		plan->reason = compiler->left_over;
-	plan->left_to_entries = compiler->left_to_entries;
-	plan->shares_tasks = compiler->window.keys != NULL;
-	plan->root = compiler->root;
+	struct plan_branch result = { .body = *shown->body,
+				      .reason = branch->reason ? branch->reason : branch->left_over,
+				      .left_to_entries = branch->left_to_entries,
+				      .shares_tasks = branch->window.keys != NULL };
+
+	if (strategy_counts(branch->strategy))
+		result.counted = shown->aggregate;
+	result.is_in_kernel = branch->strategy != STRATEGY_PROCESS &&
+			      (branch->strategy != STRATEGY_FILTER_EXACTLY || !result.reason);
+	return result;
+}
+
+static void mark_whole_aggregates(struct plan *plan, struct cuts shown)
+{
+	LIST_EACH(branch, plan->branches) {
+		size_t counting = 0;
+
+		LIST_EACH(other, plan->branches)
+			counting += other->counted == branch->counted;
+		branch->counts_all_arms =
+			counting == shown.items[branch - plan->branches.items].arms;
+	}
+}
+
+static void finish(struct compiler *compiler, struct branches branches, struct node **roots,
+		   struct plan *plan)
+{
+	struct cuts shown = { 0 };
+	bool has_reason = false;
+
+	LIST_EACH(whole, plan->wholes)
+		cuts_find(compiler->arena, whole, &shown);
+	for (size_t i = 0; i < branches.count; i++) {
+		struct plan_branch branch = describe(&branches.items[i], &shown.items[i]);
+
+		LIST_PUSH(compiler->arena, plan->branches, branch);
+		plan->cut |= branch.is_in_kernel;
+		has_reason |= branch.reason != NULL;
+		*branches.items[i].cut.body = branches.items[i].rows;
+	}
+	mark_whole_aggregates(plan, shown);
+	for (size_t i = 0; i < plan->roots.count; i++)
+		plan->roots.items[i] = unions_prune(roots[i]);
 	plan->program = compiler->builder.program;
-	plan->cut = way_counts(strategy) ? compiler->cut.aggregate : *compiler->cut.body;
-	plan->engine = plan->reason ? "kernel and user" : "kernel";
-	if (strategy == STRATEGY_PROCESS || (strategy == STRATEGY_FILTER_EXACTLY && plan->reason)) {
-		plan->cut = NULL;
+	LIST_EACH(root, plan->roots)
+		plan->program.follows_scope |= tree_asks_scope(compiler->arena, *root);
+	plan->engine = has_reason ? "kernel and user" : "kernel";
+	if (!plan->cut)
 		plan->engine = "user";
-	}
 	list_rules(compiler->arena, &compiler->builder.rules, plan);
-	return plan;
 }
 
-static void add_reason(struct compiler *compiler, struct plan *plan)
+/* The one thread whose events all the branches and the capture want, or 0. */
+static uint64_t only_pid(const struct compiler *compiler, struct cuts cuts)
 {
-	const char *why = compiler->builder.lowering.refusal;
+	uint64_t pid = 0;
 
-	if (plan->reason && strcmp(plan->reason, why) != 0)
-		why = arena_printf(compiler->arena, "%s; and %s", plan->reason, why);
-	plan->reason = why;
+	LIST_EACH(cut, cuts)
+		if (!tree_fixes_pid(compiler->arena, *cut->body, &pid))
+			return 0;
+	return !compiler->capture || tree_fixes_pid(compiler->arena, compiler->capture, &pid) ? pid
+											      : 0;
 }
 
-/* Tries the strategies in order, and keeps the reasons why the better ones failed. */
-static struct plan *choose_cut(struct compiler *compiler, struct plan *plan, struct diag *diag)
+static struct node *rewritten(struct compiler *compiler, const struct node *tree)
 {
-	const struct cut *cut = &compiler->cut;
-
-	if (cut->aggregate) {
-		struct builder direct;
-
-		if (attempt(compiler, STRATEGY_COUNT_DIRECTLY))
-			return finished(compiler, plan, STRATEGY_COUNT_DIRECTLY);
-		direct = compiler->builder;
-		if (attempt(compiler, STRATEGY_COUNT_SYNTHETIC))
-			return finished(compiler, plan, STRATEGY_COUNT_SYNTHETIC);
-		/* What this kernel lacks is the better reason. */
-		if (direct.lacks_feature)
-			compiler->builder = direct;
-		if (compiler->engine == ENGINE_KERNEL)
-			return refused_by_builder(compiler, diag);
-		add_reason(compiler, plan);
-	} else if (cut->left_over) {
-		if (compiler->engine == ENGINE_KERNEL)
-			return refused(compiler, diag, cut->left_over_span, cut->left_over);
-		plan->reason = cut->left_over;
-	}
-	if (!count_nodes(*cut->body, NODE_PAIR) && attempt(compiler, STRATEGY_FILTER_EXACTLY)) {
-		/* The process has work anyway, and can tell comm without a probe. */
-		if (!plan->reason || !attempt(compiler, STRATEGY_PROCESS))
-			attempt(compiler, STRATEGY_FILTER_EXACTLY);
-		return finished(compiler, plan, STRATEGY_FILTER_EXACTLY);
-	}
-	if (attempt(compiler, STRATEGY_STREAM))
-		return finished(compiler, plan, STRATEGY_STREAM);
-	if (compiler->engine == ENGINE_KERNEL)
-		return refused_by_builder(compiler, diag);
-	add_reason(compiler, plan);
-	return attempt(compiler, STRATEGY_PROCESS) ? finished(compiler, plan, STRATEGY_PROCESS)
-						   : refused_by_builder(compiler, diag);
+	return rules_rewrite(compiler->arena, compiler->catalog, &compiler->rules,
+			     tree_copy(compiler->arena, tree));
 }
 
-static struct plan *compile_live(struct compiler *compiler, struct plan *plan, struct diag *diag)
+static bool compile_live(struct compiler *compiler, struct plan *plan, struct diag *diag)
 {
-	const struct compile_options *options = compiler->options;
-	enum strategy strategy = STRATEGY_PROCESS;
+	struct arena *arena = compiler->arena;
+	struct node **roots = NEW_ARRAY(arena, struct node *, plan->roots.count), *all = NULL;
+	struct branches branches = { 0 };
+	struct cuts cuts = { 0 };
 
-	compiler->engine = mode_is_unattended(options->mode) ? ENGINE_KERNEL : options->engine;
-	compiler->cut = cut_find(compiler->arena, &compiler->tree);
-	if (options->mode == MODE_ROW_VIEW && !compiler->cut.aggregate) {
-		if (*compiler->cut.body != compiler->tree)
-			return refused(compiler, diag, compiler->tree->span,
-				       "an event has no ORDER BY, LIMIT, DISTINCT or lag");
-		strategy = STRATEGY_ROW_VIEW;
-	} else if (compiler->engine != ENGINE_USER) {
-		return choose_cut(compiler, plan, diag);
-	} else {
-		plan->reason = "--engine user";
+	compiler->marker = markers_new(arena, compiler->options->prefix);
+	for (size_t i = 0; i < plan->roots.count; i++) {
+		struct node *lifted = unions_lift(arena, tree_copy(arena, plan->roots.items[i]));
+
+		plan->wholes.items[i] = rewritten(compiler, lifted);
+		roots[i] = tree_copy(arena, plan->wholes.items[i]);
+		markers_rewrite(compiler->marker, roots[i]);
+		cuts_find(arena, &roots[i], &cuts);
+		all = node_union(arena, all, roots[i]);
 	}
-	return attempt(compiler, strategy) ? finished(compiler, plan, strategy)
-					   : refused_by_builder(compiler, diag);
+	if (compiler->query->capture) {
+		compiler->capture = rewritten(compiler, compiler->query->capture->rows);
+		markers_rewrite(compiler->marker, compiler->capture);
+	}
+	compiler->compat = compat_probes_for(arena, compiler->catalog,
+					     node_union(arena, all, compiler->capture), diag);
+	compiler->fixed_pid = only_pid(compiler, cuts);
+	LIST_EACH(cut, cuts)
+		LIST_PUSH(arena, branches, (struct branch){ .cut = *cut });
+	if (!build_program(compiler, branches, roots[0]))
+		return refused(compiler, diag);
+	finish(compiler, branches, roots, plan);
+	return true;
 }
 
 /* A recording or a stored view needs no program. The tree rules still apply to a recording. */
-static struct plan *compile_offline(struct compiler *compiler, struct plan *plan, struct diag *diag)
+static bool compile_offline(struct compiler *compiler, struct plan *plan, struct diag *diag)
 {
-	const struct query *query = compiler->query;
-
-	if (query->capture) {
-		diag_query(diag, query->capture->span, "CAPTURE needs live events");
-		return NULL;
-	}
-	if (!compiler->catalog->is_recording) {
-		plan->engine = "stored";
-		return plan;
-	}
-	plan->engine = "recording";
-	plan->root = plan->whole =
-		rules_rewrite(compiler->arena, compiler->catalog, &compiler->rules,
-			      tree_copy(compiler->arena, query->root));
+	if (compiler->query->capture)
+		return diag_query(diag, compiler->query->capture->span,
+				  "CAPTURE needs live events");
+	plan->engine = compiler->catalog->is_recording ? "recording" : "stored";
+	for (size_t i = 0; compiler->catalog->is_recording && i < plan->roots.count; i++)
+		plan->roots.items[i] = plan->wholes.items[i] =
+			rewritten(compiler, plan->roots.items[i]);
 	list_rules(compiler->arena, &compiler->rules, plan);
+	return true;
+}
+
+struct plan *compile_together(struct arena *arena, struct catalog *catalog, struct queries queries,
+			      const struct compile_options *options, struct diag *diag)
+{
+	struct compiler *compiler = NEW(arena, struct compiler);
+	struct plan *plan = NEW(arena, struct plan);
+	bool is_unattended = mode_is_unattended(options->mode), reads_events = false;
+
+	*compiler = (struct compiler){
+		.arena = arena,
+		.catalog = catalog,
+		.options = options,
+		.engine = is_unattended ? ENGINE_KERNEL : options->engine,
+		.query = queries.items[0],
+		/* An emitted script has no process that could list the tasks. */
+		.may_scope = !is_unattended,
+	};
+	for (size_t i = 0; i < queries.count; i++) {
+		const struct query *query = queries.items[i];
+
+		if (i && query->capture && compiler->query->capture) {
+			diag_query(diag, query->capture->span,
+				   "queries that run at once can have one CAPTURE");
+			return NULL;
+		}
+		if (query->capture)
+			compiler->query = query;
+		LIST_PUSH(arena, plan->roots, query->root);
+		LIST_PUSH(arena, plan->wholes, query->root);
+		reads_events |= count_nodes(query->root, NODE_SCAN) > 0;
+	}
+	if (!rules_init(&compiler->rules, options->only_rules, options->disabled_rules, diag) ||
+	    !(catalog->is_recording || !reads_events ? compile_offline(compiler, plan, diag)
+						     : compile_live(compiler, plan, diag)))
+		return NULL;
+	plan->query = queries.items[0];
+	plan->root = plan->roots.items[0];
 	return plan;
 }
 
 struct plan *compile(struct arena *arena, struct catalog *catalog, const struct query *query,
 		     const struct compile_options *options, struct diag *diag)
 {
-	struct compiler *compiler = NEW(arena, struct compiler);
-	struct plan *plan = NEW(arena, struct plan);
-
-	*compiler = (struct compiler){
-		.arena = arena, .catalog = catalog, .options = options, .query = query
-	};
-	*plan = (struct plan){ .root = query->root, .whole = query->root, .query = query };
-	if (!rules_init(&compiler->rules, options->only_rules, options->disabled_rules, diag))
-		return NULL;
-	if (catalog->is_recording || !count_nodes(query->root, NODE_SCAN))
-		return compile_offline(compiler, plan, diag);
-	compiler->tree =
-		rules_rewrite(arena, catalog, &compiler->rules, tree_copy(arena, query->root));
-	if (query->capture)
-		compiler->capture = rules_rewrite(arena, catalog, &compiler->rules,
-						  tree_copy(arena, query->capture->rows));
-	compiler->compat = compat_probes_for(arena, catalog, compiler->tree, diag);
-	if (!compiler->compat)
-		compiler->compat = compat_probes_for(arena, catalog, compiler->capture, diag);
-	plan->whole = compiler->tree;
-	return compile_live(compiler, plan, diag);
+	return compile_together(arena, catalog, (struct queries){ &query, 1, 1 }, options, diag);
 }

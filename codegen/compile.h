@@ -49,25 +49,43 @@ struct compile_options {
 	const char *disabled_rules; /* their names between commas, or "all"; may be NULL */
 };
 
+/* What became of one branch. Its nodes are those of a tree before it was cut. */
+struct plan_branch {
+	const struct node *body;
+	bool is_in_kernel;
+	const struct node *counted;  /* the aggregate that its tables fill, or NULL */
+	bool counts_all_arms;	     /* so do those of all the other branches below it */
+	const char *reason;	     /* why the cut is no higher; NULL if all is in the kernel */
+	const char *left_to_entries; /* why the tables count rows that their reader discards */
+	bool shares_tasks; /* the process pairs the tasks that the tables have no room for */
+};
+
 struct plan {
-	const struct node *root; /* what lies above the cut */
-	struct program program;	 /* empty for a recording, and for a query of a stored view */
-	const char *engine;	 /* "kernel", "user", "kernel and user", "recording" or "stored" */
-	const char *reason;	 /* why the cut is no higher; NULL if all is in the kernel */
-	const char *
-		left_to_entries; /* why the tables count rows that their reader discards; or NULL */
-	bool shares_tasks;	 /* the process pairs the tasks that the tables have no room for */
+	const struct query *query;  /* the first */
+	const struct node *root;    /* what lies above its cuts */
+	LIST(struct node *) roots;  /* the same for each query */
+	LIST(struct node *) wholes; /* their trees before they were cut */
+	LIST(struct plan_branch) branches;
+	bool cut;		  /* some branch is in the kernel */
+	struct program program;	  /* empty for a recording, and for a query of a stored view */
+	const char *engine;	  /* "kernel", "user", "kernel and user", "recording" or "stored" */
 	LIST(const char *) rules; /* the names of those that were used */
-	const struct query *query;
-	const struct node *whole; /* the tree before it was cut */
-	const struct node *cut;	  /* the highest operator of `whole` in the kernel, or NULL */
+};
+
+struct queries {
+	const struct query **items;
+	size_t count, capacity;
 };
 
 /* Leaves `query` alone. NULL, with `diag` filled, if the engine cannot run it. */
 struct plan *compile(struct arena *arena, struct catalog *catalog, const struct query *query,
 		     const struct compile_options *options, struct diag *diag);
 
-/* The operators and the cut, its reason, the rules, the commands and the memory, as lines. */
+/* The same for one or more queries, whose one program starts and stops them together. */
+struct plan *compile_together(struct arena *arena, struct catalog *catalog, struct queries queries,
+			      const struct compile_options *options, struct diag *diag);
+
+/* The operators and the cuts, their reasons, the rules, the commands and the memory, as lines. */
 void plan_explain(struct arena *arena, const struct plan *plan, struct buffer *out);
 
 struct emitted {

@@ -13,13 +13,16 @@
 #include "codegen/output_rows.h"
 #include "planner/tree.h"
 
+#define FORWARDED "marker"
+
 enum {
 	MOST_CONDITIONS = 4
 };
 
 struct marker {
-	struct builder *builder;
 	struct arena *arena;
+	const char *prefix;
+	struct lowering lowering; /* for its refusal */
 	const struct event *original;
 	struct event *forwarded;
 	const struct field *text, *outcome;
@@ -29,7 +32,7 @@ struct marker {
 
 static void refuse_use(struct marker *marker, struct span span)
 {
-	refuse(&marker->builder->lowering, span,
+	refuse(&marker->lowering, span,
 	       "the kernel lets a live query test a marker's text, with =, IN, LIKE or GLOB and a "
 	       "constant, but not read it");
 }
@@ -39,13 +42,13 @@ static void define_forwarded(struct marker *marker, const struct event *original
 	static const struct field outcome = {
 		.name = "outcome", .declared = "u64", .size = 8, .value_size = 8
 	};
-	struct synthetic *synthetic = builder_synthetic(marker->builder, "marker");
 
 	marker->original = original;
 	marker->outcome = &outcome;
 	marker->forwarded = NEW(marker->arena, struct event);
 	*marker->forwarded = (struct event){ .system = "synthetic",
-					     .name = synthetic->name,
+					     .name = arena_printf(marker->arena, "%s_" FORWARDED,
+								  marker->prefix),
 					     .class = EVENT_MARKER };
 	LIST_EACH(field, original->fields) {
 		if ((*field)->layout == LAYOUT_INTEGER)
@@ -53,8 +56,6 @@ static void define_forwarded(struct marker *marker, const struct event *original
 		else
 			marker->text = *field;
 	}
-	LIST_PUSH(marker->arena, synthetic->fields, marker->outcome);
-	LIST_PUSH(marker->arena, synthetic->fields, event_field(original, "ip"));
 }
 
 static bool is_text(const struct expr *expr, const bool *texts)
@@ -84,7 +85,7 @@ static const struct expr *as_bit(struct marker *marker, const struct expr *condi
 	       !expr_equal(marker->conditions.items[bit], general))
 		bit++;
 	if (bit == MOST_CONDITIONS)
-		refuse(&marker->builder->lowering, condition->span,
+		refuse(&marker->lowering, condition->span,
 		       "a live query can make %d different tests of a marker's text",
 		       MOST_CONDITIONS);
 	else if (bit == marker->conditions.count)
@@ -145,6 +146,23 @@ static void rewrite_scan(struct marker *marker, struct scan *scan, bool *texts)
 	}
 }
 
+/* Whether a column of input number `input` comes out as it is, and is compared with no other. */
+static bool passes_text(const struct node *node, size_t input)
+{
+	if (node->kind == NODE_JOIN)
+		return !input || node->join.type == JOIN_INNER || node->join.type == JOIN_LEFT;
+	return node->kind != NODE_DISTINCT && node->kind != NODE_UNION &&
+	       node->kind != NODE_INTERSECT && node->kind != NODE_EXCEPT;
+}
+
+static bool reads_text(const struct expr *expr, const bool *texts, size_t width)
+{
+	LIST_EACH(arg, expr->args)
+		if (reads_text(*arg, texts, width))
+			return true;
+	return expr->op == OP_COLUMN && expr->column < width && texts[expr->column];
+}
+
 /* Returns which of the node's columns are a marker's text. */
 static const bool *rewrite(struct marker *marker, struct node *node)
 {
@@ -170,16 +188,29 @@ static const bool *rewrite(struct marker *marker, struct node *node)
 		}
 		if (node->kind == NODE_PROJECT || node->kind == NODE_AGGREGATE || i == 2)
 			continue;
-		for (size_t column = 0; column < inputs[i]->width; column++) {
-			texts[filled++] = below[column];
-			if (below[column] && node->kind == NODE_DISTINCT)
-				refuse_use(marker, node->span);
+		for (size_t column = 0; column < inputs[i]->width; column++, filled++) {
+			if (below[column] && !passes_text(node, i))
+				refuse_use(marker, node->kind == NODE_DISTINCT ? node->span
+									       : marker->first_use);
+			else if (below[column])
+				texts[filled] = true;
 		}
 	}
+	if (marker->forwarded && node_joint_condition(node) &&
+	    reads_text(node_joint_condition(node), texts, node->width))
+		refuse_use(marker, marker->first_use);
 	return texts;
 }
 
-static void rewrite_tree(struct marker *marker, struct node *root)
+struct marker *markers_new(struct arena *arena, const char *prefix)
+{
+	struct marker *marker = NEW(arena, struct marker);
+
+	*marker = (struct marker){ .arena = arena, .prefix = prefix, .lowering.arena = arena };
+	return marker;
+}
+
+void markers_rewrite(struct marker *marker, struct node *root)
 {
 	const bool *texts = rewrite(marker, root);
 
@@ -189,9 +220,9 @@ static void rewrite_tree(struct marker *marker, struct node *root)
 }
 
 /* The variables lie in the top instance, where other runs have theirs. */
-static void add_forward(struct marker *marker, const struct filter *filter, unsigned outcome)
+static void add_forward(struct builder *builder, const struct marker *marker,
+			const struct filter *filter, unsigned outcome)
 {
-	struct builder *builder = marker->builder;
 	struct operand values[] = { { .constant = outcome },
 				    { .kind = OPERAND_FIELD, .name = "ip" } };
 	struct action action = { .subject = "ftrace.print", .synthetic = marker->forwarded->name };
@@ -217,9 +248,8 @@ static void add_forward(struct marker *marker, const struct filter *filter, unsi
 			     buffer_text(&text));
 }
 
-static void add_forwards(struct marker *marker)
+static void add_forwards(struct builder *builder, const struct marker *marker)
 {
-	struct builder *builder = marker->builder;
 	struct node scan = { .kind = NODE_SCAN, .width = 1, .scan = { .event = marker->original } };
 	struct kpreds kpreds = { 0 };
 
@@ -242,18 +272,24 @@ static void add_forwards(struct marker *marker)
 						 ? kpreds.items[i]
 						 : kpred_not(marker->arena, kpreds.items[i]));
 		if (when->kind != KPRED_FALSE)
-			add_forward(marker, triggers_filter(triggers_new(builder, 0, false), when),
+			add_forward(builder, marker,
+				    triggers_filter(triggers_new(builder, 0, false), when),
 				    outcome);
 	}
 }
 
-void forward_markers(struct builder *builder, struct node *root, struct node *capture)
+void markers_forward(struct builder *builder, const struct marker *marker)
 {
-	struct marker marker = { .builder = builder, .arena = builder->arena };
+	struct synthetic *synthetic;
 
-	rewrite_tree(&marker, root);
-	if (capture)
-		rewrite_tree(&marker, capture);
-	if (marker.forwarded && !builder->lowering.refusal)
-		add_forwards(&marker);
+	if (!marker->forwarded)
+		return;
+	synthetic = builder_synthetic(builder, FORWARDED);
+	LIST_PUSH(builder->arena, synthetic->fields, marker->outcome);
+	LIST_PUSH(builder->arena, synthetic->fields, event_field(marker->original, "ip"));
+	if (marker->lowering.refusal)
+		refuse(&builder->lowering, marker->lowering.refusal_span, "%s",
+		       marker->lowering.refusal);
+	if (!builder->lowering.refusal)
+		add_forwards(builder, marker);
 }

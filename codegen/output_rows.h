@@ -13,16 +13,26 @@ void publish_rows(struct join_builder *join, const struct query *query);
 /* codegen/capture.c: makes the rows freeze a flight recorder. */
 void capture_rows(struct join_builder *join, const struct capture *capture);
 
-/*
- * codegen/ring_scan.c: records the events of each scan in the tree, behind what filters are safe.
- * Returns whether those filters let through just the events that the tree's would.
- */
-bool record_scans(struct builder *builder, struct node *root, bool by_probe_only);
+/* Operators that the process runs on recorded events. */
+struct recorded_rows {
+	struct node *root;  /* may be NULL */
+	bool by_probe_only; /* comm comes from an event probe, never from following renames */
+};
 
 /*
- * codegen/marker.c: forwards the top-level trace_marker into a synthetic event, and rewrites the
- * trees to read that. `capture` may be NULL.
+ * codegen/ring_scan.c: records the events of each scan in the trees, behind what filters are safe.
+ * Returns whether those filters let through just the events that the trees' would.
  */
-void forward_markers(struct builder *builder, struct node *root, struct node *capture);
+bool record_scans(struct builder *builder, const struct recorded_rows *trees, size_t count);
+
+/* codegen/ring_scan.c: whether the process tests --only or -p anywhere in the tree. */
+bool tree_asks_scope(struct arena *arena, struct node *root);
+
+/* codegen/marker.c: rewrites trees to read a synthetic event in place of the top-level marker. */
+struct marker *markers_new(struct arena *arena, const char *prefix);
+void markers_rewrite(struct marker *marker, struct node *root);
+
+/* codegen/marker.c: makes trace_marker fire that event, if a tree reads it. */
+void markers_forward(struct builder *builder, const struct marker *marker);
 
 #endif

@@ -17,12 +17,12 @@
 struct reader {
 	struct node *scan;
 	struct node *top; /* the scan, or the filter on it */
+	bool by_probe_only;
 };
 
 struct recorder {
 	struct builder *builder;
 	LIST(struct reader) readers;
-	bool by_probe_only; /* comm comes from an event probe, never from following renames */
 	bool exact;
 };
 
@@ -34,31 +34,48 @@ static bool asks_scope(const struct expr *expr)
 	return expr->op == OP_IN_SCOPE;
 }
 
-static void find_scans(struct recorder *recorder, struct node *node, struct node *parent)
+bool tree_asks_scope(struct arena *arena, struct node *root)
 {
-	struct arena *arena = recorder->builder->arena;
+	struct node *inputs[3];
+
+	for (size_t i = node_inputs(root, inputs); i-- > 0;) {
+		struct expr_slots slots = node_exprs(arena, root, i);
+
+		LIST_EACH(slot, slots)
+			if (asks_scope(**slot))
+				return true;
+		if (tree_asks_scope(arena, inputs[i]))
+			return true;
+	}
+	return node_joint_condition(root) && asks_scope(node_joint_condition(root));
+}
+
+static void find_scans(struct recorder *recorder, struct node *node, struct node *parent,
+		       bool by_probe_only)
+{
 	struct node *inputs[3];
 	size_t count = node_inputs(node, inputs);
 
 	if (node->kind == NODE_SCAN)
-		LIST_PUSH(arena, recorder->readers,
+		LIST_PUSH(recorder->builder->arena, recorder->readers,
 			  (struct reader){ node,
-					   parent && parent->kind == NODE_FILTER ? parent : node });
-	for (size_t i = 0; i < count; i++) {
-		struct expr_slots slots = node_exprs(arena, node, i);
-
-		LIST_EACH(slot, slots)
-			recorder->builder->program.follows_scope |= asks_scope(**slot);
-		find_scans(recorder, inputs[i], node);
-	}
+					   parent && parent->kind == NODE_FILTER ? parent : node,
+					   by_probe_only });
+	for (size_t i = 0; i < count; i++)
+		find_scans(recorder, inputs[i], node, by_probe_only);
 }
 
+/* Counts comm only where it must come from a probe. */
 static bool reads(const struct recorder *recorder, const struct event *event, enum reading reading)
 {
-	LIST_EACH(reader, recorder->readers)
+	LIST_EACH(reader, recorder->readers) {
+		if (reader->scan->scan.event != event ||
+		    (reading == READ_COMM && !reader->by_probe_only))
+			continue;
 		LIST_EACH(column, reader->scan->scan.columns)
-			if (reader->scan->scan.event == event && column->reading == reading)
+			if (column->reading == reading)
 				return true;
+	}
 	return false;
 }
 
@@ -76,8 +93,7 @@ static bool needs_event_probe(const struct recorder *recorder, const struct even
 {
 	return !event_is_probe(event) &&
 	       (reads(recorder, event, READ_KERNEL_TEXT) ||
-		reads(recorder, event, READ_USER_TEXT) ||
-		(recorder->by_probe_only && reads(recorder, event, READ_COMM)));
+		reads(recorder, event, READ_USER_TEXT) || reads(recorder, event, READ_COMM));
 }
 
 /* The kernel stops at the first term that fails, so one that rarely does is best at the end. */
@@ -224,13 +240,13 @@ static void record_event(struct recorder *recorder, const struct event *event)
 	builder_enable(builder, INSTANCE_MAIN, common.system, common.event, filter);
 }
 
-bool record_scans(struct builder *builder, struct node *root, bool by_probe_only)
+bool record_scans(struct builder *builder, const struct recorded_rows *trees, size_t count)
 {
-	struct recorder recorder = { .builder = builder,
-				     .by_probe_only = by_probe_only,
-				     .exact = true };
+	struct recorder recorder = { .builder = builder, .exact = true };
 
-	find_scans(&recorder, root, NULL);
+	for (size_t i = 0; i < count; i++)
+		if (trees[i].root)
+			find_scans(&recorder, trees[i].root, NULL, trees[i].by_probe_only);
 	LIST_EACH(reader, recorder.readers) {
 		const struct reader *first = recorder.readers.items;
 

@@ -1,57 +1,126 @@
 #include "planner/cut.h"
 
+static bool is_row_by_row(const struct node *node)
+{
+	return node->kind == NODE_FILTER || node->kind == NODE_PROJECT;
+}
+
 static bool handles_single_events(const struct node *node)
 {
-	while (node->kind == NODE_FILTER || node->kind == NODE_PROJECT)
+	while (is_row_by_row(node))
 		node = node->input;
 	return node->kind == NODE_SCAN || node->kind == NODE_PAIR;
 }
 
-/* `wanted` is NULL for all of the node's columns. */
-static bool *needed_below(struct arena *arena, struct node *node, const bool *wanted)
+static bool is_union_of_streams(const struct node *node)
 {
-	bool *needed = NEW_ARRAY(arena, bool, node->input->width + 1);
-	struct expr_slots slots = node_exprs(arena, node, 0);
-
-	LIST_EACH(slot, slots)
-		expr_mark_columns(**slot, needed);
-	if (node->kind == NODE_PROJECT || node->kind == NODE_AGGREGATE)
-		return needed;
-	for (size_t i = 0; i < node->input->width; i++)
-		needed[i] |= !wanted || wanted[i] || node->kind == NODE_DISTINCT;
-	return needed;
+	return node->kind == NODE_UNION && node_timing(node) == TIMING_STREAM;
 }
 
-struct cut cut_find(struct arena *arena, struct node **root)
+/* Puts a copy of `step` on each arm of `node`. */
+static struct node *on_each_arm(struct arena *arena, struct node *step, struct node *node)
 {
-	struct cut cut = { .body = root };
+	if (node->kind != NODE_UNION) {
+		struct node *copy = tree_copy(arena, step);
 
-	while ((*cut.body)->input && !handles_single_events(*cut.body)) {
-		struct node *node = *cut.body;
+		copy->input = node;
+		return copy;
+	}
+	node->width = step->width;
+	node->input = on_each_arm(arena, step, node->input);
+	node->second = on_each_arm(arena, step, node->second);
+	return node;
+}
 
-		cut.needed = needed_below(arena, node, cut.needed);
-		cut.body = &node->input;
-		if (node->kind == NODE_AGGREGATE && handles_single_events(node->input)) {
-			/* What lies higher works on groups, however many events there are. */
-			cut.aggregate = node;
+struct node *unions_lift(struct arena *arena, struct node *root)
+{
+	struct node *input;
+
+	if (!root->input)
+		return root;
+	input = root->input = unions_lift(arena, root->input);
+	if (root->second)
+		root->second = unions_lift(arena, root->second);
+	if (!is_row_by_row(root) || !is_union_of_streams(input))
+		return root;
+	root->input = NULL;
+	return on_each_arm(arena, root, input);
+}
+
+static size_t count_arms(const struct node *node)
+{
+	return node->kind == NODE_UNION ? count_arms(node->input) + count_arms(node->second) : 1;
+}
+
+/* What the kernel cannot do that `node` does with each row of a stream. Or NULL. */
+static const char *work_of(const struct node *node)
+{
+	if (node->kind == NODE_LAG)
+		return "the kernel cannot look back at the previous row, as lag does";
+	if (node->kind == NODE_WINDOW)
+		return "the kernel cannot keep the rows of a window";
+	if (node->kind == NODE_JOIN)
+		return "the kernel pairs events, and cannot join them to a finished table";
+	if (node->kind == NODE_SPAN_JOIN)
+		return "the kernel cannot keep the rows of a span";
+	if (node->kind == NODE_AGGREGATE)
+		return "the kernel counts events and pairs, and not the results of "
+		       "lag, DISTINCT, ORDER BY or LIMIT";
+	return NULL;
+}
+
+/* `cut` says what the operators above ask of its `body`, which may not be a branch yet. */
+static void find(struct arena *arena, struct cut cut, struct cuts *cuts)
+{
+	struct node *node = *cut.body;
+	struct node **inputs[] = { &node->input, &node->second };
+
+	if (handles_single_events(node)) {
+		/* What lies higher works on groups, however many events there are. */
+		if (cut.aggregate)
 			cut.left_over = NULL;
-		} else if (node->kind == NODE_LAG) {
-			cut.left_over =
-				"the kernel cannot look back at the previous row, as lag does";
-			cut.left_over_span = node->span;
-		} else if (node->kind == NODE_AGGREGATE) {
-			cut.left_over =
-				"the kernel counts events and pairs, and not the results of "
-				"lag, DISTINCT, ORDER BY or LIMIT";
-			cut.left_over_span = node->span;
-		}
+		LIST_PUSH(arena, *cuts, cut);
+		return;
 	}
-	if (!cut.needed) {
-		bool *all = NEW_ARRAY(arena, bool, (*root)->width + 1);
+	if (node->kind != NODE_UNION) {
+		cut.aggregate = NULL;
+		cut.arms = 1;
+	} else if (cut.arms == 1) {
+		cut.arms = count_arms(node);
+	}
+	if (node->kind == NODE_AGGREGATE && node_timing(node->input) == TIMING_STREAM)
+		cut.aggregate = node;
+	if (work_of(node)) {
+		cut.left_over = work_of(node);
+		cut.left_over_span = node->span;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(inputs) && *inputs[i]; i++) {
+		struct cut below = cut;
 
-		for (size_t i = 0; i < (*root)->width; i++)
-			all[i] = true;
-		cut.needed = all;
+		below.body = inputs[i];
+		below.needed = node_needs(arena, node, i, cut.needed);
+		if (node->kind == NODE_SPAN_JOIN && node->span_join.sides[i].starts_earlier)
+			below.in_process = "a span join must see which spans are open";
+		find(arena, below, cuts);
 	}
-	return cut;
+}
+
+void cuts_find(struct arena *arena, struct node **root, struct cuts *cuts)
+{
+	bool *all = NEW_ARRAY(arena, bool, (*root)->width + 1);
+
+	for (size_t i = 0; i < (*root)->width; i++)
+		all[i] = true;
+	find(arena, (struct cut){ .body = root, .needed = all, .arms = 1 }, cuts);
+}
+
+struct node *unions_prune(struct node *root)
+{
+	if (!root)
+		return NULL;
+	root->input = unions_prune(root->input);
+	root->second = unions_prune(root->second);
+	if (root->kind == NODE_UNION && !(root->input && root->second))
+		return root->input ? root->input : root->second;
+	return root;
 }

@@ -4,16 +4,30 @@
 
 #include "planner/tree.h"
 
-/* The kernel can take at most `body`, and `aggregate` with it. */
+/* One branch of a tree. The kernel can take at most `body`, and `aggregate` with it. */
 struct cut {
 	struct node **body;	/* the highest operator that handles one event at a time */
-	struct node *aggregate; /* directly above it, or NULL */
+	struct node *aggregate; /* above it with at most unions between, or NULL */
 	const bool *needed;	/* the columns of the body that are used above it */
+	size_t arms;		/* of the UNION ALL that the body is one of; else 1 */
 	/* Work for each event that stays in the process even so, or NULL. */
 	const char *left_over;
 	struct span left_over_span;
+	const char *in_process; /* why that work must see the body's own events; or NULL */
 };
 
-struct cut cut_find(struct arena *arena, struct node **root);
+struct cuts {
+	struct cut *items;
+	size_t count, capacity;
+};
+
+/* Copies the filters and projections that lie on a UNION ALL of streams into each of its arms. */
+struct node *unions_lift(struct arena *arena, struct node *root);
+
+/* Adds a cut for each branch, from left to right. */
+void cuts_find(struct arena *arena, struct node **root, struct cuts *cuts);
+
+/* Once the bodies that triggers count wholly are NULL: takes them out of their unions. */
+struct node *unions_prune(struct node *root);
 
 #endif

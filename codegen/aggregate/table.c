@@ -190,14 +190,14 @@ static void add_dummy_action(struct table_build *build, struct action *action,
 			     struct typed_operand typed)
 {
 	static const struct field value = { .name = "value", .size = 8 };
-	struct aggregation *aggregation = build->aggregation;
+	struct builder *builder = build->builder;
 
-	if (!aggregation->dummy_event) {
-		aggregation->dummy_event = builder_synthetic(build->builder, "nothing");
-		LIST_PUSH(build->arena, aggregation->dummy_event->fields, &value);
+	if (!builder->dummy_event) {
+		builder->dummy_event = builder_synthetic(builder, "nothing");
+		LIST_PUSH(build->arena, builder->dummy_event->fields, &value);
 	}
 	action->kind = ACTION_TRACE;
-	action->synthetic = aggregation->dummy_event->name;
+	action->synthetic = builder->dummy_event->name;
 	LIST_PUSH(build->arena, action->parameters, typed.operand);
 }
 

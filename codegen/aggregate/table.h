@@ -12,8 +12,6 @@ struct aggregation {
 	const struct node *target;
 	bool at_join; /* the join's end does the aggregation, under the join's key and the groups'
 		       */
-	struct synthetic
-		*dummy_event; /* fired by each onmax that needs an action but saves nothing */
 };
 
 /* What one trigger is to keep, for the rows that pass `when`. */

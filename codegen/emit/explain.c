@@ -284,6 +284,34 @@ static void describe(struct described *described, const struct node *node)
 	}
 }
 
+/* The aggregate, if triggers count all the branches below it; or else the body. */
+static const struct node *top_of(const struct plan *plan, const struct plan_branch *branch)
+{
+	if (branch->counted && branch->counts_all_arms)
+		return branch->counted;
+	return plan->branches.count > 1 || branch->is_in_kernel ? branch->body : NULL;
+}
+
+static const struct plan_branch *branch_at(const struct plan *plan, const struct node *node)
+{
+	LIST_EACH(branch, plan->branches)
+		if (top_of(plan, branch) == node)
+			return branch;
+	return NULL;
+}
+
+/* The line above a branch. Of several, each has its own reason. */
+static const char *cut_line(const struct explainer *explainer, const struct plan_branch *branch)
+{
+	const char *reason = explainer->plan->branches.count > 1 ? branch->reason : NULL;
+
+	if (branch->counted && !branch->counts_all_arms)
+		reason = "triggers count these rows for the aggregate";
+	return arena_printf(explainer->arena, "  ------- %s%s%s\n",
+			    branch->is_in_kernel ? "the cut" : "no cut", reason ? ": " : "",
+			    reason ? reason : "");
+}
+
 /* Adds the node's line and those below it, and returns the names of its columns. */
 static const char **explain_node(struct explainer *explainer, const struct node *node, int depth,
 				 bool in_kernel)
@@ -293,9 +321,10 @@ static const char **explain_node(struct explainer *explainer, const struct node 
 	struct described described = { arena, { .arena = arena }, { names, names, names }, names };
 	struct node *inputs[3];
 	size_t count = node_inputs(node, inputs), own_line = explainer->lines.count;
+	const struct plan_branch *branch = branch_at(explainer->plan, node);
 
 	LIST_PUSH(arena, explainer->lines, NULL);
-	in_kernel |= node == explainer->plan->cut;
+	in_kernel |= branch && branch->is_in_kernel;
 	for (size_t i = 0; i < count; i++)
 		described.inputs[i] = explain_node(explainer, inputs[i], depth + 1, in_kernel);
 	for (size_t i = 0; i < node->width; i++)
@@ -304,10 +333,32 @@ static const char **explain_node(struct explainer *explainer, const struct node 
 					     : arena_printf(arena, "#%zu", i + 1);
 	describe(&described, node);
 	explainer->lines.items[own_line] = arena_printf(
-		arena, "%s  %-7s %*s%s\n",
-		node == explainer->plan->cut ? "  ------- the cut\n" : "",
+		arena, "%s  %-7s %*s%s\n", branch ? cut_line(explainer, branch) : "",
 		in_kernel ? "kernel" : "process", 2 * depth, "", buffer_text(&described.line));
 	return described.names;
+}
+
+/* Branches that have the same to say share a line. */
+static void put_once(struct buffer *out, const char *line)
+{
+	if (!strstr(buffer_text(out), line))
+		buffer_puts(out, line);
+}
+
+static void explain_branch(struct arena *arena, const struct plan_branch *branch,
+			   struct buffer *out)
+{
+	if (branch->reason)
+		put_once(out, arena_printf(arena, "reason: %s\n", branch->reason));
+	if (branch->left_to_entries)
+		put_once(out,
+			 arena_printf(
+				 arena,
+				 "reader: it tests a part of WHERE on the tables' entries, as %s\n",
+				 branch->left_to_entries));
+	if (branch->shares_tasks)
+		put_once(out, "tasks: triggers take those that exist and the next ids, as found "
+			      "when the run starts; the process takes the rest\n");
 }
 
 void plan_explain(struct arena *arena, const struct plan *plan, struct buffer *out)
@@ -317,17 +368,11 @@ void plan_explain(struct arena *arena, const struct plan *plan, struct buffer *o
 	struct commands commands = { 0 };
 
 	buffer_printf(out, "engine: %s\n", plan->engine);
-	if (plan->reason)
-		buffer_printf(out, "reason: %s\n", plan->reason);
-	if (plan->left_to_entries)
-		buffer_printf(out,
-			      "reader: it tests a part of WHERE on the tables' entries, as %s\n",
-			      plan->left_to_entries);
-	if (plan->shares_tasks)
-		buffer_puts(out, "tasks: triggers take those that exist and the next ids, as found "
-				 "when the run starts; the process takes the rest\n");
+	LIST_EACH(branch, plan->branches)
+		explain_branch(arena, branch, out);
 	buffer_puts(out, "operators:\n");
-	explain_node(&explainer, plan->whole, 0, false);
+	LIST_EACH(whole, plan->wholes)
+		explain_node(&explainer, *whole, 0, false);
 	LIST_EACH(line, explainer.lines)
 		buffer_puts(out, *line);
 	LIST_EACH(rule, plan->rules)

@@ -26,13 +26,13 @@ static bool filter_fixes_pid(struct arena *arena, const struct node *filter, uin
 		if (fixed && type_is_integer(fixed->type) && fixed->bits &&
 		    (!*pid || *pid == fixed->bits) && match_field(filter, column, "common_pid")) {
 			*pid = fixed->bits;
-			return true;
+			return *pid < HIGHEST_PID;
 		}
 	}
 	return false;
 }
 
-static bool tree_fixes_pid(struct arena *arena, const struct node *root, uint64_t *pid)
+bool tree_fixes_pid(struct arena *arena, const struct node *root, uint64_t *pid)
 {
 	struct node *inputs[3];
 	size_t count = node_inputs(root, inputs);
@@ -43,16 +43,6 @@ static bool tree_fixes_pid(struct arena *arena, const struct node *root, uint64_
 		if (!tree_fixes_pid(arena, inputs[i], pid))
 			return false;
 	return count > 0;
-}
-
-uint64_t only_pid_of(struct arena *arena, const struct node *root, const struct node *capture)
-{
-	uint64_t pid = 0;
-
-	if (!tree_fixes_pid(arena, root, &pid) ||
-	    (capture && !tree_fixes_pid(arena, capture, &pid)))
-		return 0;
-	return pid < HIGHEST_PID ? pid : 0;
 }
 
 void rule_pid_filter(struct builder *builder, struct step *open, struct step *close)

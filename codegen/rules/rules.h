@@ -10,8 +10,8 @@
 #include "codegen/join/key.h"
 #include "codegen/join/task_ranges.h"
 
-/* The one thread that all scans of both trees want, or 0. `capture` may be NULL. */
-uint64_t only_pid_of(struct arena *arena, const struct node *root, const struct node *capture);
+/* Whether all scans of the tree want one thread, which is `*pid` unless that was 0. */
+bool tree_fixes_pid(struct arena *arena, const struct node *root, uint64_t *pid);
 
 /* Changes the steps that start and stop the main instance, so that only that thread passes. */
 void rule_pid_filter(struct builder *builder, struct step *open, struct step *close);
@@ -65,8 +65,8 @@ struct node *copy_behind_gate(const struct builder *builder, const struct node *
 struct node *task_window_overflow(struct builder *builder, struct catalog *catalog,
 				  struct task_window *window, const struct node *body);
 
-/* Records the events that the process needs for its share, `rows`. */
-void task_window_record(struct builder *builder, struct task_window *window, struct node *rows);
+/* The events of the process's share could not be recorded: restarts with the next way to comm. */
+void task_window_retry(struct builder *builder, struct task_window *window);
 
 /* Changes the joins below `node`, which run in the process. */
 void rule_task_exit(struct builder *builder, struct catalog *catalog, struct node *node);

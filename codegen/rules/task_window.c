@@ -19,7 +19,6 @@
  *      attempt is refused, and the process does the whole.
  */
 #include "codegen/join/task_ranges.h"
-#include "codegen/output_rows.h"
 #include "codegen/probe.h"
 #include "codegen/rules/rules.h"
 #include "planner/rules/match.h"
@@ -297,10 +296,9 @@ struct node *task_window_overflow(struct builder *builder, struct catalog *catal
 	return filters_push_down(arena, tree);
 }
 
-void task_window_record(struct builder *builder, struct task_window *window, struct node *rows)
+void task_window_retry(struct builder *builder, struct task_window *window)
 {
-	record_scans(builder, rows, window->names == NAMES_BY_PROBE);
-	if (builder->lowering.refusal && window->keys) {
+	if (window->keys) {
 		window->names =
 			window->names == NAMES_BY_PROBE && builder->options->can_follow_names
 				? NAMES_FOLLOWED
