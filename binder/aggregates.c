@@ -174,7 +174,7 @@ const struct bound_expr *bind_aggregate(struct binder *b, struct selection *s,
 static void check_window(struct binder *b, struct selection *s, const struct syntax *node)
 {
 	const struct relation *last = s->tables.items[s->tables.count - 1];
-	const struct syntax *order = node->call->window_order;
+	const struct syntax *order = node->call->order.count ? node->call->order.items[0] : NULL;
 
 	if (!node->call->has_window)
 		bind_fail(b, node->span, "Write lag(x) OVER (PARTITION BY cpu), or lag(x) OVER ().",

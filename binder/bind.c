@@ -173,6 +173,9 @@ static void bind_by_kind(struct binder *b, const struct statement *statement,
 	case STATEMENT_SHOW_FUNCTIONS:
 		list_functions(b, statement->name, &bound->listing);
 		break;
+	case STATEMENT_SHOW_PROBES:
+	case STATEMENT_DESCRIBE_TYPE:
+		bind_fail(b, statement->span, NULL, "histql has no such listing");
 	case STATEMENT_DESCRIBE:
 		b->scoping = false;
 		b->columns_only = true;
@@ -184,6 +187,8 @@ static void bind_by_kind(struct binder *b, const struct statement *statement,
 	case STATEMENT_DROP_VIEW:
 		drop_view(b, statement, bound);
 		break;
+	case STATEMENT_SET:
+		bind_fail(b, statement->span, NULL, "histql has no SET");
 	}
 	bound->uses_target = b->uses_target;
 }

@@ -309,6 +309,9 @@ struct relation *bind_builtin(struct binder *b, struct span span, const char *na
 struct relation *bind_select(struct binder *b, const struct syntax_select *select,
 			     struct capture **capture);
 
+/* unbuilt.c */
+void refuse_unbuilt(struct binder *b, const struct syntax_select *select);
+
 /* capture.c */
 struct capture *bind_capture(struct binder *b, struct selection *s,
 			     const struct syntax_capture *node, struct bound_node *rows);

@@ -213,6 +213,8 @@ static const struct bound_expr *cast(struct binder *b, const struct bound_expr *
 	};
 
 	bound_need_key(b, operand, "CAST");
+	if (node->stars)
+		bind_fail(b, node->span, NULL, "CAST cannot make a pointer");
 	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
 		struct bound_expr *result;
 
@@ -271,6 +273,8 @@ static const struct bound_expr *operation(struct binder *b, struct selection *s,
 	if (node->kind == SYNTAX_IS_NULL)
 		return bound_new(b, node->span, OP_IS_NULL, TYPE_SIGNED, x, NULL);
 	y = bind_expr(b, s, node->args.items[1]);
+	if (node->args.count > 2)
+		bind_fail(b, node->span, NULL, "histql has no ESCAPE");
 	if (node->kind == SYNTAX_ELEMENT)
 		return element(b, node->span, x, y);
 	if (node->kind == SYNTAX_LIKE || node->kind == SYNTAX_GLOB)
@@ -289,7 +293,19 @@ const struct bound_expr *bind_expr(struct binder *b, struct selection *s, const 
 		return bind_name(b, s, node);
 	case SYNTAX_STAR:
 		bind_fail(b, node->span, NULL, "only count takes *");
+	case SYNTAX_SUBQUERY:
+	case SYNTAX_EXISTS:
+	case SYNTAX_IN_SELECT:
+		bind_fail(b, node->span, NULL, "a subquery can stand only where a table can");
+	case SYNTAX_FIELD:
+		bind_fail(b, node->span, "-> follows a pointer.", "a dot cannot follow a value");
+	case SYNTAX_IS:
+	case SYNTAX_ILIKE:
+	case SYNTAX_REGEXP:
+		bind_fail(b, node->span, NULL, "histql has no such operator");
 	case SYNTAX_CALL:
+		if (node->call->order.count > 1 || node->call->frame.end)
+			bind_fail(b, node->span, NULL, "a window takes one key and no frame");
 		return bind_call(b, s, node);
 	case SYNTAX_CASE:
 		return choice(b, s, node);

@@ -302,6 +302,7 @@ struct relation *bind_select(struct binder *b, const struct syntax_select *selec
 	if (select->capture && !capture)
 		bind_fail(b, select->capture->span, NULL,
 			  "CAPTURE cannot be part of a subquery or a view");
+	refuse_unbuilt(b, select);
 	b->around = enter(b, select);
 	b->optional = false;
 	result->tree = bind_from(b, &s, select);

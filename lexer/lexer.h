@@ -38,7 +38,10 @@ struct lexer {
 	void *scanner;
 };
 
-/* Set the first four members and zero the rest. There is nothing to free. */
+/*
+ * Set the first four members and zero the rest. To skip the start of the text, also set
+ * `token.span.end`. There is nothing to free.
+ */
 void lexer_start(struct lexer *lexer);
 
 /* TOKEN_ERROR fills `diag`. */

@@ -54,7 +54,7 @@ FENCE		"```"[A-Za-z]*[ \t]*
 ['"]				return token_unfinished(yyextra, 1, "string");
 {DECIMAL}{WORD}?		return token_number(yyextra);
 
-"=="|"!="|"<>"|"<="|">="|"<<"|">>"|"&&"|"||"|"->"	|
+"=="|"!="|"<>"|"<="|">="|"<<"|">>"|"&&"|"||"|"->"|"::"	|
 [-+*/%&|<>=!~(),.:;\[\]]	return token_plain(yyextra, TOKEN_SYMBOL, 0);
 
 .				return token_stray(yyextra);
@@ -83,8 +83,11 @@ void yyfree(void *memory, yyscan_t scanner)
 
 void lexer_start(struct lexer *lexer)
 {
+	uint32_t start = lexer->token.span.end;
+
 	(void)yylex_init_extra(lexer, &lexer->scanner);
-	(void)yy_scan_bytes(lexer->text.bytes, (int)lexer->text.length, lexer->scanner);
+	(void)yy_scan_bytes(lexer->text.bytes + start, (int)(lexer->text.length - start),
+			    lexer->scanner);
 }
 
 struct token lexer_next(struct lexer *lexer)

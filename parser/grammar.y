@@ -29,6 +29,7 @@
 	 (span).start = (count) ? YYRHSLOC(parts, 1).start : (span).end)
 
 #define NODE(kind, span, a, b) syntax_new(parser, SYNTAX_##kind, span, a, b)
+#define NEGATED(negated, node) syntax_negated_if(parser, negated, node)
 #define NONE ((struct syntaxes){ 0 })
 
 /* Syntax errors go to yyreport_syntax_error(), so this one is a full stack. */
@@ -41,6 +42,16 @@ static void sql_yyerror(const struct span *span, struct parser *parser, const ch
 
 %union {
 	bool flag;
+	int token;
+	struct span span;
+	struct { const struct syntax *count, *offset; } limit;
+	struct { enum syntax_kind kind; bool negated; } match;
+	struct syntax_row row;
+	struct syntax_rows rows;
+	enum syntax_set_operator set_operator;
+	struct syntax_operand operand;
+	struct syntax_operands operands;
+	struct syntax_with with;
 	const char *text;
 	enum syntax_kind kind;
 	struct syntax *node;
@@ -58,45 +69,61 @@ static void sql_yyerror(const struct span *span, struct parser *parser, const ch
 }
 
 %token END_OF_TEXT 0 "the end"
-%token OWN_DIALECT SQLHIST_DIALECT
+%token OWN_DIALECT SQLHIST_DIALECT ONE_ITEM
 %token <text> NAME "a name" STRING "a string"
 %token <node> NUMBER "a number"
 %token NOT_EQUAL "!=" LESS_EQUAL "<=" GREATER_EQUAL ">=" SHIFT_LEFT "<<" SHIFT_RIGHT ">>"
-%token ARROW "->" GLOB_SIGN "~"
+%token ARROW "->" GLOB_SIGN "~" PIPES "||" COLONS "::"
 
 /* Only these are reserved. */
 %token AND AS BETWEEN CASE DISTINCT ELSE FROM IN IS JOIN NOT NULL ON OR SELECT THEN WHEN WHERE
 
-%token <text> ASC BY CAPTURE CAST CREATE DESC DESCRIBE DROP END EXISTS EXPLAIN FILTER FOREIGN GLOB
-%token <text> GROUP HAVING IF INNER LEFT LIKE LIMIT MATERIALIZED ORDER OUTER OVER PARTITION SHOW
-%token <text> FUNCTIONS TABLES UNLESS USING VIEW VIEWS WITH WITHIN
+%token <text> ASC ASOF BY CAPTURE CAST CREATE CROSS DESC DESCRIBE DROP END EXCEPT EXISTS EXPLAIN
+%token <text> FILTER FOREIGN FULL GLOB GROUP HAVING IF INNER INTERSECT ISNULL LEFT LIKE LIMIT
+%token <text> MATERIALIZED NATURAL NOTNULL NULLS ORDER OUTER OVER PARTITION RIGHT SHOW TABLES
+%token <text> UNION UNLESS USING VIEW VIEWS WITHIN
 
-%type <flag> distinct materialized join_kind not
-%type <text> name item_word table_word item_alias table_alias table_name
+/* Where one of these could be an alias or a column, tokens.c makes it a NAME. */
+%token <text> ESCAPE ILIKE OFFSET REGEXP
+%token ALL FUNCTIONS NULL_TEST PROBES SET VALUES WITH
+
+%type <flag> materialized not in between descending
+%type <token> quantifier
+%type <span> frame
+%type <limit> limit
+%type <match> match
+%type <row> row
+%type <rows> rows
+%type <set_operator> set_operator
+%type <operand> next_operand
+%type <operands> set_operands
+%type <with> with
+%type <text> name item_word table_word item_alias table_alias table_name type_words pattern
 %type <text> sqlhist_label
-%type <kind> sqlhist_relation sqlhist_sign
+%type <kind> match_kind sqlhist_relation sqlhist_sign
 %type <node> expr operand primary column call cases case_subject case_else string star
-%type <node> where having limit sort_key filter within window_order
+%type <node> enclosed type short_type where having sort_key filter within
 %type <node> sqlhist_value sqlhist_sum sqlhist_field sqlhist_cast sqlhist_keys sqlhist_key
 %type <node> sqlhist_where sqlhist_pieces sqlhist_piece sqlhist_group sqlhist_terms sqlhist_test
 %type <node> sqlhist_literal
-%type <nodes> exprs maybe_exprs names strings group order sort_keys partition
+%type <nodes> exprs maybe_exprs names strings group order sort_keys partition column_names
 %type <call> window
 %type <item> item sqlhist_item
 %type <items> items sqlhist_items
-%type <table> table source sqlhist_table sqlhist_event
-%type <join> join join_condition
+%type <table> table source named_table sqlhist_table sqlhist_event
+%type <join> join join_start join_kind join_sides
 %type <joins> joins sqlhist_join
 %type <withs> withs
 %type <capture> capture
-%type <select> select
+%type <select> select body simple_select from set_operand
 %type <statement> statement explainable
 
 /* SQLite's order. NOT stands here for NOT IN, NOT LIKE and the like. */
-%left OR
+%left OR "||"
 %left AND
 %precedence PREFIX_NOT
-%left '=' "!=" IS IN BETWEEN LIKE GLOB "~" NOT
+%left '=' "!=" IS ISNULL NOTNULL IN BETWEEN LIKE ILIKE GLOB "~" REGEXP NOT
+%precedence ESCAPE
 %left '<' "<=" '>' ">="
 %left '&' '|' "<<" ">>"
 %left '+' '-'
@@ -108,11 +135,12 @@ static void sql_yyerror(const struct span *span, struct parser *parser, const ch
 text
 	: OWN_DIALECT script
 	| SQLHIST_DIALECT sqlhist
+	| ONE_ITEM item	{ parser->item = $2; }
 	;
 
 script
 	: maybe_statement
-	| script ';' maybe_statement
+	| script ';' { parser->gap_start = @2.end; } maybe_statement
 	;
 
 maybe_statement
@@ -120,6 +148,8 @@ maybe_statement
 	| statement {
 		$1->span = @1;
 		$1->source = parser->lexer.text;
+		$1->comment = leading_comment(parser->arena, $1->source,
+					      (struct span){ parser->gap_start, @1.start });
 		LIST_PUSH(parser->arena, *parser->statements, *$1);
 	}
 	;
@@ -127,13 +157,12 @@ maybe_statement
 statement
 	: explainable
 	| EXPLAIN explainable	{ $$ = $2; $$->explain = true; }
-	| SHOW TABLES		{ $$ = syntax_statement(parser, STATEMENT_SHOW_TABLES, NULL, @$); }
-	| SHOW TABLES LIKE STRING { $$ = syntax_statement(parser, STATEMENT_SHOW_TABLES, $4, @4); }
+	| SHOW TABLES pattern	{ $$ = syntax_statement(parser, STATEMENT_SHOW_TABLES, $3, @3); }
+	| SHOW FUNCTIONS pattern { $$ = syntax_statement(parser, STATEMENT_SHOW_FUNCTIONS, $3, @3); }
+	| SHOW PROBES pattern	{ $$ = syntax_statement(parser, STATEMENT_SHOW_PROBES, $3, @3); }
 	| SHOW VIEWS		{ $$ = syntax_statement(parser, STATEMENT_SHOW_VIEWS, NULL, @$); }
-	| SHOW FUNCTIONS	{ $$ = syntax_statement(parser, STATEMENT_SHOW_FUNCTIONS, NULL, @$); }
-	| SHOW FUNCTIONS LIKE STRING {
-		$$ = syntax_statement(parser, STATEMENT_SHOW_FUNCTIONS, $4, @4);
-	}
+	| SET name '=' expr	{ $$ = syntax_statement(parser, STATEMENT_SET, $2, @2); $$->value = $4; }
+	| DESCRIBE name name	{ $$ = syntax_describe_type(parser, @2, $2, @3, $3); }
 	| DESCRIBE source {
 		$$ = syntax_statement(parser, STATEMENT_DESCRIBE, NULL, @2);
 		$$->table = $2;
@@ -161,16 +190,17 @@ explainable
 	}
 	;
 
+pattern		: %empty { $$ = NULL; @$ = @0; } | LIKE STRING { $$ = $2; @$ = @2; } ;
 materialized	: %empty { $$ = false; } | MATERIALIZED { $$ = true; } ;
 
 select
-	: SELECT distinct items FROM table joins where group having order limit capture {
-		$$ = NEW(parser->arena, struct syntax_select);
-		*$$ = (struct syntax_select){
-			.span = @$, .distinct = $distinct, .items = $items, .from = $table,
-			.joins = $joins, .where = $where, .group = $group, .having = $having,
-			.order = $order, .limit = $limit, .capture = $capture,
-		};
+	: body order limit capture {
+		$$ = $body;
+		$$->span = @$;
+		$$->order = $order;
+		$$->limit = $limit.count;
+		$$->offset = $limit.offset;
+		$$->capture = $capture;
 	}
 	| WITH withs select {
 		$$ = $3;
@@ -181,18 +211,86 @@ select
 	}
 	;
 
-withs
-	: name AS '(' select ')' {
-		$$ = (struct syntax_withs){ 0 };
-		LIST_PUSH(parser->arena, $$, (struct syntax_with){ $1, @1, $4 });
+body
+	: simple_select
+	| set_operands	{ $$ = NEW(parser->arena, struct syntax_select); $$->operands = $1; }
+	;
+
+simple_select
+	: SELECT quantifier items from where group having {
+		$$ = $from;
+		$$->span = @$;
+		$$->distinct = $quantifier == T_DISTINCT;
+		$$->all = $quantifier == T_ALL ? @quantifier : NO_SPAN;
+		$$->items = $items;
+		$$->where = $where;
+		$$->group = $group;
+		$$->having = $having;
 	}
-	| withs ',' name AS '(' select ')' {
-		$$ = $1;
-		LIST_PUSH(parser->arena, $$, (struct syntax_with){ $3, @3, $6 });
+	| VALUES rows {
+		$$ = NEW(parser->arena, struct syntax_select);
+		$$->span = @$;
+		$$->rows = $rows;
 	}
 	;
 
-distinct	: %empty { $$ = false; } | DISTINCT { $$ = true; } ;
+from
+	: %empty		{ $$ = NEW(parser->arena, struct syntax_select); }
+	| FROM table joins {
+		$$ = NEW(parser->arena, struct syntax_select);
+		syntax_set_from(parser, $$, $table, $joins);
+	}
+	;
+
+rows
+	: row		{ $$ = (struct syntax_rows){ 0 }; LIST_PUSH(parser->arena, $$, $1); }
+	| rows ',' row	{ $$ = $1; LIST_PUSH(parser->arena, $$, $3); }
+	;
+
+row	: '(' exprs ')' { $$ = (struct syntax_row){ @$, $2 }; } ;
+
+set_operands
+	: set_operand next_operand {
+		$$ = (struct syntax_operands){ 0 };
+		LIST_PUSH(parser->arena, $$, (struct syntax_operand){ .select = $1 });
+		LIST_PUSH(parser->arena, $$, $2);
+	}
+	| set_operands next_operand	{ $$ = $1; LIST_PUSH(parser->arena, $$, $2); }
+	;
+
+next_operand
+	: set_operator quantifier set_operand {
+		$$ = (struct syntax_operand){ { @1.start, @2.end }, $1, $2 == T_ALL, $3 };
+	}
+	;
+
+set_operand	: simple_select | '(' select ')' { $$ = $2; } ;
+
+set_operator
+	: UNION		{ $$ = SYNTAX_UNION; }
+	| INTERSECT	{ $$ = SYNTAX_INTERSECT; }
+	| EXCEPT	{ $$ = SYNTAX_EXCEPT; }
+	;
+
+withs
+	: with			{ $$ = (struct syntax_withs){ 0 }; LIST_PUSH(parser->arena, $$, $1); }
+	| withs ',' with	{ $$ = $1; LIST_PUSH(parser->arena, $$, $3); }
+	;
+
+with
+	: name column_names AS with_hint '(' select ')' {
+		$$ = (struct syntax_with){ $name, @name, $select, $column_names };
+	}
+	;
+
+with_hint	: materialized | NOT MATERIALIZED ;
+column_names	: %empty { $$ = NONE; } | '(' names ')' { $$ = $2; } ;
+
+quantifier
+	: %empty	{ $$ = 0; }
+	| DISTINCT	{ $$ = T_DISTINCT; }
+	| ALL		{ $$ = T_ALL; }
+	;
 
 items
 	: item			{ $$ = (struct syntax_items){ 0 }; LIST_PUSH(parser->arena, $$, $1); }
@@ -217,25 +315,32 @@ item_alias
 	;
 
 table
-	: source table_alias	{ $$ = $1; $$->alias = $2; }
+	: source
+	| source table_alias column_names { $$ = $1; $$->alias = $2; $$->columns = $3; }
 	;
 
-table_alias
-	: %empty		{ $$ = NULL; }
-	| table_word
-	| AS name		{ $$ = $2; }
-	;
+table_alias	: table_word | AS name { $$ = $2; } ;
 
 source
-	: table_name			{ $$ = syntax_table(parser, @$, NULL, $1); }
-	| table_name '.' table_name	{ $$ = syntax_table(parser, @$, $1, $3); }
-	| table_name ':' table_name	{ $$ = syntax_table(parser, @$, $1, $3); }
+	: named_table
+	| table_name ':' '*' {
+		$$ = syntax_table(parser, @$, NULL, arena_printf(parser->arena, "%s:*", $1));
+		$$->is_string = true;
+	}
 	| NAME '(' maybe_exprs ')' {
 		$$ = syntax_table(parser, @$, NULL, $1);
 		$$->is_function = true;
 		$$->args = $3;
 	}
 	| '(' select ')'		{ $$ = syntax_table(parser, @$, NULL, NULL); $$->select = $2; }
+	| '(' table joins ')'		{ $$ = syntax_nested_join(parser, @$, $2, $3); }
+	;
+
+named_table
+	: name				{ $$ = syntax_table(parser, @$, NULL, $1); }
+	| STRING			{ $$ = syntax_table(parser, @$, NULL, $1); $$->is_string = true; }
+	| table_name '.' table_name	{ $$ = syntax_table(parser, @$, $1, $3); }
+	| table_name ':' table_name	{ $$ = syntax_table(parser, @$, $1, $3); }
 	;
 
 table_name	: name | STRING ;
@@ -246,12 +351,9 @@ joins
 	;
 
 join
-	: join_kind table join_condition {
-		$$ = $3;
-		$$->span = @$;
-		$$->left = $1;
-		$$->table = $2;
-	}
+	: join_start
+	| join_start ON expr		{ $$ = $1; $$->span = @$; $$->on = $3; }
+	| join_start USING '(' names ')' { $$ = $1; $$->span = @$; $$->using = $4; }
 	| join UNLESS table ON expr {
 		$$ = $1;
 		if ($$->unless)
@@ -261,17 +363,25 @@ join
 	}
 	;
 
+join_start	: join_kind table { $$ = $1; $$->span = @$; $$->table = $2; } ;
+
 join_kind
-	: JOIN			{ $$ = false; }
-	| INNER JOIN		{ $$ = false; }
-	| LEFT JOIN		{ $$ = true; }
-	| LEFT OUTER JOIN	{ $$ = true; }
+	: ','			{ $$ = NEW(parser->arena, struct syntax_join); }
+	| CROSS JOIN		{ $$ = NEW(parser->arena, struct syntax_join); }
+	| join_sides
+	| NATURAL join_sides	{ $$ = $2; $$->natural = true; }
+	| ASOF join_sides	{ $$ = $2; $$->asof = true; }
 	;
 
-join_condition
-	: ON expr		{ $$ = NEW(parser->arena, struct syntax_join); $$->on = $2; }
-	| USING '(' names ')'	{ $$ = NEW(parser->arena, struct syntax_join); $$->using = $3; }
+join_sides
+	: JOIN			{ $$ = NEW(parser->arena, struct syntax_join); }
+	| INNER JOIN		{ $$ = NEW(parser->arena, struct syntax_join); }
+	| LEFT outer JOIN	{ $$ = NEW(parser->arena, struct syntax_join); $$->left = true; }
+	| RIGHT outer JOIN	{ $$ = NEW(parser->arena, struct syntax_join); $$->right = true; }
+	| FULL outer JOIN	{ $$ = NEW(parser->arena, struct syntax_join); $$->left = $$->right = true; }
 	;
+
+outer	: %empty | OUTER ;
 
 names
 	: name			{ $$ = syntax_list(parser, NONE, syntax_name(parser, @1, NULL, NULL, $1)); }
@@ -282,7 +392,15 @@ where	: %empty { $$ = NULL; } | WHERE expr { $$ = $2; } ;
 group	: %empty { $$ = NONE; } | GROUP BY exprs { $$ = $3; } ;
 having	: %empty { $$ = NULL; } | HAVING expr { $$ = $2; } ;
 order	: %empty { $$ = NONE; } | ORDER BY sort_keys { $$ = $3; } ;
-limit	: %empty { $$ = NULL; } | LIMIT expr { $$ = $2; } ;
+
+limit
+	: %empty			{ $$.count = NULL; $$.offset = NULL; }
+	| LIMIT expr			{ $$.count = $2; $$.offset = NULL; }
+	| LIMIT expr OFFSET expr	{ $$.count = $2; $$.offset = $4; }
+	| LIMIT expr ',' expr		{ $$.count = $4; $$.offset = $2; }
+	| OFFSET expr			{ $$.count = NULL; $$.offset = $2; }
+	| OFFSET expr LIMIT expr	{ $$.count = $4; $$.offset = $2; }
+	;
 
 sort_keys
 	: sort_key			{ $$ = syntax_list(parser, NONE, $1); }
@@ -290,10 +408,15 @@ sort_keys
 	;
 
 sort_key
-	: expr
-	| expr ASC
-	| expr DESC	{ $$ = $1; $$->descending = true; }
+	: expr descending	{ $$ = $1; $$->descending = $2; }
+	| expr descending NULLS NAME {
+		$$ = $1;
+		$$->descending = $2;
+		$$->nulls = syntax_nulls(parser, @4, $4);
+	}
 	;
+
+descending	: %empty { $$ = false; } | ASC { $$ = false; } | DESC { $$ = true; } ;
 
 capture
 	: %empty			{ $$ = NULL; }
@@ -306,7 +429,8 @@ strings
 	;
 
 expr
-	: expr OR expr			{ $$ = syntax_chain(parser, SYNTAX_OR, @$, $1, $3); }
+	: expr OR expr			{ $$ = syntax_or(parser, @$, $1, false, $3); }
+	| expr "||" expr		{ $$ = syntax_or(parser, @$, $1, true, $3); }
 	| expr AND expr			{ $$ = syntax_chain(parser, SYNTAX_AND, @$, $1, $3); }
 	| NOT expr %prec PREFIX_NOT	{ $$ = NODE(NOT, @$, $2, NULL); }
 	| operand
@@ -315,23 +439,32 @@ expr
 operand
 	: operand '=' operand		{ $$ = NODE(EQUAL, @$, $1, $3); }
 	| operand "!=" operand		{ $$ = NODE(NOT_EQUAL, @$, $1, $3); }
-	| operand IS not NULL		{ $$ = syntax_negated_if(parser, $3, NODE(IS_NULL, @$, $1, NULL)); }
-	| operand IN '(' maybe_exprs ')' { $$ = syntax_add_all(parser, NODE(IN, @$, $1, NULL), $4); }
-	| operand NOT IN '(' maybe_exprs ')' {
-		$$ = NODE(NOT, @$, syntax_add_all(parser, NODE(IN, @$, $1, NULL), $5), NULL);
+	| operand IS not NULL_TEST	{ $$ = NEGATED($3, NODE(IS_NULL, @$, $1, NULL)); }
+	| operand ISNULL		{ $$ = NODE(IS_NULL, @$, $1, NULL); }
+	| operand NOTNULL		{ $$ = NEGATED(true, NODE(IS_NULL, @$, $1, NULL)); }
+	| operand NOT NULL		{ $$ = NEGATED(true, NODE(IS_NULL, @$, $1, NULL)); }
+	| operand IS not operand %prec IS	{ $$ = NEGATED($3, NODE(IS, @$, $1, $4)); }
+	| operand IS not DISTINCT FROM operand %prec IS { $$ = NEGATED(!$3, NODE(IS, @$, $1, $6)); }
+	| operand in '(' maybe_exprs ')' { $$ = NEGATED($2, syntax_in(parser, @$, $1, $4)); }
+	| operand in '(' select ')' {
+		$$ = NEGATED($2, syntax_subquery(parser, SYNTAX_IN_SELECT, @$, $1, $4));
 	}
-	| operand BETWEEN operand AND operand %prec BETWEEN {
-		$$ = syntax_add(parser, NODE(BETWEEN, @$, $1, $3), $5);
+	| operand in named_table {
+		struct syntax_select *all = syntax_select_all(parser, $3);
+
+		$$ = NEGATED($2, syntax_subquery(parser, SYNTAX_IN_SELECT, @$, $1, all));
 	}
-	| operand NOT BETWEEN operand AND operand %prec BETWEEN {
-		$$ = NODE(NOT, @$, syntax_add(parser, NODE(BETWEEN, @$, $1, $4), $6), NULL);
+	| operand between operand AND operand %prec BETWEEN {
+		$$ = NEGATED($2, syntax_add(parser, NODE(BETWEEN, @$, $1, $3), $5));
 	}
-	| operand LIKE operand		{ $$ = NODE(LIKE, @$, $1, $3); }
-	| operand NOT LIKE operand	{ $$ = NODE(NOT, @$, NODE(LIKE, @$, $1, $4), NULL); }
-	| operand GLOB operand		{ $$ = NODE(GLOB, @$, $1, $3); }
-	| operand "~" operand		{ $$ = NODE(GLOB, @$, $1, $3); }
-	| operand NOT GLOB operand	{ $$ = NODE(NOT, @$, NODE(GLOB, @$, $1, $4), NULL); }
-	| operand NOT "~" operand	{ $$ = NODE(NOT, @$, NODE(GLOB, @$, $1, $4), NULL); }
+	| operand match operand %prec LIKE {
+		$$ = NEGATED($2.negated, syntax_new(parser, $2.kind, @$, $1, $3));
+	}
+	| operand match operand ESCAPE operand %prec LIKE {
+		if ($2.kind != SYNTAX_LIKE && $2.kind != SYNTAX_ILIKE)
+			diag_query(parser->diag, @4, "only LIKE and ILIKE take ESCAPE");
+		$$ = NEGATED($2.negated, syntax_add(parser, syntax_new(parser, $2.kind, @$, $1, $3), $5));
+	}
 	| operand '<' operand		{ $$ = NODE(LESS, @$, $1, $3); }
 	| operand "<=" operand		{ $$ = NODE(LESS_EQUAL, @$, $1, $3); }
 	| operand '>' operand		{ $$ = NODE(GREATER, @$, $1, $3); }
@@ -351,23 +484,62 @@ operand
 	;
 
 not	: %empty { $$ = false; } | NOT { $$ = true; } ;
+in	: IN { $$ = false; } | NOT IN { $$ = true; } ;
+between	: BETWEEN { $$ = false; } | NOT BETWEEN { $$ = true; } ;
+
+match
+	: match_kind		{ $$.kind = $1; $$.negated = false; }
+	| NOT match_kind	{ $$.kind = $2; $$.negated = true; }
+	;
+
+match_kind
+	: LIKE		{ $$ = SYNTAX_LIKE; }
+	| ILIKE		{ $$ = SYNTAX_ILIKE; }
+	| GLOB		{ $$ = SYNTAX_GLOB; }
+	| "~"		{ $$ = SYNTAX_GLOB; }
+	| REGEXP	{ $$ = SYNTAX_REGEXP; }
+	;
 
 primary
 	: NUMBER
 	| string
 	| NULL				{ $$ = syntax_literal(parser, @$, VALUE_NULL); }
 	| column
-	| call
-	| '(' expr ')'			{ $$ = $2; }
-	| primary "->" NAME		{ $$ = NODE(MEMBER, @$, $1, NULL); $$->name = $3; }
-	| primary '[' expr ']'		{ $$ = NODE(ELEMENT, @$, $1, $3); }
-	| CAST '(' expr AS NAME ')'	{ $$ = NODE(CAST, @$, $3, NULL); $$->name = $5; }
+	| enclosed
+	| primary "::" short_type	{ $$ = syntax_add(parser, $3, $1); $$->span = @$; }
+	| EXISTS '(' select ')'		{ $$ = syntax_subquery(parser, SYNTAX_EXISTS, @$, NULL, $3); }
 	| CASE case_subject cases case_else END {
 		$$ = syntax_add(parser, $3, $4);
 		$$->span = @$;
 		$$->subject = $2;
 		syntax_contains(parser, $$, $2);
 	}
+	;
+
+/* A dot after one of these cannot be part of a column's name. */
+enclosed
+	: call
+	| '(' expr ')'			{ $$ = $2; $$->bracketed = true; }
+	| '(' select ')'		{ $$ = syntax_subquery(parser, SYNTAX_SUBQUERY, @$, NULL, $2); }
+	| primary "->" NAME		{ $$ = NODE(MEMBER, @$, $1, NULL); $$->name = $3; }
+	| enclosed '.' NAME		{ $$ = NODE(FIELD, @$, $1, NULL); $$->name = $3; }
+	| primary '[' expr ']'		{ $$ = NODE(ELEMENT, @$, $1, $3); }
+	| CAST '(' expr AS type ')'	{ $$ = syntax_add(parser, $5, $3); $$->span = @$; }
+	;
+
+/* As in SQLite, the sizes in DECIMAL(10, 2) and VARCHAR(20) change nothing. */
+short_type	: NAME type_sizes { $$ = NODE(CAST, @$, NULL, NULL); $$->name = $1; } ;
+type_sizes	: %empty | '(' NUMBER ')' | '(' NUMBER ',' NUMBER ')' ;
+
+type
+	: type_words type_sizes	{ $$ = NODE(CAST, @$, NULL, NULL); $$->name = $1; }
+	| type '*'		{ $$ = $1; $$->stars++; }
+	;
+
+type_words
+	: name
+	| name name		{ $$ = arena_printf(parser->arena, "%s %s", $1, $2); }
+	| name name name	{ $$ = arena_printf(parser->arena, "%s %s %s", $1, $2, $3); }
 	;
 
 string
@@ -391,8 +563,9 @@ cases
 	;
 
 call
-	: NAME '(' distinct maybe_exprs ')' within filter window {
-		$window->distinct = $distinct;
+	: NAME '(' quantifier maybe_exprs ')' within filter window {
+		$window->distinct = $quantifier == T_DISTINCT;
+		$window->all = $quantifier == T_ALL;
 		$window->within = $within;
 		$window->filter = $filter;
 		$$ = syntax_call(parser, @$, $1, $maybe_exprs, $window);
@@ -408,15 +581,20 @@ call
 within		: %empty { $$ = NULL; } | WITHIN GROUP '(' ORDER BY sort_key ')' { $$ = $6; } ;
 filter		: %empty { $$ = NULL; } | FILTER '(' WHERE expr ')' { $$ = $4; } ;
 partition	: %empty { $$ = NONE; } | PARTITION BY exprs { $$ = $3; } ;
-window_order	: %empty { $$ = NULL; } | ORDER BY sort_key { $$ = $3; } ;
 
 window
 	: %empty	{ $$ = NEW(parser->arena, struct syntax_call); }
-	| OVER '(' partition window_order ')' {
+	| OVER '(' partition order frame ')' {
 		$$ = NEW(parser->arena, struct syntax_call);
-		*$$ = (struct syntax_call){ .has_window = true, .partition = $3, .window_order = $4 };
+		*$$ = (struct syntax_call){
+			.has_window = true, .partition = $3, .order = $4, .frame = $5,
+		};
 	}
 	;
+
+frame		: %empty { $$ = NO_SPAN; } | NAME frame_words { $$ = syntax_frame(parser, @$, $1); } ;
+frame_words	: frame_word | frame_words frame_word ;
+frame_word	: name | NUMBER | BETWEEN | AND ;
 
 maybe_exprs	: %empty { $$ = NONE; } | exprs ;
 
@@ -428,15 +606,17 @@ exprs
 /* Without AS, an alias cannot be a word that could also go on from that place. */
 table_word
 	: NAME | ASC | BY | CAST | CREATE | DESC | DESCRIBE | DROP | END | EXISTS | EXPLAIN | IF
-	| FUNCTIONS | MATERIALIZED | PARTITION | SHOW | TABLES | VIEW | VIEWS | WITH
+	| MATERIALIZED | NULLS | PARTITION | SHOW | TABLES | VIEW | VIEWS
 	;
 
 item_word
-	: table_word | CAPTURE | GROUP | HAVING | INNER | LEFT | LIMIT | ORDER | OUTER | UNLESS | USING
+	: table_word | INNER | LEFT | OUTER | UNLESS | USING
 	;
 
 name
-	: item_word | FILTER | FOREIGN | GLOB | LIKE | OVER | WITHIN
+	: item_word | ASOF | CAPTURE | CROSS | ESCAPE | EXCEPT | FILTER | FOREIGN | FULL | GLOB | GROUP
+	| HAVING | ILIKE | INTERSECT | ISNULL | LIKE | LIMIT | NATURAL | NOTNULL | OFFSET | ORDER | OVER
+	| REGEXP | RIGHT | UNION | WITHIN
 	;
 
 /* The sqlhist dialect. */

@@ -44,22 +44,24 @@ static const char *known_habit(struct parser *parser, struct expected expected)
 {
 	const struct token *token = &parser->token, *previous = &parser->previous;
 
-	if (is_one_of(parser, token, " RIGHT FULL CROSS NATURAL ASOF SEMI ANTI OUTER "))
-		return "The joins are JOIN and LEFT JOIN, with the earlier event first.";
-	if (is_one_of(parser, token, " UNION EXCEPT INTERSECT OFFSET ESCAPE NULLS "))
-		return arena_printf(parser->arena, "histql has no %s.", token->text);
+	if (is_one_of(parser, token, " SEMI ANTI "))
+		return "Write WHERE x IN (SELECT ...), or NOT IN.";
+	if (is_one_of(parser, previous, " RECURSIVE "))
+		return "A WITH name cannot be recursive.";
+	if (is_one_of(parser, previous, " TOP ") || is_one_of(parser, token, " FETCH "))
+		return "LIMIT n, at the end, gives the first rows.";
+	if (is_one_of(parser, token, " UNION EXCEPT INTERSECT ") && expects(expected, "';'"))
+		return "Put brackets around a SELECT that has its own ORDER BY or LIMIT.";
 	if (is_one_of(parser, token, " INSERT UPDATE DELETE ALTER "))
 		return "Events can only be read: use SELECT.";
 	if (is_one_of(parser, token, " SELECT ") && is_one_of(parser, previous, " ( "))
-		return "A subquery can stand only where a table can.";
+		return "A subquery needs brackets of its own.";
 	if (is_one_of(parser, token, " SELECT ") && expects(expected, "';'"))
 		return "Put ; between statements.";
 	if (is_one_of(parser, token, " FROM ") && is_one_of(parser, previous, " , "))
 		return "Remove the comma before FROM.";
 	if (is_one_of(parser, token, " , ") && expects(expected, "AND") && expects(expected, "';'"))
 		return "Put AND between conditions.";
-	if (is_one_of(parser, token, " , ") && expects(expected, "JOIN"))
-		return "Tables are joined with JOIN ... ON.";
 	if (previous->kind == TOKEN_NUMBER && is_one_of(parser, token, " ns us ms s m h "))
 		return "A unit follows its number with no space, as in 10ms.";
 	if (is_one_of(parser, token, " / - ") && expects(expected, "JOIN"))
@@ -91,13 +93,15 @@ static void list_expected(struct parser *parser, struct expected expected)
 
 	if (expects(expected, "a number") && expects(expected, "a name")) {
 		buffer_puts(&list, "a value");
-	} else if (expects(expected, "ON") && !expects(expected, "FROM")) {
+	} else if (expects(expected, "ON") && !expects(expected, "FROM") &&
+		   !expects(expected, "JOIN")) {
 		buffer_puts(&list, "ON");
 	} else if (expects(expected, "a name") && !expects(expected, "';'") &&
 		   !expects(expected, "FROM")) {
 		buffer_puts(&list, "a name");
 	} else if (expects(expected, "SHOW") && expects(expected, "SELECT")) {
-		buffer_puts(&list, "SELECT, WITH, EXPLAIN, SHOW, DESCRIBE, CREATE or DROP");
+		buffer_puts(&list,
+			    "SELECT, VALUES, WITH, EXPLAIN, SHOW, DESCRIBE, SET, CREATE or DROP");
 	} else if (expected.count <= LISTED_TOKENS) {
 		for (size_t i = 0; i < expected.count; i++)
 			buffer_printf(&list, "%s%s",

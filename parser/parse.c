@@ -23,14 +23,21 @@ bool sql_normalise(struct arena *arena, struct text raw, struct text *text, stru
 	       (text->length <= MOST_TEXT_BYTES || too_long(diag));
 }
 
-static bool parse(struct arena *arena, struct text text, enum dialect dialect,
+static bool run(struct parser *parser, struct text text)
+{
+	parser->lexer.arena = parser->arena;
+	parser->lexer.diag = &parser->lexer_diag;
+	parser->lexer.text = text;
+	parser->lexer.dialect = parser->goal == GOAL_SQLHIST ? DIALECT_SQLHIST : DIALECT_HISTQL;
+	lexer_start(&parser->lexer);
+	return !sql_yyparse(parser) && !parser->diag->failure;
+}
+
+static bool parse(struct arena *arena, struct text text, enum goal goal,
 		  struct statements *statements, struct diag *diag)
 {
 	struct parser parser = {
-		.arena = arena,
-		.diag = diag,
-		.lexer = { .arena = arena, .diag = diag, .text = text, .dialect = dialect },
-		.statements = statements,
+		.arena = arena, .diag = diag, .statements = statements, .goal = goal
 	};
 	size_t before_nul;
 
@@ -41,14 +48,13 @@ static bool parse(struct arena *arena, struct text text, enum dialect dialect,
 		return diag_query(diag,
 				  (struct span){ (uint32_t)before_nul, (uint32_t)before_nul + 1 },
 				  "SQL text cannot hold a NUL byte");
-	lexer_start(&parser.lexer);
-	return !sql_yyparse(&parser) && !diag->failure;
+	return run(&parser, text);
 }
 
 bool sql_parse(struct arena *arena, struct text text, struct statements *statements,
 	       struct diag *diag)
 {
-	return parse(arena, text, DIALECT_HISTQL, statements, diag);
+	return parse(arena, text, GOAL_SCRIPT, statements, diag);
 }
 
 const struct syntax_select *sql_parse_sqlhist(struct arena *arena, struct text text,
@@ -56,9 +62,19 @@ const struct syntax_select *sql_parse_sqlhist(struct arena *arena, struct text t
 {
 	struct statements statements = { 0 };
 
-	if (!parse(arena, text, DIALECT_SQLHIST, &statements, diag) || !statements.count)
+	if (!parse(arena, text, GOAL_SQLHIST, &statements, diag) || !statements.count)
 		return NULL;
 	return statements.items[0].select;
+}
+
+const struct syntax_item *syntax_reread(struct arena *arena, struct text source, struct span span)
+{
+	struct diag diag = { 0 };
+	struct parser parser = { .arena = arena, .diag = &diag, .goal = GOAL_ITEM };
+
+	parser.lexer.token.span.end = span.start;
+	source.length = span.end;
+	return run(&parser, source) ? arena_copy(arena, &parser.item, sizeof(parser.item)) : NULL;
 }
 
 bool sql_is_complete(struct arena *arena, struct text text)

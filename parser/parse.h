@@ -10,25 +10,32 @@ enum statement_kind {
 	STATEMENT_SHOW_TABLES,
 	STATEMENT_SHOW_VIEWS,
 	STATEMENT_SHOW_FUNCTIONS,
+	STATEMENT_SHOW_PROBES,
 	STATEMENT_DESCRIBE,
+	STATEMENT_DESCRIBE_TYPE,
 	STATEMENT_CREATE_VIEW,
 	STATEMENT_DROP_VIEW,
+	STATEMENT_SET,
 };
 
+struct syntax;
 struct syntax_select;
 struct syntax_table;
 
 struct statement {
 	enum statement_kind kind;
-	struct span span;   /* without the semicolon */
-	struct text source; /* all of the parsed text, which the spans count in */
+	struct span span;    /* without the semicolon */
+	struct text source;  /* all of the parsed text, which the spans count in */
+	const char *comment; /* the last block of comments before it, on one line; or NULL */
 	bool explain;
 	bool materialized; /* CREATE and DROP */
 	bool if_exists;	   /* DROP */
-	const char *name;  /* of the view; or SHOW's pattern, if it has one */
+	/* Of the view; SHOW's pattern, if it has one; "struct file"; an option; "$parameter". */
+	const char *name;
 	struct span name_span;
 	const struct syntax_select *select;
 	const struct syntax_table *table; /* DESCRIBE */
+	const struct syntax *value;	  /* SET */
 };
 
 struct statements {

@@ -43,10 +43,122 @@ struct syntax *syntax_new(struct parser *parser, enum syntax_kind kind, struct s
 struct syntax *syntax_chain(struct parser *parser, enum syntax_kind kind, struct span span,
 			    struct syntax *a, struct syntax *b)
 {
-	if (a->kind != kind || a->bracketed)
+	if (a->kind != kind || (a->bracketed && parser->goal == GOAL_SQLHIST))
 		return syntax_new(parser, kind, span, a, b);
 	a->span = span;
+	a->bracketed = false;
 	return syntax_add(parser, a, b);
+}
+
+/* || may turn out to concatenate, so brackets matter where they keep it apart from OR. */
+struct syntax *syntax_or(struct parser *parser, struct span span, struct syntax *a, bool pipes,
+			 struct syntax *b)
+{
+	bool apart = a->bracketed && (pipes ? a->has_or : a->has_pipes);
+	struct syntax *node = apart ? syntax_new(parser, SYNTAX_OR, span, a, b)
+				    : syntax_chain(parser, SYNTAX_OR, span, a, b);
+
+	node->has_pipes |= pipes;
+	node->has_or |= !pipes;
+	return node;
+}
+
+struct syntax *syntax_subquery(struct parser *parser, enum syntax_kind kind, struct span span,
+			       struct syntax *subject, const struct syntax_select *select)
+{
+	struct syntax *node = syntax_new(parser, kind, span, subject, NULL);
+
+	node->select = select;
+	return node;
+}
+
+/* As in SQLite and PostgreSQL, a second pair of brackets does not make a subquery one value. */
+struct syntax *syntax_in(struct parser *parser, struct span span, struct syntax *subject,
+			 struct syntaxes list)
+{
+	if (list.count == 1 && list.items[0]->kind == SYNTAX_SUBQUERY)
+		return syntax_subquery(parser, SYNTAX_IN_SELECT, span, subject,
+				       list.items[0]->select);
+	return syntax_add_all(parser, syntax_new(parser, SYNTAX_IN, span, subject, NULL), list);
+}
+
+struct syntax_select *syntax_select_all(struct parser *parser, const struct syntax_table *table)
+{
+	struct syntax_select *select = NEW(parser->arena, struct syntax_select);
+	struct syntax *star = syntax_name(parser, table->span, NULL, NULL, NULL);
+
+	select->span = table->span;
+	select->from = table;
+	LIST_PUSH(parser->arena, select->items, (struct syntax_item){ star, NULL, table->span });
+	return select;
+}
+
+/* Joins act from left to right, so brackets around the first ones say nothing. */
+static void unbracket(struct parser *parser, const struct syntax_table **first,
+		      struct syntax_joins *joins)
+{
+	struct syntax_joins all = (*first)->joins;
+
+	if (!(*first)->first || (*first)->alias)
+		return;
+	LIST_EACH(join, *joins)
+		LIST_PUSH(parser->arena, all, *join);
+	*joins = all;
+	*first = (*first)->first;
+}
+
+struct syntax_table *syntax_nested_join(struct parser *parser, struct span span,
+					struct syntax_table *first, struct syntax_joins joins)
+{
+	struct syntax_table *table;
+
+	if (!joins.count)
+		return first;
+	table = syntax_table(parser, span, NULL, NULL);
+	table->first = first;
+	table->joins = joins;
+	unbracket(parser, &table->first, &table->joins);
+	return table;
+}
+
+void syntax_set_from(struct parser *parser, struct syntax_select *select,
+		     const struct syntax_table *first, struct syntax_joins joins)
+{
+	select->from = first;
+	select->joins = joins;
+	unbracket(parser, &select->from, &select->joins);
+}
+
+enum syntax_nulls syntax_nulls(struct parser *parser, struct span span, const char *word)
+{
+	if (!strcasecmp(word, "FIRST"))
+		return SYNTAX_NULLS_FIRST;
+	if (strcasecmp(word, "LAST") != 0)
+		diag_query(parser->diag, span, "NULLS takes FIRST or LAST");
+	return SYNTAX_NULLS_LAST;
+}
+
+struct span syntax_frame(struct parser *parser, struct span span, const char *word)
+{
+	if (strcasecmp(word, "ROWS") != 0 && strcasecmp(word, "RANGE") != 0 &&
+	    strcasecmp(word, "GROUPS") != 0)
+		diag_query(parser->diag, span, "a window takes PARTITION BY and then ORDER BY");
+	return span;
+}
+
+struct statement *syntax_describe_type(struct parser *parser, struct span kind_span,
+				       const char *kind, struct span span, const char *name)
+{
+	static const char *const kinds[] = { "struct", "union", "enum" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		if (!strcasecmp(kinds[i], kind))
+			return syntax_statement(
+				parser, STATEMENT_DESCRIBE_TYPE,
+				arena_printf(parser->arena, "%s %s", kinds[i], name), span);
+	diag_query(parser->diag, (struct span){ kind_span.start, span.end },
+		   "DESCRIBE takes one table, or a type such as struct file");
+	return syntax_statement(parser, STATEMENT_DESCRIBE_TYPE, name, span);
 }
 
 struct syntax *syntax_negated_if(struct parser *parser, bool negated, struct syntax *node)
@@ -98,7 +210,8 @@ struct syntax *syntax_call(struct parser *parser, struct span span, const char *
 	node->call = call;
 	syntax_contains(parser, node, call->filter);
 	syntax_contains(parser, node, call->within);
-	syntax_contains(parser, node, call->window_order);
+	LIST_EACH(key, call->order)
+		syntax_contains(parser, node, *key);
 	LIST_EACH(key, call->partition)
 		syntax_contains(parser, node, *key);
 	return syntax_add_all(parser, node, args);

@@ -7,22 +7,29 @@
 
 enum syntax_kind {
 	SYNTAX_LITERAL,
-	SYNTAX_NAME,	/* [[`system`.]`table`.]`name` */
-	SYNTAX_STAR,	/* [`table`.]* */
-	SYNTAX_MEMBER,	/* argument->`name` */
-	SYNTAX_ELEMENT, /* argument[argument] */
-	SYNTAX_CALL,	/* `name`(arguments) */
-	SYNTAX_CAST,	/* CAST(argument AS `name`), and sqlhist's BUCKETS=argument */
-	SYNTAX_CASE,	/* condition, result, ..., and perhaps an ELSE; with `subject`, values */
+	SYNTAX_NAME,	  /* [[`system`.]`table`.]`name` */
+	SYNTAX_STAR,	  /* [`table`.]* */
+	SYNTAX_MEMBER,	  /* argument->`name` */
+	SYNTAX_FIELD,	  /* argument.`name`, where the argument is not a bare name */
+	SYNTAX_ELEMENT,	  /* argument[argument] */
+	SYNTAX_CALL,	  /* `name`(arguments) */
+	SYNTAX_CAST,	  /* CAST(argument AS `name`), and sqlhist's BUCKETS=argument */
+	SYNTAX_CASE,	  /* condition, result, ..., and perhaps an ELSE; with `subject`, values */
+	SYNTAX_SUBQUERY,  /* (`select`) */
+	SYNTAX_EXISTS,	  /* EXISTS (`select`) */
+	SYNTAX_IN_SELECT, /* argument IN (`select`) */
 
-	SYNTAX_OR,  /* of two or more */
+	SYNTAX_OR,  /* of two or more; see `has_or` */
 	SYNTAX_AND, /* the same */
 	SYNTAX_NOT,
 	SYNTAX_IS_NULL,
+	SYNTAX_IS, /* also IS NOT DISTINCT FROM */
 	SYNTAX_IN,
 	SYNTAX_BETWEEN,
-	SYNTAX_LIKE,
+	SYNTAX_LIKE,  /* text, pattern, and perhaps what follows ESCAPE */
+	SYNTAX_ILIKE, /* the same */
 	SYNTAX_GLOB,
+	SYNTAX_REGEXP,
 	SYNTAX_EQUAL,
 	SYNTAX_NOT_EQUAL,
 	SYNTAX_LESS,
@@ -41,7 +48,15 @@ enum syntax_kind {
 	SYNTAX_NEGATE,
 };
 
+/* Of a key of ORDER BY. */
+enum syntax_nulls {
+	SYNTAX_NULLS_UNSAID,
+	SYNTAX_NULLS_FIRST,
+	SYNTAX_NULLS_LAST,
+};
+
 struct syntax;
+struct syntax_select;
 
 struct syntaxes {
 	struct syntax **items;
@@ -51,11 +66,12 @@ struct syntaxes {
 /* What may follow the arguments of a call. */
 struct syntax_call {
 	bool distinct;
+	bool all; /* ALL came first, which may yet be a column: see syntax_reread() */
 	const struct syntax *filter;
 	const struct syntax *within; /* WITHIN GROUP (ORDER BY ...) */
 	bool has_window;
-	struct syntaxes partition;
-	const struct syntax *window_order;
+	struct syntaxes partition, order;
+	struct span frame; /* ROWS, RANGE or GROUPS and what follows; or NO_SPAN */
 };
 
 struct syntax {
@@ -67,8 +83,12 @@ struct syntax {
 	struct value literal;
 	bool has_unit;	 /* the literal is a duration */
 	bool descending; /* in ORDER BY */
-	bool bracketed;	 /* known only in the sqlhist dialect */
+	enum syntax_nulls nulls;
+	bool bracketed;
+	bool has_or, has_pipes; /* which of OR and || stand between the operands */
+	unsigned stars; /* after the type of a CAST, whose words have one space between them */
 	const struct syntax *subject;
+	const struct syntax_select *select;
 	struct syntax_call *call;
 };
 
@@ -78,20 +98,31 @@ struct syntax_item {
 	struct span span; /* of the value, with its brackets */
 };
 
-struct syntax_select;
+struct syntax_join;
 
-/* A name, a function of strings, or a subquery. */
+struct syntax_joins {
+	struct syntax_join *items;
+	size_t count, capacity;
+};
+
+/* A name, a function of strings, a subquery, or joins in brackets. */
 struct syntax_table {
 	struct span span;
 	const char *system, *name, *alias;
+	struct syntaxes columns; /* names, after the alias */
 	bool is_function;
+	bool is_string; /* `name` was a string or ended in *, and so may be a pattern of events */
 	struct syntaxes args;
 	const struct syntax_select *select;
+	const struct syntax_table *first; /* (`first` `joins`) */
+	struct syntax_joins joins;
 };
 
+/* With a comma or CROSS, and sometimes with JOIN, there is neither `on` nor `using`. */
 struct syntax_join {
 	struct span span;
-	bool left;
+	bool left, right; /* FULL is both */
+	bool natural, asof;
 	const struct syntax_table *table, *unless;
 	const struct syntax *on, *unless_on;
 	struct syntaxes using;
@@ -101,6 +132,7 @@ struct syntax_with {
 	const char *name;
 	struct span span;
 	const struct syntax_select *select;
+	struct syntaxes columns; /* names */
 };
 
 struct syntax_capture {
@@ -119,22 +151,57 @@ struct syntax_items {
 	size_t count, capacity;
 };
 
-struct syntax_joins {
-	struct syntax_join *items;
+struct syntax_row {
+	struct span span;
+	struct syntaxes values;
+};
+
+struct syntax_rows {
+	struct syntax_row *items;
 	size_t count, capacity;
 };
 
+enum syntax_set_operator {
+	SYNTAX_UNION,
+	SYNTAX_INTERSECT,
+	SYNTAX_EXCEPT,
+};
+
+/* Set operations act from left to right. The first operand has only `select`. */
+struct syntax_operand {
+	struct span span; /* of the operator */
+	enum syntax_set_operator op;
+	bool all;
+	const struct syntax_select *select;
+};
+
+struct syntax_operands {
+	struct syntax_operand *items;
+	size_t count, capacity;
+};
+
+/* It has either `items`, `rows` or `operands`. The clauses from `order` on go with each. */
 struct syntax_select {
 	struct span span;
 	struct syntax_withs with;
+	struct syntax_rows rows;	 /* VALUES */
+	struct syntax_operands operands; /* two or more */
 	bool distinct;
+	struct span all; /* of ALL, which may yet be a column: see syntax_reread() */
 	struct syntax_items items;
-	const struct syntax_table *from;
+	const struct syntax_table *from; /* or NULL */
 	struct syntax_joins joins;
-	const struct syntax *where, *having, *limit;
+	const struct syntax *where, *having;
 	struct syntaxes group, order;
+	const struct syntax *limit, *offset;
 	const struct syntax_capture *capture;
 };
+
+/*
+ * In `SELECT all - 1`, `SELECT all x` and `max(all - 1)`, the word is a column if there is one of
+ * that name. This parses the item or call in `span` in that way; NULL if it cannot be read so.
+ */
+const struct syntax_item *syntax_reread(struct arena *arena, struct text source, struct span span);
 
 /* The text of `span` on one line: what lies between tokens, unless it is spaces, becomes one. */
 const char *syntax_spelling(struct arena *arena, struct text source, struct span span);
