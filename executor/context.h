@@ -21,7 +21,7 @@ struct context {
 	LIST(struct exec_node *) joins;
 	uint64_t time; /* of the event that is on its way */
 	unsigned cpu;
-	bool satisfied;
+	bool *satisfied;     /* of the root that is being built: no event can change its rows */
 	bool wants_sweep;    /* a span join does, once time has moved on */
 	bool holds_results;  /* one has rows of the result that wait for that */
 	bool is_constant;    /* the operator that is being built takes nothing from events */

@@ -16,11 +16,17 @@ struct known_partial {
 	struct merger *merger;
 };
 
-struct executor {
-	struct exec_node outlet; /* takes the root's rows */
-	struct context context;
+/* Takes the rows of one root. */
+struct outlet {
+	struct exec_node base;
 	struct kept_rows ready;
 	size_t taken, width;
+	bool is_constant, is_satisfied;
+};
+
+struct executor {
+	struct context context;
+	LIST(struct outlet *) outlets;
 	LIST(struct inlet) inlets;
 	LIST(struct known_partial) partials;
 	jmp_buf exhausted;
@@ -278,20 +284,33 @@ static void build(struct executor *executor, const struct node *node, struct dem
 	LIST_PUSH(&context->arena, context->exec_nodes, running);
 }
 
-static void outlet_push(struct exec_node *outlet, const struct value *row)
+static void outlet_push(struct exec_node *self, const struct value *row)
 {
-	struct executor *executor = (struct executor *)outlet;
+	struct outlet *outlet = (struct outlet *)self;
 
-	if (!kept_rows_add(&executor->ready, row, executor->width))
-		context_no_memory(&executor->context);
+	if (!kept_rows_add(&outlet->ready, row, outlet->width))
+		context_no_memory(self->context);
 }
 
-static bool build_all(struct executor *executor, const struct node *root)
+static void build_root(struct executor *executor, const struct node *root)
+{
+	struct context *context = &executor->context;
+	struct outlet *outlet = NEW(&context->arena, struct outlet);
+
+	*outlet = (struct outlet){ .base = { .push = outlet_push, .context = context },
+				   .width = root->width,
+				   .is_constant = node_timing(root) == TIMING_CONSTANT };
+	LIST_PUSH(&context->arena, executor->outlets, outlet);
+	context->satisfied = &outlet->is_satisfied;
+	build(executor, root,
+	      (struct demand){ .next = &outlet->base, .wanted = ALL_ROWS, .is_sole = true });
+}
+
+bool executor_add_root(struct executor *executor, const struct node *root)
 {
 	if (setjmp(executor->exhausted))
 		return diag_no_memory(executor->context.diag);
-	build(executor, root,
-	      (struct demand){ .next = &executor->outlet, .wanted = ALL_ROWS, .is_sole = true });
+	build_root(executor, root);
 	return !executor->context.failed;
 }
 
@@ -304,12 +323,10 @@ struct executor *executor_new(const struct node *root, const struct executor_opt
 		diag_no_memory(diag);
 		return NULL;
 	}
-	executor->outlet.push = outlet_push;
-	executor->width = root->width;
 	executor->context = (struct context){ .options = *options,
 					      .diag = diag,
 					      .arena.exhausted = &executor->exhausted };
-	if (build_all(executor, root))
+	if (executor_add_root(executor, root))
 		return executor;
 	executor_free(executor);
 	return NULL;
@@ -325,7 +342,8 @@ void executor_free(struct executor *executor)
 	LIST_EACH(join, executor->context.joins)
 		(*join)->clear(*join);
 	formulas_release(&executor->context);
-	kept_rows_free(&executor->ready);
+	LIST_EACH(outlet, executor->outlets)
+		kept_rows_free(&(*outlet)->ready);
 	arena_free(&executor->context.arena);
 	free(executor);
 }
@@ -419,18 +437,26 @@ bool executor_flush(struct executor *executor, bool last)
 
 bool executor_is_satisfied(const struct executor *executor)
 {
-	return executor->context.satisfied;
+	bool any = false;
+
+	LIST_EACH(outlet, executor->outlets) {
+		if (!(*outlet)->is_satisfied && !(*outlet)->is_constant)
+			return false;
+		any |= (*outlet)->is_satisfied;
+	}
+	return any;
 }
 
-const struct value *executor_next_row(struct executor *executor)
+const struct value *executor_next_row_of(struct executor *executor, size_t root)
 {
-	struct kept_rows *ready = &executor->ready;
+	struct outlet *outlet = executor->outlets.items[root];
+	struct kept_rows *ready = &outlet->ready;
 	const struct value *row;
 
 	if (!ready->count)
 		return NULL;
-	row = ready->items[executor->taken++].values;
-	if (executor->taken == ready->count)
-		executor->taken = ready->count = 0;
+	row = ready->items[outlet->taken++].values;
+	if (outlet->taken == ready->count)
+		outlet->taken = ready->count = 0;
 	return row;
 }

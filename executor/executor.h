@@ -31,6 +31,9 @@ struct executor *executor_new(const struct node *root, const struct executor_opt
 			      struct diag *diag);
 void executor_free(struct executor *executor);
 
+/* One more tree over the same events, before any row is pushed. Roots are numbered from 0. */
+bool executor_add_root(struct executor *executor, const struct node *root);
+
 /*
  * The scans and stored views, in the order in which one event must be pushed to those that read
  * it: that is what makes an end come before a start.
@@ -58,13 +61,18 @@ bool executor_merge(struct executor *executor, const struct partial *partial,
  */
 bool executor_flush(struct executor *executor, bool last);
 
-/* A streaming LIMIT is reached, so no event can change the result. */
+/* Each root has reached a streaming LIMIT, so no event can change the results. */
 bool executor_is_satisfied(const struct executor *executor);
 
 /*
  * The next finished row, or NULL if none is ready. It is valid until the next call of any
  * function here. Rows queue up until they are taken, so take them after each batch of pushes.
  */
-const struct value *executor_next_row(struct executor *executor);
+const struct value *executor_next_row_of(struct executor *executor, size_t root);
+
+static inline const struct value *executor_next_row(struct executor *executor)
+{
+	return executor_next_row_of(executor, 0);
+}
 
 #endif

@@ -80,8 +80,16 @@ static bool has_column(const struct output *output, const char *name)
 	return false;
 }
 
-/* The column that the formats add has first claim on its name. */
-static void rename_interval(struct output *output, struct column *column)
+static bool is_added(const struct output *output, const char *name)
+{
+	if (strcmp(name, QUERY_COLUMN) == 0)
+		return output->options.query && output->writer == &json_writer;
+	return strcmp(name, INTERVAL_COLUMN) == 0 && has_intervals(output) &&
+	       output->writer != &table_writer;
+}
+
+/* A column that the format adds has first claim on its name. */
+static void rename_column(struct output *output, struct column *column)
 {
 	unsigned repeat = 2;
 
@@ -111,9 +119,8 @@ static void describe_columns(struct output *output)
 			!shows_name(output, column);
 	}
 	LIST_EACH(column, output->columns)
-		if (has_intervals(output) && output->writer != &table_writer &&
-		    strcmp(column->name, INTERVAL_COLUMN) == 0)
-			rename_interval(output, column);
+		if (is_added(output, column->name))
+			rename_column(output, column);
 }
 
 struct output *output_open(struct histql_statement *statement, FILE *stream,

@@ -19,6 +19,7 @@ enum output_format {
 struct output_options {
 	enum output_format format;
 	unsigned width, height; /* of the terminal; 0 where there is none */
+	size_t query;		/* among those that run at once, from 1; else 0 */
 	bool colour;
 	bool names;  /* machine formats show values by name where the table does */
 	bool redraw; /* each interval's result replaces the one before on the screen */

@@ -6,6 +6,7 @@
 #include "output/output.h"
 
 #define INTERVAL_COLUMN "interval"
+#define QUERY_COLUMN "query"
 
 struct column {
 	size_t index;

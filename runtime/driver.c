@@ -49,17 +49,39 @@ static bool read_aggregates(const struct driver *driver)
 	return !driver->source->read_aggregates || driver->source->read_aggregates(driver->cursor);
 }
 
+static bool next_batch(const struct driver *driver, bool *reached)
+{
+	struct source_cursor *cursor = driver->cursor;
+
+	return driver->source->next_batch(cursor, time_earlier(driver->boundary, cursor->end),
+					  driver->deadline, reached);
+}
+
+/* Totals are read when they are due, though the rows beside them may take a while to come. */
+static bool read_if_due(struct driver *driver, bool *reached)
+{
+	const struct source_cursor *cursor = driver->cursor;
+	uint64_t interval = driver->run->interval, time;
+
+	if (!cursor->has_aggregates || driver->has_read || driver->boundary >= cursor->end)
+		return true;
+	time = driver->source->time(cursor);
+	if (time < driver->boundary)
+		return true;
+	/* They cannot be split by time, so the intervals that were missed become one. */
+	driver->boundary += (time - driver->boundary) / interval * interval;
+	driver->has_read = true;
+	return read_aggregates(driver) && next_batch(driver, reached);
+}
+
 static bool end_interval(struct driver *driver)
 {
-	uint64_t interval = driver->run->interval, time = driver->source->time(driver->cursor);
+	bool has_read = driver->has_read;
 
-	if (!executor_reach(driver->executor, driver->boundary))
-		return false;
-	/* Totals cannot be split by time, so the intervals that were missed become one. */
-	if (driver->cursor->has_aggregates && time > driver->boundary)
-		driver->boundary += (time - driver->boundary) / interval * interval;
+	driver->has_read = false;
 	driver->interval_end = driver->boundary;
-	return read_aggregates(driver) && executor_flush(driver->executor, false);
+	return executor_reach(driver->executor, driver->boundary) &&
+	       (has_read || read_aggregates(driver)) && executor_flush(driver->executor, false);
 }
 
 static void report_cut_off(struct driver *driver)
@@ -129,8 +151,7 @@ static enum driver_step advance(struct driver *driver)
 	if (!stop_if_due(driver, is_satisfied))
 		return DRIVER_FAILED;
 	if (!is_satisfied) {
-		if (!driver->source->next_batch(cursor, time_earlier(driver->boundary, cursor->end),
-						driver->deadline, &reached))
+		if (!next_batch(driver, &reached) || !read_if_due(driver, &reached))
 			return DRIVER_FAILED;
 		if (!reached || executor_is_satisfied(driver->executor))
 			return DRIVER_MORE;

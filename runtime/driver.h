@@ -26,6 +26,7 @@ struct driver {
 
 	uint64_t deadline;
 	uint64_t boundary; /* where the current interval ends, unless the run does first */
+	bool has_read;	   /* the source's aggregates, for that interval */
 
 	/* Measures, which outlast the cursor. */
 	uint64_t interval_end; /* of the interval whose rows the executor has */

@@ -148,7 +148,7 @@ struct exec_node *distinct_new(struct context *context, const struct node *node)
 struct limit {
 	struct exec_node base;
 	uint64_t skipped, passed;
-	bool ends_run, *is_reached;
+	bool *is_reached, *satisfied; /* the second may be NULL */
 };
 
 static void limit_push(struct exec_node *self, const struct value *row)
@@ -162,7 +162,8 @@ static void limit_push(struct exec_node *self, const struct value *row)
 		return;
 	}
 	*limit->is_reached = ++limit->passed == self->node->limit;
-	self->context->satisfied |= limit->ends_run && *limit->is_reached;
+	if (limit->satisfied)
+		*limit->satisfied |= *limit->is_reached;
 	exec_node_yield(self, row);
 }
 
@@ -180,9 +181,9 @@ struct exec_node *limit_new(struct context *context, const struct node *node, bo
 	struct limit *limit = NEW(&context->arena, struct limit);
 
 	limit->base = (struct exec_node){ .push = limit_push, .clear = limit_clear };
-	limit->ends_run = ends_run;
+	limit->satisfied = ends_run ? context->satisfied : NULL;
 	limit->is_reached = is_reached;
 	*is_reached = !node->limit;
-	context->satisfied |= ends_run && !node->limit;
+	*context->satisfied |= ends_run && !node->limit;
 	return &limit->base;
 }

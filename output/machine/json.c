@@ -6,7 +6,9 @@ static void json_begin(struct output *output)
 	LIST_EACH(column, output->columns) {
 		struct buffer *prefix = fresh_scratch(output);
 
-		put_byte(prefix, column->index || has_intervals(output) ? ',' : '{');
+		put_byte(prefix, column->index || has_intervals(output) || output->options.query
+					 ? ','
+					 : '{');
 		escape_json(prefix, text_of(column->name));
 		put_byte(prefix, ':');
 		column->prefix = output_keep_scratch(output);
@@ -61,8 +63,13 @@ static void json_row(struct output *output)
 {
 	struct buffer *out = &output->pending;
 
+	if (output->options.query) {
+		buffer_puts(out, "{\"" QUERY_COLUMN "\":");
+		put_unsigned(out, output->options.query);
+	}
 	if (has_intervals(output)) {
-		buffer_puts(out, "{\"" INTERVAL_COLUMN "\":");
+		put_byte(out, output->options.query ? ',' : '{');
+		buffer_puts(out, "\"" INTERVAL_COLUMN "\":");
 		put_unsigned(out, histql_measure(output->statement, HISTQL_INTERVAL_END));
 	}
 	LIST_EACH(column, output->columns) {
