@@ -1,5 +1,6 @@
 /* api/collect.c - connects a query's executor to the session's event source. */
 #include "api/statement.h"
+#include "runtime/clock.h"
 
 static void set_run_options(struct histql_statement *statement)
 {
@@ -79,6 +80,9 @@ bool collect_start(struct histql_statement *statement)
 	};
 
 	set_run_options(statement);
+	if (!options.catalog->is_recording &&
+	    !trace_clock_wall_offset(&options.catalog->wall_clock_offset, &session->diag))
+		return false;
 	if (reads_events) {
 		if (!open_source(statement) && !fall_back_to_process(statement))
 			return false;

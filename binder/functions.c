@@ -2,7 +2,13 @@
 #include <strings.h>
 
 #include "base/nearest.h"
-#include "binder/binder.h"
+#include "binder/calls.h"
+#include "planner/scalar.h"
+
+/* What compiling a regular expression counts for among a statement's terms. */
+enum {
+	REGEX_WORK = 1000
+};
 
 void call_need_args(struct binder *b, const struct syntax *node, const struct function *function)
 {
@@ -36,6 +42,8 @@ const struct bound_expr *call_argument(struct binder *b, const struct function *
 	switch (parameter_at(function, index)) {
 	case TAKES_PREVIOUS:
 	case TAKES_ANY:
+		if (function->returns != RETURNS_COMMON)
+			bound_need_key(b, arg, user);
 		break;
 	case TAKES_NUMBER:
 		bound_need_number(b, arg, user);
@@ -44,6 +52,7 @@ const struct bound_expr *call_argument(struct binder *b, const struct function *
 		bound_need_integer(b, arg, user);
 		break;
 	case TAKES_TEXT:
+	case TAKES_REGEX:
 		bound_need_text(b, arg, user);
 		break;
 	case TAKES_BITS:
@@ -118,8 +127,63 @@ void call_set_kind(const struct function *function, struct bound_expr *result,
 	result->expr.symbols = function->keeps == KEEPS_ANY_KIND ? first->expr.symbols : NULL;
 }
 
-static const struct bound_expr *apply(struct binder *b, struct span span,
-				      const struct function *function, struct bound_exprs args)
+/* Text counts only as a literal: a function of constant text has become one already. */
+static bool is_constant(struct binder *b, const struct bound_expr *x, struct value *value)
+{
+	return (x->expr.type != TYPE_TEXT || x->expr.op == OP_CONSTANT) &&
+	       !(x->traits & (TRAIT_NOT_KEY | TRAIT_AGGREGATE)) && bound_evaluate(b, x, value);
+}
+
+/* A mistake, such as a bad pattern, is an error now. Any other failure is left to the run. */
+static bool try_call(struct binder *b, const struct bound_expr *call, const struct value *args,
+		     struct value *result)
+{
+	struct diag diag = { 0 };
+
+	if (!op_function(call->expr.op)->makes_text)
+		return scalar_apply(&call->expr, args, result);
+	if (scalar_fold(b->arena, &call->expr, args, result, &diag))
+		return true;
+	if (diag.failure == FAILURE_QUERY)
+		bind_fail(b, diag.span, NULL, "%s", diag.message);
+	return false;
+}
+
+/* A function of constant text becomes its result, which filters can then test. */
+static const struct bound_expr *fold(struct binder *b, const struct function *function,
+				     const struct bound_expr *call)
+{
+	struct value *args = NEW_ARRAY(b->arena, struct value, call->expr.args.count), value;
+	bool has_regex = parameter_at(function, 1) == TAKES_REGEX, all_constant = true;
+	struct bound_expr *result;
+	size_t bytes = 0;
+
+	for (size_t i = 0; i < call->expr.args.count; i++) {
+		if (is_constant(b, bound_arg(call, i), &args[i])) {
+			bytes += args[i].type == TYPE_TEXT ? args[i].text.length : 0;
+			continue;
+		}
+		if (!has_regex || i == 1)
+			return call;
+		/* Anything will do to try a constant pattern on. */
+		args[i] = i ? value_integer(TYPE_SIGNED, 0) : value_text("", 0);
+		all_constant = false;
+	}
+	if (bytes > MOST_FOLDED_BYTES)
+		return call;
+	bind_spend(b, call->expr.span,
+		   bytes * bytes / MOST_FOLDED_BYTES + (has_regex ? REGEX_WORK : 0));
+	if (!try_call(b, call, args, &value) || !all_constant || value.type == TYPE_NULL)
+		return call;
+	result = bound_literal(b, call->expr.span, value);
+	result->neutral = false;
+	result->scans = call->scans;
+	result->traits = call->traits;
+	return result;
+}
+
+const struct bound_expr *bind_function(struct binder *b, struct span span,
+				       const struct function *function, struct bound_exprs args)
 {
 	const struct bound_expr *first;
 	struct bound_expr *result;
@@ -133,17 +197,32 @@ static const struct bound_expr *apply(struct binder *b, struct span span,
 	if (function->returns == RETURNS_COMMON)
 		bound_take_type_of(b, result, args);
 	call_set_kind(function, result, first);
+	if (function->folds_text || (function->takes[0] == TAKES_TEXT && !function->makes_text))
+		return fold(b, function, result);
 	return result;
 }
 
-static const struct bound_expr *scalar(struct binder *b, struct selection *s,
-				       const struct syntax *node, const struct function *function)
+static struct bound_exprs arguments(struct binder *b, struct selection *s,
+				    const struct syntax *node)
 {
 	struct bound_exprs args = { 0 };
 
 	LIST_EACH(arg, node->args)
 		LIST_PUSH(b->arena, args, bind_expr(b, s, *arg));
-	return apply(b, node->span, function, args);
+	return args;
+}
+
+static const struct bound_expr *datetime(struct binder *b, struct span span,
+					 struct bound_exprs args)
+{
+	const struct bound_expr *time = args.items[0];
+
+	if (b->catalog->is_recording && !b->catalog->has_wall_clock)
+		bind_fail(b, span, "trace-cmd record --date saves that.",
+			  "this recording does not say how its clock relates to the wall clock");
+	if (time->unit == UNIT_MICROSECONDS)
+		bind_fail(b, time->expr.span, "Use ts.", "datetime() takes nanoseconds");
+	return bind_function(b, span, op_function(OP_DATETIME), args);
 }
 
 static const struct bound_expr *address(struct binder *b, const struct function *function,
@@ -166,7 +245,7 @@ static const struct bound_expr *address(struct binder *b, const struct function 
 		bind_fail(b, arg->expr.span, "Apply inet() to a probe's column itself.",
 			  "inet() needs an IP address, and this is a pointer");
 	}
-	return apply(b, span, words.count > 1 ? op_function(OP_INET6) : function, words);
+	return bind_function(b, span, words.count > 1 ? op_function(OP_INET6) : function, words);
 }
 
 static const struct bound_expr *pointed_text(struct binder *b, const struct function *function,
@@ -263,6 +342,81 @@ const struct bound_expr *bind_call(struct binder *b, struct selection *s, const 
 		return replaced(b, s, node);
 	case BIND_LAG:
 		return bind_lag(b, s, node);
+	case BIND_DATETIME:
+		return datetime(b, node->span, arguments(b, s, node));
+	case BIND_IIF:
+		return bind_iif(b, node->span, arguments(b, s, node));
+	case BIND_NULLIF:
+		return bind_nullif(b, node->span, arguments(b, s, node));
+	case BIND_TIME_BUCKET:
+		return bind_time_bucket(b, node->span, arguments(b, s, node));
 	}
-	return scalar(b, s, node, function);
+	return bind_function(b, node->span, function, arguments(b, s, node));
+}
+
+/* CASE WHEN `condition` THEN `chosen` ELSE `other` END */
+static struct bound_expr *choice(struct binder *b, struct span span,
+				 const struct bound_expr *condition,
+				 const struct bound_expr *chosen, const struct bound_expr *other)
+{
+	struct bound_expr *result = bound_new(b, span, OP_CASE, TYPE_NULL, condition, chosen);
+	const struct bound_expr *choices[] = { chosen, other };
+
+	bound_append(b, result, other);
+	bound_take_type_of(b, result, (struct bound_exprs){ choices, 2, 2 });
+	return result;
+}
+
+const struct bound_expr *bind_iif(struct binder *b, struct span span, struct bound_exprs args)
+{
+	bound_need_condition(b, args.items[0]);
+	return choice(b, span, args.items[0], args.items[1],
+		      args.count > 2 ? args.items[2] : bound_literal(b, span, VALUE_NULL));
+}
+
+const struct bound_expr *bind_nullif(struct binder *b, struct span span, struct bound_exprs args)
+{
+	return choice(b, span, bound_compare(b, span, OP_EQUAL, args.items[0], args.items[1]),
+		      bound_literal(b, span, VALUE_NULL), args.items[0]);
+}
+
+/* `a` `op` `number`, in the type of `a`. */
+static struct bound_expr *step(struct binder *b, struct span span, const struct bound_expr *a,
+			       enum op op, uint64_t number)
+{
+	return bound_new(b, span, op, a->expr.type, a, bound_integer(b, span, number));
+}
+
+const struct bound_expr *bind_time_bucket(struct binder *b, struct span span,
+					  struct bound_exprs args)
+{
+	const struct bound_expr *x = args.items[1];
+	uint64_t width = bound_bucket_width(b, args.items[0], x);
+	struct bound_expr *result;
+
+	bound_need_integer(b, x, "time_bucket()");
+	result = step(b, span, step(b, span, x, OP_DIVIDE, width), OP_MULTIPLY, width);
+	/* Division goes toward 0, which for a negative number is up. */
+	if (x->expr.type == TYPE_SIGNED) {
+		const struct bound_expr *above =
+			step(b, span, step(b, span, x, OP_ADD, 1), OP_DIVIDE, width);
+		const struct bound_expr *below =
+			step(b, span, step(b, span, above, OP_MULTIPLY, width), OP_SUBTRACT, width);
+
+		result = choice(b, span, step(b, span, x, OP_LESS, 0), below, result);
+	}
+	call_set_kind(&function_time_bucket, result, x);
+	return result;
+}
+
+uint64_t bound_bucket_width(struct binder *b, const struct bound_expr *width,
+			    const struct bound_expr *of)
+{
+	struct value value;
+
+	(void)common_unit(b, of, width);
+	if (!bound_evaluate(b, width, &value) || !type_is_integer(value.type) || value.integer <= 0)
+		bind_fail(b, width->expr.span, NULL,
+			  "a bucket's width must be a positive whole constant");
+	return value.bits;
 }

@@ -59,6 +59,9 @@ struct catalog {
 	const struct syscall_table *syscalls;
 	struct facts facts;
 	unsigned cpus; /* possible ones, online or not */
+	/* From an event's time to nanoseconds since 1970. A live one is set as each run starts. */
+	uint64_t wall_clock_offset;
+	bool has_wall_clock; /* of a recording: its file gives that offset */
 	bool is_recording;
 	bool is_swapped; /* its machine's byte order is not ours */
 };

@@ -4,6 +4,8 @@
  */
 #include "executor/formula.h"
 
+#include "planner/functions/text/regex.h"
+
 static const struct value null = { .type = TYPE_NULL };
 static const struct value truths[] = { { .type = TYPE_SIGNED, .bits = 0 },
 				       { .type = TYPE_SIGNED, .bits = 1 } };
@@ -128,7 +130,7 @@ static const struct value *run_making_text(struct formula *formula, const struct
 	run_scalar(formula, row);
 	if (formula->call.text->failed)
 		context_no_memory(context);
-	context->failed |= context->diag->failure == FAILURE_SYSTEM;
+	context->failed |= context->diag->failure != FAILURE_NONE;
 	return &formula->result;
 }
 
@@ -186,6 +188,8 @@ static void prepare_call(struct context *context, struct formula *formula)
 	formula->run = run_scalar;
 	if (call->function->makes_text || (expr->op == OP_CAST && expr->type == TYPE_TEXT)) {
 		call->text = NEW(&context->arena, struct buffer);
+		call->most_bytes = MOST_MADE_BYTES;
+		call->regex = NEW(&context->arena, struct regex *);
 		call->catalog = context->options.catalog;
 		call->diag = context->diag;
 		LIST_PUSH(&context->arena, context->formulas, formula);
@@ -238,8 +242,10 @@ struct formula *formula_new(struct context *context, const struct expr *expr)
 void formulas_release(struct context *context)
 {
 	LIST_EACH(formula, context->formulas) {
-		if ((*formula)->call.text)
+		if ((*formula)->call.text) {
 			buffer_free((*formula)->call.text);
+			regex_free(*(*formula)->call.regex);
+		}
 		if ((*formula)->constants)
 			map_clear((*formula)->constants);
 	}

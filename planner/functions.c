@@ -29,13 +29,20 @@ const struct function *function_at(size_t index)
 	return NULL;
 }
 
+static bool is_called(const struct function *function, const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(function->synonyms) && function->synonyms[i]; i++)
+		if (!strcasecmp(function->synonyms[i], name))
+			return true;
+	return function->help && !strcasecmp(function->name, name);
+}
+
 const struct function *function_named(const char *name, size_t args)
 {
 	const struct function *found = NULL;
 
 	for (size_t i = 0; i < ARRAY_SIZE(all); i++)
-		if (all[i]->help && !strcasecmp(all[i]->name, name) &&
-		    (!found || (args >= all[i]->least_args && args <= all[i]->most_args)))
+		if (is_called(all[i], name) && (!found || args < found->least_args))
 			found = all[i];
 	return found;
 }

@@ -19,6 +19,10 @@ enum binding {
 	BIND_USER_TEXT,
 	BIND_REPLACED,
 	BIND_LAG,
+	BIND_DATETIME, /* as a scalar, where the wall clock is known */
+	BIND_IIF,
+	BIND_NULLIF,
+	BIND_TIME_BUCKET,
 };
 
 /* What an argument must be. NULL always passes. */
@@ -28,8 +32,9 @@ enum parameter {
 	TAKES_NUMBER,
 	TAKES_INTEGER,
 	TAKES_TEXT,
-	TAKES_BITS, /* an integer; of a pointer that is shown as its text, the pointer */
-	TAKES_ENUM, /* an integer whose values have names */
+	TAKES_REGEX, /* text; a constant is compiled at once, to find its mistakes */
+	TAKES_BITS,  /* an integer; of a pointer that is shown as its text, the pointer */
+	TAKES_ENUM,  /* an integer whose values have names */
 };
 
 enum result_type {
@@ -113,14 +118,18 @@ struct aggregate_state {
 	double reals[2];
 };
 
-/* One evaluation of a scalar. The last three are set only if it `makes_text`. */
+struct regex;
+
+/* One evaluation of a scalar. Those from `text` on are set only if it `makes_text`. */
 struct call {
 	const struct function *function;
 	const struct expr *expr;
 	const struct value *args; /* one for each of `expr`'s */
 	struct buffer *text;	  /* empty; for the result's bytes */
+	size_t most_bytes;	  /* of the result */
+	struct regex **regex;	  /* kept for the next evaluation; the caller frees it */
 	struct catalog *catalog;
-	struct diag *diag;
+	struct diag *diag; /* filling it ends the statement */
 };
 
 /* A member that is left out takes the choice that is always right, if not the fastest. */
@@ -129,6 +138,7 @@ struct function {
 
 	/* An operator has no `help`. Stored views are checked against its signature too. */
 	const char *usage, *help;
+	const char *synonyms[3]; /* its names in other dialects */
 	enum binding binding;
 	size_t least_args, most_args;
 	enum parameter takes[3]; /* the last also stands for all after it */
@@ -143,7 +153,8 @@ struct function {
 	struct value (*evaluate)(const struct call *call);
 	bool sees_null;	      /* else a NULL argument gives NULL, with no evaluation */
 	bool never_adds_null; /* it is NULL only where an argument is */
-	bool makes_text;      /* or needs the catalog; either way it is not folded */
+	bool makes_text;      /* or needs the catalog, or can fail; scalar_apply() leaves it */
+	bool folds_text;      /* it needs no catalog, so scalar_fold() can take it */
 	bool one_to_one;      /* in one argument, when the others are constants, or nearly so */
 	unsigned orders;      /* of a comparison: those for which it holds */
 	enum scalar_lowering lowering;
@@ -156,7 +167,7 @@ struct function {
 	enum aggregate_form form;
 	bool counts_rows; /* so the result only grows */
 	bool is_total;	  /* a plain count or sum */
-	bool seeks_least; /* of the extremes and best rows */
+	bool seeks_least; /* of the extremes and best rows, and of scalars like them */
 	enum accumulation accumulation;
 	/* `value` is not NULL, and `count` values came before it. */
 	void (*step)(struct aggregate_state *state, const struct value *value, uint64_t count);

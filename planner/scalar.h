@@ -6,12 +6,24 @@
 
 #include "planner/functions.h"
 
+enum {
+	MOST_FOLDED_BYTES = 4 << 10, /* of a text that is worked out while compiling */
+	MOST_MADE_BYTES = 16 << 20,  /* of one that is made for a row */
+};
+
 /*
  * For folding: applies `expr`'s operator to `args`, one value for each of its arguments. Text in
  * `result` points into `args`. Returns false for what needs a row, memory or a catalog: a column, a
  * number cast to text, a function that `makes_text`, and OP_IN_SCOPE.
  */
 bool scalar_apply(const struct expr *expr, const struct value *args, struct value *result);
+
+/*
+ * The same for a function that `folds_text`, with the text in `arena`. Returns false if the text is
+ * longer than MOST_FOLDED_BYTES, or for any other failure; `diag` says which.
+ */
+bool scalar_fold(struct arena *arena, const struct expr *expr, const struct value *args,
+		 struct value *result, struct diag *diag);
 
 bool scalar_like(struct text text, struct text pattern);
 bool scalar_glob(struct text text, struct text pattern);
@@ -21,6 +33,12 @@ size_t scalar_shortest_match(enum op op, struct text pattern);
 
 /* An integer stays as it is. Reals and texts stop at the ends of `type`, as they do in SQLite. */
 struct value scalar_to_integer(const struct value *value, enum type type);
+
+/* As CAST does, of a value that is not NULL. */
+double scalar_to_real(const struct value *value);
+
+/* Adds a value as CAST writes it; NULL adds nothing. */
+void scalar_add_text(struct buffer *out, const struct value *value);
 
 static inline struct value scalar_truth(bool holds)
 {

@@ -36,6 +36,7 @@ static bool is_taken_as(enum parameter parameter, enum type type)
 	case TAKES_ENUM:
 		return type_fits(type, TYPE_SIGNED);
 	case TAKES_TEXT:
+	case TAKES_REGEX:
 		return type_fits(type, TYPE_TEXT);
 	case TAKES_PREVIOUS:
 	case TAKES_ANY:

@@ -33,3 +33,25 @@ bool trace_clock_find(struct trace_clock *clock, struct diag *diag)
 	return rest || diag_system(diag, "cannot read /proc/self/timens_offsets: %s",
 				   strerror(error ? error : EBADMSG));
 }
+
+/* The process can be stopped between two readings, so the closest of a few tries counts. */
+bool trace_clock_wall_offset(uint64_t *offset, struct diag *diag)
+{
+	uint64_t least = UINT64_MAX;
+	struct trace_clock clock;
+
+	if (!trace_clock_find(&clock, diag))
+		return false;
+	for (int tries = 0; tries < 3; tries++) {
+		uint64_t before = trace_clock_now(clock), gap;
+		struct timespec wall;
+
+		(void)clock_gettime(CLOCK_REALTIME, &wall);
+		gap = trace_clock_now(clock) - before;
+		if (gap < least) {
+			least = gap;
+			*offset = nanoseconds_of(wall) - before - gap / 2;
+		}
+	}
+	return true;
+}

@@ -36,6 +36,9 @@ static inline uint64_t trace_clock_now(struct trace_clock clock)
 	return clock_now() - clock.offset;
 }
 
+/* What to add to a time of the trace clock, to have nanoseconds since 1970. */
+bool trace_clock_wall_offset(uint64_t *offset, struct diag *diag);
+
 /* For less than a second. A signal cuts it short. */
 static inline void clock_pause(uint64_t duration)
 {

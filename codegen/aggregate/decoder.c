@@ -343,6 +343,24 @@ static struct decoders decoders_of_arguments(struct raw_columns *raw, const stru
 	return decoders_product(raw, lists, expr->args.count, expr);
 }
 
+static bool reads_text_column(const struct expr *value)
+{
+	LIST_EACH(arg, value->args)
+		if (reads_text_column(*arg))
+			return true;
+	return value->op == OP_COLUMN && !type_is_integer(value->type);
+}
+
+/* A table's text is cut and has lost its trailing spaces, which length() and its like would see. */
+static bool needs_whole_text(const struct expr *value)
+{
+	const struct function *function = op_function(value->op);
+
+	return (function->folds_text || function->rewrite ||
+		(function->takes[0] == TAKES_TEXT && function->lowering == LOWER_NONE)) &&
+	       reads_text_column(value);
+}
+
 /* `failed` says why the kernel cannot work `expr` out itself. */
 static struct decoders decoders_otherwise(struct raw_columns *raw, const struct expr *expr,
 					  const struct lowering *failed)
@@ -354,8 +372,9 @@ static struct decoders decoders_otherwise(struct raw_columns *raw, const struct 
 	if (fits)
 		decoders = decoders_of_arguments(raw, expr);
 	LIST_EACH(decoder, decoders)
-		fits &= builder->engine == ENGINE_KERNEL || keeps_values_apart(expr) ||
-			decoder_is_bounded(raw, decoder->value, NULL);
+		fits &= !needs_whole_text(decoder->value) &&
+			(builder->engine == ENGINE_KERNEL || keeps_values_apart(expr) ||
+			 decoder_is_bounded(raw, decoder->value, NULL));
 	if (!fits)
 		refuse(&builder->lowering, failed->refusal_span, "%s", failed->refusal);
 	return decoders;

@@ -121,6 +121,11 @@ struct value scalar_to_integer(const struct value *value, enum type type)
 	return is_text(value) ? value_integer(type, text_to_bits(value->text, highest)) : *value;
 }
 
+double scalar_to_real(const struct value *value)
+{
+	return is_text(value) ? text_to_real(value->text) : value_as_real(value);
+}
+
 /* As SQLite spells it: 15 digits, and always a point, whatever the locale's is. */
 static void add_real(struct buffer *out, double real)
 {
@@ -139,14 +144,16 @@ static void add_real(struct buffer *out, double real)
 	buffer_puts(out, text + whole + point);
 }
 
-static void add_number(struct buffer *out, const struct value *number)
+void scalar_add_text(struct buffer *out, const struct value *value)
 {
-	if (number->type == TYPE_REAL)
-		add_real(out, number->real);
-	else if (number->type == TYPE_SIGNED)
-		buffer_printf(out, "%" PRId64, number->integer);
-	else
-		buffer_printf(out, "%" PRIu64, number->bits);
+	if (is_text(value))
+		buffer_add(out, value->text.bytes, value->text.length);
+	else if (value->type == TYPE_REAL)
+		add_real(out, value->real);
+	else if (value->type == TYPE_SIGNED)
+		buffer_printf(out, "%" PRId64, value->integer);
+	else if (value->type == TYPE_UNSIGNED)
+		buffer_printf(out, "%" PRIu64, value->bits);
 }
 
 static struct value cast(const struct call *call)
@@ -160,12 +167,11 @@ static struct value cast(const struct call *call)
 			return value_text(value->text.bytes, value->text.length);
 		if (value->type == TYPE_HISTOGRAM)
 			return VALUE_NULL;
-		add_number(call->text, value);
+		scalar_add_text(call->text, value);
 		return call_text(call);
 	}
 	if (expr->type == TYPE_REAL)
-		return scalar_real(is_text(value) ? text_to_real(value->text)
-						  : value_as_real(value));
+		return scalar_real(scalar_to_real(value));
 	result = scalar_to_integer(value, expr->type);
 	result.type = expr->type;
 	if (expr->size)

@@ -10,6 +10,7 @@
 
 enum option {
 	OPTION_DONE = 0,
+	OPTION_DATE = 1,
 	OPTION_CPU_STATISTICS = 2,
 	OPTION_BUFFER = 3,
 	OPTION_CLOCK = 4,
@@ -240,6 +241,8 @@ static void read_option(struct walk *walk, uint64_t id, uint64_t size)
 			*strchrnul(value, ']') = '\0';
 			contents->clock = value + 1;
 		}
+	} else if (id == OPTION_DATE && size) {
+		contents->has_date = true;
 	} else if (id == OPTION_TICKS_TO_NANOSECONDS) {
 		contents->converts_clock = true;
 	} else if (walk->version > 6 && id == OPTION_TEXT_BUFFER) {

@@ -31,6 +31,7 @@ struct contents {
 	const char *architecture; /* as `uname -m`; "" if the file does not say */
 	const char *clock;	  /* the same */
 	bool converts_clock;	  /* the file says how to turn its ticks into nanoseconds */
+	bool has_date;		  /* libtracecmd then gives times since 1970 */
 	/* Events, by the kernel's own statistics. */
 	uint64_t read, unread, overwritten, refused;
 	LIST(struct instance_data) instances;

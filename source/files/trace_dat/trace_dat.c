@@ -198,6 +198,7 @@ static bool load(struct trace_dat *file, const char *path, struct diag *diag)
 		return diag_system(diag, "cannot read the headers of %s", path);
 	file->tep = tracecmd_get_tep(file->top);
 	file->recording.catalog.is_swapped = file->contents.swapped;
+	file->recording.catalog.has_wall_clock = file->contents.has_date;
 	file->long_size = (unsigned)tep_get_header_page_size(file->tep);
 	if (file->long_size != sizeof(uint32_t) && file->long_size != sizeof(uint64_t))
 		return contents_damaged(path, "the layout of its pages is impossible", diag);
