@@ -161,6 +161,7 @@ static void build_pair(struct layout_state *p, struct node *from, struct node *n
 
 	node->pair.keeps_unpaired = from->pair.keeps_unpaired;
 	node->pair.is_asof = from->pair.is_asof;
+	node->pair.is_asof = from->pair.is_asof;
 	node->pair.replacing_loses = from->pair.replacing_loses;
 	node->pair.replaced_cause = from->pair.replaced_cause;
 	node->pair.keys_hold_cpus = from->pair.keys_hold_cpus;
@@ -176,6 +177,33 @@ static void build_pair(struct layout_state *p, struct node *from, struct node *n
 	LIST_EACH(slot, end)
 		LIST_PUSH(p->b->arena, *row, *slot);
 	LIST_PUSH(p->b->arena, *row, slot_of(from, 0));
+}
+
+static void build_span_join(struct layout_state *p, struct node *from, struct node *node,
+			    struct row *row)
+{
+	struct node *sources[] = { from->input, from->second };
+	struct node **inputs[] = { &node->input, &node->second };
+	struct span_join *join = &node->span_join;
+
+	*join = from->span_join;
+	mark(p, join->condition);
+	for (size_t i = 0; i < ARRAY_SIZE(inputs); i++) {
+		struct span_side *side = &join->sides[i];
+		struct row own;
+
+		mark_all(p, join->keys[i]);
+		mark(p, side->from);
+		mark(p, side->to);
+		own = build_input(p, sources[i], inputs[i]);
+		join->keys[i] = all_placed(p, join->keys[i]);
+		side->from = placed(p, side->from);
+		side->to = placed(p, side->to);
+		LIST_EACH(slot, own)
+			LIST_PUSH(p->b->arena, *row, *slot);
+	}
+	set_places(p, *row);
+	join->condition = placed(p, join->condition);
 }
 
 /* In a bound node, the aggregates have their slots before the keys. */
@@ -270,6 +298,9 @@ static struct node *build(struct layout_state *p, struct node *from, struct row 
 	case NODE_PAIR:
 		build_pair(p, from, node, row);
 		break;
+	case NODE_SPAN_JOIN:
+		build_span_join(p, from, node, row);
+		break;
 	case NODE_LAG:
 		build_lag(p, from, node, row);
 		break;
@@ -291,7 +322,6 @@ static struct node *build(struct layout_state *p, struct node *from, struct row 
 		break;
 	case NODE_VALUES:
 	case NODE_JOIN:
-	case NODE_SPAN_JOIN:
 	case NODE_INTERSECT:
 	case NODE_EXCEPT:
 	case NODE_WINDOW:

@@ -32,7 +32,5 @@ void refuse_unbuilt(struct binder *b, const struct syntax_select *select)
 		refuse_if(b, join->right, join->span, "RIGHT or FULL JOIN");
 		refuse_if(b, join->natural, join->span, "NATURAL JOIN");
 		refuse_if(b, !join->on && !join->using.count, join->span, "join without ON");
-
-		refuse_if(b, join->asof, join->span, "ASOF JOIN");
 	}
 }

@@ -52,6 +52,20 @@ static size_t count_arms(const struct node *node)
 	return node->kind == NODE_UNION ? count_arms(node->input) + count_arms(node->second) : 1;
 }
 
+/* The ASOF JOINs that triggers can do are pairs. */
+static const char *work_of_span_join(const struct span_join *join)
+{
+	if (!join->is_asof)
+		return "the kernel cannot keep the rows of a span";
+	if (join->keeps_empty)
+		return "a trigger does not run for the events that find no state, which ASOF LEFT "
+		       "JOIN yields";
+	if (!join->keys[0].count)
+		return "the kernel finds a state by a key, and this ASOF JOIN has no equality";
+	return "the kernel has only the last state that was complete before an event, and the "
+	       "comparison of times may ask for another";
+}
+
 /* What the kernel cannot do that `node` does with each row of a stream. Or NULL. */
 static const char *work_of(const struct node *node)
 {
@@ -62,7 +76,7 @@ static const char *work_of(const struct node *node)
 	if (node->kind == NODE_JOIN)
 		return "the kernel pairs events, and cannot join them to a finished table";
 	if (node->kind == NODE_SPAN_JOIN)
-		return "the kernel cannot keep the rows of a span";
+		return work_of_span_join(&node->span_join);
 	if (node->kind == NODE_AGGREGATE)
 		return "the kernel counts events and pairs, and not the results of "
 		       "lag, DISTINCT, ORDER BY or LIMIT";

@@ -4,7 +4,7 @@
  * A pair tells idle tasks apart by the CPU of each row's last event. Where a key comes from an
  * earlier event, which may have happened elsewhere, that event's CPU becomes a key in its place.
  */
-#include "binder/binder.h"
+#include "binder/from/spans.h"
 #include "catalog/traits.h"
 
 /* The expression that a task id was made from without a change of its value. */
@@ -57,10 +57,10 @@ static bool is_on_last_cpu(struct binder *b, struct node *rows, const struct bou
 	uint64_t home = last_scan_of(b, rows, key), ends;
 	const struct pair *pair;
 
-	while (rows->input)
+	while (rows->input && rows->kind != NODE_SPAN_JOIN)
 		rows = rows->input;
 	if (rows->kind != NODE_PAIR)
-		return true;
+		return rows->kind != NODE_SPAN_JOIN;
 	pair = &rows->pair;
 	ends = bound_node_of(pair->end.input)->scans;
 	if (home & ends)
@@ -104,7 +104,13 @@ static const struct expr *idle_cpu(struct binder *b, struct node *rows,
 			bind_fail(b, span, "Join first, and use DISTINCT on the pairs.",
 				  "an idle task pairs only on its own CPU, which DISTINCT leaves "
 				  "out");
-		if (rows->kind != NODE_PAIR)
+		if (rows->kind == NODE_UNION)
+			bind_fail(b, span, "Add 0 to the id to join on the plain number.",
+				  "an idle task pairs only on its own CPU, which UNION ALL leaves "
+				  "out");
+		if (rows->second && (home & bound_node_of(rows->second)->scans))
+			rows = rows->second;
+		else if (rows->kind != NODE_PAIR)
 			rows = rows->input;
 		else if (home & bound_node_of(rows->pair.end.input)->scans)
 			rows = rows->pair.end.input;
@@ -128,6 +134,24 @@ static void add_cpu_key(struct binder *b, struct node *rows, struct exprs *keys,
 	LIST_PUSH(b->arena, *keys, idle_cpu(b, rows, bound_of(key)));
 }
 
+static bool may_be_idle(const struct binder *b, const struct bound_expr *x,
+			const struct bound_expr *y)
+{
+	return (x->expr.is_task || y->expr.is_task) && !is_never_idle(b, x) && !is_never_idle(b, y);
+}
+
+void separate_idle_lookups(struct binder *b, struct node *join)
+{
+	struct exprs *keys = join->span_join.keys;
+
+	for (size_t i = 0, count = keys[0].count; i < count; i++) {
+		if (!may_be_idle(b, bound_of(keys[0].items[i]), bound_of(keys[1].items[i])))
+			continue;
+		add_cpu_key(b, join->input, &keys[0], i);
+		add_cpu_key(b, join->second, &keys[1], i);
+	}
+}
+
 void separate_idle_keys(struct binder *b, struct pair *pair, struct exprs *start_keys,
 			struct side *other)
 {
@@ -135,8 +159,7 @@ void separate_idle_keys(struct binder *b, struct pair *pair, struct exprs *start
 		const struct bound_expr *x = bound_of(start_keys->items[i]),
 					*y = bound_of(other->keys.items[i]);
 
-		if ((!x->expr.is_task && !y->expr.is_task) || is_never_idle(b, x) ||
-		    is_never_idle(b, y) ||
+		if (!may_be_idle(b, x, y) ||
 		    (is_on_last_cpu(b, pair->start.input, x) && is_on_last_cpu(b, other->input, y)))
 			continue;
 		add_cpu_key(b, pair->start.input, start_keys, i);

@@ -1,5 +1,5 @@
 /* binder/from/joins.c - FROM: who pairs with whom. */
-#include "binder/binder.h"
+#include "binder/from/spans.h"
 
 /* An ON clause, split between the waiting starts and the table after them. */
 struct on_clause {
@@ -46,18 +46,45 @@ static bool on_one_table(const struct selection *s, const struct bound_expr *x)
 	return false;
 }
 
-/* The other table is the last of `s`. */
-static struct on_clause bind_on(struct binder *b, struct selection *s, const struct syntax *on,
-				uint64_t starts)
+static struct bound_exprs terms_of(struct binder *b, struct selection *s, const struct syntax *on)
 {
-	uint64_t others = s->tables.items[s->tables.count - 1]->tree->scans;
 	const struct bound_expr *whole = bind_expr(b, s, on);
-	struct on_clause clause = { 0 };
 	struct bound_exprs conjuncts = { 0 };
 
 	bound_need_condition(b, whole);
 	bound_need_row(b, whole, "ON");
 	bound_split(b, whole, &conjuncts);
+	return conjuncts;
+}
+
+static bool reads_time(const struct bound_expr *x)
+{
+	for (size_t i = 0; i < x->expr.args.count; i++)
+		if (reads_time(bound_arg(x, i)))
+			return true;
+	return x->expr.kind == KIND_TIME;
+}
+
+static noreturn void refuse_term(struct binder *b, const struct bound_expr *x)
+{
+	if (reads_time(x))
+		bind_fail(b, x->expr.span,
+			  "For every s inside r, write s.ts BETWEEN r.ts AND r.ts + r.duration; "
+			  "for the "
+			  "latest s before r, ASOF JOIN. WHERE tests only the pairs.",
+			  "a span needs a lower and an upper bound, each the time of an event or a "
+			  "constant away from it");
+	bind_fail(b, x->expr.span, "Move this term to WHERE, which tests the pairs.",
+		  "ON takes only equalities between the two sides, and conditions on one table");
+}
+
+/* The other table is the last of `s`. */
+static struct on_clause bind_on(struct binder *b, struct selection *s, const struct syntax *on,
+				struct bound_exprs conjuncts, uint64_t starts)
+{
+	uint64_t others = s->tables.items[s->tables.count - 1]->tree->scans;
+	struct on_clause clause = { 0 };
+
 	LIST_EACH(each, conjuncts) {
 		const struct bound_expr *x = *each;
 
@@ -66,10 +93,7 @@ static struct on_clause bind_on(struct binder *b, struct selection *s, const str
 		else if (on_one_table(s, x))
 			LIST_PUSH(b->arena, clause.start_conditions, x);
 		else if (!take_key(b, &clause, x, starts, others))
-			bind_fail(b, x->expr.span,
-				  "Move this term to WHERE, which tests the pairs.",
-				  "ON takes only equalities between the two sides, and conditions "
-				  "on one table");
+			refuse_term(b, x);
 	}
 	if (!clause.start_keys.count)
 		bind_fail(b, on->span,
@@ -113,11 +137,10 @@ static struct on_clause bind_using(struct binder *b, struct selection *s, struct
 static void need_time_order(struct binder *b, struct span span, bool has_unpaired)
 {
 	if (has_unpaired)
-		bind_fail(
-			b, span,
-			"An unpaired start is known only later. Make the LEFT JOIN the last join.",
-			"a join pairs events in time, and the rows of a LEFT JOIN are not in time "
-			"order");
+		bind_fail(b, span,
+			  "Such rows are known only later. Pair first, in a subquery if need be.",
+			  "a join pairs events in time, and the rows of a LEFT JOIN, or of an ASOF "
+			  "JOIN that must wait, are not in time order");
 }
 
 static void need_events(struct binder *b, const struct relation *table)
@@ -126,7 +149,6 @@ static void need_events(struct binder *b, const struct relation *table)
 		bind_fail(b, table->span, "Join first, and group or sort the pairs.",
 			  "a join pairs events in time, and these rows are %s",
 			  table->grouped ? "groups" : "sorted");
-	need_time_order(b, table->span, table->has_unpaired);
 }
 
 static bool may_be_long(const struct binder *b, const struct bound_expr *x)
@@ -172,7 +194,7 @@ static bool reads_whole_text(const struct binder *b, const struct bound_expr *x)
  * A subquery's expressions are worked out where they are used, which is after the join. By then
  * text is cut; and in a LEFT JOIN's unpaired rows, an expression might not be NULL.
  */
-static void compute_before_join(struct binder *b, struct relation *table, bool optional)
+void compute_before_join(struct binder *b, struct relation *table, bool optional)
 {
 	bool has_whole_text = __builtin_popcountll(table->tree->scans) == 1;
 	const struct bound_expr *start = table->start;
@@ -219,8 +241,10 @@ static void bind_unless(struct binder *b, struct selection *s, const struct synt
 
 	/* No end has come when a start is discarded, so UNLESS's table takes that one's place. */
 	*last = later_table(b, join->unless, false);
+	need_time_order(b, (*last)->span, (*last)->has_unpaired);
 	s->using = (struct table_columns){ 0 };
-	clause = bind_on(b, s, join->unless_on, bound_node_of(pair->start.input)->scans);
+	clause = bind_on(b, s, join->unless_on, terms_of(b, s, join->unless_on),
+			 bound_node_of(pair->start.input)->scans);
 	if (clause.start_conditions.count)
 		bind_fail(b, clause.start_conditions.items[0]->expr.span, NULL,
 			  "UNLESS takes only equalities with the start, and conditions on its own "
@@ -234,22 +258,22 @@ static void bind_unless(struct binder *b, struct selection *s, const struct synt
 	*last = end;
 }
 
-static struct bound_node *bind_join(struct binder *b, struct selection *s,
-				    const struct syntax_join *join, struct bound_node *starts)
+static struct bound_node *bind_pairing(struct binder *b, struct selection *s,
+				       const struct stream_join *both, struct on_clause clause)
 {
-	struct relation *table = later_table(b, join->table, join->left);
+	const struct syntax_join *join = both->syntax;
 	struct bound_node *tree = bound_node_new(b, join->span, NODE_PAIR, NULL);
+	struct bound_node *starts = both->left;
+	struct relation *table = both->table;
 	struct pair *pair = &tree->node.pair;
 	const struct bound_expr *replaced;
-	struct on_clause clause;
 
+	need_time_order(b, s->tables.items[0]->span, s->tables.items[0]->has_unpaired);
+	need_time_order(b, table->span, table->has_unpaired);
 	need_time_order(b, join->span, s->has_unpaired);
 	s->has_unpaired = join->left;
-	if (!join->on)
-		clause = bind_using(b, s, join->using, table);
-	LIST_PUSH(b->arena, s->tables, table);
 	if (join->on)
-		clause = bind_on(b, s, join->on, starts->scans);
+		clause = bind_on(b, s, join->on, both->terms, starts->scans);
 	compute_before_join(b, table, join->left);
 	pair->start =
 		(struct side){ &starts->node, bound_expr(bound_all(b, clause.start_conditions)),
@@ -267,6 +291,39 @@ static struct bound_node *bind_join(struct binder *b, struct selection *s,
 		if (join->left && *earlier != table)
 			(*earlier)->replaced = replaced;
 	return tree;
+}
+
+/* After ASOF, the last column of USING is the time. */
+static struct bound_exprs asof_terms(struct binder *b, struct span span, struct on_clause using)
+{
+	struct bound_exprs terms = { 0 };
+
+	for (size_t i = 0; i < using.start_keys.count; i++)
+		LIST_PUSH(
+			b->arena, terms,
+			bound_compare(b, span,
+				      i + 1 < using.start_keys.count ? OP_EQUAL : OP_GREATER_EQUAL,
+				      bound_of(using.start_keys.items[i]),
+				      bound_of(using.other_keys.items[i])));
+	return terms;
+}
+
+static struct bound_node *bind_join(struct binder *b, struct selection *s,
+				    const struct syntax_join *join, struct bound_node *left)
+{
+	struct stream_join both = { join, left, later_table(b, join->table, join->left), { 0 } };
+	struct on_clause using = { 0 };
+	struct bound_node *tree;
+
+	if (!join->on)
+		using = bind_using(b, s, join->using, both.table);
+	LIST_PUSH(b->arena, s->tables, both.table);
+	if (join->on)
+		both.terms = terms_of(b, s, join->on);
+	else if (join->asof)
+		both.terms = asof_terms(b, join->span, using);
+	tree = join->asof ? bind_asof_join(b, s, &both) : bind_span_join(b, s, &both);
+	return tree ? tree : bind_pairing(b, s, &both, using);
 }
 
 struct bound_node *bind_from(struct binder *b, struct selection *s,
@@ -344,6 +401,11 @@ static void move_into_join(struct binder *b, struct selection *s, struct node *n
 
 	if (!last)
 		return;
+	if (node->kind != NODE_PAIR || node->pair.is_asof) {
+		move_into_join(b, s, node->input ? node->input : node->pair.end.input, last - 1,
+			       conditions);
+		return;
+	}
 	move_into_join(b, s, node->pair.start.input, last - 1, conditions);
 	for (size_t i = 0; i < last; i++) {
 		if (joins_itself(b, &node->pair, s->tables.items[i], end)) {

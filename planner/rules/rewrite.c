@@ -47,6 +47,83 @@ static struct node *rewrite_bottom(struct rewriter *rewriter, struct node *node,
 	return node_filtered(rewriter->arena, node, terms);
 }
 
+/* Adds the nodes that it has seen to `size`. */
+static bool reads_only(const struct expr *expr, size_t first, size_t end, size_t *size)
+{
+	++*size;
+	LIST_EACH(arg, expr->args)
+		if (!reads_only(*arg, first, end, size))
+			return false;
+	return expr->op != OP_COLUMN || (expr->column >= first && expr->column < end);
+}
+
+/* `expr`, which reads only column numbers from `first` on, with those counted from `to`. */
+static const struct expr *renumbered(struct arena *arena, const struct expr *expr, size_t first,
+				     size_t to)
+{
+	struct expr *copy = arena_copy(arena, expr, sizeof(*copy));
+
+	copy->args = (struct exprs){ 0 };
+	if (expr->op == OP_COLUMN)
+		copy->column = expr->column - first + to;
+	LIST_EACH(arg, expr->args)
+		LIST_PUSH(arena, copy->args, renumbered(arena, *arg, first, to));
+	return copy;
+}
+
+/* A term on one integer key of the first input holds for the rows that it can meet, too. */
+static void copy_across_keys(struct rewriter *rewriter, const struct exprs keys[2],
+			     const struct expr *term, struct exprs *others)
+{
+	for (size_t i = 0; term->op != OP_IN_SCOPE && i < keys[0].count; i++) {
+		const struct expr *own = keys[0].items[i], *other = keys[1].items[i];
+		size_t size = 0;
+
+		if (own->op != OP_COLUMN || other->op != OP_COLUMN || own->type != other->type ||
+		    !type_is_integer(own->type) ||
+		    !reads_only(term, own->column, own->column + 1, &size) ||
+		    size > rewriter->spare_terms)
+			continue;
+		rewriter->spare_terms -= size;
+		LIST_PUSH(rewriter->arena, *others,
+			  renumbered(rewriter->arena, term, own->column, other->column));
+		return;
+	}
+}
+
+/*
+ * A term on the first input's columns goes down to it. One on the second's does so only if hiding
+ * a row there puts nothing in its place, as LEFT and ASOF would.
+ */
+static struct node *rewrite_span_join(struct rewriter *rewriter, struct node *node,
+				      struct exprs terms)
+{
+	struct span_join *join = &node->span_join;
+	struct exprs below[2] = { 0 }, kept = { 0 };
+	struct arena *arena = rewriter->arena;
+	size_t width = node->input->width, size = 0;
+
+	if (!join->keeps_empty)
+		expr_split(arena, join->condition, &terms);
+	LIST_EACH(term, terms) {
+		if (reads_only(*term, 0, width, &size)) {
+			LIST_PUSH(arena, below[0], *term);
+			copy_across_keys(rewriter, join->keys, *term, &below[1]);
+		} else if (!join->keeps_empty && !join->is_asof &&
+			   reads_only(*term, width, node->width, &size)) {
+			LIST_PUSH(arena, below[1], renumbered(arena, *term, width, 0));
+		} else {
+			LIST_PUSH(arena, kept, *term);
+		}
+	}
+	node->input = rewrite(rewriter, node->input, below[0]);
+	node->second = rewrite(rewriter, node->second, below[1]);
+	if (join->keeps_empty)
+		return node_filtered(arena, node, kept);
+	join->condition = expr_all(arena, kept);
+	return node;
+}
+
 /* Returns `node` with the filter `terms` on it, or somewhere in it. */
 static struct node *rewrite(struct rewriter *rewriter, struct node *node, struct exprs terms)
 {
@@ -54,6 +131,8 @@ static struct node *rewrite(struct rewriter *rewriter, struct node *node, struct
 
 	if (node->kind == NODE_SCAN || node->kind == NODE_PAIR)
 		return rewrite_bottom(rewriter, node, terms);
+	if (node->kind == NODE_SPAN_JOIN)
+		return rewrite_span_join(rewriter, node, terms);
 	if (node->kind == NODE_FILTER) {
 		expr_split(rewriter->arena, node->condition, &below);
 		LIST_EACH(term, terms)

@@ -164,11 +164,30 @@ static struct labels print_pair(struct printer *p, const struct pair *pair)
 				 arena_printf(&p->arena, "discard [%s]",
 					      joined(p, labels_of(p, pair->unless_keys, row))),
 				 &pair->unless);
-	buffer_printf(p->out, "pair%s%s\n", pair->keeps_unpaired ? " left" : "",
-		      pair->replacing_loses ? " calls" : "");
+	buffer_printf(p->out, "%s%s%s\n", pair->is_asof ? "look up" : "pair",
+		      pair->keeps_unpaired ? " left" : "", pair->replacing_loses ? " calls" : "");
 	LIST_EACH(label, end)
 		LIST_PUSH(&p->arena, row, *label);
 	LIST_PUSH(&p->arena, row, "replaced");
+	return row;
+}
+
+static struct labels print_span_join(struct printer *p, const struct node *node, struct labels row)
+{
+	const struct span_join *join = &node->span_join;
+	struct labels rows[] = { row, print_node(p, node->second) };
+
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
+		buffer_printf(p->out, "side by [%s]%s%s slack %" PRId64 "%s\n",
+			      joined(p, labels_of(p, join->keys[i], rows[i])),
+			      clause(p, " from ", join->sides[i].from, rows[i]),
+			      clause(p, " to ", join->sides[i].to, rows[i]), join->sides[i].slack,
+			      join->sides[i].starts_earlier ? " watched" : "");
+	LIST_EACH(label, rows[1])
+		LIST_PUSH(&p->arena, row, *label);
+	buffer_printf(p->out, "%s%s%s%s\n", join->is_asof ? "asof" : "span",
+		      join->keeps_empty ? " left" : "", join->is_prompt ? " prompt" : "",
+		      clause(p, " if ", join->condition, row));
 	return row;
 }
 
@@ -215,9 +234,11 @@ static struct labels print_node(struct printer *p, const struct node *node)
 	case NODE_PAIR:
 		row = print_pair(p, &node->pair);
 		break;
+	case NODE_SPAN_JOIN:
+		row = print_span_join(p, node, row);
+		break;
 	case NODE_VALUES:
 	case NODE_JOIN:
-	case NODE_SPAN_JOIN:
 	case NODE_INTERSECT:
 	case NODE_EXCEPT:
 	case NODE_WINDOW:
