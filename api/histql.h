@@ -133,6 +133,9 @@ enum histql_statement_flag {
 
 unsigned histql_statement_flags(const struct histql_statement *statement);
 
+/* The comment before the statement, on one line and without its marks; or NULL. */
+const char *histql_statement_comment(const struct histql_statement *statement);
+
 /* Does the statement's work, or puts a query in place: all that happens after it is seen. */
 enum histql_status histql_start(struct histql_statement *statement);
 

@@ -1,4 +1,4 @@
-/* api/outline.c - the columns of loaded statements, known before any of them runs. */
+/* api/outline.c - what is known of loaded statements before any of them runs. */
 #include <string.h>
 
 #include "api/statement.h"
@@ -57,4 +57,9 @@ struct histql_statement *histql_outline(struct histql *session, size_t index)
 		.column_count = outline->column_count,
 	};
 	return script->outlined;
+}
+
+const char *histql_statement_comment(const struct histql_statement *statement)
+{
+	return statement->syntax ? statement->syntax->comment : NULL;
 }

@@ -174,8 +174,11 @@ static void bind_by_kind(struct binder *b, const struct statement *statement,
 		list_functions(b, statement->name, &bound->listing);
 		break;
 	case STATEMENT_SHOW_PROBES:
+		list_probes(b, statement->name, &bound->listing);
+		break;
 	case STATEMENT_DESCRIBE_TYPE:
-		bind_fail(b, statement->span, NULL, "histql has no such listing");
+		list_members(b, statement->name, &bound->listing);
+		break;
 	case STATEMENT_DESCRIBE:
 		b->scoping = false;
 		b->columns_only = true;

@@ -323,6 +323,8 @@ struct node *lay_out(struct binder *b, struct bound_node *tree, struct bound_exp
 void list_tables(struct binder *b, const char *pattern, struct listing *listing);
 void list_views(struct binder *b, struct listing *listing);
 void list_functions(struct binder *b, const char *pattern, struct listing *listing);
+void list_probes(struct binder *b, const char *pattern, struct listing *listing);
+void list_members(struct binder *b, const char *type, struct listing *listing);
 void list_columns(struct binder *b, const struct relation *table, struct listing *listing);
 
 /* warnings.c: both add a note, and never fail. */

@@ -44,10 +44,10 @@ bool catalog_list_functions(struct catalog *catalog, const struct probe_request 
 	       catalog->probe_ops->list(catalog, request, with_signatures, functions, diag);
 }
 
-bool catalog_describe_struct(struct catalog *catalog, const char *name,
-			     struct struct_members *members, struct diag *diag)
+bool catalog_describe_type(struct catalog *catalog, const char *name, struct type_members *members,
+			   struct diag *diag)
 {
-	*members = (struct struct_members){ 0 };
+	*members = (struct type_members){ 0 };
 	if (!catalog->probe_ops)
 		return diag_query(diag, NO_SPAN, "a recording does not hold the kernel's types");
 	return catalog->probe_ops->describe(catalog, name, members, diag);

@@ -2,6 +2,7 @@
 #ifndef CATALOG_PROBE_H
 #define CATALOG_PROBE_H
 
+#include "base/value.h"
 #include "catalog/catalog.h"
 
 enum {
@@ -67,14 +68,15 @@ struct probe_functions {
 	size_t count, capacity;
 };
 
-struct struct_member {
+struct type_member {
 	const char *name, *declared;
 	uint64_t bit_offset, size;
 	unsigned bit_width; /* of a bit field; else 0 */
+	struct value value; /* of an enum's member, which has only this and its name */
 };
 
-struct struct_members {
-	struct struct_member *items;
+struct type_members {
+	struct type_member *items;
 	size_t count, capacity;
 };
 
@@ -92,7 +94,7 @@ struct probe_ops {
 					      const struct probe_column *column, struct diag *diag);
 	bool (*list)(struct catalog *catalog, const struct probe_request *request,
 		     bool with_signatures, struct probe_functions *functions, struct diag *diag);
-	bool (*describe)(struct catalog *catalog, const char *name, struct struct_members *members,
+	bool (*describe)(struct catalog *catalog, const char *name, struct type_members *members,
 			 struct diag *diag);
 };
 
@@ -126,8 +128,8 @@ bool catalog_list_functions(struct catalog *catalog, const struct probe_request 
 			    bool with_signatures, struct probe_functions *functions,
 			    struct diag *diag);
 
-/* What -> can name in a structure or union of the kernel or of a module. */
-bool catalog_describe_struct(struct catalog *catalog, const char *name,
-			     struct struct_members *members, struct diag *diag);
+/* The members of "struct file", "union x" or "enum y", of the kernel or of a module. */
+bool catalog_describe_type(struct catalog *catalog, const char *name, struct type_members *members,
+			   struct diag *diag);
 
 #endif

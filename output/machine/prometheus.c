@@ -396,6 +396,16 @@ static void prometheus_row(struct output *output)
 	}
 }
 
+static void put_help(struct output *output)
+{
+	const char *comment = histql_statement_comment(output->statement);
+	struct buffer *safe = fresh_scratch(output);
+
+	escape_terminal(safe,
+			text_of(comment && *comment ? comment : "A column of a histql query."));
+	put_valid_text(&output->pending, buffer_contents(safe), "\\", '\\');
+}
+
 /* One metric for all the queries of a file, so the last of them writes it. */
 static void put_losses(const struct output *output, struct buffer *out)
 {
@@ -421,8 +431,9 @@ static void prometheus_end(struct output *output)
 
 		if (!metric->name)
 			continue;
-		buffer_printf(out, "# HELP %s A column of a histql query.\n# TYPE %s %s\n",
-			      metric->name, metric->name, type_of(column));
+		buffer_printf(out, "# HELP %s ", metric->name);
+		put_help(output);
+		buffer_printf(out, "\n# TYPE %s %s\n", metric->name, type_of(column));
 		buffer_add(out, metric->samples.bytes, metric->samples.length);
 		out->failed |= metric->samples.failed;
 		metric->samples.length = 0;

@@ -412,8 +412,8 @@ static bool list_functions(struct catalog *catalog, const struct probe_request *
 	return functions_of(machine, request, with_signatures, functions, diag);
 }
 
-static bool describe_struct(struct catalog *catalog, const char *name,
-			    struct struct_members *members, struct diag *diag)
+static bool describe_type(struct catalog *catalog, const char *name, struct type_members *members,
+			  struct diag *diag)
 {
 	struct machine *machine = machine_of(catalog);
 
@@ -429,5 +429,5 @@ const struct probe_ops machine_probe_ops = {
 	.text = find_text,
 	.address = find_address,
 	.list = list_functions,
-	.describe = describe_struct,
+	.describe = describe_type,
 };

@@ -421,7 +421,7 @@ bool types_member(struct machine *machine, struct c_type outer, const char *owne
 
 /* The members of a union or structure that has no name count as the outer one's. */
 static void add_members(struct machine *machine, struct c_type outer, uint64_t bit_offset,
-			int depth, struct struct_members *members)
+			int depth, struct type_members *members)
 {
 	const struct btf_type *own = entry(outer);
 
@@ -430,7 +430,7 @@ static void add_members(struct machine *machine, struct c_type outer, uint64_t b
 		struct c_type type = related(outer, btf_members(own)[i].type);
 		struct buffer declared = { .arena = &machine->scratch };
 		int64_t size = btf__resolve_size(type.btf, type.id);
-		struct struct_member member = {
+		struct type_member member = {
 			.name = text_at(outer, btf_members(own)[i].name_off),
 			.bit_offset = bit_offset + btf_member_bit_offset(own, i),
 			.size = size < 0 ? 0 : (uint64_t)size,
@@ -448,8 +448,31 @@ static void add_members(struct machine *machine, struct c_type outer, uint64_t b
 	}
 }
 
+static void add_enumerators(struct machine *machine, struct c_type type,
+			    struct type_members *members)
+{
+	const struct btf_type *own = entry(type);
+	struct type_facts facts = types_facts(machine, type);
+
+	for (unsigned i = 0; i < btf_vlen(own); i++) {
+		bool is_wide = btf_is_enum64(own);
+		uint64_t bits = is_wide ? btf_enum64_value(&btf_enum64(own)[i])
+					: bits_narrow((uint64_t)btf_enum(own)[i].val,
+						      sizeof(int32_t), facts.is_signed);
+
+		LIST_PUSH(&machine->scratch, *members,
+			  (struct type_member){
+				  .name = text_at(type, is_wide ? btf_enum64(own)[i].name_off
+								: btf_enum(own)[i].name_off),
+				  .value = value_integer(
+					  facts.is_signed ? TYPE_SIGNED : TYPE_UNSIGNED, bits),
+			  });
+	}
+}
+
 /* Counts those that have the wanted name, and keeps the first. */
-static unsigned find_structs(const struct btf *btf, struct nearest *nearest, struct c_type *first)
+static unsigned find_types(const struct btf *btf, const char *spelled, struct nearest *nearest,
+			   struct c_type *first)
 {
 	uint32_t count = btf ? btf__type_cnt(btf) : 0;
 	unsigned found = 0;
@@ -457,7 +480,8 @@ static unsigned find_structs(const struct btf *btf, struct nearest *nearest, str
 	for (uint32_t id = count ? first_own_id(btf) : 0; id < count; id++) {
 		struct c_type type = { btf, id };
 
-		if (!btf_is_composite(entry(type)) || !name_of(type)[0])
+		if (!keyword(entry(type))[0] || btf_is_fwd(entry(type)) || !name_of(type)[0] ||
+		    !starts_with(spelled, keyword(entry(type))))
 			continue;
 		if (strcmp(name_of(type), nearest->wanted) != 0)
 			nearest_offer(nearest, name_of(type));
@@ -467,17 +491,17 @@ static unsigned find_structs(const struct btf *btf, struct nearest *nearest, str
 	return found;
 }
 
-bool types_describe(struct machine *machine, const char *name, struct struct_members *members,
+bool types_describe(struct machine *machine, const char *name, struct type_members *members,
 		    struct diag *diag)
 {
 	const struct btf *kernel = load(machine, "");
-	struct nearest nearest = { .wanted = name };
+	struct nearest nearest = { .wanted = strchr(name, ' ') + 1 };
 	struct c_type structure = { 0 };
-	unsigned found = find_structs(kernel, &nearest, &structure);
+	unsigned found = find_types(kernel, name, &nearest, &structure);
 	int error = 0;
 
 	if (!kernel) {
-		diag_system(diag, "cannot describe a structure: this kernel has no BTF");
+		diag_system(diag, "cannot describe a type: this kernel has no BTF");
 		return diag_hint(diag, "A kernel has it if built with CONFIG_DEBUG_INFO_BTF.");
 	}
 	if (!found)
@@ -487,19 +511,20 @@ bool types_describe(struct machine *machine, const char *name, struct struct_mem
 		return machine_unreadable(machine, SCHEMA_TYPES, error, diag);
 	for (char *rest = machine->text.bytes, *module; !found && (module = next_line(&rest));)
 		if (strcmp(module, "vmlinux") != 0)
-			found = find_structs(load(machine, module), &nearest, &structure);
+			found = find_types(load(machine, module), name, &nearest, &structure);
 	if (!found) {
-		diag_query(diag, NO_SPAN,
-			   "the kernel and its loaded modules have no structure \"%s\"", name);
+		diag_query(diag, NO_SPAN, "the kernel and its loaded modules have no %s", name);
 		lookup_suggest(&nearest, diag);
 		return false;
 	}
 	if (found > 1)
-		notes_add_once(
-			diag->notes,
-			arena_printf(&machine->scratch,
-				     "%u structures are called \"%s\", and this is the first",
-				     found, name));
-	add_members(machine, structure, 0, 0, members);
+		notes_add_once(diag->notes,
+			       arena_printf(&machine->scratch,
+					    "%u types are called %s, and this is the first", found,
+					    name));
+	if (btf_is_any_enum(entry(structure)))
+		add_enumerators(machine, structure, members);
+	else
+		add_members(machine, structure, 0, 0, members);
 	return true;
 }

@@ -67,7 +67,7 @@ bool types_member(struct machine *machine, struct c_type outer, const char *owne
 
 /* These two leave their results in the machine's scratch arena. `functions` are sorted by name. */
 void types_add_signatures(struct machine *machine, struct probe_functions functions);
-bool types_describe(struct machine *machine, const char *name, struct struct_members *members,
+bool types_describe(struct machine *machine, const char *name, struct type_members *members,
 		    struct diag *diag);
 
 void types_free(struct machine *machine);

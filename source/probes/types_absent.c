@@ -47,11 +47,10 @@ void types_add_signatures(struct machine *machine, struct probe_functions functi
 {
 }
 
-bool types_describe(struct machine *machine, const char *name, struct struct_members *members,
+bool types_describe(struct machine *machine, const char *name, struct type_members *members,
 		    struct diag *diag)
 {
-	return diag_system(diag,
-			   "cannot describe a structure: this histql was built without libbpf");
+	return diag_system(diag, "cannot describe a type: this histql was built without libbpf");
 }
 
 void types_free(struct machine *machine)

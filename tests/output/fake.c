@@ -10,6 +10,12 @@ unsigned histql_statement_flags(const struct histql_statement *statement)
 	return statement->flags;
 }
 
+const char *histql_statement_comment(const struct histql_statement *statement)
+{
+	(void)statement;
+	return NULL;
+}
+
 size_t histql_column_count(const struct histql_statement *statement)
 {
 	size_t count = 0;
