@@ -1,5 +1,5 @@
 /* binder/aggregates.c - the functions of more than one row. */
-#include "binder/binder.h"
+#include "binder/calls.h"
 
 /* Inside an aggregate, a name is a field before it is an alias, in whatever clause. */
 static const struct bound_expr *operand(struct binder *b, struct selection *s,
@@ -12,7 +12,6 @@ static const struct bound_expr *operand(struct binder *b, struct selection *s,
 		s->aliases = ALIASES_AFTER_FIELDS;
 	x = bind_expr(b, s, node);
 	s->aliases = aliases;
-	bound_need_row(b, x, "an aggregate");
 	bound_need_key(b, x, "an aggregate");
 	return x;
 }
@@ -29,17 +28,17 @@ static double fraction(struct binder *b, struct selection *s, const struct synta
 	return value_as_real(&value) / whole;
 }
 
-static uint64_t width(struct binder *b, struct selection *s, const struct syntax *node,
-		      const struct bound_expr *argument)
+/* A separator that is NULL is '', which concat() sees to. */
+static const struct bound_expr *separator(struct binder *b, struct selection *s,
+					  const struct syntax *node)
 {
-	const struct bound_expr *x = operand(b, s, node);
-	struct value value;
+	const struct bound_expr *given;
 
-	(void)common_unit(b, argument, x);
-	if (!bound_evaluate(b, x, &value) || !type_is_integer(value.type) || value.integer <= 0)
-		bind_fail(b, node->span, NULL,
-			  "a bucket's width must be a positive whole constant");
-	return value.bits;
+	if (node->args.count < 2)
+		return bound_literal(b, node->span, value_text(",", 1));
+	given = operand(b, s, node->args.items[1]);
+	return bind_function(b, node->span, op_function(OP_CONCAT),
+			     (struct bound_exprs){ &given, 1, 1 });
 }
 
 static void take_arguments(struct binder *b, struct selection *s, const struct syntax *node,
@@ -64,6 +63,9 @@ static void take_arguments(struct binder *b, struct selection *s, const struct s
 	case FORM_PLAIN:
 	case FORM_COUNT:
 		break;
+	case FORM_SEPARATED:
+		aggregate->by = &separator(b, s, node)->expr;
+		break;
 	case FORM_BY:
 		aggregate->by = &operand(b, s, args[1])->expr;
 		break;
@@ -78,7 +80,8 @@ static void take_arguments(struct binder *b, struct selection *s, const struct s
 		break;
 	case FORM_WITH_WIDTH:
 		if (node->args.count == 2)
-			aggregate->width = width(b, s, args[1], bound_of(aggregate->argument));
+			aggregate->width = bound_bucket_width(b, operand(b, s, args[1]),
+							      bound_of(aggregate->argument));
 		break;
 	}
 }
@@ -95,6 +98,14 @@ static bool only_grows(const struct selection *s, const struct function *functio
 								result->kind == KIND_BYTES));
 }
 
+void bound_describe_aggregate(struct bound_expr *result, const struct aggregate *aggregate)
+{
+	call_set_kind(aggregator_function(aggregate->aggregator), result,
+		      bound_of(aggregate->argument));
+	result->expr.is_task = false;
+	result->log2_buckets = aggregate->aggregator == AGG_HISTOGRAM && !aggregate->width;
+}
+
 static struct bound_expr *result_of(struct binder *b, struct selection *s,
 				    const struct aggregate *aggregate)
 {
@@ -103,19 +114,18 @@ static struct bound_expr *result_of(struct binder *b, struct selection *s,
 		function->keeps == KEEPS_NO_KIND ? NULL : bound_of(aggregate->argument);
 	struct bound_expr *result = bound_node_column(b, s->grouping, aggregate->type, source);
 
-	call_set_kind(function, result, source);
-	result->expr.is_task = false;
+	bound_describe_aggregate(result, aggregate);
 	result->traits |= TRAIT_AGGREGATE;
 	result->is_total = function->is_total;
 	result->only_grows = only_grows(s, function, &result->expr);
-	result->log2_buckets = aggregate->aggregator == AGG_HISTOGRAM && !aggregate->width;
 	return result;
 }
 
-static bool same_aggregate(struct binder *b, const struct aggregate *x, const struct aggregate *y)
+bool bound_same_aggregate(struct binder *b, const struct aggregate *x, const struct aggregate *y)
 {
 	return x->aggregator == y->aggregator && x->fraction == y->fraction &&
-	       x->width == y->width && bound_same(b, bound_of(x->filter), bound_of(y->filter)) &&
+	       x->width == y->width && x->distinct == y->distinct &&
+	       bound_same(b, bound_of(x->filter), bound_of(y->filter)) &&
 	       bound_same(b, bound_of(x->by), bound_of(y->by)) &&
 	       bound_same(b, bound_of(x->argument), bound_of(y->argument));
 }
@@ -129,7 +139,7 @@ static const struct bound_expr *add_aggregate(struct binder *b, struct selection
 	aggregate.type = call_result_type(aggregator_function(aggregate.aggregator),
 					  bound_of(aggregate.argument));
 	LIST_EACH(earlier, s->aggregates)
-		if (same_aggregate(b, &earlier->aggregate, &aggregate))
+		if (bound_same_aggregate(b, &earlier->aggregate, &aggregate))
 			return earlier->result;
 	bind_limit_count(b, span, s->aggregates.count + 1, "aggregates");
 	result = result_of(b, s, &aggregate);
@@ -145,17 +155,19 @@ static const struct bound_expr *add_aggregate(struct binder *b, struct selection
 	return result;
 }
 
-const struct bound_expr *bind_aggregate(struct binder *b, struct selection *s,
-					const struct syntax *node, const struct function *function)
+struct aggregate bind_aggregate_call(struct binder *b, struct selection *s,
+				     const struct syntax *node, const struct function *function)
 {
 	struct aggregate made = { .aggregator = function->aggregator,
 				  .span = bind_place(b, node->span) };
 	struct aggregate *aggregate = &made;
 
-	if (node->call->distinct && function->form != FORM_COUNT)
-		bind_fail(b, node->span, NULL, "only count() takes DISTINCT");
-	if (node->call->distinct)
+	/* A repeated value changes no extreme. */
+	if (node->call->distinct && function->form == FORM_COUNT)
 		aggregate->aggregator = AGG_COUNT_DISTINCT;
+	else if (function->accumulation != ACCUMULATE_EXTREME &&
+		 function->accumulation != ACCUMULATE_BEST_ROW)
+		aggregate->distinct = node->call->distinct;
 	take_arguments(b, s, node, function, aggregate);
 	if (node->call->filter) {
 		const struct bound_expr *filter = operand(b, s, node->call->filter);
@@ -168,7 +180,19 @@ const struct bound_expr *bind_aggregate(struct binder *b, struct selection *s,
 	if (aggregate->argument)
 		aggregate->argument =
 			&call_argument(b, function, 0, bound_of(aggregate->argument))->expr;
-	return bound_copy(b, node->span, add_aggregate(b, s, node->span, *aggregate));
+	made.type = call_result_type(function, bound_of(made.argument));
+	return made;
+}
+
+const struct bound_expr *bind_aggregate(struct binder *b, struct selection *s,
+					const struct syntax *node, const struct function *function)
+{
+	struct aggregate made = bind_aggregate_call(b, s, node, function);
+
+	bound_need_row(b, bound_of(made.argument), "an aggregate");
+	bound_need_row(b, bound_of(made.by), "an aggregate");
+	bound_need_row(b, bound_of(made.filter), "an aggregate");
+	return bound_copy(b, node->span, add_aggregate(b, s, node->span, made));
 }
 
 static void check_window(struct binder *b, struct selection *s, const struct syntax *node)

@@ -105,6 +105,7 @@ static bool keeps_kind(const struct function *function, enum kind kind)
 	case KEEPS_NO_KIND:
 		break;
 	case KEEPS_AMOUNT:
+	case KEEPS_DISTANCE:
 		return is_amount;
 	case KEEPS_AMOUNT_OR_TIME:
 		return is_amount || kind == KIND_TIME;
@@ -124,6 +125,8 @@ void call_set_kind(const struct function *function, struct bound_expr *result,
 	result->unit = first->unit;
 	result->expr.kind =
 		keeps_kind(function, first->expr.kind) ? first->expr.kind : function->kind;
+	if (function->keeps == KEEPS_DISTANCE && first->expr.kind == KIND_TIME)
+		result->expr.kind = KIND_DURATION;
 	result->expr.symbols = function->keeps == KEEPS_ANY_KIND ? first->expr.symbols : NULL;
 }
 

@@ -86,6 +86,7 @@ struct exec_node *span_join_new(struct context *context, const struct node *node
 /* Only the first `wanted` rows are kept. */
 struct exec_node *sort_new(struct context *context, const struct node *node, uint64_t wanted);
 
+struct exec_node *window_new(struct context *context, const struct node *node);
 struct exec_node *aggregation_new(struct context *context, const struct node *node);
 
 /* A `struct partial`, prepared for an aggregation. */

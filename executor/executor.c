@@ -72,8 +72,8 @@ static bool forgets(const struct context *context, const struct node *input)
  */
 static bool restarts(const struct context *context, const struct node *node)
 {
-	bool counts_events = node->kind == NODE_AGGREGATE || node->kind == NODE_SORT ||
-			     node->kind == NODE_DISTINCT;
+	bool counts_events = node->kind == NODE_AGGREGATE || node->kind == NODE_WINDOW ||
+			     node->kind == NODE_SORT || node->kind == NODE_DISTINCT;
 
 	if (node->kind == NODE_JOIN)
 		return node_timing(node->second) != TIMING_CONSTANT &&
@@ -103,6 +103,8 @@ static struct exec_node *exec_node_for(struct context *context, const struct nod
 		return aggregation_new(context, node);
 	case NODE_DISTINCT:
 		return distinct_new(context, node);
+	case NODE_WINDOW:
+		return window_new(context, node);
 	case NODE_SORT:
 		return sort_new(context, node, demand->wanted);
 	case NODE_LIMIT:
@@ -123,7 +125,6 @@ static struct exec_node *exec_node_for(struct context *context, const struct nod
 		return span_join_new(context, node, context->orders_above, &inputs->ends);
 	case NODE_SCAN:
 	case NODE_STORED:
-	case NODE_WINDOW:
 	case NODE_UNION:
 		break;
 	}
@@ -170,8 +171,8 @@ static struct demand demand_of(const struct node *node, struct exec_node *runnin
 
 	demand.is_sole =
 		above.is_sole && (kind == NODE_JOIN ? !gives_batches(node) : !node->second);
-	demand.is_collected =
-		kind == NODE_AGGREGATE || kind == NODE_SORT || (is_plain && above.is_collected);
+	demand.is_collected = kind == NODE_AGGREGATE || kind == NODE_SORT || kind == NODE_WINDOW ||
+			      (is_plain && above.is_collected);
 	if (is_plain || kind == NODE_DISTINCT || kind == NODE_LIMIT)
 		demand.is_enough = above.is_enough;
 	if (kind == NODE_PROJECT)

@@ -66,13 +66,14 @@ static inline void value_make_key(struct value *value)
 
 /* Fills `key` with the formulas' values as GROUP BY sees them, and returns its hash. */
 static inline uint64_t formulas_key(struct formulas formulas, const struct value *row,
-				    struct value *key)
+				    struct value *key, bool cuts_text)
 {
 	uint64_t hash = 0;
 
 	for (size_t i = 0; i < formulas.count; i++) {
 		key[i] = *formula_value(&formulas.items[i], row);
-		value_make_key(&key[i]);
+		if (cuts_text)
+			value_make_key(&key[i]);
 		hash = hash_add(hash, &key[i]);
 	}
 	return hash;

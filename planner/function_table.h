@@ -82,12 +82,18 @@
 	X(AGG_AVG, avg)                                                                            \
 	X(AGG_COUNT, count)                                                                        \
 	X(AGG_COUNT_DISTINCT, count_distinct)                                                      \
+	X(AGG_GROUP_CONCAT, group_concat)                                                          \
 	X(AGG_HISTOGRAM, histogram)                                                                \
 	X(AGG_MAX, max)                                                                            \
 	X(AGG_MIN, min)                                                                            \
 	X(AGG_PERCENTILE, percentile)                                                              \
 	X(AGG_PERCENTILE_CONT, percentile_cont)                                                    \
-	X(AGG_SUM, sum)
+	X(AGG_STDDEV, stddev)                                                                      \
+	X(AGG_STDDEV_POP, stddev_pop)                                                              \
+	X(AGG_SUM, sum)                                                                            \
+	X(AGG_TOTAL, total)                                                                        \
+	X(AGG_VAR_POP, var_pop)                                                                    \
+	X(AGG_VARIANCE, variance)
 
 /* Names with no enum value of their own: the binder turns them into the above, or into columns. */
 #define DERIVED_FUNCTIONS(X)                                                                       \

@@ -52,6 +52,7 @@ enum result_kind {
 	KEEPS_NO_KIND,
 	KEEPS_AMOUNT, /* durations and bytes */
 	KEEPS_AMOUNT_OR_TIME,
+	KEEPS_DISTANCE, /* an amount; and times lie a duration apart */
 	KEEPS_ANY_KIND, /* with its symbols */
 };
 
@@ -85,6 +86,7 @@ enum {
 enum aggregate_form {
 	FORM_PLAIN,	 /* f(x) */
 	FORM_COUNT,	 /* f(*), f(x) or f(DISTINCT x) */
+	FORM_SEPARATED,	 /* f(x [, separator]), whose separator is its `by` */
 	FORM_BY,	 /* f(x, by) */
 	FORM_MEDIAN,	 /* f(x), for the fraction 0.5 */
 	FORM_PERCENT,	 /* f(x, 0..100) */
@@ -101,6 +103,8 @@ enum accumulation {
 	ACCUMULATE_EXTREME, /* of integers; other types go as ACCUMULATE_BEST_ROW */
 	ACCUMULATE_BEST_ROW,
 	ACCUMULATE_BUCKETS,
+	ACCUMULATE_MOMENTS, /* of integers, exactly, for `finish`; reals go to `step` too */
+	ACCUMULATE_TEXT,
 };
 
 /* What codegen/aggregate/ has the kernel's tables keep. */
@@ -116,6 +120,12 @@ enum aggregate_lowering {
 /* One group's state for ACCUMULATE_STATE. It starts as zeros. */
 struct aggregate_state {
 	double reals[2];
+};
+
+/* The reals of ACCUMULATE_MOMENTS. The spread is the sum of the squared distances from the mean. */
+enum {
+	STATE_MEAN,
+	STATE_SPREAD
 };
 
 struct regex;
@@ -174,6 +184,8 @@ struct function {
 	/* `count` is not 0: no values give NULL. */
 	struct value (*finish)(const struct aggregate_state *state, uint64_t count);
 	enum aggregate_lowering table_keeps;
+
+	enum windowing windowing; /* what OVER does with it */
 };
 
 #define DECLARE_DERIVED_FUNCTION(name) extern const struct function function_##name;

@@ -109,6 +109,17 @@ enum timing node_timing(const struct node *node)
 	return timing;
 }
 
+bool node_cuts_text(const struct node *node)
+{
+	const struct node *rows = node->input;
+
+	while (rows &&
+	       (rows->kind == NODE_SORT || rows->kind == NODE_LIMIT || rows->kind == NODE_FILTER ||
+		rows->kind == NODE_PROJECT || rows->kind == NODE_DISTINCT))
+		rows = rows->input;
+	return node->kind != NODE_WINDOW && (!rows || node_timing(rows) == TIMING_STREAM);
+}
+
 static void add_slot(struct arena *arena, struct expr_slots *slots, const struct expr **slot)
 {
 	if (*slot)
@@ -162,7 +173,7 @@ struct expr_slots node_exprs(struct arena *arena, struct node *node, size_t inpu
 		LIST_EACH(key, node->window.order)
 			add_slot(arena, &slots, &key->expr);
 		LIST_EACH(call, node->window.calls)
-			add_aggregate(arena, &slots, call);
+			add_aggregate(arena, &slots, &call->aggregate);
 	} else if (node->kind == NODE_SORT) {
 		LIST_EACH(key, node->order)
 			add_slot(arena, &slots, &key->expr);

@@ -87,6 +87,7 @@ struct aggregate {
 	const struct expr *argument, *by, *filter; /* over the input row; each may be NULL */
 	double fraction;			   /* of a percentile, 0 to 1 */
 	uint64_t width; /* of a histogram's buckets; 0 for powers of two */
+	bool distinct;	/* each value counts once; a count is AGG_COUNT_DISTINCT instead */
 	struct span span;
 };
 
@@ -176,11 +177,28 @@ struct span_join {
 	bool is_prompt; /* ASOF: the latest has come before the row that wants it, but for ties */
 };
 
-/* A row is the input's columns and then one for each call. */
+enum windowing {
+	WINDOW_AGGREGATE,
+	WINDOW_ROW_NUMBER,
+	WINDOW_RANK,
+	WINDOW_DENSE_RANK,
+	WINDOW_LAG,
+	WINDOW_LEAD,
+};
+
+struct window_call {
+	enum windowing method;
+	/* The other methods use its `type`; lag and lead its `argument`, and `by` as the default.
+	 */
+	struct aggregate aggregate;
+	uint64_t offset; /* of lag and lead */
+};
+
+/* A row is the input's columns and then one for each call. Rows keep their order. */
 struct window {
 	struct exprs partition;
 	struct sort_keys order;
-	LIST(struct aggregate) calls;
+	LIST(struct window_call) calls;
 };
 
 enum operator_kind {
@@ -239,6 +257,9 @@ enum timing {
 };
 
 enum timing node_timing(const struct node *node);
+
+/* Whether a grouping or a DISTINCT takes events, and so cuts text as a kernel table does. */
+bool node_cuts_text(const struct node *node);
 
 struct result_column {
 	const char *name;

@@ -117,6 +117,7 @@ static struct row_types decode_grouping(struct decoder *decoder, const struct js
 			.filter = get_expr(decoder, item, "filter", row),
 			.fraction = fraction.real,
 			.width = get_number(decoder, item, "width", UINT64_MAX),
+			.distinct = get_flag(item, "distinct"),
 		};
 
 		decoder_require(decoder, aggregator_named(need_string(decoder, item, "function"),

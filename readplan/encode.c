@@ -92,6 +92,7 @@ static void encode_grouping(struct json_object *into, const struct node *node)
 			put_expr(item, "filter", aggregate->filter);
 		put_number(item, "fraction_bits", fraction.bits);
 		put_number(item, "width", aggregate->width);
+		put_flag(item, "distinct", aggregate->distinct);
 	}
 }
 

@@ -31,14 +31,20 @@ static void add(struct decomposition *decomposition, struct partial_agg partial_
 		LIST_PUSH(decomposition->builder->arena, decomposition->partial_aggs, partial_agg);
 }
 
+static enum accumulation accumulation_of(const struct aggregate *aggregate)
+{
+	return aggregator_function(aggregate->aggregator)->accumulation;
+}
+
 static void add_counted(struct decomposition *decomposition, const struct kpred *when,
 			const struct expr *value)
 {
-	enum aggregator aggregator = decomposition->aggregate->aggregator;
+	const struct aggregate *aggregate = decomposition->aggregate;
 	struct partial_agg partial_agg = decomposition->common;
 
 	partial_agg.value = value;
-	partial_agg.multiplies = aggregator == AGG_SUM || aggregator == AGG_AVG;
+	partial_agg.multiplies =
+		accumulation_of(aggregate) == ACCUMULATE_SUM && !aggregate->distinct;
 	if (value && value->op == OP_CONSTANT && value->constant.type == TYPE_NULL)
 		decomposition->skips_rows = true;
 	else
@@ -57,16 +63,18 @@ static void count_values(struct decomposition *decomposition, const struct expr 
 {
 	struct builder *builder = decomposition->builder;
 	struct decoders decoders = decoders_of(decomposition->raw, argument);
-	bool distinct = decomposition->aggregate->aggregator == AGG_COUNT_DISTINCT;
-	bool any_size =
-		builder->engine == ENGINE_KERNEL && (distinct || !type_is_integer(argument->type));
+	enum accumulation method = accumulation_of(decomposition->aggregate);
+	bool needs_values = decomposition->aggregate->distinct || method == ACCUMULATE_DISTINCT ||
+			    method == ACCUMULATE_MOMENTS;
+	bool any_size = builder->engine == ENGINE_KERNEL &&
+			(needs_values || !type_is_integer(argument->type));
 
 	LIST_EACH(decoder, decoders)
 		if (!any_size && !decoder_is_bounded(decomposition->raw, decoder->value, NULL))
 			refuse(&builder->lowering, argument->span, "%s", otherwise);
 	/* Reals add up differently in another order. */
-	if (argument->type == TYPE_REAL && (decomposition->aggregate->aggregator == AGG_SUM ||
-					    decomposition->aggregate->aggregator == AGG_AVG))
+	if (argument->type == TYPE_REAL &&
+	    (method == ACCUMULATE_SUM || method == ACCUMULATE_MOMENTS))
 		refuse(&builder->lowering, argument->span, "%s", otherwise);
 	add_decoders(decomposition, decoders);
 }
@@ -164,7 +172,7 @@ static void add_numbers(struct decomposition *decomposition, const struct expr *
 		partial_agg.kind = aggregator == AGG_MIN || aggregator == AGG_MAX ? PARTIAL_MAXIMUM
 										  : PARTIAL_SUM;
 		set_direction(&partial_agg, variant->kexpr, aggregator == AGG_MIN);
-		if (aggregator == AGG_AVG)
+		if (aggregator == AGG_AVG || aggregator == AGG_TOTAL)
 			guard_mean(decomposition, &partial_agg, argument);
 		add(decomposition, partial_agg, variant->when);
 	}
@@ -233,8 +241,12 @@ static void add_aggregate(struct decomposition *decomposition)
 	const struct pipeline *pipeline = decomposition->builder->lowering.pipeline;
 	const struct expr *argument = pipeline_expr(pipeline, aggregate->argument);
 	const struct function *function = aggregator_function(aggregate->aggregator);
+	enum aggregate_lowering keeps = function->table_keeps;
 
-	switch (function->table_keeps) {
+	/* With each value as a key, the process sees which are distinct. */
+	if (aggregate->distinct && keeps != TABLE_KEEPS_NOTHING)
+		keeps = TABLE_KEEPS_VALUES;
+	switch (keeps) {
 	case TABLE_KEEPS_NOTHING:
 		refuse(&decomposition->builder->lowering, aggregate->span,
 		       "triggers cannot work out %s()", function->name);

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "executor/formula.h"
-
 enum {
 	BEST_VALUE,
 	BEST_BY,
@@ -13,20 +11,21 @@ enum {
 
 static enum accumulation method_of(const struct function *function, enum type type)
 {
-	if (function->accumulation == ACCUMULATE_SUM && type == TYPE_REAL)
+	if (function->step && type == TYPE_REAL)
 		return ACCUMULATE_STATE;
 	if (function->accumulation == ACCUMULATE_EXTREME && !type_is_integer(type))
 		return ACCUMULATE_BEST_ROW;
 	return function->accumulation;
 }
 
-struct exec_aggregate exec_aggregate_of(const struct aggregate *planned)
+static struct exec_aggregate exec_aggregate_of(const struct aggregate *planned)
 {
 	const struct function *function = aggregator_function(planned->aggregator);
 	enum type type = planned->argument ? planned->argument->type : planned->type;
 	struct exec_aggregate aggregate = {
 		.method = method_of(function, type),
 		.type = type,
+		.is_distinct = planned->distinct || function->accumulation == ACCUMULATE_DISTINCT,
 		.planned = planned,
 		.function = function,
 		.seen = { .key_width = 2, .entry_size = sizeof(struct map_entry) },
@@ -38,24 +37,56 @@ struct exec_aggregate exec_aggregate_of(const struct aggregate *planned)
 	return aggregate;
 }
 
+struct aggregate_call aggregate_call_new(struct context *context, const struct aggregate *planned,
+					 const struct node *node)
+{
+	struct aggregate_call call = { .aggregate = exec_aggregate_of(planned) };
+
+	call.aggregate.cuts_text = node_cuts_text(node) && call.aggregate.method != ACCUMULATE_TEXT;
+	call.aggregate.checks_overflow = node_timing(node) == TIMING_CONSTANT;
+	call.argument = formula_new(context, planned->argument);
+	call.by = formula_new(context, planned->by);
+	call.filter = formula_new(context, planned->filter);
+	return call;
+}
+
 void exec_aggregate_clear(struct exec_aggregate *aggregate)
 {
 	map_clear(&aggregate->seen);
 	buffer_free(&aggregate->scratch);
 }
 
-static bool add_distinct(struct exec_aggregate *aggregate, struct accumulator *accumulator,
-			 const struct value *value)
+static struct value as_kept(const struct exec_aggregate *aggregate, struct value value)
 {
-	struct value key[] = { value_integer(TYPE_UNSIGNED, (uintptr_t)accumulator), *value };
-	uint64_t hash;
+	if (aggregate->cuts_text)
+		value_make_key(&value);
+	return value;
+}
 
-	value_make_key(&key[1]);
-	hash = hash_add(hash_add(0, &key[0]), &key[1]);
+bool accumulate_once(struct exec_aggregate *aggregate, struct accumulator *accumulator,
+		     struct sample sample)
+{
+	struct value key[] = { value_integer(TYPE_UNSIGNED, (uintptr_t)accumulator),
+			       as_kept(aggregate, *sample.value) };
+	uint64_t hash = hash_add(hash_add(0, &key[0]), &key[1]);
+
 	if (map_find(&aggregate->seen, hash, key))
 		return true;
-	accumulator->count++;
-	return map_add(&aggregate->seen, hash, key) != NULL;
+	sample.times = 1;
+	return map_add(&aggregate->seen, hash, key) &&
+	       accumulate_all(aggregate, accumulator, sample);
+}
+
+static bool add_to_list(struct accumulator *accumulator, struct sample sample)
+{
+	if (accumulator->list)
+		scalar_add_text(accumulator->list, sample.by);
+	else
+		accumulator->list = calloc(1, sizeof(struct buffer));
+	if (!accumulator->list)
+		return false;
+	scalar_add_text(accumulator->list, sample.value);
+	return !accumulator->list->failed;
 }
 
 static bool add_best(const struct exec_aggregate *aggregate, struct accumulator *accumulator,
@@ -64,8 +95,7 @@ static bool add_best(const struct exec_aggregate *aggregate, struct accumulator 
 	const struct value *best = accumulator->best.values;
 	struct value rival[BEST_WIDTH];
 
-	rival[BEST_BY] = *sample.by;
-	value_make_key(&rival[BEST_BY]);
+	rival[BEST_BY] = as_kept(aggregate, *sample.by);
 	if (best) {
 		int order = value_compare(&rival[BEST_BY], &best[BEST_BY]);
 
@@ -73,8 +103,7 @@ static bool add_best(const struct exec_aggregate *aggregate, struct accumulator 
 			  : sample.time >= best[BEST_TIME].bits)
 			return true;
 	}
-	rival[BEST_VALUE] = *sample.value;
-	value_make_key(&rival[BEST_VALUE]);
+	rival[BEST_VALUE] = as_kept(aggregate, *sample.value);
 	rival[BEST_TIME] = value_integer(TYPE_UNSIGNED, sample.time);
 	if (!kept_row_set(&accumulator->best, rival, BEST_WIDTH))
 		return false;
@@ -85,13 +114,18 @@ static bool add_best(const struct exec_aggregate *aggregate, struct accumulator 
 bool accumulate_slowly(struct exec_aggregate *aggregate, struct accumulator *accumulator,
 		       struct sample sample)
 {
-	if (aggregate->method == ACCUMULATE_DISTINCT)
-		return add_distinct(aggregate, accumulator, sample.value);
+	bool added = true;
+
 	if (aggregate->method == ACCUMULATE_BEST_ROW)
 		return add_best(aggregate, accumulator, sample);
-	aggregate->function->step(&accumulator->state, sample.value, accumulator->count);
-	accumulator->count += sample.times;
-	return true;
+	if (aggregate->method == ACCUMULATE_MOMENTS)
+		added = moments_add(&accumulator->moments, sample.value, sample.times);
+	else if (aggregate->method == ACCUMULATE_TEXT)
+		added = add_to_list(accumulator, sample);
+	else if (aggregate->method == ACCUMULATE_STATE)
+		aggregate->function->step(&accumulator->state, sample.value, accumulator->count);
+	accumulator->count += added ? sample.times : 0;
+	return added;
 }
 
 static double whole_sum(const struct accumulator *accumulator)
@@ -103,29 +137,77 @@ static double whole_sum(const struct accumulator *accumulator)
 	return -((double)(~upper + !bits) * 0x1p64 + (double)-bits);
 }
 
-bool accumulator_result(struct exec_aggregate *aggregate, const struct accumulator *accumulator,
-			struct value *result)
+static bool sum_result(const struct exec_aggregate *aggregate,
+		       const struct accumulator *accumulator, struct value *result,
+		       struct context *context)
 {
 	const struct aggregate *planned = aggregate->planned;
+	double divisor = planned->aggregator == AGG_AVG ? (double)accumulator->count : 1;
 
-	if (aggregate->method == ACCUMULATE_COUNT || aggregate->method == ACCUMULATE_DISTINCT) {
+	if (planned->aggregator != AGG_SUM) {
+		*result = scalar_real(whole_sum(accumulator) / divisor);
+		return true;
+	}
+	*result = value_integer(aggregate->type, accumulator->bits);
+	if (!aggregate->checks_overflow ||
+	    accumulator->upper == -(uint64_t)value_is_negative(result))
+		return true;
+	context->failed = true;
+	diag_query(context->diag, planned->span, "this sum does not fit 64 bits");
+	return diag_hint(context->diag, "total() gives it as a real.");
+}
+
+static struct value spread_result(const struct exec_aggregate *aggregate,
+				  const struct accumulator *accumulator)
+{
+	struct aggregate_state state = { 0 };
+
+	state.reals[STATE_SPREAD] = moments_spread(accumulator->moments, accumulator->count);
+	return aggregate->function->finish(&state, accumulator->count);
+}
+
+bool accumulator_result(struct exec_aggregate *aggregate, const struct accumulator *accumulator,
+			struct value *result, struct context *context)
+{
+	const struct aggregate *planned = aggregate->planned;
+	bool counts =
+		aggregate->method == ACCUMULATE_COUNT || aggregate->method == ACCUMULATE_DISTINCT;
+
+	if (!accumulator->count && !counts) {
+		*result = planned->aggregator == AGG_TOTAL ? scalar_real(0) : VALUE_NULL;
+		return true;
+	}
+	switch (aggregate->method) {
+	case ACCUMULATE_COUNT:
+	case ACCUMULATE_DISTINCT:
 		*result = value_integer(TYPE_SIGNED, accumulator->count);
-	} else if (!accumulator->count) {
-		*result = VALUE_NULL;
-	} else if (aggregate->method == ACCUMULATE_STATE) {
+		break;
+	case ACCUMULATE_STATE:
 		*result = aggregate->function->finish(&accumulator->state, accumulator->count);
-	} else if (aggregate->method == ACCUMULATE_BEST_ROW) {
-		*result = accumulator->best.values[BEST_VALUE];
-	} else if (aggregate->method == ACCUMULATE_BUCKETS) {
-		if (!buckets_result(accumulator->counts, planned, &aggregate->scratch, result))
+		break;
+	case ACCUMULATE_SUM:
+		if (!sum_result(aggregate, accumulator, result, context))
 			return false;
-	} else {
-		*result = (struct value){ .type = aggregate->type,
-					  .bits = accumulator->bits ^ aggregate->flip };
-		if (planned->aggregator == AGG_AVG)
-			*result = (struct value){ .type = TYPE_REAL,
-						  .real = whole_sum(accumulator) /
-							  (double)accumulator->count };
+		break;
+	case ACCUMULATE_EXTREME:
+		*result = value_integer(aggregate->type, accumulator->bits ^ aggregate->flip);
+		break;
+	case ACCUMULATE_BEST_ROW:
+		*result = accumulator->best.values[BEST_VALUE];
+		break;
+	case ACCUMULATE_BUCKETS:
+		if (!buckets_result(accumulator->counts, planned, &aggregate->scratch, result)) {
+			context_no_memory(context);
+			return false;
+		}
+		break;
+	case ACCUMULATE_MOMENTS:
+		*result = spread_result(aggregate, accumulator);
+		break;
+	case ACCUMULATE_TEXT:
+		*result = (struct value){ .type = TYPE_TEXT,
+					  .text = buffer_contents(accumulator->list) };
+		break;
 	}
 	scalar_convert(result, planned->type);
 	return true;
@@ -137,4 +219,10 @@ void accumulator_release(const struct exec_aggregate *aggregate, struct accumula
 		kept_row_free(&accumulator->best);
 	if (aggregate->method == ACCUMULATE_BUCKETS)
 		free(accumulator->counts);
+	if (aggregate->method == ACCUMULATE_MOMENTS)
+		free(accumulator->moments);
+	if (aggregate->method == ACCUMULATE_TEXT && accumulator->list) {
+		buffer_free(accumulator->list);
+		free(accumulator->list);
+	}
 }

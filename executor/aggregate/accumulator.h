@@ -4,8 +4,8 @@
 #define EXECUTOR_AGGREGATE_ACCUMULATOR_H
 
 #include "executor/aggregate/buckets.h"
-#include "executor/map.h"
-#include "planner/functions.h"
+#include "executor/aggregate/moments.h"
+#include "executor/formula.h"
 
 /* One aggregate of one group. A zeroed one has seen nothing. */
 struct accumulator {
@@ -18,6 +18,8 @@ struct accumulator {
 		struct aggregate_state state;
 		struct kept_row best; /* of the best row so far: `value`, `by` and `time` */
 		struct bucket_counts *counts;
+		struct moments *moments;
+		struct buffer *list; /* on the heap */
 	};
 };
 
@@ -26,22 +28,33 @@ struct exec_aggregate {
 	enum accumulation method; /* the function's, or the one that it names for `type` */
 	enum type type;		  /* of the values that it takes */
 	uint64_t flip; /* XORed into a value, makes any minimum or maximum an unsigned maximum */
+	bool is_distinct;
+	bool cuts_text;	      /* as a kernel table would */
+	bool checks_overflow; /* of a sum, which else wraps */
 	const struct aggregate *planned;
 	const struct function *function;
-	struct map seen;       /* count(DISTINCT): an accumulator's address and a value */
+	struct map seen;       /* for DISTINCT: an accumulator's address and a value */
 	struct buffer scratch; /* holds the last result's buckets */
 };
 
 /* `times` rows with this value; for a sum or a mean, with this total. No value is NULL. */
 struct sample {
 	const struct value *value;
-	const struct value *by; /* the value itself, but for arg_min and arg_max */
+	const struct value *by; /* the value itself, unless the aggregate has a `by` */
 	uint64_t times;
 	uint64_t upper; /* bits 64 to 127 of a total, less the sign extension of `value` */
 	uint64_t time;	/* breaks ties between kernel entries, which come in any order */
 };
 
-struct exec_aggregate exec_aggregate_of(const struct aggregate *planned);
+/* An aggregate, and the expressions that it takes from a row, each of which may be NULL. */
+struct aggregate_call {
+	struct exec_aggregate aggregate;
+	struct formula *argument, *by, *filter;
+};
+
+/* `node` is the grouping or the window that it is part of. */
+struct aggregate_call aggregate_call_new(struct context *context, const struct aggregate *planned,
+					 const struct node *node);
 
 /* Call it when the accumulators are released. */
 void exec_aggregate_clear(struct exec_aggregate *aggregate);
@@ -49,9 +62,9 @@ void exec_aggregate_clear(struct exec_aggregate *aggregate);
 bool accumulate_slowly(struct exec_aggregate *aggregate, struct accumulator *accumulator,
 		       struct sample sample);
 
-/* False if there is no memory. */
-static inline bool accumulate(struct exec_aggregate *aggregate, struct accumulator *accumulator,
-			      struct sample sample)
+/* False if there is no memory. It pays no heed to DISTINCT. */
+static inline bool accumulate_all(struct exec_aggregate *aggregate, struct accumulator *accumulator,
+				  struct sample sample)
 {
 	if (aggregate->method == ACCUMULATE_SUM) {
 		accumulator->bits += sample.value->bits;
@@ -71,9 +84,42 @@ static inline bool accumulate(struct exec_aggregate *aggregate, struct accumulat
 	return true;
 }
 
-/* `result` is valid until this aggregate's next result. False if there is no memory. */
+bool accumulate_once(struct exec_aggregate *aggregate, struct accumulator *accumulator,
+		     struct sample sample);
+
+static inline bool accumulate(struct exec_aggregate *aggregate, struct accumulator *accumulator,
+			      struct sample sample)
+{
+	return aggregate->is_distinct ? accumulate_once(aggregate, accumulator, sample)
+				      : accumulate_all(aggregate, accumulator, sample);
+}
+
+static ALWAYS_INLINE void aggregate_call_add(struct aggregate_call *call, struct accumulator *into,
+					     const struct value *row, struct context *context)
+{
+	struct sample sample = { .times = 1 };
+
+	if (!formula_holds(call->filter, row))
+		return;
+	if (!call->argument) {
+		into->count++;
+		return;
+	}
+	sample.value = formula_value(call->argument, row);
+	sample.by = sample.value;
+	if (call->by) {
+		sample.by = formula_value(call->by, row);
+		/* It may tie with an entry of a kernel table. */
+		sample.time = context->time;
+	}
+	if (sample.value->type != TYPE_NULL && sample.by->type != TYPE_NULL &&
+	    !accumulate(&call->aggregate, into, sample))
+		context_no_memory(context);
+}
+
+/* `result` is valid until this aggregate's next result or sample. False fails `context`. */
 bool accumulator_result(struct exec_aggregate *aggregate, const struct accumulator *accumulator,
-			struct value *result);
+			struct value *result, struct context *context);
 void accumulator_release(const struct exec_aggregate *aggregate, struct accumulator *accumulator);
 
 #endif

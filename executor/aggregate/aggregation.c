@@ -12,17 +12,12 @@ struct group {
 	struct accumulator accumulators[];
 };
 
-/* An aggregate, and the expressions that it takes from a row, each of which may be NULL. */
-struct aggregate_call {
-	struct exec_aggregate aggregate;
-	struct formula *argument, *by, *filter;
-};
-
 struct aggregation {
 	struct exec_node base;
 	struct formulas keys;
 	struct aggregate_call *calls;
 	size_t call_count;
+	bool cuts_text;
 	struct map groups;
 	struct group *only; /* where there are no keys */
 	struct value *row;  /* starts with the key that is being looked up */
@@ -48,7 +43,7 @@ static struct group *add_group(struct aggregation *aggregation, uint64_t hash)
 static struct group *find_group(struct aggregation *aggregation, struct formulas keys,
 				const struct value *row)
 {
-	uint64_t hash = formulas_key(keys, row, aggregation->row);
+	uint64_t hash = formulas_key(keys, row, aggregation->row, aggregation->cuts_text);
 	struct map_entry *entry = map_find(&aggregation->groups, hash, aggregation->row);
 
 	return entry ? (struct group *)entry : add_group(aggregation, hash);
@@ -73,26 +68,8 @@ static void aggregation_push(struct exec_node *self, const struct value *row)
 
 	if (!group)
 		return;
-	for (struct accumulator *into = group->accumulators; call < end; call++, into++) {
-		struct sample sample = { .times = 1 };
-
-		if (!formula_holds(call->filter, row))
-			continue;
-		if (!call->argument) {
-			into->count++;
-			continue;
-		}
-		sample.value = formula_value(call->argument, row);
-		sample.by = sample.value;
-		if (call->by) {
-			sample.by = formula_value(call->by, row);
-			/* It may tie with an entry of a kernel table. */
-			sample.time = self->context->time;
-		}
-		if (sample.value->type != TYPE_NULL && sample.by->type != TYPE_NULL &&
-		    !accumulate(&call->aggregate, into, sample))
-			context_no_memory(self->context);
-	}
+	for (struct accumulator *into = group->accumulators; call < end; call++, into++)
+		aggregate_call_add(call, into, row, self->context);
 }
 
 static bool yield_group(struct aggregation *aggregation, const struct group *group)
@@ -103,7 +80,7 @@ static bool yield_group(struct aggregation *aggregation, const struct group *gro
 		aggregation->row[i] = group->entry.key.values[i];
 	for (size_t i = 0; i < aggregation->call_count; i++)
 		if (!accumulator_result(&aggregation->calls[i].aggregate, &group->accumulators[i],
-					&aggregation->row[keys + i]))
+					&aggregation->row[keys + i], aggregation->base.context))
 			return false;
 	exec_node_yield(&aggregation->base, aggregation->row);
 	return true;
@@ -122,9 +99,9 @@ static void aggregation_flush(struct exec_node *self, bool last)
 	ok = groups != NULL;
 	for (size_t i = 0; ok && i < aggregation->groups.count; i++)
 		ok = yield_group(aggregation, (struct group *)groups[i]);
-	free(groups);
-	if (!ok)
+	if (!groups)
 		context_no_memory(self->context);
+	free(groups);
 }
 
 static void group_release(struct map_entry *entry)
@@ -156,15 +133,10 @@ struct exec_node *aggregation_new(struct context *context, const struct node *no
 	aggregation->keys = formulas_new(context, node->grouping.keys);
 	aggregation->calls = NEW_ARRAY(&context->arena, struct aggregate_call, count);
 	aggregation->call_count = count;
-	for (size_t i = 0; i < count; i++) {
-		const struct aggregate *aggregate = &node->grouping.aggregates.items[i];
-		struct aggregate_call *call = &aggregation->calls[i];
-
-		call->aggregate = exec_aggregate_of(aggregate);
-		call->argument = formula_new(context, aggregate->argument);
-		call->by = formula_new(context, aggregate->by);
-		call->filter = formula_new(context, aggregate->filter);
-	}
+	aggregation->cuts_text = node_cuts_text(node);
+	for (size_t i = 0; i < count; i++)
+		aggregation->calls[i] =
+			aggregate_call_new(context, &node->grouping.aggregates.items[i], node);
 	aggregation->groups = (struct map){
 		.key_width = aggregation->keys.count,
 		.entry_size = sizeof(struct group) + count * sizeof(struct accumulator),

@@ -64,7 +64,7 @@ struct lagging {
 static void lag_push(struct exec_node *self, const struct value *row)
 {
 	struct lagging *lag = (struct lagging *)self;
-	uint64_t hash = formulas_key(lag->keys, row, lag->key);
+	uint64_t hash = formulas_key(lag->keys, row, lag->key, true);
 	struct partition *partition =
 		(struct partition *)map_find(&lag->partitions, hash, lag->key);
 	size_t width = self->node->width - 1;
@@ -108,6 +108,7 @@ struct exec_node *lag_new(struct context *context, const struct node *node)
 struct distinct {
 	struct exec_node base;
 	struct map seen;
+	bool cuts_text;
 	struct value *row;
 };
 
@@ -118,7 +119,8 @@ static void distinct_push(struct exec_node *self, const struct value *row)
 
 	for (size_t i = 0; i < distinct->seen.key_width; i++) {
 		distinct->row[i] = row[i];
-		value_make_key(&distinct->row[i]);
+		if (distinct->cuts_text)
+			value_make_key(&distinct->row[i]);
 		hash = hash_add(hash, &distinct->row[i]);
 	}
 	if (map_find(&distinct->seen, hash, distinct->row))
@@ -139,6 +141,7 @@ struct exec_node *distinct_new(struct context *context, const struct node *node)
 	struct distinct *distinct = NEW(&context->arena, struct distinct);
 
 	distinct->base = (struct exec_node){ .push = distinct_push, .clear = distinct_clear };
+	distinct->cuts_text = node_cuts_text(node);
 	distinct->seen =
 		(struct map){ .key_width = node->width, .entry_size = sizeof(struct map_entry) };
 	distinct->row = NEW_ARRAY(&context->arena, struct value, node->width);

@@ -1,4 +1,4 @@
-/* planner/functions/aggregates.c - the aggregates that the kernel's tables can keep. */
+/* planner/functions/aggregates.c - counts, sums, extremes, percentiles and lists. */
 #include "planner/scalar.h"
 
 const struct function function_count = {
@@ -59,6 +59,23 @@ const struct function function_sum = {
 	.keeps = KEEPS_AMOUNT_OR_TIME,
 	.aggregator = AGG_SUM,
 	.is_total = true,
+	.accumulation = ACCUMULATE_SUM,
+	.step = add_real,
+	.finish = real_sum,
+	.table_keeps = TABLE_KEEPS_NUMBER,
+};
+
+const struct function function_total = {
+	.name = "total",
+	.usage = "total(x)",
+	.help = "the sum as a real, which does not wrap; 0.0 for no values",
+	.least_args = 1,
+	.most_args = 1,
+	.binding = BIND_AGGREGATE,
+	.takes = { TAKES_NUMBER },
+	.returns = RETURNS_REAL,
+	.keeps = KEEPS_AMOUNT_OR_TIME,
+	.aggregator = AGG_TOTAL,
 	.accumulation = ACCUMULATE_SUM,
 	.step = add_real,
 	.finish = real_sum,
@@ -222,4 +239,19 @@ const struct function function_histogram = {
 	.counts_rows = true,
 	.accumulation = ACCUMULATE_BUCKETS,
 	.table_keeps = TABLE_KEEPS_BUCKETS,
+};
+
+const struct function function_group_concat = {
+	.name = "group_concat",
+	.synonyms = { "string_agg" },
+	.usage = "group_concat(x [, separator])",
+	.help = "the values as one text, in the order of their rows, between commas",
+	.least_args = 1,
+	.most_args = 2,
+	.binding = BIND_AGGREGATE,
+	.takes = { TAKES_ANY },
+	.returns = RETURNS_TEXT,
+	.aggregator = AGG_GROUP_CONCAT,
+	.form = FORM_SEPARATED,
+	.accumulation = ACCUMULATE_TEXT,
 };

@@ -44,7 +44,8 @@ static void check_aggregate(enum aggregator aggregator)
 	tap_ok(function->aggregator == aggregator && function->binding == BIND_AGGREGATE &&
 		       aggregator_named(aggregator_name(aggregator), &found) &&
 		       found == aggregator &&
-		       (has_state || function->accumulation == ACCUMULATE_SUM) ==
+		       (has_state || function->accumulation == ACCUMULATE_SUM ||
+			function->accumulation == ACCUMULATE_MOMENTS) ==
 			       (function->step && function->finish) &&
 		       (!has_state || function->table_keeps == TABLE_KEEPS_NOTHING),
 	       "aggregate %s is complete, and its name is its own", function->name);
