@@ -51,12 +51,18 @@ struct bound_exprs {
 	size_t count, capacity;
 };
 
+struct events {
+	const struct event **items;
+	size_t count, capacity;
+};
+
 /* A node whose inputs are `bound_node`s and whose expressions are `bound_expr`s. */
 struct bound_node {
 	struct node node;
 	LIST(size_t) slots; /* of the columns that this node makes */
 	uint64_t scans;
-	bool keeps_input; /* a projection that adds its columns to its input's */
+	struct events matches; /* of a scan that stands for a pattern */
+	bool keeps_input;      /* a projection that adds its columns to its input's */
 };
 
 struct slot {
@@ -148,6 +154,7 @@ struct binder {
 	bool *session_views_used;
 	LIST(struct slot) slots;
 	LIST(struct parsed_view) parsed_views;
+	size_t matched_events, copied_terms;	  /* by all patterns */
 	bool warned_of_length, warned_of_seconds; /* once for a statement is enough */
 	size_t scan_count, lag_count, select_depth, work, view_bytes;
 };
@@ -275,6 +282,13 @@ void relation_add(struct binder *b, struct relation *table, struct table_column 
 void relation_add_common(struct binder *b, struct relation *table, struct bound_node *scan);
 void relation_add_times(struct binder *b, struct relation *table);
 
+/* patterns.c */
+bool name_is_pattern(const char *name);
+struct relation *bind_pattern(struct binder *b, struct span span, const char *system,
+			      const char *name);
+/* Makes a scan that is laid out a union of `matches`. `terms` is the size of what lies above. */
+void pattern_expand(struct binder *b, struct node *scan, struct events matches, size_t terms);
+
 /* probes.c */
 const char *probe_table_name(size_t index);
 struct relation *bind_probe(struct binder *b, const struct syntax_table *node);
@@ -297,6 +311,8 @@ void separate_idle_keys(struct binder *b, struct pair *pair, struct exprs *start
 
 /* views.c */
 struct relation *bind_table(struct binder *b, const struct syntax_table *node);
+const struct event *bind_find_event(struct binder *b, struct span span, const char *system,
+				    const char *name);
 const struct view *view_named(struct views views, const char *name);
 struct relation *bind_view(struct binder *b, struct span span, const struct view *view);
 struct view_columns view_columns_of(struct binder *b, const struct relation *result);

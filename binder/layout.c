@@ -281,6 +281,8 @@ static struct node *build(struct layout_state *p, struct node *from, struct row 
 	switch (from->kind) {
 	case NODE_SCAN:
 		build_scan(p, from, node, row);
+		if (bound_node_of(from)->matches.count)
+			pattern_expand(p->b, node, bound_node_of(from)->matches, p->size);
 		break;
 	case NODE_STORED:
 		node->view = from->view;

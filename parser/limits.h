@@ -10,6 +10,8 @@ enum {
 	MOST_TERMS = 100000, /* operators and operands in one statement */
 	MOST_SELECT_DEPTH = 32,
 	MOST_TABLES = 64,
+	MOST_MATCHED_EVENTS = 4096, /* a pattern of them is one table */
+	MOST_NAME_PATTERN_BYTES = 255,
 	MOST_COLUMNS = 1000, /* also keys, aggregates, lags and WITH names of one SELECT */
 	MOST_SESSION_VIEWS = 1000,
 };

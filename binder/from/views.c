@@ -152,8 +152,8 @@ static struct relation *stored_relation(struct binder *b, struct span span, cons
 	return table;
 }
 
-static const struct event *find_event(struct binder *b, struct span span, const char *system,
-				      const char *name)
+const struct event *bind_find_event(struct binder *b, struct span span, const char *system,
+				    const char *name)
 {
 	const struct event *event = b->catalog->ops->find_event(b->catalog, system, name, b->diag);
 
@@ -166,7 +166,8 @@ static const struct event *find_event(struct binder *b, struct span span, const 
 static struct relation *bind_row_event(struct binder *b, struct span span, const struct view *view,
 				       const struct relation *definition)
 {
-	struct relation *table = bind_event(b, span, find_event(b, span, "synthetic", view->name));
+	struct relation *table =
+		bind_event(b, span, bind_find_event(b, span, "synthetic", view->name));
 
 	LIST_EACH(column, table->columns) {
 		const struct table_column *defined =
@@ -260,11 +261,20 @@ static void suggest_view(struct binder *b, const char *name)
 	diag_hint(b->diag, "Did you mean %s?", bind_shown(b, nearest.names[0]));
 }
 
+static struct relation *bind_in_system(struct binder *b, struct span span, const char *system,
+				       const char *name)
+{
+	if (name_is_pattern(system) || name_is_pattern(name))
+		return bind_pattern(b, span, system, name);
+	return bind_event(b, span, bind_find_event(b, span, system, name));
+}
+
 static struct relation *bind_bare_name(struct binder *b, struct span span, const char *name)
 {
 	const struct bind_options *options = b->options;
 	struct relation *table = bind_with_name(b, name);
 	const struct view *view = b->around->view ? NULL : view_named(options->session, name);
+	const char *colon = strchr(name, ':');
 	const struct event *event;
 
 	if (table)
@@ -279,6 +289,11 @@ static struct relation *bind_bare_name(struct binder *b, struct span span, const
 	view = view_named(options->materialized, name);
 	if (view)
 		return bind_materialized(b, span, view);
+	if (colon)
+		return bind_in_system(b, span, arena_text(b->arena, name, (size_t)(colon - name)),
+				      colon + 1);
+	if (name_is_pattern(name))
+		return bind_pattern(b, span, "*", name);
 	event = b->catalog->ops->find_event(b->catalog, NULL, name, b->diag);
 	if (event)
 		return bind_event(b, span, event);
@@ -295,8 +310,7 @@ struct relation *bind_table(struct binder *b, const struct syntax_table *node)
 	else if (node->is_function)
 		table = bind_probe(b, node);
 	else if (node->system)
-		table = bind_event(b, node->span,
-				   find_event(b, node->span, node->system, node->name));
+		table = bind_in_system(b, node->span, node->system, node->name);
 	else
 		table = bind_bare_name(b, node->span, node->name);
 	table->span = node->span;
