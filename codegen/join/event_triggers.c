@@ -191,7 +191,7 @@ static struct typed_operand action_parameter(struct event_triggers *triggers,
 					     const struct kexpr *kexpr, const char *hint)
 {
 	if (triggers_reads_start(triggers, kexpr))
-		return hist_operand(triggers, triggers_main(triggers), kexpr);
+		return hist_start_parameter(triggers, kexpr);
 	/* A field of 32 bits goes into another, so its upper half does not matter. */
 	if (kexpr->leaf && type_is_integer(kexpr->leaf->type) && kexpr->leaf->field &&
 	    kexpr->leaf->field->size <= sizeof(int32_t) && triggers_has_field(triggers, kexpr))

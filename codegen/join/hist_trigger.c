@@ -128,19 +128,25 @@ static struct typed_operand copy_of(struct event_triggers *triggers, struct hist
 	return typed;
 }
 
+static struct typed_operand start_variable(struct event_triggers *triggers,
+					   const struct kexpr *kexpr)
+{
+	struct event_triggers *start = triggers->join.start;
+
+	/* Text is passed on as a pointer into the first start, which may change. */
+	if (!kexpr_is_number(kexpr) && triggers_reads_start(start, kexpr))
+		triggers_retry(triggers, start->fallback.forward_after,
+			       "text cannot pass through two joins");
+	return hist_define(start, triggers_main(start), kexpr, kexpr_hint(kexpr));
+}
+
 /* Each variable has one reader, because reading uses it up. */
 static struct typed_operand new_input(struct event_triggers *triggers, struct hist_trigger *hist,
 				      const struct kexpr *kexpr)
 {
 	if (triggers_reads_start(triggers, kexpr)) {
-		struct typed_operand typed;
+		struct typed_operand typed = start_variable(triggers, kexpr);
 
-		/* Text is passed on as a pointer into the first start, which may change. */
-		if (!kexpr_is_number(kexpr) && triggers_reads_start(triggers->join.start, kexpr))
-			triggers_retry(triggers, triggers->join.start->fallback.forward_after,
-				       "text cannot pass through two joins");
-		typed = hist_define(triggers->join.start, triggers_main(triggers->join.start),
-				    kexpr, kexpr_hint(kexpr));
 		return triggers->join.looks_up && kexpr_is_number(kexpr)
 			       ? copy_of(triggers, hist, typed)
 			       : typed;
@@ -179,6 +185,20 @@ struct typed_operand hist_operand(struct event_triggers *triggers, struct hist_t
 	typed = new_input(triggers, hist, kexpr);
 	typed.kexpr = kexpr;
 	LIST_PUSH(triggers->builder->arena, hist->inputs, typed);
+	return typed;
+}
+
+struct typed_operand hist_start_parameter(struct event_triggers *triggers,
+					  const struct kexpr *kexpr)
+{
+	struct hist_trigger *hist = triggers_main(triggers);
+	struct typed_operand typed;
+
+	if (!triggers->join.looks_up || triggers->builder->lowering.refusal)
+		return hist_operand(triggers, hist, kexpr);
+	/* An action cannot name a helper's copy, and needs none: it leaves a variable set. */
+	typed = start_variable(triggers, kexpr);
+	hist->consumed = typed.operand.name;
 	return typed;
 }
 

@@ -23,7 +23,7 @@ struct hist_trigger {
 	struct hist_trigger *helper;
 	LIST(struct typed_operand)
 	inputs;		      /* other triggers' variables, each set for this one alone */
-	const char *consumed; /* the start's variable that it uses up */
+	const char *consumed; /* the start's variable that it uses up; in a lookup, that it needs */
 };
 
 /* A new trigger that runs for the events that pass `when`. It has no key yet. */
@@ -46,6 +46,10 @@ void hist_add_key(struct event_triggers *triggers, struct hist_trigger *hist,
 /* `kexpr` as one operand of `hist`: a constant, a field, or a variable that is set earlier. */
 struct typed_operand hist_operand(struct event_triggers *triggers, struct hist_trigger *hist,
 				  const struct kexpr *kexpr);
+
+/* A value of the start, as the action of `triggers->main` can name it. */
+struct typed_operand hist_start_parameter(struct event_triggers *triggers,
+					  const struct kexpr *kexpr);
 
 /* A variable of `hist` itself. Its type is wide enough for the value. */
 struct typed_operand hist_define(struct event_triggers *triggers, struct hist_trigger *hist,

@@ -6,6 +6,9 @@
 #include "tests/tap.h"
 
 #define AB "FROM a JOIN b ON a.k = b.k"
+/* The start of key 0 is never ended. It must hold no rows but those that its span may have. */
+#define SPANS "(SELECT a.ts, b.ts - a.ts AS duration, b.k, a.v, a.t " AB " AND b.k > 0)"
+#define INSIDE "s.ts BETWEEN r.ts AND r.ts + r.duration"
 
 enum {
 	EVENTS = 3000,
@@ -70,6 +73,12 @@ static const char *const queries[] = {
 	"SELECT DISTINCT v, lag(t) OVER (PARTITION BY v) FROM a",
 	"SELECT k, t FROM a ORDER BY k DESC LIMIT 10",
 	"SELECT v, histogram(v) FROM a GROUP BY v ORDER BY count(*)",
+	"SELECT r.t, s.t FROM " SPANS " r JOIN b s ON s.k = r.k AND " INSIDE,
+	"SELECT r.t, s.t FROM " SPANS " r LEFT JOIN " SPANS " s ON s.k = r.k AND " INSIDE,
+	"SELECT s.t FROM a r LEFT JOIN " SPANS
+	" s ON s.ts BETWEEN r.ts - 5 AND r.ts + 5 WHERE r.k > 9",
+	"SELECT s.t FROM b e ASOF JOIN a s ON e.v = s.v AND e.ts >= s.ts",
+	"SELECT s.t FROM " SPANS " e ASOF LEFT JOIN b s ON e.ts >= s.ts",
 };
 
 static bool run(struct rig *rig, int64_t events, int64_t values)
