@@ -208,14 +208,30 @@ static void start_builder(struct compiler *compiler)
 	};
 }
 
+static void pin_branches(struct builder *builder, const struct branch *branches, size_t count)
+{
+	struct scans many = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		const struct node *bottom = *branches[i].cut.body;
+
+		while (bottom->input)
+			bottom = bottom->input;
+		if (branches[i].cut.arms > FEW_ARMS && bottom->kind == NODE_SCAN)
+			LIST_PUSH(builder->arena, many, bottom);
+		else
+			pin_scans(builder, bottom);
+	}
+	pin_systems(builder, many);
+}
+
 static void build(struct compiler *compiler, struct branch *branches, size_t count,
 		  struct fallbacks *capture_fallbacks)
 {
 	struct builder *builder = &compiler->builder;
 
 	start_builder(compiler);
-	for (size_t i = 0; i < count; i++)
-		pin_scans(builder, *branches[i].cut.body);
+	pin_branches(builder, branches, count);
 	pin_scans(builder, compiler->capture);
 	markers_forward(builder, compiler->marker);
 	if (!builder->lowering.refusal)

@@ -16,9 +16,8 @@
 enum {
 	/* What trials allocate measures their work. Past this, no further branch has one. */
 	MOST_TRIAL_BYTES = 48 << 20,
-	/* The kernel waits for a grace period as it removes each trigger, and each event probe. */
+	/* The kernel may wait for a grace period as it removes each trigger. */
 	MOST_TRIGGER_ARMS = 128,
-	MOST_PROBED_ARMS = 8,
 };
 
 struct branches {
@@ -117,22 +116,9 @@ static bool has_event_probe(const struct builder *builder)
 	return false;
 }
 
-/* Why auto should not take the strategy that was just built for each arm of a union. Or NULL. */
-static const char *too_slow_for_all_arms(const struct compiler *compiler,
-					 const struct branch *branch)
-{
-	if (compiler->engine != ENGINE_AUTO || branch->strategy == STRATEGY_PROCESS)
-		return NULL;
-	if (branch->cut.arms > MOST_PROBED_ARMS && has_event_probe(&compiler->builder))
-		return "an event probe on each of so many events would take long to remove";
-	if (branch->cut.arms > MOST_TRIGGER_ARMS && compiler->builder.events.count)
-		return "triggers on each of so many events would take long to remove";
-	return NULL;
-}
-
 static bool choose(struct compiler *compiler, struct branch *branch, size_t bytes_at_start)
 {
-	const char *why;
+	size_t arms = compiler->engine == ENGINE_AUTO ? branch->cut.arms : 1;
 
 	branch->reason = NULL;
 	if (compiler->engine == ENGINE_USER)
@@ -141,10 +127,16 @@ static bool choose(struct compiler *compiler, struct branch *branch, size_t byte
 		return leave_to_process(compiler, branch, branch->cut.in_process);
 	if (arena_bytes(compiler->arena) - bytes_at_start > MOST_TRIAL_BYTES)
 		return leave_to_process(compiler, branch, TOO_INVOLVED);
+	if (arms > MOST_TRIGGER_ARMS)
+		return leave_to_process(
+			compiler, branch,
+			"triggers on so many events would take long to add and remove");
 	if (!choose_highest(compiler, branch))
 		return false;
-	why = too_slow_for_all_arms(compiler, branch);
-	return !why || leave_to_process(compiler, branch, why);
+	return arms <= FEW_ARMS || branch->strategy == STRATEGY_PROCESS ||
+	       !has_event_probe(&compiler->builder) ||
+	       leave_to_process(compiler, branch,
+				"event probes on so many events would take long to add and remove");
 }
 
 static bool choose_each(struct compiler *compiler, struct branches branches)
@@ -317,7 +309,7 @@ static bool compile_live(struct compiler *compiler, struct plan *plan, struct di
 	for (size_t i = 0; i < plan->roots.count; i++) {
 		struct node *lifted = unions_lift(arena, tree_copy(arena, plan->roots.items[i]));
 
-		plan->wholes.items[i] = rewritten(compiler, lifted);
+		plan->wholes.items[i] = unions_drop_empty(arena, rewritten(compiler, lifted));
 		roots[i] = tree_copy(arena, plan->wholes.items[i]);
 		markers_rewrite(compiler->marker, roots[i]);
 		cuts_find(arena, &roots[i], &cuts);

@@ -38,3 +38,26 @@ void pin_scans(struct builder *builder, const struct node *node)
 	for (size_t i = 0, count = node_inputs(node, inputs); i < count; i++)
 		pin_scans(builder, inputs[i]);
 }
+
+/* A module's events get their ids together, and a system is seldom spread over several modules. */
+void pin_systems(struct builder *builder, struct scans scans)
+{
+	LIST_EACH(scan, scans) {
+		const struct event *event = (*scan)->scan.event;
+		bool is_first = true, is_last = true;
+
+		if (!event_may_be_in_module(event))
+			continue;
+		LIST_EACH(each, scans) {
+			const struct event *other = (*each)->scan.event;
+
+			if (other->class != event->class ||
+			    strcmp(other->system, event->system) != 0)
+				continue;
+			is_first &= other->id >= event->id;
+			is_last &= other->id <= event->id;
+		}
+		if (is_first || is_last)
+			pin_event(builder, INSTANCE_MAIN, event);
+	}
+}

@@ -1,5 +1,7 @@
 #include "planner/cut.h"
 
+#include "planner/pipeline.h"
+
 static bool is_row_by_row(const struct node *node)
 {
 	return node->kind == NODE_FILTER || node->kind == NODE_PROJECT;
@@ -45,6 +47,38 @@ struct node *unions_lift(struct arena *arena, struct node *root)
 		return root;
 	root->input = NULL;
 	return on_each_arm(arena, root, input);
+}
+
+/* Such as an event of a pattern that WHERE leaves out by its name. */
+static bool is_empty_arm(struct arena *arena, const struct node *arm)
+{
+	const struct node *bottom = arm;
+
+	while (is_row_by_row(bottom))
+		bottom = bottom->input;
+	if (bottom->kind != NODE_SCAN)
+		return false;
+	LIST_EACH(term, *pipeline_where(pipeline_flatten(arena, arm, false))) {
+		const struct value *value = &(*term)->constant;
+
+		if ((*term)->op == OP_CONSTANT &&
+		    (value->type == TYPE_NULL || (type_is_integer(value->type) && !value->bits)))
+			return true;
+	}
+	return false;
+}
+
+struct node *unions_drop_empty(struct arena *arena, struct node *root)
+{
+	if (!root)
+		return NULL;
+	root->input = unions_drop_empty(arena, root->input);
+	root->second = unions_drop_empty(arena, root->second);
+	if (!is_union_of_streams(root))
+		return root;
+	if (is_empty_arm(arena, root->second))
+		return root->input;
+	return is_empty_arm(arena, root->input) ? root->second : root;
 }
 
 static size_t count_arms(const struct node *node)

@@ -16,6 +16,11 @@ struct cut {
 	const char *in_process; /* why that work must see the body's own events; or NULL */
 };
 
+/* What takes the kernel a grace period is done for each arm of a union only if they are few. */
+enum {
+	FEW_ARMS = 8
+};
+
 struct cuts {
 	struct cut *items;
 	size_t count, capacity;
@@ -23,6 +28,9 @@ struct cuts {
 
 /* Copies the filters and projections that lie on a UNION ALL of streams into each of its arms. */
 struct node *unions_lift(struct arena *arena, struct node *root);
+
+/* Takes out the arms whose conditions no row can pass. One always stays. */
+struct node *unions_drop_empty(struct arena *arena, struct node *root);
 
 /* Adds a cut for each branch, from left to right. */
 void cuts_find(struct arena *arena, struct node **root, struct cuts *cuts);

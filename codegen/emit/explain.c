@@ -241,6 +241,9 @@ static void describe(struct described *described, const struct node *node)
 		break;
 	case NODE_UNION:
 		buffer_puts(line, "union all");
+		for (size_t i = 0; i < node->width; i++)
+			if (strcmp(input[i], described->inputs[1][i]) != 0)
+				described->names[i] = arena_printf(arena, "#%zu", i + 1);
 		break;
 	case NODE_VALUES:
 		buffer_printf(line, "values: %zu row%s", node->values.rows,
@@ -325,8 +328,16 @@ static const char **explain_node(struct explainer *explainer, const struct node 
 
 	LIST_PUSH(arena, explainer->lines, NULL);
 	in_kernel |= branch && branch->is_in_kernel;
-	for (size_t i = 0; i < count; i++)
-		described.inputs[i] = explain_node(explainer, inputs[i], depth + 1, in_kernel);
+	for (size_t i = 0; i < count; i++) {
+		/* All the arms of a union stand under one line. */
+		bool is_inner = node->kind == NODE_UNION && inputs[i]->kind == NODE_UNION;
+		size_t line = explainer->lines.count;
+
+		described.inputs[i] =
+			explain_node(explainer, inputs[i], depth + !is_inner, in_kernel);
+		if (is_inner)
+			explainer->lines.items[line] = "";
+	}
 	for (size_t i = 0; i < node->width; i++)
 		described.names[i] = count && i < inputs[0]->width
 					     ? described.inputs[0][i]
