@@ -17,7 +17,8 @@ enum {
 	/* What trials allocate measures their work. Past this, no further branch has one. */
 	MOST_TRIAL_BYTES = 48 << 20,
 	/* The kernel may wait for a grace period as it removes each trigger. */
-	MOST_TRIGGER_ARMS = 128,
+	MOST_UNION_TRIGGERS = 128,
+	MOST_UNION_TABLE_BYTES = 64 << 20,
 };
 
 struct branches {
@@ -116,9 +117,24 @@ static bool has_event_probe(const struct builder *builder)
 	return false;
 }
 
+static const char too_many_triggers[] =
+	"triggers on so many events would take long to add and remove";
+
+/* Why what was just built is too much for each of so many arms of a union. Or NULL. */
+static const char *excess_for(size_t arms, const struct builder *builder)
+{
+	if (has_event_probe(builder))
+		return "event probes on so many events would take long to add and remove";
+	if (arms * builder->program.table_bytes > MOST_UNION_TABLE_BYTES)
+		return "tables for so many events would take much kernel memory";
+	return arms * builder->program.tables.count > MOST_UNION_TRIGGERS ? too_many_triggers
+									  : NULL;
+}
+
 static bool choose(struct compiler *compiler, struct branch *branch, size_t bytes_at_start)
 {
 	size_t arms = compiler->engine == ENGINE_AUTO ? branch->cut.arms : 1;
+	const char *excess = NULL;
 
 	branch->reason = NULL;
 	if (compiler->engine == ENGINE_USER)
@@ -127,16 +143,13 @@ static bool choose(struct compiler *compiler, struct branch *branch, size_t byte
 		return leave_to_process(compiler, branch, branch->cut.in_process);
 	if (arena_bytes(compiler->arena) - bytes_at_start > MOST_TRIAL_BYTES)
 		return leave_to_process(compiler, branch, TOO_INVOLVED);
-	if (arms > MOST_TRIGGER_ARMS)
-		return leave_to_process(
-			compiler, branch,
-			"triggers on so many events would take long to add and remove");
+	if (arms > MOST_UNION_TRIGGERS && branch->cut.aggregate)
+		return leave_to_process(compiler, branch, too_many_triggers);
 	if (!choose_highest(compiler, branch))
 		return false;
-	return arms <= FEW_ARMS || branch->strategy == STRATEGY_PROCESS ||
-	       !has_event_probe(&compiler->builder) ||
-	       leave_to_process(compiler, branch,
-				"event probes on so many events would take long to add and remove");
+	if (arms > FEW_ARMS && branch->strategy != STRATEGY_PROCESS)
+		excess = excess_for(arms, &compiler->builder);
+	return !excess || leave_to_process(compiler, branch, excess);
 }
 
 static bool choose_each(struct compiler *compiler, struct branches branches)

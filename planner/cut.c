@@ -53,12 +53,14 @@ struct node *unions_lift(struct arena *arena, struct node *root)
 static bool is_empty_arm(struct arena *arena, const struct node *arm)
 {
 	const struct node *bottom = arm;
+	struct exprs terms;
 
 	while (is_row_by_row(bottom))
 		bottom = bottom->input;
 	if (bottom->kind != NODE_SCAN)
 		return false;
-	LIST_EACH(term, *pipeline_where(pipeline_flatten(arena, arm, false))) {
+	terms = *pipeline_where(pipeline_flatten(arena, arm, false));
+	LIST_EACH(term, terms) {
 		const struct value *value = &(*term)->constant;
 
 		if ((*term)->op == OP_CONSTANT &&

@@ -323,6 +323,9 @@ static const struct expr **flatten(struct flattener *flat, const struct node *no
 		return obstruct(
 			flat->pipeline, node->span,
 			"in the kernel, a join's later tables must be events and not joins");
+	if (node->kind == NODE_UNION)
+		return obstruct(flat->pipeline, node->span,
+				"in the kernel, each side of a join is one event, and not a union");
 	if (node->kind != NODE_FILTER && node->kind != NODE_PROJECT)
 		return obstruct(flat->pipeline, node->span,
 				"the kernel joins events, and not the results of lag, DISTINCT, "
