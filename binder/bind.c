@@ -39,6 +39,8 @@ static struct query *query_of(struct binder *b, const struct relation *result,
 		LIST_PUSH(b->arena, outputs, x->sum);
 		LIST_PUSH(b->arena, outputs, x->mean);
 	}
+	if (capture && (b->join_count || b->subqueries.count))
+		refuse_capture(b, capture->span);
 	query->root = lay_out(b, result->tree, outputs);
 	query->capture = capture;
 	return query;
@@ -96,6 +98,32 @@ static void check_materialized_name(struct binder *b, const char *name, struct s
 		bind_fail(b, span, NULL, "%s is an event", bind_shown(b, name));
 }
 
+/* What a stored view keeps of its query is a chain of the plainest operators. */
+static void check_materialized_tree(struct binder *b, const struct node *node)
+{
+	const char *what = NULL;
+	struct node *inputs[3];
+
+	if (node->kind == NODE_VALUES)
+		what = "a constant table";
+	else if (node->kind == NODE_JOIN)
+		what = "a subquery in an expression, or a join with a finished table";
+	else if (node->second && node->kind != NODE_SPAN_JOIN)
+		what = "a set operation";
+	else if (node->kind == NODE_WINDOW)
+		what = "a window";
+	else if (node->kind == NODE_LIMIT && node->offset)
+		what = "OFFSET";
+	for (size_t i = 0; node->kind == NODE_SORT && i < node->order.count; i++)
+		if (node->order.items[i].nulls_high)
+			what = "NULLS FIRST or NULLS LAST";
+	if (what)
+		bind_fail(b, node->span, "Put that in the query that reads the view.",
+			  "a materialized view cannot have %s", what);
+	for (size_t i = node_inputs(node, inputs); i > 0; i--)
+		check_materialized_tree(b, inputs[i - 1]);
+}
+
 static void create_view(struct binder *b, const struct statement *statement,
 			struct bound_statement *bound)
 {
@@ -123,6 +151,8 @@ static void create_view(struct binder *b, const struct statement *statement,
 		bind_fail(b, statement->name_span, "A plain CREATE VIEW can.",
 			  "a materialized view cannot be made from a materialized aggregate");
 	bound->query = query_of(b, result, NULL);
+	if (statement->materialized)
+		check_materialized_tree(b, bound->query->root);
 	bound->aggregates = result->grouped;
 	bound->view = (struct view){ .name = name, .sql = standalone_sql(b, statement) };
 }

@@ -24,6 +24,7 @@ enum trait {
 	TRAIT_AGGREGATE = 1, /* holds an aggregate of the SELECT that is being bound */
 	TRAIT_LAG = 2,	     /* the same for lag() */
 	TRAIT_NOT_KEY = 4,   /* depends on more than GROUP BY keys */
+	TRAIT_FINISHED = 32, /* reads a finished table of the SELECT that is being bound */
 };
 
 struct bound_node;
@@ -36,10 +37,11 @@ struct bound_expr {
 	uint64_t hash;
 	uint64_t scans; /* a bit for each scan that it reads */
 	enum time_unit unit;
-	bool neutral;		       /* a literal that takes on the sign of the other operand */
-	bool is_total;		       /* a plain count or sum */
-	bool only_grows, log2_buckets; /* as a result column's */
-	const char *name;	       /* of the column that it was written as, or NULL */
+	bool neutral;  /* a literal that takes on the sign of the other operand */
+	bool is_mixed; /* a real that may stand for an integer; see finished/mixed.c */
+	bool is_total; /* a plain count or sum */
+	bool only_grows, log2_buckets;	     /* as a result column's */
+	const char *name;		     /* of the column that it was written as, or NULL */
 	const struct bound_expr *sum, *mean; /* of a histogram's values, with `sums_histograms` */
 	/* Of a probe's column: the fetch that str() and -> extend, and its scan. */
 	const struct probe_column *probed;
@@ -88,6 +90,8 @@ struct table_columns {
 	size_t count, capacity;
 };
 
+struct selection;
+
 /* Anything that can stand in FROM. */
 struct relation {
 	const char *alias; /* NULL for a subquery that has none */
@@ -96,8 +100,9 @@ struct relation {
 	struct table_columns columns;
 	const struct event *event; /* where it is just one event or probe */
 	const struct probe *probe;
-	bool grouped, sorted; /* either way, its rows are no longer events in time */
-	bool has_unpaired;    /* of a LEFT JOIN: such rows come late, and so out of time order */
+	struct selection *members;	/* of joins in brackets, which have no `columns` */
+	bool grouped, sorted, finished; /* with any of these, its rows are not events in time */
+	bool has_unpaired; /* of a LEFT JOIN: such rows come late, and so out of time order */
 	const struct bound_expr *start;	   /* its `ts`, or NULL */
 	const struct bound_expr *end;	   /* the time that its rows are in the order of, or NULL */
 	const struct bound_expr *task;	   /* the id that --only or -p must still test, or NULL */
@@ -119,7 +124,12 @@ struct selection {
 		ALIASES_AFTER_FIELDS,
 		ALIASES_BEFORE_FIELDS
 	} aliases;
-	bool has_unpaired;	     /* as a relation's, of the rows of FROM */
+	bool has_unpaired;	      /* as a relation's, of the rows of FROM */
+	bool finished;		      /* the same */
+	const struct bound_expr *end; /* the same */
+	bool has_stream, has_finished_join;
+	struct bound_node *by_time; /* the joins of event streams, which come first; or NULL */
+	size_t tables_by_time;
 	struct bound_node *grouping; /* takes its place in the tree only if it is needed */
 	LIST(struct bound_aggregate) aggregates;
 	LIST(struct bound_node *) lags;
@@ -140,6 +150,25 @@ struct parsed_view {
 	const struct syntax_select *select;
 };
 
+struct constant_table {
+	const struct syntax_select *select;
+	struct values values;
+	struct bound_exprs columns; /* only for their types and kinds */
+};
+
+/* What an OP_SUBQUERY's `column` numbers. */
+struct subquery {
+	struct bound_node *tree;
+	const struct bound_expr *value;
+	bool is_planned;
+};
+
+/* The SELECTs in whose expressions a subquery stands, from the nearest outwards. */
+struct outer_query {
+	const struct selection *selection;
+	const struct outer_query *next;
+};
+
 struct binder {
 	struct arena *arena;
 	struct diag *diag;
@@ -154,7 +183,12 @@ struct binder {
 	bool *session_views_used;
 	LIST(struct slot) slots;
 	LIST(struct parsed_view) parsed_views;
-	size_t matched_events, copied_terms;	  /* by all patterns */
+	size_t matched_events, copied_terms; /* by all patterns */
+	LIST(struct constant_table) constants;
+	LIST(struct subquery) subqueries;
+	const struct outer_query *outer;
+	size_t join_count;
+	size_t waiting_subqueries;		  /* those that read events */
 	bool warned_of_length, warned_of_seconds; /* once for a statement is enough */
 	size_t scan_count, lag_count, select_depth, work, view_bytes;
 };
@@ -181,7 +215,15 @@ static inline struct bound_node *bound_node_of(struct node *node)
 
 static inline bool relation_is_events(const struct relation *relation)
 {
-	return !relation->grouped && !relation->sorted;
+	return !relation->grouped && !relation->sorted && !relation->finished;
+}
+
+/* `node` is the key as it was written. */
+static inline struct sort_key sort_key_of(const struct syntax *node, const struct bound_expr *key)
+{
+	return (struct sort_key){ &key->expr, node->descending,
+				  node->nulls == (node->descending ? SYNTAX_NULLS_FIRST
+								   : SYNTAX_NULLS_LAST) };
 }
 
 static inline bool is_pointed_text(const struct scan_column *source)
@@ -299,10 +341,23 @@ struct bound_exprs bind_probed_address(struct binder *b, const struct bound_expr
 const struct bound_expr *bind_probed_text(struct binder *b, struct span span,
 					  const struct bound_expr *pointer, bool from_user);
 
-/* joins.c: FROM and WHERE are bound apart, as the SELECT list is bound between them. */
+/* from.c: FROM and WHERE are bound apart, as the SELECT list is bound between them. */
+void selection_start(struct binder *b, struct selection *s, struct relation *first);
 struct bound_node *bind_from(struct binder *b, struct selection *s,
-			     const struct syntax_select *select);
-void move_self_join_conjuncts(struct binder *b, struct selection *s, struct bound_node *joined,
+			     const struct syntax_select *select); /* starts `s` */
+struct relation *bind_bracketed(struct binder *b, const struct syntax_table *node);
+noreturn void refuse_cross_join(struct binder *b, struct span span);
+
+/* joins.c: the joins of event streams. */
+void relation_need_events(struct binder *b, const struct relation *table);
+void compute_before_join(struct binder *b, struct relation *table, bool optional);
+struct bound_node *bind_stream_join(struct binder *b, struct selection *s,
+				    const struct syntax_join *join, struct bound_node *left,
+				    struct relation *table);
+/* `name` of `table` is the same as `earlier`, which `*` shows for both. */
+void share_using_column(struct binder *b, struct selection *s, struct relation *table,
+			const char *name, const struct bound_expr *earlier);
+void move_self_join_conjuncts(struct binder *b, struct selection *s,
 			      struct bound_exprs *conditions);
 
 /* idle.c: `start_keys` must equal the keys of `other`, one of the pair's other sides. */
@@ -325,10 +380,8 @@ struct relation *bind_builtin(struct binder *b, struct span span, const char *na
 struct relation *bind_select(struct binder *b, const struct syntax_select *select,
 			     struct capture **capture);
 
-/* unbuilt.c */
-void refuse_unbuilt(struct binder *b, const struct syntax_select *select);
-
 /* capture.c */
+noreturn void refuse_capture(struct binder *b, struct span span); /* of more than one branch */
 struct capture *bind_capture(struct binder *b, struct selection *s,
 			     const struct syntax_capture *node, struct bound_node *rows);
 

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/escape.h"
-#include "binder/binder.h"
+#include "binder/finished/finished.h"
 #include "planner/scalar.h"
 
 enum {
@@ -102,6 +102,7 @@ void bound_append(struct binder *b, struct bound_expr *result, const struct boun
 	result->scans |= arg->scans;
 	result->hash = mix(result->hash, arg->hash);
 	weigh(b, result, arg);
+	refuse_mixed_argument(b, result);
 }
 
 /* The bytes of literal text that `x` can give. A column weighs as much as what it stands for. */
@@ -255,6 +256,8 @@ struct bound_expr *bound_node_column(struct binder *b, struct bound_node *tree, 
 		result->expr.symbols = source->expr.symbols;
 		result->expr.is_task = source->expr.is_task;
 		result->unit = source->unit;
+		result->is_mixed =
+			source->expr.type == TYPE_REAL && bound_may_be_integer(b, source);
 	}
 	return result;
 }

@@ -82,6 +82,13 @@ static void add_pattern(struct binder *b, struct capture *capture, const struct 
 	LIST_PUSH(b->arena, capture->functions, functions);
 }
 
+void refuse_capture(struct binder *b, struct span span)
+{
+	bind_fail(b, span, NULL,
+		  "CAPTURE cannot go with a subquery in an expression, a set operation or a join "
+		  "with a finished table");
+}
+
 struct capture *bind_capture(struct binder *b, struct selection *s,
 			     const struct syntax_capture *node, struct bound_node *rows)
 {
@@ -103,6 +110,8 @@ struct capture *bind_capture(struct binder *b, struct selection *s,
 		bound_need_integer(b, value, "ON MAX");
 		LIST_PUSH(b->arena, outputs, value);
 	}
+	if (b->join_count || b->subqueries.count)
+		refuse_capture(b, node->span);
 	capture->rows = lay_out(b, rows, outputs);
 	return capture;
 }

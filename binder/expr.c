@@ -1,7 +1,7 @@
 /* binder/expr.c - binds each form of expression. */
 #include <strings.h>
 
-#include "binder/binder.h"
+#include "binder/finished/finished.h"
 
 static const enum op operators[] = {
 	[SYNTAX_OR] = OP_OR,
@@ -296,7 +296,7 @@ const struct bound_expr *bind_expr(struct binder *b, struct selection *s, const 
 	case SYNTAX_SUBQUERY:
 	case SYNTAX_EXISTS:
 	case SYNTAX_IN_SELECT:
-		bind_fail(b, node->span, NULL, "a subquery can stand only where a table can");
+		return bind_subquery(b, s, node);
 	case SYNTAX_FIELD:
 		bind_fail(b, node->span, "-> follows a pointer.", "a dot cannot follow a value");
 	case SYNTAX_IS:

@@ -1,5 +1,5 @@
 /* binder/layout.c - makes the planner's tree: drops what is unused, and gives slots places. */
-#include "binder/binder.h"
+#include "binder/finished/finished.h"
 
 struct usage {
 	bool used;
@@ -161,7 +161,6 @@ static void build_pair(struct layout_state *p, struct node *from, struct node *n
 
 	node->pair.keeps_unpaired = from->pair.keeps_unpaired;
 	node->pair.is_asof = from->pair.is_asof;
-	node->pair.is_asof = from->pair.is_asof;
 	node->pair.replacing_loses = from->pair.replacing_loses;
 	node->pair.replaced_cause = from->pair.replaced_cause;
 	node->pair.keys_hold_cpus = from->pair.keys_hold_cpus;
@@ -206,6 +205,69 @@ static void build_span_join(struct layout_state *p, struct node *from, struct no
 	join->condition = placed(p, join->condition);
 }
 
+/* The cells are shared, so a projection drops the columns that nothing uses. */
+static void build_values(struct layout_state *p, struct node *from, struct node *node,
+			 struct row *row)
+{
+	struct node *all = arena_copy(p->b->arena, from, sizeof(*from));
+	struct exprs kept = { 0 };
+
+	all->width = bound_node_of(from)->slots.count;
+	for (size_t i = 0; i < all->width; i++) {
+		size_t slot = slot_of(from, i);
+
+		if (!is_used(p, from, i))
+			continue;
+		LIST_PUSH(p->b->arena, kept,
+			  expr_column(p->b->arena, i, p->b->slots.items[slot].value->expr.type));
+		LIST_PUSH(p->b->arena, *row, slot);
+	}
+	*node = *all;
+	if (kept.count < all->width)
+		*node = (struct node){
+			.kind = NODE_PROJECT, .input = all, .span = from->span, .projections = kept
+		};
+}
+
+static void build_join(struct layout_state *p, struct node *from, struct node *node,
+		       struct row *row)
+{
+	const struct join *join = &from->join;
+	struct row second;
+
+	node->join.type = join->type;
+	mark(p, join->condition);
+	mark_all(p, join->keys[0]);
+	*row = build_input(p, from->input, &node->input);
+	node->join.keys[0] = all_placed(p, join->keys[0]);
+	mark_all(p, join->keys[1]);
+	second = build_input(p, from->second, &node->second);
+	node->join.keys[1] = all_placed(p, join->keys[1]);
+	if (join->type == JOIN_FIRST || join->type == JOIN_IN) {
+		LIST_PUSH(p->b->arena, *row, slot_of(from, 0));
+		return;
+	}
+	LIST_EACH(slot, second)
+		LIST_PUSH(p->b->arena, *row, *slot);
+	set_places(p, *row);
+	node->join.condition = placed(p, join->condition);
+}
+
+/* Each input is a projection with a slot for each of the node's own. */
+static void build_set_operation(struct layout_state *p, struct node *from, struct node *node,
+				struct row *row)
+{
+	for (size_t i = 0; i < bound_node_of(from)->slots.count; i++) {
+		if (from->kind == NODE_UNION && !is_used(p, from, i))
+			continue;
+		p->slots[slot_of(from->input, i)].used = true;
+		p->slots[slot_of(from->second, i)].used = true;
+		LIST_PUSH(p->b->arena, *row, slot_of(from, i));
+	}
+	(void)build_input(p, from->input, &node->input);
+	(void)build_input(p, from->second, &node->second);
+}
+
 /* In a bound node, the aggregates have their slots before the keys. */
 static void build_grouping(struct layout_state *p, struct node *from, struct node *node,
 			   struct row *row)
@@ -230,6 +292,7 @@ static void build_grouping(struct layout_state *p, struct node *from, struct nod
 	}
 	(void)build_input(p, from->input, &node->input);
 	node->grouping.keys = all_placed(p, whole->keys);
+	node->grouping.implied_keys = whole->implied_keys;
 	LIST_EACH(aggregate, node->grouping.aggregates) {
 		aggregate->argument = placed(p, aggregate->argument);
 		aggregate->by = placed(p, aggregate->by);
@@ -262,7 +325,9 @@ static void build_sort(struct layout_state *p, struct node *from, struct node *n
 /* Whether the node would only add columns that nothing uses. */
 static bool is_needless(const struct layout_state *p, struct node *from)
 {
-	if (from->kind != NODE_LAG && !bound_node_of(from)->keeps_input)
+	bool is_subquery = from->kind == NODE_JOIN && bound_node_of(from)->slots.count;
+
+	if (from->kind != NODE_LAG && !is_subquery && !bound_node_of(from)->keeps_input)
 		return false;
 	LIST_EACH(slot, bound_node_of(from)->slots)
 		if (p->slots[*slot].used)
@@ -303,6 +368,17 @@ static struct node *build(struct layout_state *p, struct node *from, struct row 
 	case NODE_SPAN_JOIN:
 		build_span_join(p, from, node, row);
 		break;
+	case NODE_VALUES:
+		build_values(p, from, node, row);
+		break;
+	case NODE_JOIN:
+		build_join(p, from, node, row);
+		break;
+	case NODE_UNION:
+	case NODE_INTERSECT:
+	case NODE_EXCEPT:
+		build_set_operation(p, from, node, row);
+		break;
 	case NODE_LAG:
 		build_lag(p, from, node, row);
 		break;
@@ -322,12 +398,7 @@ static struct node *build(struct layout_state *p, struct node *from, struct row 
 		node->offset = from->offset;
 		*row = build_input(p, from->input, &node->input);
 		break;
-	case NODE_VALUES:
-	case NODE_JOIN:
-	case NODE_INTERSECT:
-	case NODE_EXCEPT:
 	case NODE_WINDOW:
-	case NODE_UNION: /* only the compiler makes one */
 		break;
 	}
 	node->width = row->count;
@@ -336,10 +407,11 @@ static struct node *build(struct layout_state *p, struct node *from, struct row 
 
 struct node *lay_out(struct binder *b, struct bound_node *tree, struct bound_exprs outputs)
 {
-	struct layout_state p = { .b = b,
-				  .slots = NEW_ARRAY(b->arena, struct usage, b->slots.count) };
+	struct layout_state p = { .b = b };
 	struct node *root = NEW(b->arena, struct node);
 
+	tree = plan_joins(b, tree, &outputs);
+	p.slots = NEW_ARRAY(b->arena, struct usage, b->slots.count);
 	*root = (struct node){ .kind = NODE_PROJECT,
 			       .width = outputs.count,
 			       .span = tree->node.span };

@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "base/nearest.h"
-#include "binder/binder.h"
+#include "binder/finished/finished.h"
 
 enum {
 	COMPARISONS_PER_TERM = 64 /* of names: so many count as one expression against the limit */
@@ -52,6 +52,8 @@ static const struct bound_expr *use(struct binder *b, struct span span,
 		/* Even a subquery's constant belongs to its table. */
 		result->scans = table->tree->scans;
 		result->neutral = false;
+		if (!relation_is_events(table))
+			result->traits |= TRAIT_FINISHED;
 	}
 	return result;
 }
@@ -138,6 +140,7 @@ struct relation *bind_qualifier(struct binder *b, struct selection *s, struct sp
 			  "more than one table is called %s", bind_shown(b, name));
 	if (found)
 		return found;
+	refuse_correlated(b, span, name, NULL);
 	LIST_EACH(table, s->tables) {
 		if (!system && columns_find(b, &(*table)->columns, name))
 			bind_fail(b, span, "-> follows a pointer.", "%s is a column, not a table",
@@ -219,6 +222,7 @@ static noreturn void unknown(struct binder *b, struct selection *s, const struct
 {
 	struct nearest nearest = { .wanted = node->name };
 
+	refuse_correlated(b, node->span, NULL, node->name);
 	if (find(b, &s->results, node->name, true))
 		bind_fail(b, node->span, "Repeat its expression, or name it in a subquery.",
 			  "the alias %s cannot be used here", bind_shown(b, node->name));
@@ -227,6 +231,9 @@ static noreturn void unknown(struct binder *b, struct selection *s, const struct
 			nearest_offer(&nearest, result->name);
 	if (node->name[0] == '$')
 		nearest_offer(&nearest, "$target");
+	if (!s->tables.items[0]->columns.count)
+		bind_fail(b, node->span, "A string goes in quotes.",
+			  "there is no FROM, and so no column %s", bind_shown(b, node->name));
 	if (s->tables.count == 1)
 		no_column(b, s->tables.items[0], node, &nearest);
 	LIST_EACH(table, s->tables)
@@ -295,6 +302,8 @@ static void add_star(struct binder *b, struct selection *s, const struct syntax 
 	const struct relation *only =
 		node->table ? bind_qualifier(b, s, node->span, NULL, node->table) : NULL;
 
+	if (!s->tables.items[0]->columns.count)
+		bind_fail(b, node->span, NULL, "* needs FROM");
 	LIST_EACH(table, s->tables) {
 		if (only && only != *table)
 			continue;

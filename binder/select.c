@@ -1,7 +1,7 @@
 /* binder/select.c - the clauses of one SELECT, in the order in which they act. */
 #include <string.h>
 
-#include "binder/binder.h"
+#include "binder/finished/finished.h"
 
 /* What the rows are reduced to: equal parts of later expressions become these columns. */
 struct reduction {
@@ -48,10 +48,13 @@ static const struct bound_expr *reduce(struct binder *b, const struct reduction 
 		written = x;
 	if (x->expr.op == OP_COLUMN)
 		not_reduced(b, reduction, written ? written : x);
+	if (x->expr.op == OP_SUBQUERY && !x->expr.args.count)
+		return x;
 	copy = bound_new(b, x->expr.span, x->expr.op, x->expr.type, NULL, NULL);
 	copy->expr.kind = x->expr.kind;
 	copy->expr.symbols = x->expr.symbols;
 	copy->expr.size = x->expr.size;
+	copy->expr.column = x->expr.column;
 	copy->unit = x->unit;
 	for (size_t i = 0; i < x->expr.args.count; i++)
 		bound_append(b, copy, reduce(b, reduction, bound_arg(x, i), written));
@@ -132,7 +135,7 @@ static struct bound_node *bind_where(struct binder *b, struct selection *s,
 		bound_need_condition(b, condition);
 		bound_need_row(b, condition, "WHERE");
 		bound_split(b, condition, &conditions);
-		move_self_join_conjuncts(b, s, rows, &conditions);
+		move_self_join_conjuncts(b, s, &conditions);
 	}
 	if (task)
 		LIST_PUSH(b->arena, conditions,
@@ -191,25 +194,56 @@ static struct bound_node *sort(struct binder *b, struct syntaxes nodes, struct b
 	struct bound_node *tree = bound_node_new(b, nodes.items[0]->span, NODE_SORT, rows);
 
 	for (size_t i = 0; i < keys.count; i++)
-		LIST_PUSH(b->arena, tree->node.order,
-			  (struct sort_key){ &keys.items[i]->expr, nodes.items[i]->descending,
-					     false });
+		LIST_PUSH(b->arena, tree->node.order, sort_key_of(nodes.items[i], keys.items[i]));
 	return tree;
 }
 
-static struct bound_node *limit(struct binder *b, struct selection *s, const struct syntax *node,
-				struct bound_node *rows)
+static uint64_t row_count(struct binder *b, struct selection *s, const struct syntax *node,
+			  const char *clause)
 {
-	struct bound_node *tree = bound_node_new(b, node->span, NODE_LIMIT, rows);
 	const struct bound_expr *x = bind_expr(b, s, node);
 	struct value count;
 
 	if (!bound_evaluate(b, x, &count) || !type_is_integer(count.type) ||
 	    value_is_negative(&count) || x->unit)
 		bind_fail(b, node->span, x->unit ? "-d ends a run after a time." : NULL,
-			  "LIMIT takes a constant number of rows");
-	tree->node.limit = count.bits;
+			  "%s takes a constant number of rows", clause);
+	return count.bits;
+}
+
+static struct bound_node *limit(struct binder *b, struct selection *s,
+				const struct syntax_select *select, struct bound_node *rows)
+{
+	const struct syntax *first = select->limit ? select->limit : select->offset;
+	struct bound_node *tree;
+
+	if (!first)
+		return rows;
+	tree = bound_node_new(b, first->span, NODE_LIMIT, rows);
+	tree->node.limit = select->limit ? row_count(b, s, select->limit, "LIMIT") : ALL_ROWS;
+	tree->node.offset = select->offset ? row_count(b, s, select->offset, "OFFSET") : 0;
 	return tree;
+}
+
+/* Where no event is read, a column wins over an alias as it does in SQLite. */
+static struct late_clauses bind_late_clauses(struct binder *b, struct selection *s,
+					     const struct syntax_select *select, bool has_events)
+{
+	struct late_clauses late = { 0 };
+
+	s->aliases = has_events ? ALIASES_BEFORE_FIELDS : ALIASES_AFTER_FIELDS;
+	if (select->having) {
+		late.having = has_events ? bind_key(b, s, select->having, "HAVING")
+					 : bind_expr(b, s, select->having);
+		bound_need_condition(b, late.having);
+	}
+	LIST_EACH(node, select->order) {
+		s->aliases = has_events || (*node)->kind == SYNTAX_NAME ? ALIASES_BEFORE_FIELDS
+									: ALIASES_AFTER_FIELDS;
+		LIST_PUSH(b->arena, late.order, bind_key(b, s, *node, "ORDER BY"));
+		bind_limit_count(b, (*node)->span, late.order.count, "keys");
+	}
+	return late;
 }
 
 /* Every clause after WHERE. */
@@ -217,15 +251,9 @@ static void bind_after_where(struct binder *b, struct selection *s,
 			     const struct syntax_select *select, struct relation *result)
 {
 	struct bound_exprs keys = bind_keys(b, s, select->group, "GROUP BY");
-	struct late_clauses late = { 0 };
 	struct bound_node *rows = result->tree;
+	struct late_clauses late = bind_late_clauses(b, s, select, rows->scans != 0);
 
-	s->aliases = ALIASES_BEFORE_FIELDS;
-	if (select->having) {
-		late.having = bind_key(b, s, select->having, "HAVING");
-		bound_need_condition(b, late.having);
-	}
-	late.order = bind_keys(b, s, select->order, "ORDER BY");
 	if (keys.count || s->aggregates.count) {
 		rows = group(b, s, keys, &late, rows);
 		result->grouped = true;
@@ -243,14 +271,14 @@ static void bind_after_where(struct binder *b, struct selection *s,
 		rows = sort(b, select->order, late.order, rows);
 		result->sorted = true;
 	}
-	result->tree = select->limit ? limit(b, s, select->limit, rows) : rows;
+	result->tree = limit(b, s, select, rows);
 }
 
 /* Whether each row of the result is one row of FROM, whatever the other rows are. */
 static bool is_row_by_row(const struct selection *s, const struct syntax_select *select)
 {
 	return !s->aggregates.count && !s->lags.count && !select->group.count && !select->having &&
-	       !select->distinct && !select->order.count && !select->limit;
+	       !select->distinct && !select->order.count && !select->limit && !select->offset;
 }
 
 static void export_results(struct binder *b, const struct selection *s, struct relation *result)
@@ -290,33 +318,50 @@ static const struct surroundings *enter(struct binder *b, const struct syntax_se
 	return inside;
 }
 
+/* The SELECT list, and the rows that it is about. For VALUES and set operations that is `*`. */
+static struct bound_node *bind_results(struct binder *b, struct selection *s,
+				       const struct syntax_select *select)
+{
+	struct relation *table;
+
+	if (select->items.count) {
+		struct bound_node *rows = bind_from(b, s, select);
+
+		LIST_EACH(item, select->items)
+			bind_result(b, s, item);
+		return rows;
+	}
+	table = select->rows.count ? bind_values(b, select) : bind_compound(b, select);
+	selection_start(b, s, table);
+	s->results = table->columns;
+	s->results.items = arena_copy(b->arena, s->results.items,
+				      s->results.count * sizeof(*s->results.items));
+	return table->tree;
+}
+
 struct relation *bind_select(struct binder *b, const struct syntax_select *select,
 			     struct capture **capture)
 {
 	const struct surroundings *outside = b->around;
 	struct relation *result = NEW(b->arena, struct relation);
-	struct selection s = { .grouping = bound_node_new(b, select->span, NODE_AGGREGATE, NULL) };
-	const struct relation *first;
+	size_t waiting = b->waiting_subqueries;
 	const struct bound_expr *task;
+	struct selection s;
 
 	if (select->capture && !capture)
 		bind_fail(b, select->capture->span, NULL,
 			  "CAPTURE cannot be part of a subquery or a view");
-	refuse_unbuilt(b, select);
 	b->around = enter(b, select);
 	b->optional = false;
-	result->tree = bind_from(b, &s, select);
-	first = s.tables.items[0];
+	result->tree = bind_results(b, &s, select);
 	result->span = select->span;
-	result->grouped = first->grouped;
-	result->sorted = first->sorted;
+	LIST_EACH(table, s.tables)
+		result->grouped |= (*table)->grouped;
 	result->has_unpaired = s.has_unpaired;
-	result->end = s.tables.items[s.tables.count - 1]->end;
-	LIST_EACH(item, select->items)
-		bind_result(b, &s, item);
+	result->end = s.end;
 
 	/* --only and -p must not change who pairs with whom, so they act as late as they can. */
-	task = first->task;
+	task = s.tables.items[0]->task;
 	if (!capture && is_row_by_row(&s, select)) {
 		result->task = task;
 		task = NULL;
@@ -326,6 +371,7 @@ struct relation *bind_select(struct binder *b, const struct syntax_select *selec
 	if (select->capture)
 		*capture = bind_capture(b, &s, select->capture, result->tree);
 	bind_after_where(b, &s, select, result);
+	result->finished |= s.finished || b->waiting_subqueries != waiting;
 	export_results(b, &s, result);
 	b->select_depth--;
 	b->around = outside;

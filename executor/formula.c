@@ -41,6 +41,27 @@ static const struct value *run_scalar(struct formula *formula, const struct valu
 	return &formula->result;
 }
 
+/* Counters and times of events wrap, but a query of constants should not hide a wrong number. */
+static const struct value *run_checked(struct formula *formula, const struct value *row)
+{
+	struct context *context = formula->context;
+
+	run_scalar(formula, row);
+	if (scalar_overflows(formula->expr, formula->operands)) {
+		context->failed = true;
+		diag_query(context->diag, formula->expr->span, "integer overflow");
+		diag_hint(context->diag, "CAST an operand to REAL.");
+	}
+	return &formula->result;
+}
+
+static bool can_overflow(const struct expr *expr)
+{
+	return type_is_integer(expr->type) &&
+	       (expr->op == OP_ADD || expr->op == OP_SUBTRACT || expr->op == OP_MULTIPLY ||
+		expr->op == OP_DIVIDE || expr->op == OP_NEGATE);
+}
+
 static const struct value *run_integer_sum(struct formula *formula, const struct value *row)
 {
 	const struct value *a = argument(formula, 0, row), *b = argument(formula, 1, row);
@@ -217,6 +238,9 @@ static void prepare(struct context *context, struct formula *formula, const stru
 		formula->run = run_constant;
 	} else if (op == OP_COLUMN) {
 		formula->run = run_column;
+	} else if (context->is_constant && can_overflow(expr)) {
+		prepare_call(context, formula);
+		formula->run = run_checked;
 	} else if ((op == OP_ADD || op == OP_SUBTRACT) && type_is_integer(expr->type)) {
 		formula->run = run_integer_sum;
 	} else if (formula->orders) {

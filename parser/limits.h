@@ -12,6 +12,7 @@ enum {
 	MOST_TABLES = 64,
 	MOST_MATCHED_EVENTS = 4096, /* a pattern of them is one table */
 	MOST_NAME_PATTERN_BYTES = 255,
+	MOST_JOINS = 1000,   /* ordinary ones, with subqueries and set operations */
 	MOST_COLUMNS = 1000, /* also keys, aggregates, lags and WITH names of one SELECT */
 	MOST_SESSION_VIEWS = 1000,
 };

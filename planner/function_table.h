@@ -69,6 +69,7 @@
 	X(OP_SPLIT_PART, split_part)                                                               \
 	X(OP_SQRT, sqrt)                                                                           \
 	X(OP_SUBSTR, substr)                                                                       \
+	X(OP_SUBQUERY, subquery)                                                                   \
 	X(OP_SUBTRACT, subtract)                                                                   \
 	X(OP_SYM, sym)                                                                             \
 	X(OP_SYMBOLIC, symbolic)                                                                   \

@@ -37,3 +37,21 @@ bool scalar_fold(struct arena *arena, const struct expr *expr, const struct valu
 	regex_free(regex);
 	return diag->failure == FAILURE_NONE;
 }
+
+bool scalar_overflows(const struct expr *expr, const struct value *args)
+{
+	int64_t result;
+
+	for (size_t i = 0; i < expr->args.count; i++)
+		if (!type_is_integer(args[i].type) ||
+		    (args[i].type == TYPE_UNSIGNED && args[i].integer < 0))
+			return false;
+	if (expr->op == OP_ADD)
+		return __builtin_add_overflow(args[0].integer, args[1].integer, &result);
+	if (expr->op == OP_SUBTRACT)
+		return __builtin_sub_overflow(args[0].integer, args[1].integer, &result);
+	if (expr->op == OP_MULTIPLY)
+		return __builtin_mul_overflow(args[0].integer, args[1].integer, &result);
+	return (expr->op == OP_NEGATE || (expr->op == OP_DIVIDE && args[1].integer == -1)) &&
+	       args[0].integer == INT64_MIN;
+}

@@ -25,6 +25,9 @@ bool scalar_apply(const struct expr *expr, const struct value *args, struct valu
 bool scalar_fold(struct arena *arena, const struct expr *expr, const struct value *args,
 		 struct value *result, struct diag *diag);
 
+/* Whether arithmetic on signed 64-bit values would wrap, where SQLite goes over to reals. */
+bool scalar_overflows(const struct expr *expr, const struct value *args);
+
 bool scalar_like(struct text text, struct text pattern);
 bool scalar_glob(struct text text, struct text pattern);
 

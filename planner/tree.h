@@ -95,6 +95,8 @@ struct aggregate {
 struct grouping {
 	struct exprs keys;
 	LIST(struct aggregate) aggregates;
+	/* So many last keys are not in GROUP BY. It is an error if they split a group. */
+	size_t implied_keys;
 };
 
 /*
@@ -144,10 +146,9 @@ struct values {
 enum join_type {
 	JOIN_INNER,
 	JOIN_LEFT,
-	/* The forms of a subquery, which is `second`. Each row of `input` comes out once. */
-	JOIN_FIRST,  /* with the subquery's first row, or with NULLs */
-	JOIN_EXISTS, /* with one column: whether the subquery has a row */
-	JOIN_IN,     /* with one column: whether the subquery has its key; NULL if unknown */
+	/* For a subquery: each row of `input`, with one more column. `second` has one key. */
+	JOIN_FIRST, /* the key of its first row, or NULL */
+	JOIN_IN,    /* whether the row's own key is among its keys; NULL if that is unknown */
 };
 
 /* An ordinary join. A row is the columns of `input`, and then those of `second`. */

@@ -51,16 +51,25 @@ static bool is_cpu_of(const struct binder *b, const struct bound_expr *x, uint64
 	return source && source->reading == READ_CPU && scans_read(b, x) == scans;
 }
 
+static bool is_of_single_events(const struct node *rows)
+{
+	if (rows->kind == NODE_PAIR || rows->kind == NODE_SPAN_JOIN)
+		return false;
+	if (rows->kind == NODE_UNION && !is_of_single_events(rows->second))
+		return false;
+	return !rows->input || is_of_single_events(rows->input);
+}
+
 /* Whether, in a row where `key` is 0, its event happened on the same CPU as the last one. */
 static bool is_on_last_cpu(struct binder *b, struct node *rows, const struct bound_expr *key)
 {
 	uint64_t home = last_scan_of(b, rows, key), ends;
 	const struct pair *pair;
 
-	while (rows->input && rows->kind != NODE_SPAN_JOIN)
+	while (rows->input && rows->kind != NODE_SPAN_JOIN && rows->kind != NODE_UNION)
 		rows = rows->input;
 	if (rows->kind != NODE_PAIR)
-		return rows->kind != NODE_SPAN_JOIN;
+		return is_of_single_events(rows);
 	pair = &rows->pair;
 	ends = bound_node_of(pair->end.input)->scans;
 	if (home & ends)

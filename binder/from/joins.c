@@ -1,4 +1,4 @@
-/* binder/from/joins.c - FROM: who pairs with whom. */
+/* binder/from/joins.c - joins of event streams: who pairs with whom. */
 #include "binder/from/spans.h"
 
 /* An ON clause, split between the waiting starts and the table after them. */
@@ -102,10 +102,14 @@ static struct on_clause bind_on(struct binder *b, struct selection *s, const str
 	return clause;
 }
 
-static void hide_from_star(struct binder *b, struct relation *table, const char *name)
+void share_using_column(struct binder *b, struct selection *s, struct relation *table,
+			const char *name, const struct bound_expr *earlier)
 {
 	const struct table_column *named = columns_find(b, &table->columns, name);
 
+	if (!columns_find(b, &s->using, name))
+		LIST_PUSH(b->arena, s->using,
+			  (struct table_column){ .name = earlier->name, .value = earlier });
 	if (named->stands_for)
 		named = columns_find(b, &table->columns, named->stands_for);
 	LIST_EACH(column, table->columns)
@@ -126,10 +130,7 @@ static struct on_clause bind_using(struct binder *b, struct selection *s, struct
 		if (!start->scans)
 			bind_fail(b, name->span, NULL, "USING needs a column of an earlier table");
 		add_key(b, &clause, start, bound_comparable(b, other, start));
-		if (!columns_find(b, &s->using, name->name))
-			LIST_PUSH(b->arena, s->using,
-				  (struct table_column){ .name = start->name, .value = start });
-		hide_from_star(b, table, name->name);
+		share_using_column(b, s, table, name->name, start);
 	}
 	return clause;
 }
@@ -143,12 +144,11 @@ static void need_time_order(struct binder *b, struct span span, bool has_unpaire
 			  "JOIN that must wait, are not in time order");
 }
 
-static void need_events(struct binder *b, const struct relation *table)
+void relation_need_events(struct binder *b, const struct relation *table)
 {
-	if (!relation_is_events(table))
-		bind_fail(b, table->span, "Join first, and group or sort the pairs.",
-			  "a join pairs events in time, and these rows are %s",
-			  table->grouped ? "groups" : "sorted");
+	if (!relation_is_events(table) || table->members)
+		bind_fail(b, table->span, "A plain JOIN takes a finished table.",
+			  "ASOF JOIN and UNLESS go by time, and this is not an event stream");
 }
 
 static bool may_be_long(const struct binder *b, const struct bound_expr *x)
@@ -219,19 +219,6 @@ void compute_before_join(struct binder *b, struct relation *table, bool optional
 	table->tree = project;
 }
 
-static struct relation *later_table(struct binder *b, const struct syntax_table *node,
-				    bool optional)
-{
-	struct relation *table;
-
-	b->scoping = false;
-	b->optional = optional;
-	table = bind_table(b, node);
-	b->optional = false;
-	need_events(b, table);
-	return table;
-}
-
 static void bind_unless(struct binder *b, struct selection *s, const struct syntax_join *join,
 			struct pair *pair)
 {
@@ -240,7 +227,9 @@ static void bind_unless(struct binder *b, struct selection *s, const struct synt
 	struct on_clause clause;
 
 	/* No end has come when a start is discarded, so UNLESS's table takes that one's place. */
-	*last = later_table(b, join->unless, false);
+	b->scoping = false;
+	*last = bind_table(b, join->unless);
+	relation_need_events(b, *last);
 	need_time_order(b, (*last)->span, (*last)->has_unpaired);
 	s->using = (struct table_columns){ 0 };
 	clause = bind_on(b, s, join->unless_on, terms_of(b, s, join->unless_on),
@@ -308,10 +297,11 @@ static struct bound_exprs asof_terms(struct binder *b, struct span span, struct 
 	return terms;
 }
 
-static struct bound_node *bind_join(struct binder *b, struct selection *s,
-				    const struct syntax_join *join, struct bound_node *left)
+struct bound_node *bind_stream_join(struct binder *b, struct selection *s,
+				    const struct syntax_join *join, struct bound_node *left,
+				    struct relation *table)
 {
-	struct stream_join both = { join, left, later_table(b, join->table, join->left), { 0 } };
+	struct stream_join both = { join, left, table, { 0 } };
 	struct on_clause using = { 0 };
 	struct bound_node *tree;
 
@@ -324,24 +314,6 @@ static struct bound_node *bind_join(struct binder *b, struct selection *s,
 		both.terms = asof_terms(b, join->span, using);
 	tree = join->asof ? bind_asof_join(b, s, &both) : bind_span_join(b, s, &both);
 	return tree ? tree : bind_pairing(b, s, &both, using);
-}
-
-struct bound_node *bind_from(struct binder *b, struct selection *s,
-			     const struct syntax_select *select)
-{
-	struct relation *first = bind_table(b, select->from);
-	struct bound_node *rows;
-
-	LIST_PUSH(b->arena, s->tables, first);
-	s->has_unpaired = first->has_unpaired;
-	if (select->joins.count) {
-		need_events(b, first);
-		compute_before_join(b, first, false);
-	}
-	rows = first->tree;
-	LIST_EACH(join, select->joins)
-		rows = bind_join(b, s, join, rows);
-	return rows;
 }
 
 /* Whether the two expressions are the same but for the scans that they read. */
@@ -385,7 +357,8 @@ static void move_conjuncts(struct binder *b, struct bound_exprs *conditions,
 
 	bound_split(b, bound_of(side->condition), &moved);
 	LIST_EACH(condition, *conditions) {
-		if (within(*condition, table->tree->scans))
+		if (within(*condition, table->tree->scans) &&
+		    !((*condition)->traits & TRAIT_FINISHED))
 			LIST_PUSH(b->arena, moved, *condition);
 		else
 			LIST_PUSH(b->arena, kept, *condition);
@@ -416,8 +389,8 @@ static void move_into_join(struct binder *b, struct selection *s, struct node *n
 }
 
 /* Where an event is joined to itself on the same columns, only conditions tell start from end. */
-void move_self_join_conjuncts(struct binder *b, struct selection *s, struct bound_node *joined,
-			      struct bound_exprs *conditions)
+void move_self_join_conjuncts(struct binder *b, struct selection *s, struct bound_exprs *conditions)
 {
-	move_into_join(b, s, &joined->node, s->tables.count - 1, conditions);
+	if (s->by_time)
+		move_into_join(b, s, &s->by_time->node, s->tables_by_time - 1, conditions);
 }

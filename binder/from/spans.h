@@ -19,9 +19,6 @@ struct bound_node *bind_span_join(struct binder *b, struct selection *s,
 struct bound_node *bind_asof_join(struct binder *b, struct selection *s,
 				  const struct stream_join *join);
 
-/* joins.c. A subquery's columns become the join's input, where they would differ above it. */
-void compute_before_join(struct binder *b, struct relation *table, bool optional);
-
 /* idle.c. Adds the CPU of each task that may be idle to an ASOF JOIN's keys. */
 void separate_idle_lookups(struct binder *b, struct node *join);
 

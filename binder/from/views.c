@@ -19,8 +19,21 @@ const struct view *view_named(struct views views, const char *name)
 	return found;
 }
 
+static void rename_columns(struct binder *b, struct relation *table, struct syntaxes names)
+{
+	if (names.count && names.count != table->columns.count)
+		bind_fail(b, names.items[0]->span, NULL, "there %s %zu name%s for %zu column%s",
+			  names.count == 1 ? "is" : "are", names.count, names.count == 1 ? "" : "s",
+			  table->columns.count, table->columns.count == 1 ? "" : "s");
+	for (size_t i = 0; i < names.count; i++)
+		table->columns.items[i].name = names.items[i]->name;
+	if (names.count)
+		number_repeated_names(b, &table->columns);
+}
+
+/* `names` are for the columns; there may be none. */
 static struct relation *bind_among(struct binder *b, const struct syntax_select *select,
-				   const struct surroundings *around)
+				   const struct surroundings *around, struct syntaxes names)
 {
 	const struct surroundings *before = b->around;
 	struct relation *table;
@@ -28,6 +41,7 @@ static struct relation *bind_among(struct binder *b, const struct syntax_select 
 
 	b->around = around;
 	table = bind_select(b, select, NULL);
+	rename_columns(b, table, names);
 	b->around = before;
 	time = columns_find(b, &table->columns, "ts");
 	if (time && time->value->expr.kind == KIND_TIME) {
@@ -51,7 +65,8 @@ static struct relation *bind_with_name(struct binder *b, const char *name)
 				found = i;
 		if (found < around->with_count) {
 			earlier.with_count = found;
-			return bind_among(b, around->withs[found].select, &earlier);
+			return bind_among(b, around->withs[found].select, &earlier,
+					  around->withs[found].columns);
 		}
 	}
 	return NULL;
@@ -92,7 +107,7 @@ struct relation *bind_view(struct binder *b, struct span span, const struct view
 	b->around = inside;
 	select = parse_view(b, view->sql);
 	b->around = before;
-	return bind_among(b, select, inside);
+	return bind_among(b, select, inside, (struct syntaxes){ 0 });
 }
 
 struct view_columns view_columns_of(struct binder *b, const struct relation *result)
@@ -269,6 +284,14 @@ static struct relation *bind_in_system(struct binder *b, struct span span, const
 	return bind_event(b, span, bind_find_event(b, span, system, name));
 }
 
+static void need_machine(struct binder *b, struct span span)
+{
+	if (!b->options->wants_events)
+		return;
+	*b->options->wants_events = true;
+	bind_fail(b, span, NULL, "this table needs a kernel");
+}
+
 static struct relation *bind_bare_name(struct binder *b, struct span span, const char *name)
 {
 	const struct bind_options *options = b->options;
@@ -283,6 +306,7 @@ static struct relation *bind_bare_name(struct binder *b, struct span span, const
 		b->session_views_used[view - options->session.items] = true;
 		return bind_view(b, span, view);
 	}
+	need_machine(b, span);
 	table = bind_builtin(b, span, name);
 	if (table)
 		return table;
@@ -305,8 +329,15 @@ struct relation *bind_table(struct binder *b, const struct syntax_table *node)
 {
 	struct relation *table;
 
-	if (node->select)
-		table = bind_among(b, node->select, b->around);
+	if (node->columns.count && !node->select)
+		bind_fail(b, node->columns.items[0]->span, "Rename them in a SELECT.",
+			  "only a subquery's alias takes a list of columns");
+	if (node->is_function || node->system)
+		need_machine(b, node->span);
+	if (node->first)
+		table = bind_bracketed(b, node);
+	else if (node->select)
+		table = bind_among(b, node->select, b->around, node->columns);
 	else if (node->is_function)
 		table = bind_probe(b, node);
 	else if (node->system)

@@ -20,6 +20,13 @@ const struct function function_column = {
 	.lowering = LOWER_COLUMN,
 };
 
+/* Only in the binder: the answer of subquery number `column`. */
+const struct function function_subquery = {
+	.name = "subquery",
+	.op = OP_SUBQUERY,
+	.sees_null = true,
+};
+
 const struct function function_str = {
 	.name = "str",
 	.usage = "str(field)",
