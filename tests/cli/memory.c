@@ -135,6 +135,10 @@ int main(void)
 		{ "emitting", HISTQL_SCHEMA, "tests/schema/6.12", VIEW QUERY, emit },
 		{ "listing", HISTQL_SCHEMA, "tests/schema/6.12",
 		  VIEW "EXPLAIN " QUERY "; SHOW VIEWS; DESCRIBE v; DROP VIEW v", run },
+#ifdef HAVE_BPF
+		{ "listing functions and members", HISTQL_SCHEMA, "tests/schema/6.12",
+		  "SHOW PROBES LIKE '*write_iter'; DESCRIBE struct file", run },
+#endif
 #ifdef HAVE_TRACECMD
 		{ "running", HISTQL_RECORDING, "examples/wakeups.dat", VIEW QUERY, run },
 #endif

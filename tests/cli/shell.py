@@ -50,7 +50,8 @@ shell.type("\x03")
 shell.prompt()
 for line, wanted, unwanted in [
         ("\\d", "sched_waking", "error"), (".tables", "kmalloc", "error"),
-        (".tables sched_w%", "sched_waking", "kmalloc"), ("\\d sched_waki\t", "target_cpu", "error"),
+        (".tables sched_w%", "sched_waking", "kmalloc"),
+        ("\\d sched_waki\t", "target_cpu", "error"),
         (".schema wakeups;", "latency", "error"), ("\\d calls('vfs_rea*')", "retval", "error"),
         ("\\dv", "built-in", "error"), ("\\df log%", "log2", "histogram"),
         ("\\?", "need no semicolon", "error"), ("HELP select", "need no semicolon", "error"),
