@@ -5,6 +5,7 @@
  * earlier event, which may have happened elsewhere, that event's CPU becomes a key in its place.
  */
 #include "binder/from/spans.h"
+#include "binder/from/times.h"
 #include "catalog/traits.h"
 
 /* The expression that a task id was made from without a change of its value. */
@@ -88,14 +89,42 @@ static bool is_on_last_cpu(struct binder *b, struct node *rows, const struct bou
 	return false;
 }
 
+/* The slot of the UNION ALL's column that `key` is, or NULL. */
+static const struct slot *union_slot(const struct binder *b, const struct bound_expr *key)
+{
+	const struct bound_expr *id = plain(b, key);
+	const struct slot *slot =
+		id->expr.op == OP_COLUMN ? &b->slots.items[id->expr.column] : NULL;
+
+	return slot && slot->maker->node.kind == NODE_UNION ? slot : NULL;
+}
+
 static bool is_never_idle(const struct binder *b, const struct bound_expr *key)
 {
 	const struct bound_expr *id = plain(b, key);
 	const struct scan_column *source = bound_source(b, id);
+	const struct slot *slot = union_slot(b, key);
 
+	if (slot)
+		return is_never_idle(b, union_source(&slot->maker->node, 0, slot->index)) &&
+		       is_never_idle(b, union_source(&slot->maker->node, 1, slot->index));
 	return source && id->expr.is_task &&
 	       field_has_trait(b->slots.items[id->expr.column].maker->node.scan.event,
 			       source->field, TRAIT_NEVER_IDLE);
+}
+
+static const struct expr *idle_cpu(struct binder *b, struct node *rows,
+				   const struct bound_expr *key);
+
+static const struct expr *idle_cpu_of_union(struct binder *b, struct bound_node *both, size_t index)
+{
+	const struct node *arms[] = { both->node.input, both->node.second };
+	const struct bound_expr *cpus[2];
+
+	for (size_t i = 0; i < ARRAY_SIZE(arms); i++)
+		cpus[i] =
+			bound_of(idle_cpu(b, arms[i]->input, union_source(&both->node, i, index)));
+	return &union_extend(b, both, cpus)->expr;
 }
 
 /* The CPU of the key's event where the key is 0, and 0 elsewhere. */
@@ -106,6 +135,7 @@ static const struct expr *idle_cpu(struct binder *b, struct node *rows,
 	struct span span = key->expr.span;
 	const struct bound_expr *zero = bound_integer(b, span, 0);
 	uint64_t home = last_scan_of(b, rows, key);
+	const struct slot *in_union = union_slot(b, key);
 	struct bound_expr *choice;
 
 	while (rows->kind != NODE_SCAN) {
@@ -113,6 +143,8 @@ static const struct expr *idle_cpu(struct binder *b, struct node *rows,
 			bind_fail(b, span, "Join first, and use DISTINCT on the pairs.",
 				  "an idle task pairs only on its own CPU, which DISTINCT leaves "
 				  "out");
+		if (in_union && rows == &in_union->maker->node)
+			return idle_cpu_of_union(b, in_union->maker, in_union->index);
 		if (rows->kind == NODE_UNION)
 			bind_fail(b, span, "Add 0 to the id to join on the plain number.",
 				  "an idle task pairs only on its own CPU, which UNION ALL leaves "

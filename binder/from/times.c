@@ -1,5 +1,6 @@
 #include "binder/from/times.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "catalog/traits.h"
@@ -26,6 +27,24 @@ static const struct slot *slot_of(const struct binder *b, const struct expr *col
 	return &b->slots.items[column->column];
 }
 
+const struct bound_expr *union_source(const struct node *both, size_t arm, size_t index)
+{
+	return bound_of((arm ? both->second : both->input)->projections.items[index]);
+}
+
+const struct bound_expr *union_extend(struct binder *b, struct bound_node *both,
+				      const struct bound_expr *const sources[2])
+{
+	struct node *arms[] = { both->node.input, both->node.second };
+	enum type type = sources[0]->expr.type;
+
+	for (size_t i = 0; i < ARRAY_SIZE(arms); i++) {
+		LIST_PUSH(b->arena, arms[i]->projections, &sources[i]->expr);
+		(void)bound_node_column(b, bound_node_of(arms[i]), type, NULL);
+	}
+	return bound_node_column(b, both, type, sources[0]);
+}
+
 static bool add_constant(struct binder *b, struct sum *sum, const struct bound_expr *x, int sign)
 {
 	struct value value;
@@ -38,7 +57,7 @@ static bool add_constant(struct binder *b, struct sum *sum, const struct bound_e
 	return sum->constant >= -LONGEST_SLACK && sum->constant <= LONGEST_SLACK;
 }
 
-static bool add_column(struct sum *sum, const struct bound_expr *column, int sign)
+static bool add_column(struct sum *sum, const struct bound_expr *column, int times)
 {
 	size_t i = 0;
 
@@ -48,7 +67,7 @@ static bool add_column(struct sum *sum, const struct bound_expr *column, int sig
 		return false;
 	if (i == sum->count)
 		sum->addends[sum->count++] = (struct addend){ column, 0 };
-	sum->addends[i].times += sign;
+	sum->addends[i].times += times;
 	return true;
 }
 
@@ -64,6 +83,8 @@ static bool add(struct binder *b, struct sum *sum, const struct bound_expr *x, i
 		return add(b, sum, slot->source, sign);
 	if (slot)
 		return add_column(sum, slot->value, sign);
+	if (op == OP_CAST && x->expr.size == sizeof(uint64_t))
+		return add(b, sum, bound_arg(x, 0), sign);
 	if (op == OP_ADD || op == OP_SUBTRACT)
 		return add(b, sum, bound_arg(x, 0), sign) &&
 		       add(b, sum, bound_arg(x, 1), op == OP_ADD ? sign : -sign);
@@ -74,11 +95,59 @@ static bool add(struct binder *b, struct sum *sum, const struct bound_expr *x, i
 static bool is_event_time(const struct binder *b, const struct bound_expr *column)
 {
 	const struct scan_column *source = bound_source(b, column);
-	enum operator_kind maker = slot_of(b, &column->expr)->maker->node.kind;
+	const struct slot *slot = slot_of(b, &column->expr);
 
 	if (source)
 		return source->reading == READ_TIME;
-	return column->expr.kind == KIND_TIME && (maker == NODE_PROJECT || maker == NODE_UNION);
+	return slot->maker->node.kind == NODE_PROJECT && slot->source &&
+	       slot->source->expr.op == OP_COLUMN && is_event_time(b, slot->source);
+}
+
+static const struct bound_expr *sole_time(struct binder *b, const struct sum *sum, int sign);
+
+/* A union's `ts + latency` is another event's time in each arm, so it becomes a new column. */
+static const struct bound_expr *time_of_union(struct binder *b, struct bound_node *both,
+					      const struct sum *sum, int sign)
+{
+	const struct bound_expr *times[2];
+
+	for (size_t arm = 0; arm < ARRAY_SIZE(times); arm++) {
+		struct sum own = { 0 };
+
+		for (const struct addend *each = sum->addends; each < sum->addends + sum->count;
+		     each++) {
+			const struct slot *slot = slot_of(b, &each->column->expr);
+
+			if (each->times &&
+			    (slot->maker != both || abs(each->times) > 1 ||
+			     !add(b, &own, union_source(&both->node, arm, slot->index),
+				  each->times)))
+				return NULL;
+		}
+		times[arm] = own.constant ? NULL : sole_time(b, &own, sign);
+		if (!times[arm])
+			return NULL;
+	}
+	return union_extend(b, both, times);
+}
+
+/* The event's time that the columns add up to, if it is just one and has that sign; else NULL. */
+static const struct bound_expr *sole_time(struct binder *b, const struct sum *sum, int sign)
+{
+	const struct bound_expr *time = NULL;
+
+	for (const struct addend *each = sum->addends; each < sum->addends + sum->count; each++) {
+		struct bound_node *maker = slot_of(b, &each->column->expr)->maker;
+
+		if (!each->times)
+			continue;
+		if (maker->node.kind == NODE_UNION)
+			return time_of_union(b, maker, sum, sign);
+		if (time || each->times != sign || !is_event_time(b, each->column))
+			return NULL;
+		time = each->column;
+	}
+	return time;
 }
 
 static size_t side_of(const struct binder *b, const struct bound_expr *column, uint64_t left)
@@ -91,29 +160,23 @@ bool time_bound_of(struct binder *b, const struct bound_expr *term, uint64_t lef
 {
 	enum op op = term->expr.op;
 	int sign = op == OP_LESS || op == OP_LESS_EQUAL ? 1 : -1;
-	struct sum sum = { .constant = op == OP_LESS || op == OP_GREATER };
+	struct sum sum = { .constant = op == OP_LESS || op == OP_GREATER }, sides[2] = { 0 };
 
 	/* The term becomes sum <= 0. */
 	if ((sign < 0 && op != OP_GREATER && op != OP_GREATER_EQUAL) ||
 	    !add(b, &sum, bound_arg(term, 0), sign) || !add(b, &sum, bound_arg(term, 1), -sign))
 		return false;
+	for (const struct addend *each = sum.addends; each < sum.addends + sum.count; each++)
+		(void)add_column(&sides[side_of(b, each->column, left)], each->column, each->times);
 	*bound = (struct time_bound){ .slack = -sum.constant };
-	for (const struct addend *addend = sum.addends; addend < sum.addends + sum.count;
-	     addend++) {
-		const struct bound_expr **place =
-			addend->times > 0 ? &bound->earlier : &bound->later;
-
-		if (!addend->times)
-			continue;
-		if (addend->times > 1 || addend->times < -1 || *place ||
-		    !is_event_time(b, addend->column))
-			return false;
-		*place = addend->column;
+	for (; bound->side < ARRAY_SIZE(sides); bound->side++) {
+		bound->earlier = sole_time(b, &sides[bound->side], 1);
+		if (bound->earlier) {
+			bound->later = sole_time(b, &sides[!bound->side], -1);
+			break;
+		}
 	}
-	if (!bound->earlier || !bound->later)
-		return false;
-	bound->side = side_of(b, bound->earlier, left);
-	return bound->side != side_of(b, bound->later, left);
+	return bound->later != NULL;
 }
 
 static struct node *below_filters(struct node *rows)
@@ -220,12 +283,19 @@ static bool may_be_one_event(const struct event *x, const struct event *y)
 		 event_has_trait(x, TRAIT_SYSCALL_EXIT) || event_has_trait(y, TRAIT_SYSCALL_EXIT)));
 }
 
+static bool is_pattern(const struct node *scan)
+{
+	return ((const struct bound_node *)scan)->matches.count != 0;
+}
+
 static bool may_be_own_state(const struct binder *b, const struct node *join,
 			     const struct node *event, const struct node *state)
 {
 	const struct exprs *keys = join->span_join.keys;
 	const struct event *both = event->scan.event;
 
+	if (is_pattern(event) || is_pattern(state))
+		return true;
 	if (!may_be_one_event(both, state->scan.event))
 		return false;
 	for (size_t i = 0; i < keys[0].count; i++)

@@ -15,6 +15,13 @@ struct time_bound {
 bool time_bound_of(struct binder *b, const struct bound_expr *term, uint64_t left,
 		   struct time_bound *bound);
 
+/* What column number `index` of a UNION ALL is in one of its two arms. */
+const struct bound_expr *union_source(const struct node *both, size_t arm, size_t index);
+
+/* Gives a UNION ALL another column, of the type and kind of the first of its two `sources`. */
+const struct bound_expr *union_extend(struct binder *b, struct bound_node *both,
+				      const struct bound_expr *const sources[2]);
+
 /* Whether each row comes at the very `time` that it holds. */
 bool comes_at(const struct binder *b, struct node *rows, const struct bound_expr *time);
 

@@ -28,6 +28,8 @@ PAIRING = f"(SELECT {COLUMNS} {PAIRS}"
 TABLES = f"""WITH r AS {PAIRING.format('b', '', 0)} UNLESS gamma c ON c.pid = a.pid AND c.m = 0),
     s AS {PAIRING.format('b', '', 1)}), l AS {PAIRING.format('a', 'LEFT', 1)}),
     g AS (SELECT ts, n AS id, n AS seq, pid, k, m FROM gamma) """
+BOTH = "(SELECT {0} FROM r UNION ALL SELECT {0} FROM s UNION ALL SELECT {0} FROM l)".format(
+    "ts, latency, id, seq, pid, k, m")
 
 INSIDE = "BETWEEN r.ts AND r.ts + r.latency"
 SPANS = [
@@ -43,6 +45,9 @@ SPANS = [
     f"g {{}} JOIN r ON g.k = r.m AND g.ts {INSIDE}",
     f"r {{}} JOIN l ON l.pid = r.pid AND l.ts {INSIDE}",
     "l {} JOIN g ON g.pid = l.pid AND g.ts BETWEEN l.ts AND l.ts + l.latency",
+    f"{BOTH} r {{}} JOIN g ON g.pid = r.pid AND g.ts {INSIDE}",
+    f"r {{}} JOIN {BOTH} s ON s.k = r.k AND s.ts {INSIDE}",
+    f"r {{}} JOIN s ON s.pid = r.pid AND s.ts {INSIDE} AND s.m IN (SELECT 1 UNION SELECT 2)",
     "r {} JOIN g ON g.ts >= r.ts AND g.ts < r.ts + r.latency AND g.k = r.k",
     "r {} JOIN g ON r.ts < g.ts AND g.ts - r.ts <= r.latency AND g.pid = r.pid",
     "r {} JOIN s ON s.pid = r.pid AND s.ts >= r.ts AND s.ts + s.latency <= r.ts + r.latency",
@@ -179,6 +184,9 @@ def fixed_cases(path):
     yield ("a pairing follows a lookup, at the same time",
            run(path, "SELECT s.n, a.n, b.n FROM alpha a ASOF JOIN gamma s USING (k, ts) "
                      "JOIN beta b ON b.pid = a.pid"), ["0,1,2", "3,4,5"])
+    yield ("a union as the state",
+           run(path, "SELECT b.n, s.n FROM beta b ASOF JOIN (SELECT ts, pid, n FROM alpha WHERE n = 1 "
+                     "UNION ALL SELECT ts, pid, n FROM gamma) s USING (pid, ts)"), ["2,1", "5,3"])
     yield ("a pairing follows a span join",
            run(path, "SELECT g.n, a.n, b.n FROM gamma g JOIN alpha a ON a.ts BETWEEN g.ts AND "
                      "g.ts + 3 JOIN beta b ON b.pid = a.pid"), ["0,1,2", "3,4,5"])
