@@ -96,10 +96,14 @@ static void add_operand_column(struct binder *b, struct bound_node *project,
 static const struct bound_expr *add_common(struct binder *b, struct bound_node *tree,
 					   const struct bound_expr *x, const struct bound_expr *y)
 {
-	const struct bound_expr *column = common_column(b, tree, x, y);
+	struct bound_expr *column = common_column(b, tree, x, y);
 
 	add_operand_column(b, bound_node_of(tree->node.input), x, column);
 	add_operand_column(b, bound_node_of(tree->node.second), y, column);
+	if (x->sum && y->sum) {
+		column->sum = add_common(b, tree, x->sum, y->sum);
+		column->mean = add_common(b, tree, x->mean, y->mean);
+	}
 	return column;
 }
 
