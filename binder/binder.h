@@ -22,7 +22,7 @@
 /* An expression has the traits of all its arguments. */
 enum trait {
 	TRAIT_AGGREGATE = 1, /* holds an aggregate of the SELECT that is being bound */
-	TRAIT_LAG = 2,	     /* the same for lag() */
+	TRAIT_WINDOW = 2,    /* the same for a window function */
 	TRAIT_NOT_KEY = 4,   /* depends on more than GROUP BY keys */
 	TRAIT_FINISHED = 32, /* reads a finished table of the SELECT that is being bound */
 };
@@ -37,9 +37,9 @@ struct bound_expr {
 	uint64_t hash;
 	uint64_t scans; /* a bit for each scan that it reads */
 	enum time_unit unit;
-	bool neutral;  /* a literal that takes on the sign of the other operand */
-	bool is_mixed; /* a real that may stand for an integer; see finished/mixed.c */
-	bool is_total; /* a plain count or sum */
+	bool neutral;	     /* a literal that takes on the sign of the other operand */
+	bool is_mixed;	     /* a real that may stand for an integer; see finished/mixed.c */
+	bool is_total;	     /* a plain count or sum */
 	bool only_grows, log2_buckets;	     /* as a result column's */
 	const char *name;		     /* of the column that it was written as, or NULL */
 	const struct bound_expr *sum, *mean; /* of a histogram's values, with `sums_histograms` */
@@ -132,7 +132,7 @@ struct selection {
 	size_t tables_by_time;
 	struct bound_node *grouping; /* takes its place in the tree only if it is needed */
 	LIST(struct bound_aggregate) aggregates;
-	LIST(struct bound_node *) lags;
+	LIST(struct bound_node *) windows;
 };
 
 /* The names and the text that a SELECT was written among. */
@@ -190,7 +190,7 @@ struct binder {
 	size_t join_count;
 	size_t waiting_subqueries;		  /* those that read events */
 	bool warned_of_length, warned_of_seconds; /* once for a statement is enough */
-	size_t scan_count, lag_count, select_depth, work, view_bytes;
+	size_t scan_count, window_count, select_depth, work, view_bytes;
 };
 
 static inline const struct bound_expr *bound_of(const struct expr *expr)
@@ -308,7 +308,14 @@ void call_set_kind(const struct function *function, struct bound_expr *result,
 		   const struct bound_expr *first);
 const struct bound_expr *bind_aggregate(struct binder *b, struct selection *s,
 					const struct syntax *node, const struct function *function);
-const struct bound_expr *bind_lag(struct binder *b, struct selection *s, const struct syntax *node);
+
+/* windows.c */
+const struct bound_expr *bind_window(struct binder *b, struct selection *s,
+				     const struct syntax *node, const struct function *function);
+void bound_need_no_window(struct binder *b, const struct bound_expr *x, const char *place);
+/* Puts the SELECT's windows on `rows`. `result` describes the rows of FROM so far. */
+struct bound_node *bind_windows(struct binder *b, struct selection *s, struct relation *result,
+				struct bound_node *rows);
 
 /* events.c */
 struct relation *bind_event(struct binder *b, struct span span, const struct event *event);

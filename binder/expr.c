@@ -1,6 +1,7 @@
 /* binder/expr.c - binds each form of expression. */
 #include <strings.h>
 
+#include "binder/calls.h"
 #include "binder/finished/finished.h"
 
 static const enum op operators[] = {
@@ -33,18 +34,13 @@ enum op bind_operator(enum syntax_kind kind)
 
 void bound_need_row(struct binder *b, const struct bound_expr *x, const char *place)
 {
-	unsigned traits = x ? x->traits & (TRAIT_AGGREGATE | TRAIT_LAG) : 0;
-
-	if (!traits)
+	bound_need_no_window(b, x, place);
+	if (!x || !(x->traits & TRAIT_AGGREGATE))
 		return;
 	for (size_t i = 0; !x->name && i < x->expr.args.count; i++)
 		bound_need_row(b, bound_arg(x, i), place);
-	if (traits & TRAIT_AGGREGATE)
-		bind_fail(b, x->expr.span,
-			  strcasecmp(place, "WHERE") ? NULL : "HAVING tests aggregates.",
-			  "an aggregate cannot be used in %s", place);
-	bind_fail(b, x->expr.span, "Give it a name in a subquery, and use that name outside.",
-		  "lag() cannot be used in %s", place);
+	bind_fail(b, x->expr.span, strcasecmp(place, "WHERE") ? NULL : "HAVING tests aggregates.",
+		  "an aggregate cannot be used in %s", place);
 }
 
 static const struct bound_expr *literal(struct binder *b, const struct syntax *node)
@@ -66,7 +62,7 @@ static struct bound_expr *constant_for(struct binder *b, struct span span,
 
 	result->neutral = false;
 	result->scans = operand->scans;
-	result->traits = operand->traits & (TRAIT_AGGREGATE | TRAIT_LAG);
+	result->traits = operand->traits & (TRAIT_AGGREGATE | TRAIT_WINDOW);
 	return result;
 }
 
@@ -238,6 +234,13 @@ static const struct bound_expr *element(struct binder *b, struct span span,
 	const struct field *field;
 	struct value place;
 
+	if (array->expr.type == TYPE_STACK) {
+		const struct bound_expr *args[] = { array, index };
+
+		bound_need_integer(b, index, "a frame's number");
+		return bind_function(b, span, op_function(OP_FRAME),
+				     (struct bound_exprs){ args, 2, 2 });
+	}
 	if (!source || source->reading != READ_ARRAY)
 		bind_fail(b, array->expr.span, NULL, "this is not an array field");
 	field = source->field;
@@ -304,8 +307,6 @@ const struct bound_expr *bind_expr(struct binder *b, struct selection *s, const 
 	case SYNTAX_REGEXP:
 		bind_fail(b, node->span, NULL, "histql has no such operator");
 	case SYNTAX_CALL:
-		if (node->call->order.count > 1 || node->call->frame.end)
-			bind_fail(b, node->span, NULL, "a window takes one key and no frame");
 		return bind_call(b, s, node);
 	case SYNTAX_CASE:
 		return choice(b, s, node);

@@ -319,10 +319,11 @@ const struct bound_expr *bind_call(struct binder *b, struct selection *s, const 
 	const struct function *function = function_named(node->name, node->args.count);
 	const struct syntax_call *call = node->call;
 
-	if (call->has_window && (!function || function->binding != BIND_LAG))
-		bind_fail(b, node->span, NULL, "only lag() takes OVER");
 	if (!function)
 		unknown_function(b, node);
+	if (call->has_window && function->binding != BIND_WINDOW &&
+	    function->binding != BIND_AGGREGATE)
+		bind_fail(b, node->span, NULL, "%s() takes no OVER", function->name);
 	if (function->binding != BIND_AGGREGATE) {
 		if (call->distinct || call->filter || call->within)
 			bind_fail(b, node->span, NULL,
@@ -335,7 +336,8 @@ const struct bound_expr *bind_call(struct binder *b, struct selection *s, const 
 	case BIND_SCALAR:
 		break;
 	case BIND_AGGREGATE:
-		return bind_aggregate(b, s, node, function);
+		return call->has_window ? bind_window(b, s, node, function)
+					: bind_aggregate(b, s, node, function);
 	case BIND_INET:
 		return address(b, function, node->span, bind_expr(b, s, node->args.items[0]));
 	case BIND_KERNEL_TEXT:
@@ -343,8 +345,8 @@ const struct bound_expr *bind_call(struct binder *b, struct selection *s, const 
 		return pointed_text(b, function, node->span, bind_expr(b, s, node->args.items[0]));
 	case BIND_REPLACED:
 		return replaced(b, s, node);
-	case BIND_LAG:
-		return bind_lag(b, s, node);
+	case BIND_WINDOW:
+		return bind_window(b, s, node, function);
 	case BIND_DATETIME:
 		return datetime(b, node->span, arguments(b, s, node));
 	case BIND_IIF:
@@ -355,71 +357,4 @@ const struct bound_expr *bind_call(struct binder *b, struct selection *s, const 
 		return bind_time_bucket(b, node->span, arguments(b, s, node));
 	}
 	return bind_function(b, node->span, function, arguments(b, s, node));
-}
-
-/* CASE WHEN `condition` THEN `chosen` ELSE `other` END */
-static struct bound_expr *choice(struct binder *b, struct span span,
-				 const struct bound_expr *condition,
-				 const struct bound_expr *chosen, const struct bound_expr *other)
-{
-	struct bound_expr *result = bound_new(b, span, OP_CASE, TYPE_NULL, condition, chosen);
-	const struct bound_expr *choices[] = { chosen, other };
-
-	bound_append(b, result, other);
-	bound_take_type_of(b, result, (struct bound_exprs){ choices, 2, 2 });
-	return result;
-}
-
-const struct bound_expr *bind_iif(struct binder *b, struct span span, struct bound_exprs args)
-{
-	bound_need_condition(b, args.items[0]);
-	return choice(b, span, args.items[0], args.items[1],
-		      args.count > 2 ? args.items[2] : bound_literal(b, span, VALUE_NULL));
-}
-
-const struct bound_expr *bind_nullif(struct binder *b, struct span span, struct bound_exprs args)
-{
-	return choice(b, span, bound_compare(b, span, OP_EQUAL, args.items[0], args.items[1]),
-		      bound_literal(b, span, VALUE_NULL), args.items[0]);
-}
-
-/* `a` `op` `number`, in the type of `a`. */
-static struct bound_expr *step(struct binder *b, struct span span, const struct bound_expr *a,
-			       enum op op, uint64_t number)
-{
-	return bound_new(b, span, op, a->expr.type, a, bound_integer(b, span, number));
-}
-
-const struct bound_expr *bind_time_bucket(struct binder *b, struct span span,
-					  struct bound_exprs args)
-{
-	const struct bound_expr *x = args.items[1];
-	uint64_t width = bound_bucket_width(b, args.items[0], x);
-	struct bound_expr *result;
-
-	bound_need_integer(b, x, "time_bucket()");
-	result = step(b, span, step(b, span, x, OP_DIVIDE, width), OP_MULTIPLY, width);
-	/* Division goes toward 0, which for a negative number is up. */
-	if (x->expr.type == TYPE_SIGNED) {
-		const struct bound_expr *above =
-			step(b, span, step(b, span, x, OP_ADD, 1), OP_DIVIDE, width);
-		const struct bound_expr *below =
-			step(b, span, step(b, span, above, OP_MULTIPLY, width), OP_SUBTRACT, width);
-
-		result = choice(b, span, step(b, span, x, OP_LESS, 0), below, result);
-	}
-	call_set_kind(&function_time_bucket, result, x);
-	return result;
-}
-
-uint64_t bound_bucket_width(struct binder *b, const struct bound_expr *width,
-			    const struct bound_expr *of)
-{
-	struct value value;
-
-	(void)common_unit(b, of, width);
-	if (!bound_evaluate(b, width, &value) || !type_is_integer(value.type) || value.integer <= 0)
-		bind_fail(b, width->expr.span, NULL,
-			  "a bucket's width must be a positive whole constant");
-	return value.bits;
 }

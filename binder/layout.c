@@ -310,6 +310,31 @@ static void build_lag(struct layout_state *p, struct node *from, struct node *no
 	LIST_PUSH(p->b->arena, *row, slot_of(from, 0));
 }
 
+static void build_window(struct layout_state *p, struct node *from, struct node *node,
+			 struct row *row)
+{
+	const struct window *whole = &from->window;
+	struct arena *arena = p->b->arena;
+	struct expr_slots slots;
+
+	LIST_EACH(key, whole->partition)
+		LIST_PUSH(arena, node->window.partition, *key);
+	LIST_EACH(key, whole->order)
+		LIST_PUSH(arena, node->window.order, *key);
+	for (size_t i = 0; i < whole->calls.count; i++)
+		if (is_used(p, from, i))
+			LIST_PUSH(arena, node->window.calls, whole->calls.items[i]);
+	slots = node_exprs(arena, node, 0);
+	LIST_EACH(slot, slots)
+		mark(p, **slot);
+	*row = build_input(p, from->input, &node->input);
+	LIST_EACH(slot, slots)
+		**slot = placed(p, **slot);
+	for (size_t i = 0; i < whole->calls.count; i++)
+		if (is_used(p, from, i))
+			LIST_PUSH(arena, *row, slot_of(from, i));
+}
+
 static void build_sort(struct layout_state *p, struct node *from, struct node *node,
 		       struct row *row)
 {
@@ -327,7 +352,8 @@ static bool is_needless(const struct layout_state *p, struct node *from)
 {
 	bool is_subquery = from->kind == NODE_JOIN && bound_node_of(from)->slots.count;
 
-	if (from->kind != NODE_LAG && !is_subquery && !bound_node_of(from)->keeps_input)
+	if (from->kind != NODE_LAG && from->kind != NODE_WINDOW && !is_subquery &&
+	    !bound_node_of(from)->keeps_input)
 		return false;
 	LIST_EACH(slot, bound_node_of(from)->slots)
 		if (p->slots[*slot].used)
@@ -379,6 +405,9 @@ static struct node *build(struct layout_state *p, struct node *from, struct row 
 	case NODE_EXCEPT:
 		build_set_operation(p, from, node, row);
 		break;
+	case NODE_WINDOW:
+		build_window(p, from, node, row);
+		break;
 	case NODE_LAG:
 		build_lag(p, from, node, row);
 		break;
@@ -398,7 +427,6 @@ static struct node *build(struct layout_state *p, struct node *from, struct row 
 		node->offset = from->offset;
 		*row = build_input(p, from->input, &node->input);
 		break;
-	case NODE_WINDOW:
 		break;
 	}
 	node->width = row->count;

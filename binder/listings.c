@@ -87,7 +87,7 @@ static const char *class_of(const struct function *function)
 {
 	if (function->binding == BIND_AGGREGATE)
 		return "aggregate";
-	return function->binding == BIND_LAG ? "window" : "scalar";
+	return function->binding == BIND_WINDOW ? "window" : "scalar";
 }
 
 static int by_first_cell(const void *a, const void *b)

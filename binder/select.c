@@ -35,7 +35,8 @@ static noreturn void not_reduced(struct binder *b, const struct reduction *reduc
 static const struct bound_expr *reduce(struct binder *b, const struct reduction *reduction,
 				       const struct bound_expr *x, const struct bound_expr *written)
 {
-	bool own_aggregate = !written && !reduction->is_distinct && (x->traits & TRAIT_AGGREGATE);
+	bool own_aggregate = !written && !reduction->is_distinct &&
+			     (x->traits & (TRAIT_AGGREGATE | TRAIT_WINDOW));
 	struct bound_expr *copy;
 
 	if (x->expr.op == OP_CONSTANT || (own_aggregate && x->expr.op == OP_COLUMN))
@@ -158,10 +159,6 @@ static struct bound_node *group(struct binder *b, struct selection *s, struct bo
 	struct reduction reduction = { 0 };
 	struct bound_exprs conditions = { 0 };
 
-	if (s->lags.count)
-		bind_fail(b, s->lags.items[0]->node.span,
-			  "Give it a name in a subquery, and group outside.",
-			  "lag() cannot be used together with aggregates or GROUP BY");
 	LIST_EACH(each, s->aggregates)
 		LIST_PUSH(b->arena, grouping->aggregates, each->aggregate);
 	LIST_EACH(key, keys) {
@@ -169,6 +166,12 @@ static struct bound_node *group(struct binder *b, struct selection *s, struct bo
 		add_reduced(b, &reduction, s->grouping, &grouping->keys, *key);
 	}
 	reduce_all(b, s, &reduction, late);
+	LIST_EACH(window, s->windows) {
+		struct expr_slots slots = node_exprs(b->arena, &(*window)->node, 0);
+
+		LIST_EACH(slot, slots)
+			**slot = &reduce(b, &reduction, bound_of(**slot), NULL)->expr;
+	}
 	bound_split(b, late->having, &conditions);
 	late->having = NULL;
 	return bound_node_filter(b, s->grouping, conditions);
@@ -236,6 +239,7 @@ static struct late_clauses bind_late_clauses(struct binder *b, struct selection 
 		late.having = has_events ? bind_key(b, s, select->having, "HAVING")
 					 : bind_expr(b, s, select->having);
 		bound_need_condition(b, late.having);
+		bound_need_no_window(b, late.having, "HAVING");
 	}
 	LIST_EACH(node, select->order) {
 		s->aliases = has_events || (*node)->kind == SYNTAX_NAME ? ALIASES_BEFORE_FIELDS
@@ -261,8 +265,7 @@ static void bind_after_where(struct binder *b, struct selection *s,
 		bind_fail(b, select->having->span, "WHERE tests rows.",
 			  "HAVING needs GROUP BY or an aggregate");
 	}
-	LIST_EACH(lag, s->lags)
-		rows = stack_on(*lag, rows);
+	rows = bind_windows(b, s, result, rows);
 	if (select->distinct) {
 		rows = distinct(b, s, select->span, &late, rows);
 		result->end = NULL;
@@ -277,8 +280,9 @@ static void bind_after_where(struct binder *b, struct selection *s,
 /* Whether each row of the result is one row of FROM, whatever the other rows are. */
 static bool is_row_by_row(const struct selection *s, const struct syntax_select *select)
 {
-	return !s->aggregates.count && !s->lags.count && !select->group.count && !select->having &&
-	       !select->distinct && !select->order.count && !select->limit && !select->offset;
+	return !s->aggregates.count && !s->windows.count && !select->group.count &&
+	       !select->having && !select->distinct && !select->order.count && !select->limit &&
+	       !select->offset;
 }
 
 static void export_results(struct binder *b, const struct selection *s, struct relation *result)

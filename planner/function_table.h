@@ -98,13 +98,17 @@
 
 /* Names with no enum value of their own: the binder turns them into the above, or into columns. */
 #define DERIVED_FUNCTIONS(X)                                                                       \
+	X(dense_rank)                                                                              \
 	X(ifnull)                                                                                  \
 	X(iif)                                                                                     \
 	X(lag)                                                                                     \
+	X(lead)                                                                                    \
 	X(median)                                                                                  \
 	X(nullif)                                                                                  \
 	X(percentile_disc)                                                                         \
+	X(rank)                                                                                    \
 	X(replaced)                                                                                \
+	X(row_number)                                                                              \
 	X(str)                                                                                     \
 	X(time_bucket)                                                                             \
 	X(user_str)

@@ -18,7 +18,7 @@ enum binding {
 	BIND_KERNEL_TEXT,
 	BIND_USER_TEXT,
 	BIND_REPLACED,
-	BIND_LAG,
+	BIND_WINDOW,
 	BIND_DATETIME, /* as a scalar, where the wall clock is known */
 	BIND_IIF,
 	BIND_NULLIF,

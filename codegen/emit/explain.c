@@ -99,7 +99,7 @@ static const char *aggregate_name(struct arena *arena, const struct aggregate *a
 	struct buffer name = { .arena = arena };
 
 	buffer_printf(&name, "%s(%s%s", distinct ? "count" : aggregator_name(aggregate->aggregator),
-		      distinct ? "DISTINCT " : "",
+		      distinct || aggregate->distinct ? "DISTINCT " : "",
 		      aggregate->argument ? text_for(arena, aggregate->argument, names, false)
 					  : "*");
 	if (aggregate->by)
@@ -127,6 +127,50 @@ static void list(struct described *described, const char *before, size_t first, 
 	for (size_t i = first; i < end; i++)
 		buffer_printf(&described->line, "%s%s", i == first ? before : ", ",
 			      described->names[i]);
+}
+
+static const char *window_call_name(struct arena *arena, const struct window_call *call,
+				    const char *const *names)
+{
+	static const char *const methods[] = {
+		[WINDOW_ROW_NUMBER] = "row_number",
+		[WINDOW_RANK] = "rank",
+		[WINDOW_DENSE_RANK] = "dense_rank",
+		[WINDOW_LAG] = "lag",
+		[WINDOW_LEAD] = "lead",
+	};
+	const struct aggregate *parts = &call->aggregate;
+
+	if (call->method == WINDOW_AGGREGATE)
+		return aggregate_name(arena, parts, names);
+	if (!parts->argument)
+		return arena_printf(arena, "%s()", methods[call->method]);
+	return arena_printf(arena, "%s(%s, %" PRIu64 "%s%s)", methods[call->method],
+			    text_for(arena, parts->argument, names, false), call->offset,
+			    parts->by ? ", " : "",
+			    parts->by ? text_for(arena, parts->by, names, false) : "");
+}
+
+static void describe_window(struct described *described, const struct node *node)
+{
+	const struct window *window = &node->window;
+	size_t first = node->width - window->calls.count;
+	const char *const *input = described->inputs[0];
+	struct arena *arena = described->arena;
+
+	for (size_t i = 0; i < window->calls.count; i++)
+		described->names[first + i] =
+			window_call_name(arena, &window->calls.items[i], input);
+	list(described, "window ", first, node->width);
+	LIST_EACH(key, window->partition)
+		buffer_printf(&described->line, "%s%s",
+			      key == window->partition.items ? " by " : ", ",
+			      text_for(arena, *key, input, false));
+	LIST_EACH(key, window->order)
+		buffer_printf(&described->line, "%s%s%s",
+			      key == window->order.items ? " in order of " : ", ",
+			      text_for(arena, key->expr, input, false),
+			      key->descending ? " DESC" : "");
 }
 
 static void name_all(struct described *described, struct exprs exprs)
@@ -262,7 +306,7 @@ static void describe(struct described *described, const struct node *node)
 		buffer_puts(line, "except");
 		break;
 	case NODE_WINDOW:
-		buffer_puts(line, "window");
+		describe_window(described, node);
 		break;
 	case NODE_LAG:
 		described->names[node->width - 1] = arena_printf(

@@ -53,12 +53,3 @@ const struct function function_replaced = {
 	.most_args = 1,
 	.binding = BIND_REPLACED,
 };
-
-const struct function function_lag = {
-	.name = "lag",
-	.usage = "lag(x) OVER ([PARTITION BY ...])",
-	.help = "x of the previous row in time",
-	.least_args = 1,
-	.most_args = 1,
-	.binding = BIND_LAG,
-};

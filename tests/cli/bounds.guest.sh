@@ -138,4 +138,8 @@ done
 unshare -T --monotonic -5 "$histql" --engine kernel -F csv -I 1h "SELECT ts, count(*) $seeks GROUP BY 1" \
 	-- ./seeks 1 0 >out 2>err
 tap_is 'and so it is in triggers' "$? $(awk -F , 'NR > 1 { print $2 < $1 }' out) $(cat err)" '0 1 '
+before=$(date +%s)
+unshare -T --monotonic 1000 "$histql" -F csv "SELECT datetime(ts) $seeks" -- ./seeks 1 0 >out 2>err
+shown=$(date -d "$(tail -n 1 out)" +%s)
+tap_is 'datetime is the wall clock there too' "$((before <= shown && shown <= $(date +%s))) $(cat err)" '1 '
 tap_done

@@ -61,6 +61,97 @@ static const struct {
 	  "'0xfffffffffffffff7' 'EBADF' 'function' '127.0.0.1' '16:127'\n"
 	  "'0x186a0' NULL '0x10' '0.0.0.0' '0:0'\n" },
 
+	{ "substr counts characters, from either end",
+	  "SELECT substr(t, k, v), substr(t, k), length(t) FROM a",
+	  "a t=h\xc3\xa9llo k=2 v=2 a t=hello k=-2 v=-2 a t=hello k=0 v=2 a t=hello k=-7 v=3 "
+	  "a t=hello k=" MIN " v=" MIN " a t=hello k=" MAX " v=" MAX " a t=\x80\xe2x k=2 v=1 a",
+	  "'\xc3\xa9l' '\xc3\xa9llo' 5\n'el' 'lo' 5\n'h' 'hello' 5\n'h' 'hello' 5\n'' 'hello' 5\n'' '' 5\n"
+	  "'\xe2' '\xe2x' 3\nNULL NULL NULL\n" },
+	{ "text is trimmed, searched and replaced",
+	  "SELECT trim(t), ltrim(t, ' a'), rtrim(t, 'B '), instr(t, 'B'), replace(t, 'aB', 'xyz'), "
+	  "replace(t, '', NULL), upper(t), lower(t) FROM a", "a t=.\xc3\x89" "aBaB.",
+	  "'\xc3\x89" "aBaB' '\xc3\x89" "aBaB ' ' \xc3\x89" "aBa' 4 ' \xc3\x89xyzxyz ' ' \xc3\x89" "aBaB ' "
+	  "' \xc3\x89" "ABAB ' ' \xc3\x89" "abab '\n" },
+	{ "split_part", "SELECT split_part(t, '//', k), split_part(t, '', k) FROM a",
+	  "a t=a//b// k=2 a t=a//b// k=3 a t=a//b// k=-3 a t=a//b k=-1 a t=a//b k=-3 a t=a k=0 a t=a k=2",
+	  "'b' ''\n'' ''\n'a' ''\n'b' 'a//b'\n'' ''\n'' ''\n'' ''\n" },
+	{ "concat skips NULL", "SELECT concat(t, k, u, k / 2.0), concat(t) FROM a", "a k=-4 u=" UMAX,
+	  "'-4" UMAX "-2.0' ''\n" },
+	{ "regular expressions",
+	  "SELECT regexp_like(t, '^\\w+/\\d'), regexp_extract(t, '[\\d\\-]+'), "
+	  "regexp_extract(t, '(?i)(K)|/(.):', 2) FROM a", "a t=w/3:1-2 a t=k a",
+	  "1 '3' '3'\n0 '' ''\nNULL NULL NULL\n" },
+	{ "a pattern may change with each row", "SELECT regexp_extract('abc', t) FROM a",
+	  "a t=b* a t=b|bc a t=b|bc", "''\n'bc'\n'bc'\n" },
+	{ "a bad pattern in a row ends the query", "SELECT regexp_like('abc', t) FROM a", "a t=(a)\\1",
+	  "bad regular expression: a backslash takes punctuation, or one of d D s S w W b B n r t" },
+	{ "printf of integers and text",
+	  "SELECT printf('%5d|%-5d|%05d|%,d|%#x', k, k, k, v, 255), printf('%d', u), "
+	  "printf('%.2s|%4s|%Q|%.3c|%%|%d%s', t, t, t, t) FROM a", "a k=-42 v=1234567 u=" UMAX " t=a'b",
+	  "'  -42|-42  |-0042|1,234,567|0xff' '" UMAX "' 'a'| a'b|'a''b'|aaa|%|0'\n" },
+	{ "printf of reals rounds a half up",
+	  "SELECT printf('%.2f %.0f %08.2f', 2.675, k / 2.0, -9.999), "
+	  "printf('%e %g %g', k, 1.0e6, 0.0001) FROM a",
+	  "a k=5", "'2.68 3 -0010.00' '5.000000e+00 1e+06 0.0001'\n" },
+	{ "text does not grow without bound", "SELECT printf('%*d', k, 1) FROM a", "a k=" MAX,
+	  "printf(format, x, ...) would make a text of more than 16 MiB" },
+	{ "rounding",
+	  "SELECT round(k / 2.0), round(k * 0.535, 2), round(k, -1), floor(k / 2.0), ceil(k / 2.0), "
+	  "floor(k), sqrt(k - 1), pow(k, 2) FROM a", "a k=5 a k=-5",
+	  "3r 2.68r 5r 2r 3r 5 2r 25r\n-3r -2.68r -5r -3r -2r -5 NULL 25r\n" },
+	{ "choices",
+	  "SELECT nullif(k, v), ifnull(k / v, 9), iif(v, 'y', 'n'), min(k, k / v), max(k, v, 2.5), "
+	  "least(k, k / v), greatest(t, 'm') FROM a", "a k=4 v=4 t=z a k=-3",
+	  "NULL 1 'y' 1 4r 1 'z'\n-3 9 'n' NULL 2.5r -3 'm'\n" },
+	{ "time_bucket rounds down", "SELECT time_bucket(10, k), time_bucket(1s, u) FROM a",
+	  "a k=19 u=" UMAX " a k=-1 a k=-10", "10 18446744073000000000\n-10 0\n-10 0\n" },
+	{ "datetime", "SELECT datetime(k) FROM a", "a k=1769851800123456789 a k=-1",
+	  "'2026-01-31T09:30:00.123456Z'\n'1969-12-31T23:59:59.999999Z'\n" },
+
+	{ "the spread of integers is exact",
+	  "SELECT variance(k), var_pop(k), stddev(u), stddev_pop(v), variance(v * 0.5) FROM a",
+	  "a k=" MAX " u=" UMAX " v=-3 a k=9223372036854775805 u=18446744073709551613 v=3 "
+	  "a k=9223372036854775803 u=18446744073709551611", "4r 2.666666667r 2r 2.449489743r 2.25r\n" },
+	{ "the spread of one value, and of none", "SELECT stddev(k), stddev_pop(k), total(k) FROM a",
+	  "a k=7 |", "NULL 0r 7r\n|\nNULL NULL 0r\n" },
+	{ "DISTINCT in any aggregate",
+	  "SELECT sum(DISTINCT -k), avg(DISTINCT k), total(DISTINCT k * 0.5), median(DISTINCT k), "
+	  "var_pop(DISTINCT k), max(DISTINCT k), sum(k) FROM a GROUP BY v",
+	  "a k=1 a k=1 a k=1 a k=3 a k=5 a k=1 v=1", "-9 3r 4.5r 3 2.666666667r 5 11\n-1 1r 0.5r 1 0r 1 1\n" },
+	{ "aggregates of NULL",
+	  "SELECT min(NULL), sum(NULL), avg(NULL), total(NULL), count(DISTINCT NULL), stddev(NULL), "
+	  "group_concat(NULL) FROM a", "a", "NULL NULL NULL 0r 0 NULL NULL\n" },
+	{ "total does not wrap", "SELECT total(u) FROM a", "a u=" UMAX " a u=" UMAX, "3.689348815e+19r\n" },
+	{ "group_concat",
+	  "SELECT group_concat(t), group_concat(DISTINCT t, '; '), group_concat(k, t) FROM a",
+	  "a t=b k=1 a k=2 a t=b. k=3 a t=b k=4", "'b,b ,b' 'b; b ' '12b 3b4'\n" },
+	{ "a list is not cut, even by a later aggregate",
+	  "SELECT length(max(s)) FROM (SELECT group_concat(t) AS s FROM a GROUP BY k)", "a t=+ a t=+",
+	  "601\n" },
+
+	{ "ranks, with the rows in their own order",
+	  "SELECT row_number() OVER (PARTITION BY k ORDER BY v DESC), rank() OVER (PARTITION BY k ORDER "
+	  "BY v DESC), dense_rank() OVER (ORDER BY v), row_number() OVER () FROM a",
+	  "a v=1 a v=5 a k=1 v=9 a v=5", "3 3 1 1\n1 1 2 2\n1 1 3 3\n2 1 2 4\n" },
+	{ "a frame ends with the row's peers",
+	  "SELECT sum(v) OVER (ORDER BY k), count(*) OVER (), group_concat(t) OVER (ORDER BY k), "
+	  "count(DISTINCT v) OVER (PARTITION BY k), max(v) FILTER (WHERE k > 1) OVER (ORDER BY k) FROM a",
+	  "a k=2 v=1 t=x a k=1 v=1 t=y a k=2 v=4 t=z", "6 3 'y,x,z' 2 4\n1 3 'y' 1 NULL\n6 3 'y,x,z' 2 4\n" },
+	{ "lag and lead with an offset and a default",
+	  "SELECT lag(k, 2) OVER (), lead(upper(t), 1, t) OVER (), lag(k, -1, 0.5) OVER (), "
+	  "lag(k) OVER (ORDER BY t NULLS LAST) FROM a", "a k=1 t=y a k=2 a k=3 t=x",
+	  "NULL NULL 2r 3\nNULL 'X' 3r 1\n1 'x' 0.5r NULL\n" },
+	{ "windows over groups",
+	  "SELECT k, 100 * count(*) / sum(count(*)) OVER (), lag(k) OVER () FROM a GROUP BY k "
+	  "HAVING k > 0 ORDER BY rank() OVER (ORDER BY count(*) DESC)", "a a k=1 a k=2 a k=2 a k=2",
+	  "2 75 1\n1 25 NULL\n" },
+	{ "a window covers an interval, and a plain lag goes on",
+	  "SELECT count(*) OVER (), lag(k) OVER () FROM a", "a k=1 a k=2 | a k=3",
+	  "2 NULL\n2 1\n|\n1 2\n" },
+	{ "with running totals a window keeps its rows", "SELECT group_concat(k) OVER () FROM a",
+	  "|| a k=1 | a k=2", "'1'\n|\n'1,2'\n'1,2'\n" },
+	{ "LIMIT does not cut a window short", "SELECT count(*) OVER () FROM a LIMIT 1", "a a a", "3\n" },
+
 	{ "an end takes the latest start, once", "SELECT a.v, b.v " AB,
 	  "b k=1 v=1 a k=1 v=2 a k=1 v=3 a k=2 v=4 b k=1 v=5 b k=1 v=6 b k=2 v=7", "3 5\n4 7\n" },
 	{ "WHERE keeps pairs", "SELECT a.v " AB " WHERE a.v = 1", "a v=1 a v=2 b a v=1 b", "1\n" },

@@ -16,7 +16,7 @@ TICK, IDLE, STACK = 20, 21, 4
 EVENTS = 1200
 TOTALS = "SELECT count(*), sum(n), min(big), max(name), max(comm) FROM tick"
 WHOLE = f"{EVENTS},{sum(range(EVENTS)) - 5 * EVENTS},{2**63},name9,worker"
-OPTIONS, STATISTICS, BUFFER, UNAME, CPU_COUNT, STRINGS, HEADERS = 0, 2, 3, 5, 8, 15, 16
+OPTIONS, DATE, STATISTICS, BUFFER, UNAME, CPU_COUNT, STRINGS, HEADERS = 0, 1, 2, 3, 5, 8, 15, 16
 PRINTING = '"%d", REC->common_pid'
 CODES = {4: "I", 8: "Q"}
 
@@ -229,6 +229,9 @@ def test_machines(folder: Path) -> None:
            words="without one")
     answer = ask(path, "SELECT DISTINCT stack FROM tick WHERE n = 0")
     check("frames have names", "outer+0x4/0xc0" in str(answer.rows), answer)
+    answer = ask(path, "SELECT stack, stack[0], stack[1], stack[9] FROM tick WHERE n = 0")
+    check("stack[n] is a frame", answer.rows[-1].endswith(",inner+0x8/0x40,outer+0x4/0xc0,"),
+          answer)
     expect("an event that was not recorded", ask(path, "SELECT count(*) FROM idle"), ["0"],
            words="not recorded")
     answer = ask(path, f"{TOTALS}; {TOTALS}")
@@ -237,6 +240,15 @@ def test_machines(folder: Path) -> None:
     for machine, unnamed in (os.uname().machine, "0"), ("vax", "1"):
         Recording(options=[(UNAME, f"Linux host 6.1 {machine}")]).write(path)
         expect(f"system calls of a {machine}", ask(path, name), [unnamed])
+
+
+def test_wall_clock(folder: Path) -> None:
+    sql = "SELECT datetime(ts) FROM tick LIMIT 1"
+    expect("datetime needs a recording's date", ask(Recording().write(folder / "t.dat"), sql), [],
+           2, "wall clock")
+    dated = Recording(options=[(DATE, hex(1769851800123456))])
+    for form, file in forms(dated, folder).items():
+        expect(f"datetime goes by it in {form}", ask(file, sql), ["2026-01-31T09:30:00.123457Z"])
 
 
 def test_losses(folder: Path) -> None:
@@ -325,7 +337,7 @@ def main() -> int:
         print("1..0 # SKIP needs libtracecmd")
         return 0
     with tempfile.TemporaryDirectory() as folder:
-        for test in test_machines, test_losses, test_record_counts, test_damage:
+        for test in test_machines, test_wall_clock, test_losses, test_record_counts, test_damage:
             test(Path(folder))
     print(f"1..{len(results)}")
     return not all(results)

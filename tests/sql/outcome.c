@@ -198,12 +198,13 @@ static struct labels print_grouping(struct printer *p, const struct grouping *gr
 
 	LIST_EACH(each, grouping->aggregates)
 		LIST_PUSH(&p->arena, row,
-			  arena_printf(&p->arena, "%s%s%.0" PRIu64 "{%s%s%s}",
+			  arena_printf(&p->arena, "%s%s%.0" PRIu64 "{%s%s%s%s}",
 				       aggregator_name(each->aggregator),
 				       each->fraction
 					       ? arena_printf(&p->arena, "%g", each->fraction)
 					       : "",
-				       each->width, clause(p, "", each->argument, input),
+				       each->width, each->distinct ? "distinct " : "",
+				       clause(p, "", each->argument, input),
 				       clause(p, " by ", each->by, input),
 				       clause(p, " if ", each->filter, input)));
 	buffer_printf(p->out, "group %zu of [%s]\n", grouping->keys.count, joined(p, row));
@@ -241,9 +242,18 @@ static struct labels print_node(struct printer *p, const struct node *node)
 	case NODE_JOIN:
 	case NODE_INTERSECT:
 	case NODE_EXCEPT:
-	case NODE_WINDOW:
 	case NODE_UNION:
 		abort();
+	case NODE_WINDOW:
+		buffer_printf(p->out, "window of %zu over [%s]", node->window.calls.count,
+			      joined(p, labels_of(p, node->window.partition, row)));
+		LIST_EACH(key, node->window.order)
+			buffer_printf(p->out, " %s%s", clause(p, "", key->expr, row),
+				      key->descending ? " desc" : "");
+		buffer_putc(p->out, '\n');
+		for (size_t i = 0; i < node->window.calls.count; i++)
+			LIST_PUSH(&p->arena, row, "window");
+		break;
 	case NODE_LAG:
 		buffer_printf(p->out, "%s over [%s]\n", clause(p, "lag ", node->lag.value, row),
 			      joined(p, labels_of(p, node->lag.partition, row)));
