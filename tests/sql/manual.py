@@ -60,14 +60,14 @@ def with_views(sql, views):
     return ";".join(needed + [sql])
 
 
-def unlisted_functions(page, section, mention):
+def unlisted_functions(page, start, end, mention):
     """The names from SHOW FUNCTIONS that the page's section on functions does not have."""
     shown = subprocess.run([PROGRAM, "-t", SCHEMA, "-F", "csv", "SHOW FUNCTIONS"],
                            capture_output=True, text=True, check=True).stdout
     names = [row["name"] for row in csv.DictReader(shown.splitlines())]
     assert "count" in names and "hex" in names
     with open(os.path.join(SOURCE, page), encoding="utf-8") as file:
-        text = file.read().split(f"\n{section} Functions\n")[1].split(f"\n{section} ")[0]
+        text = file.read().split(start)[1].split(end)[0]
     return [name for name in names if not re.search(mention.format(name), text, re.MULTILINE)]
 
 
@@ -90,7 +90,8 @@ def main():
     pages = {place.split(":")[0] for place, _, _ in cases}
     searched = pages >= {"language.md", "sqlhist.md", "histql.1", "histql.7"}
     print(f"{'' if searched else 'not '}ok {len(cases) + 1} - each kind of page was searched")
-    manuals = (("docs/language.md", "##", r"`{}[(`]"), ("man/histql.7", ".SS", r"^\.B.*\b{}\b"))
+    manuals = (("docs/functions.md", "# Functions\n", "\n## What triggers do", r"`{}[(`]"),
+               ("man/histql.7", "\n.SS Functions\n", "\n.SS ", r"^\.B.*\b{}\b"))
     for number, manual in enumerate(manuals, len(cases) + 2):
         missing = unlisted_functions(*manual)
         failures += bool(missing)
