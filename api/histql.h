@@ -5,7 +5,8 @@
  *	histql_prepare, histql_start, histql_step until HISTQL_DONE, histql_finalize.
  *
  * The library never prints, exits or handles a signal. A session and its statements belong to
- * one thread at a time; only histql_stop() may be called from another, or from a signal handler.
+ * one thread at a time; only histql_stop() and histql_cancel() may be called from another, or
+ * from a signal handler.
  * It reads a recording in child processes, which it forks and reaps, and then turns off the logging
  * of libtraceevent and libtracecmd for the whole process.
  * What a function returns belongs to the library. Enums may gain values in later versions.
@@ -93,6 +94,9 @@ enum histql_status histql_set_path(struct histql *session, enum histql_path_opti
  * starts from the loaded text ends at once. Safe in a signal handler.
  */
 void histql_stop(struct histql *session);
+
+/* The same, and a join that is still making the result gives up, with an error. */
+void histql_cancel(struct histql *session);
 
 /* Scripts */
 

@@ -71,6 +71,43 @@ static bool check_interval(struct histql *session)
 	       diag_query(&session->diag, NO_SPAN, "a live interval must be 1ms or longer");
 }
 
+/* Whether the script may turn out to need no tracefs. */
+static bool may_be_bare(const struct histql *session)
+{
+	if (session->catalog || session->settings.recording || session->settings.schema)
+		return false;
+	LIST_EACH(statement, session->script.statements) {
+		enum statement_kind kind = statement->kind;
+
+		if (statement->materialized ||
+		    (kind != STATEMENT_SELECT && kind != STATEMENT_CREATE_VIEW &&
+		     kind != STATEMENT_DROP_VIEW && kind != STATEMENT_SET))
+			return false;
+	}
+	return true;
+}
+
+/* Only a script that names a table of the kernel looks for tracefs. */
+static bool check_script(struct histql *session)
+{
+	struct script *script = &session->script;
+	size_t notes = session->notes.text.length;
+
+	if (may_be_bare(session)) {
+		if (!session_open_bare_catalog(session))
+			return false;
+		if (session_guard(session, &script->scratch, check_statements))
+			return true;
+		if (!session->catalog->is_found_lacking)
+			return false;
+		diag_clear(&session->diag);
+		session->notes.text.length = notes;
+		script->checked = 0;
+	}
+	return session_open_catalog(session) &&
+	       session_guard(session, &script->scratch, check_statements);
+}
+
 static bool parse_and_check(struct histql *session)
 {
 	struct script *script = &session->script;
@@ -85,9 +122,7 @@ static bool parse_and_check(struct histql *session)
 		statement->explain |=
 			session->settings.explain &&
 			(statement->kind == STATEMENT_SELECT || statement->materialized);
-	return !script->statements.count ||
-	       (check_interval(session) && session_open_catalog(session) &&
-		session_guard(session, &script->scratch, check_statements));
+	return !script->statements.count || (check_interval(session) && check_script(session));
 }
 
 static void forget_script(struct script *script)
@@ -195,7 +230,7 @@ enum histql_status histql_emit(struct histql *session, enum histql_emit_form for
 	if (form != HISTQL_EMIT_SCRIPT && form != HISTQL_EMIT_JSON)
 		diag_query(&session->diag, NO_SPAN, "there is no form %d to emit", (int)form);
 	else if (session_is_free(session) &&
-		 (!script->statements.count || session_open_catalog(session)))
+		 (!script->statements.count || session->catalog || session_open_catalog(session)))
 		session_guard(session, &script->arena, emit_under_guard);
 	session->notes.text.length = notes; /* loading gave them already */
 	*text = script->emitted;

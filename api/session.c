@@ -219,6 +219,8 @@ static bool set_path(struct histql *session, enum histql_path_option option, con
 
 	if ((size_t)option >= ARRAY_SIZE(places))
 		return diag_query(&session->diag, NO_SPAN, "there is no option %d", (int)option);
+	if (option != HISTQL_CAPTURE && session->catalog && session->catalog->is_bare)
+		session_forget_events(session);
 	if (option != HISTQL_CAPTURE && session->catalog)
 		return diag_query(&session->diag, NO_SPAN,
 				  "a session cannot change its recording or schema");
@@ -248,12 +250,18 @@ void histql_stop(struct histql *session)
 	errno = saved_errno;
 }
 
+void histql_cancel(struct histql *session)
+{
+	session->cancel_requested = true;
+	histql_stop(session);
+}
+
 void session_forget_stop(struct histql *session)
 {
 	eventfd_t ignored;
 
 	/* In this order, a stop that comes in between is not left half recorded. */
-	session->stop_requested = false;
+	session->stop_requested = session->cancel_requested = false;
 	(void)eventfd_read(session->wake_fd, &ignored);
 }
 
@@ -275,11 +283,34 @@ static bool open_source(struct histql *session, const struct event_source *sourc
 	return session->catalog;
 }
 
+static struct catalog *open_bare(const char *path, struct diag *diag)
+{
+	(void)path;
+	return source_open_bare(diag);
+}
+
+static bool is_never_read(const struct program *program)
+{
+	(void)program;
+	return false;
+}
+
+bool session_open_bare_catalog(struct histql *session)
+{
+	static const struct event_source bare_source = { .open = open_bare,
+							 .close = source_close,
+							 .is_read_by = is_never_read };
+
+	return open_source(session, &bare_source, NULL);
+}
+
 bool session_open_catalog(struct histql *session)
 {
 	const struct settings *settings = &session->settings;
 	struct diag *diag = &session->diag;
 
+	if (session->catalog && session->catalog->is_bare && !session->statement)
+		session_forget_events(session);
 	if (session->catalog)
 		return true;
 	if (settings->recording && settings->schema)
@@ -308,7 +339,7 @@ bool session_read_stored_views(struct histql *session)
 
 void session_forget_events(struct histql *session)
 {
-	if (!session->tracefs)
+	if (!session->tracefs && !(session->catalog && session->catalog->is_bare))
 		return;
 	session->source->close(session->catalog);
 	session->catalog = NULL;

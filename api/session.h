@@ -73,7 +73,7 @@ struct histql {
 	struct histql_statement *statement;
 	struct suggestions suggestions;
 
-	atomic_bool stop_requested;
+	atomic_bool stop_requested, cancel_requested;
 	int wake_fd;
 
 	struct buffer error, note;
@@ -97,7 +97,11 @@ enum histql_status session_load(struct histql *session, const char *sql, size_t 
 /* Applies HISTQL_FACTS. */
 bool session_force_facts(struct histql *session, struct facts *facts);
 
+/* A bare catalog stays only while a statement needs it. */
 bool session_open_catalog(struct histql *session);
+
+/* One with no events, which needs no tracefs. The session has none open. */
+bool session_open_bare_catalog(struct histql *session);
 
 /* Reads `stored_views` anew. Only this machine's catalog has any. */
 bool session_read_stored_views(struct histql *session);

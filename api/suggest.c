@@ -281,7 +281,7 @@ static bool suggest(struct histql *session)
 	struct translator translator;
 
 	/* Without a catalog, the keywords are still worth having. */
-	bool has_tables = session_open_catalog(session) &&
+	bool has_tables = session_open_catalog(session) && !session->catalog->is_bare &&
 			  translator_init(&translator, session, &suggestions->arena);
 
 	if (names_function(sql, name_start, &file)) {

@@ -25,7 +25,6 @@ struct translator;
 
 struct bind_options {
 	struct catalog *catalog;
-	bool *wants_events; /* if not NULL, the catalog has none: naming one sets this, and fails */
 	struct views session;	   /* made by CREATE VIEW */
 	struct views materialized; /* all that exist */
 	struct views builtins;	   /* none for today's */

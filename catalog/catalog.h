@@ -63,7 +63,9 @@ struct catalog {
 	uint64_t wall_clock_offset;
 	bool has_wall_clock; /* of a recording: its file gives that offset */
 	bool is_recording;
-	bool is_swapped; /* its machine's byte order is not ours */
+	bool is_bare;	       /* it has no events: the binder fails where it needs one */
+	bool is_found_lacking; /* and sets this */
+	bool is_swapped;       /* its machine's byte order is not ours */
 };
 
 /* 'lseek' for 8, or NULL; and back, or -1. */

@@ -188,16 +188,21 @@ void memory_bound_close(struct memory_bound *bound)
 	bound->is_open = false;
 }
 
-static bool is_over(const struct memory_bound *bound)
+static bool is_over(const struct memory_bound *bound, uint64_t share)
 {
-	return resident_bytes(bound) > bound->baseline + memory_for_collecting(bound);
+	if (resident_bytes(bound) <= bound->baseline + share)
+		return false;
+	/* Memory that an interval's end has freed is still resident. */
+	(void)malloc_trim(0);
+	return resident_bytes(bound) > bound->baseline + share;
 }
 
 bool memory_bound_is_reached(const struct memory_bound *bound)
 {
-	if (!is_over(bound))
-		return false;
-	/* Memory that an interval's end has freed is still resident. */
-	(void)malloc_trim(0);
-	return is_over(bound);
+	return is_over(bound, memory_for_collecting(bound));
+}
+
+bool memory_bound_is_exhausted(const struct memory_bound *bound)
+{
+	return is_over(bound, 2 * memory_for_collecting(bound));
 }

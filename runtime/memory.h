@@ -36,4 +36,7 @@ static inline uint64_t memory_for_collecting(const struct memory_bound *bound)
 /* Whether collecting has taken its share. */
 bool memory_bound_is_reached(const struct memory_bound *bound);
 
+/* Whether the finished rows have taken theirs too, which leaves one for their text. */
+bool memory_bound_is_exhausted(const struct memory_bound *bound);
+
 #endif

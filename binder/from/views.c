@@ -286,9 +286,9 @@ static struct relation *bind_in_system(struct binder *b, struct span span, const
 
 static void need_machine(struct binder *b, struct span span)
 {
-	if (!b->options->wants_events)
+	if (!b->catalog->is_bare)
 		return;
-	*b->options->wants_events = true;
+	b->catalog->is_found_lacking = true;
 	bind_fail(b, span, NULL, "this table needs a kernel");
 }
 

@@ -72,6 +72,7 @@ static void handle(int number)
 		if (child_has_ended())
 			histql_stop(watched_session);
 	} else if (number == SIGALRM && insisted) {
+		histql_cancel(watched_session);
 		abandon_stuck_output();
 	} else if (number != SIGPIPE && number != SIGXFSZ) { /* these two fail a write instead */
 		note_request(number);

@@ -147,7 +147,7 @@ static struct catalog *open_machine(const char *path, bool is_live, struct diag 
 	machine->is_live = is_live;
 	machine->directory = -1;
 	machine->arena.exhausted = machine->scratch.exhausted = &machine->exhausted;
-	if (describe(machine, path, diag))
+	if (!path || describe(machine, path, diag))
 		return &machine->catalog;
 	source_close(&machine->catalog);
 	return NULL;
@@ -161,6 +161,15 @@ struct catalog *source_open_live(const char *directory, struct diag *diag)
 struct catalog *source_open_schema(const char *directory, struct diag *diag)
 {
 	return open_machine(directory, false, diag);
+}
+
+struct catalog *source_open_bare(struct diag *diag)
+{
+	struct catalog *catalog = open_machine(NULL, true, diag);
+
+	if (catalog)
+		catalog->is_bare = true;
+	return catalog;
 }
 
 void source_close(struct catalog *catalog)

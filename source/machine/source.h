@@ -13,7 +13,11 @@ struct catalog *source_open_live(const char *directory, struct diag *diag);
 /* `directory` is a saved schema, or a plain copy of some machine's tracefs. */
 struct catalog *source_open_schema(const char *directory, struct diag *diag);
 
-/* For a catalog of either of the two above. */
+/* This machine without its tracefs: it has names for addresses, and must not be asked for events.
+ */
+struct catalog *source_open_bare(struct diag *diag);
+
+/* For a catalog of any of the three above. */
 void source_close(struct catalog *catalog);
 bool source_save_schema(struct catalog *live, const char *directory, struct diag *diag);
 
