@@ -57,7 +57,7 @@ struct fetch {
 	const char *name;
 	int64_t offsets[FETCH_DEPTH];
 	size_t depth;
-	bool from_user;			/* the last read is of a string in user memory */
+	bool from_user;			/* the last read is of user memory */
 	unsigned bit_width, bit_offset; /* of a bit field; else 0 */
 };
 
@@ -82,6 +82,8 @@ struct field {
 	enum pointee pointee;
 	bool is_task;  /* a thread id, where 0 is the idle task of the event's CPU */
 	bool is_split; /* it, or an argument before it, takes two registers and has one slot */
+	bool is_foreign_text;	       /* a string that another tool's probe fetches, or fails to */
+	const struct field *next_text; /* the next such string of its event, or NULL */
 	const struct symbols *symbols;
 	const struct fetch *fetches; /* a probe's field: one for each site */
 };

@@ -164,8 +164,19 @@ static bool is_task(const struct event *event, const struct field *field)
 	       (!strcmp(field->declared, "pid_t") && !strstr(field->name, "gid"));
 }
 
-static const struct field *convert_field(struct arena *arena, const struct event *event,
-					 const struct tep_format_field *from, unsigned long_size)
+/* Only the print format that the kernel makes up for it gives an event probe away. */
+static bool is_fetched_text(struct arena *arena, const struct tep_event *format,
+			    const struct field *field)
+{
+	const char *print = format->print_fmt.format;
+
+	return field->layout == LAYOUT_DYNAMIC_TEXT && print &&
+	       (starts_with(print, " ") || starts_with(print, "(%lx")) &&
+	       strstr(print, arena_printf(arena, " %s=\\\"%%s\\\"", field->name));
+}
+
+static struct field *convert_field(struct arena *arena, const struct event *event,
+				   const struct tep_format_field *from, unsigned long_size)
 {
 	struct field *field = NEW(arena, struct field);
 
@@ -182,6 +193,7 @@ static const struct field *convert_field(struct arena *arena, const struct event
 	}
 	if (event->fields.count < COMMON_FIELDS)
 		return field;
+	field->is_foreign_text = is_fetched_text(arena, from->event, field);
 	if (strcmp(event->system, "syscalls") != 0)
 		print_format_apply(arena, from->event, field);
 	else if (field->layout == LAYOUT_INTEGER)
@@ -192,10 +204,17 @@ static const struct field *convert_field(struct arena *arena, const struct event
 static bool add_fields(struct arena *arena, struct event *event,
 		       const struct tep_format_field *from, size_t most, unsigned long_size)
 {
+	struct field *field, *last_text = NULL;
+
 	for (; from && event->fields.count < most; from = from->next) {
 		if (!from->name || !from->type || from->offset < 0 || from->size < 0)
 			return false;
-		LIST_PUSH(arena, event->fields, convert_field(arena, event, from, long_size));
+		field = convert_field(arena, event, from, long_size);
+		LIST_PUSH(arena, event->fields, field);
+		if (field->is_foreign_text && last_text)
+			last_text->next_text = field;
+		if (field->is_foreign_text)
+			last_text = field;
 	}
 	return true;
 }

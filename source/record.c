@@ -81,6 +81,16 @@ bool record_integer(const struct record *record, const struct field *field, bool
 	return true;
 }
 
+/* A string that was not read takes no room, so the next begins in the same place. */
+static bool covers_next_text(const struct record *record, const struct field *field)
+{
+	uint64_t own, next;
+
+	return field->next_text && load(record, field->offset, LOCATOR_BYTES, &own) &&
+	       load(record, field->next_text->offset, LOCATOR_BYTES, &next) &&
+	       (uint16_t)own == (uint16_t)next;
+}
+
 bool record_text(const struct record *record, const struct field *field, struct value *text)
 {
 	struct extent extent;
@@ -90,7 +100,8 @@ bool record_text(const struct record *record, const struct field *field, struct 
 	if (!locate(record, field, &extent))
 		return false;
 	/* Even an empty string has its NUL. */
-	if (field->layout == LAYOUT_DYNAMIC_TEXT && !extent.size) {
+	if (field->layout == LAYOUT_DYNAMIC_TEXT &&
+	    (!extent.size || covers_next_text(record, field))) {
 		*text = VALUE_NULL;
 		return true;
 	}

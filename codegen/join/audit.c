@@ -97,11 +97,41 @@ static void audit_nameless_tasks(struct builder *builder, struct event_triggers 
 		  (struct planned_audit){ LOSS_AMBIGUOUS_TEXT, { { counter, false, 1 } }, 0 });
 }
 
+/*
+ * Another tool's probe has no sentinel. Its last string looks empty if it was not read, but an
+ * earlier one may look like the next. All events count, as the filters took the string for read.
+ */
+static void audit_foreign_text(struct builder *builder, struct event_triggers *triggers,
+			       const struct leaf *leaf)
+{
+	struct arena *arena = builder->arena;
+	const struct kexpr *text = kexpr_leaf(arena, leaf, builder->lowering.cpus);
+	const struct kpred *looks_empty =
+		kpred_or(arena, kpred_text(arena, KPRED_EQUALS, text, ""),
+			 kpred_not(arena, kpred_text(arena, KPRED_MATCHES, text, "*")));
+	struct hist_trigger *counter = add_counter(triggers, looks_empty);
+
+	if (leaf->field->next_text)
+		refuse(&builder->lowering, NO_SPAN,
+		       "where another tool's probe cannot read %s, triggers may see %s in its "
+		       "place",
+		       leaf->field->name, leaf->field->next_text->name);
+	LIST_PUSH(arena, builder->audits,
+		  (struct planned_audit){ LOSS_AMBIGUOUS_TEXT, { { counter, false, 1 } }, 0 });
+}
+
 void audit_unreadable_text(struct builder *builder, struct event_triggers *triggers)
 {
 	struct lowering *lowering = &builder->lowering;
 	struct arena *arena = lowering->arena;
 
+	for (size_t i = 0; !triggers->from.producer && i < lowering->pipeline->leaves.count; i++) {
+		const struct leaf *leaf = lowering->pipeline->leaves.items[i];
+
+		if (leaf->table == triggers->table && leaf->field && leaf->field->is_foreign_text &&
+		    !builder->options->is_release_0_1)
+			audit_foreign_text(builder, triggers, leaf);
+	}
 	for (size_t i = 0; triggers->probe.use && i < lowering->pipeline->leaves.count; i++) {
 		const struct leaf *leaf = lowering->pipeline->leaves.items[i];
 		const struct kpred *when, *readable;

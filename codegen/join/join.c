@@ -303,6 +303,8 @@ void join_build(struct join_builder *join)
 {
 	const struct pipeline *pipeline = join->builder->lowering.pipeline;
 
+	/* Until join_close(), which audits it. */
+	join->builder->lowering.trusts_foreign_text = join->builder->engine == ENGINE_KERNEL;
 	join->pending = side_condition(join, NULL, 0);
 	LIST_EACH(link, pipeline->links) {
 		struct join_keys keys = keys_of(join, link);
@@ -329,6 +331,7 @@ static void add_discard(struct join_builder *join, const struct discard *discard
 
 void join_close(struct join_builder *join)
 {
+	join->builder->lowering.trusts_foreign_text = false;
 	if (join->builder->lowering.refusal)
 		return;
 	for (size_t i = join->flow_order.count; i-- > 0;)

@@ -21,11 +21,12 @@ enum {
 struct lowering {
 	struct arena *arena;
 	struct pipeline *pipeline;
-	unsigned cpus;	     /* 0 for any number */
-	bool trusts_order;   /* take it that an end's time is never before its start's */
-	bool trusts_newline; /* take it that every marker ends in one */
-	size_t effort;	     /* values lowered */
-	const char *refusal; /* the first */
+	unsigned cpus;		  /* 0 for any number */
+	bool trusts_order;	  /* take it that an end's time is never before its start's */
+	bool trusts_newline;	  /* take it that every marker ends in one */
+	bool trusts_foreign_text; /* take it that another tool's probe could read its strings */
+	size_t effort;		  /* values lowered */
+	const char *refusal;	  /* the first */
 	struct span refusal_span;
 };
 

@@ -64,6 +64,11 @@ bool leaf_is_fetched(const struct leaf *leaf)
 	       (leaf->field && leaf->type == TYPE_TEXT && leaf->field->fetches);
 }
 
+static bool is_doubtful_text(const struct lowering *lowering, const struct leaf *leaf)
+{
+	return leaf->field && leaf->field->is_foreign_text && !lowering->trusts_foreign_text;
+}
+
 const struct kpred *variants_defined(struct arena *arena, struct variants variants)
 {
 	struct kpreds nulls = { 0 };
@@ -139,6 +144,10 @@ static void split_column(struct split *split)
 	if (field && (!strcmp(field->name, "hitcount") || !strcmp(field->name, "stacktrace")))
 		refuse(lowering, split->expr->span, "triggers take the name %s for their own",
 		       field->name);
+	if (is_doubtful_text(lowering, leaf))
+		refuse(lowering, split->expr->span,
+		       "triggers cannot tell whether another tool's probe could read %s",
+		       leaf->field->name);
 	kexpr = kexpr_leaf(split->arena, leaf, lowering->cpus);
 	if (leaf_is_fetched(leaf))
 		readable = kpred_text(split->arena, KPRED_READABLE, kexpr, NULL);
@@ -183,7 +192,8 @@ static bool may_be_null(const struct lowering *lowering, const struct expr *expr
 	if (expr->op == OP_CONSTANT)
 		return expr->constant.type == TYPE_NULL;
 	if (expr->op == OP_COLUMN)
-		return leaf_is_fetched(pipeline_leaf(lowering->pipeline, expr));
+		return leaf_is_fetched(pipeline_leaf(lowering->pipeline, expr)) ||
+		       is_doubtful_text(lowering, pipeline_leaf(lowering->pipeline, expr));
 	if (expr->op == OP_IS_NULL)
 		return false;
 	LIST_EACH(arg, expr->args)

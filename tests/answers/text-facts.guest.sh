@@ -92,12 +92,28 @@ script_tests_newlines() {
 	bash script remove && cat shown && grep 'Hits: 4$' shown
 }
 
+# The field `lost` fails on the way to its string, and so covers the next.
+foreign_strings() {
+	events=/sys/kernel/tracing/dynamic_events
+	opens='FROM other.opens WHERE dfd = 777'
+	# shellcheck disable=SC2016
+	echo 'e:other/opens syscalls.sys_enter_openat dfd=$dfd:s32' \
+		'lost=+0(+0($dfd)):string name=+0($filename):ustring' >>$events || return
+	gives '' '3,0,1' "SELECT count(*), count(lost), count(name) $opens" -- wordy open &&
+		gives '' '* status 3' --engine kernel "SELECT count(name) $opens" -- wordy open &&
+		gives '' 'status 2' --engine kernel "SELECT lost $opens GROUP BY 1" &&
+		grep 'may see name in its place' err
+	held=$?
+	echo '-:other/opens' >>$events && return $held
+}
+
 tap_case comm_means_task gives comm_means_task=yes wordy "$senders" -- wordy signal
 tap_case markers_end_in_newline gives markers_end_in_newline=yes,marker_globs=yes '[03]' \
 	"$frames" -- wordy mark
 tap_case marker_globs refuses marker_globs=no marker_globs "$frames OR buf LIKE 'f_'"
 tap_case text_keys_end text_keys
 tap_case 'string_sentinels and unreadable_fails_filters' unreadable_strings
+tap_case "the unreadable strings of another tool's probe" foreign_strings
 tap_case whole_stack_keys innermost_frame
 tap_case deep_stack_keys deep_stacks
 tap_case 'a script writes a filter with a newline' script_tests_newlines
