@@ -27,6 +27,8 @@ enum {
 	STRAY_IDS = 64, /* values such as -1, which the lowest range lets in */
 	MOST_RANGES = 16,
 	MOST_PROBE_RANGES = 2, /* an event probe's definition has room for only a short filter */
+	FEWEST_CALL_ENTRIES = 4096,
+	CALL_ENTRIES_PER_TASK = 16, /* four times what a task that exists is allowed */
 };
 
 static bool reads_task(const struct pipeline *pipeline, const struct expr *expr)
@@ -134,10 +136,38 @@ static const struct expr *in_window(struct arena *arena, const struct task_windo
 		      : highest;
 }
 
+static bool pairs_by_call(const struct pipeline *pipeline)
+{
+	const struct exprs *keys = &pipeline->links.items[0].start_keys;
+
+	for (size_t i = 0; pipeline->links.count == 1 && keys->count == 2 && i < keys->count; i++) {
+		const struct leaf *leaf = pipeline_leaf(pipeline, keys->items[i]);
+
+		if (leaf && leaf->field && leaf->field->kind == KIND_SYSCALL)
+			return true;
+	}
+	return false;
+}
+
+/* A task makes only so many kinds of call, so few tasks need no large table for those. */
+static uint32_t entries_for(const struct builder *builder)
+{
+	const struct compile_options *options = builder->options;
+	uint32_t entries = FEWEST_CALL_ENTRIES;
+
+	if (options->table_size)
+		return options->table_size;
+	if (!options->census || !pairs_by_call(builder->lowering.pipeline))
+		return DEFAULT_ENTRIES;
+	while (entries < DEFAULT_ENTRIES &&
+	       entries < (options->census->count + builder->most_cpus) * CALL_ENTRIES_PER_TASK)
+		entries *= 2;
+	return entries;
+}
+
 static struct task_room room_for(const struct builder *builder, const struct task_window *window)
 {
-	uint32_t size = builder->options->table_size;
-	struct task_room room = { size ? size : DEFAULT_ENTRIES, window->has_groups, MOST_RANGES };
+	struct task_room room = { entries_for(builder), window->has_groups, MOST_RANGES };
 
 	/* Each CPU's idle task has an entry. */
 	room.entries -=
@@ -212,10 +242,18 @@ static void shrink_tables(struct builder *builder, const struct task_window *win
 	LIST_EACH(range, window->ranges)
 		entries += range->high - range->low + 1;
 	LIST_EACH(triggers, builder->events)
-		LIST_EACH(hist, (*triggers)->hists)
-			if ((*hist)->is_keyed && (*hist)->trigger.keys.count == 1 &&
-			    (*hist)->entries > entries)
-				(*hist)->entries = entries;
+		LIST_EACH(each, (*triggers)->hists)
+			for (struct hist_trigger *hist = *each; hist; hist = hist->helper) {
+				uint64_t most = hist->trigger.keys.count == 1
+							? entries
+							: entries_for(builder);
+
+				/* A further key may have any number of values. */
+				if (hist->is_keyed &&
+				    hist->trigger.keys.count == (*triggers)->join.keys.count &&
+				    hist->entries > most)
+					hist->entries = most;
+			}
 }
 
 static void keep_outside(struct arena *arena, const struct task_window *window, struct side *side,
