@@ -30,7 +30,11 @@ stacks_agree() {
 	query='SELECT stack, count(*) FROM signal_generate WHERE sig = 12 GROUP BY 1'
 	whole=$(outcome --engine user "$query" -- wordy signal)
 	case $whole in *send_signal*,1) ;; *) return 1 ;; esac
-	outcome_is "$whole" --engine kernel "$query" -- wordy signal
+	outcome_is "$whole" --engine kernel "$query" -- wordy signal || return
+	grep -x 'lacks whole_stack_records' /run/histql/.facts-* || return 0
+	cut=$(HISTQL_FACTS=whole_stack_records=yes outcome --engine user "$query" -- wordy signal)
+	echo "with whole_stack_records: $cut"
+	[ "$cut" != "$whole" ] && [ "$cut" = "${cut%status*}" ]
 }
 
 answer "the task's name beside an event's own comm" sender,1 \

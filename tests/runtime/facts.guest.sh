@@ -38,6 +38,12 @@ check_shows_all() {
 		[[ $(findings) == *event_probes* ]] && [[ $(findings) != *kprobes* ]]
 }
 
+# No query asks for these, so only --check can show them.
+check_shows_forced() {
+	HISTQL_FACTS=monotonic_clock=no,pid_filters=no,syscall_events=no,stack_traces=no run --check
+	expect 1 '*monotonic clock,no*pid filters,no*system call events,no*stack traces,no*'
+}
+
 believes_the_cache() {
 	sed -i 's/has hist_triggers/lacks hist_triggers/' "$cache"
 	engine_is user "$count" || return
@@ -113,6 +119,7 @@ gates() {
 clean_state=$(whole_state)
 check 'a query tries only the facts that it needs' tries_what_is_needed
 check '--check finds what holds, and keeps those that cannot change' check_shows_all
+check '--check fails without an essential fact' check_shows_forced
 check 'auto does without hist triggers' forced hist_triggers 'hist triggers'
 check 'auto does without arithmetic' forced trigger_arithmetic 'constants and division'
 check 'auto does without synthetic events' forced synthetic_events 'synthetic events'

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "api/statement.h"
 #include "api/view_plan.h"
 #include "base/descriptor.h"
 #include "base/hash.h"
@@ -117,6 +118,36 @@ static void check_migration(void)
 			fail(view, arena_printf(&arena, "has another plan:\n%s", file.bytes));
 	}
 	report("each view of format 1 gives its read plan");
+}
+
+/* Call it before the view is first migrated. */
+static bool warns_of(const char *name, const char *words)
+{
+	struct buffer *notes = &session->diag.notes->text;
+	struct stored_view *view = session->stored_views;
+	struct histql_statement reading = { 0 };
+	struct read_plan plan;
+	bool loads;
+
+	while (view && strcmp(view->definition.name, name) != 0)
+		view = view->next;
+	notes->length = 0;
+	session->statement = &reading;
+	loads = view && view_load_plan(&translator, view, &plan);
+	if (loads)
+		view_check_assumptions(session, view);
+	session->statement = NULL;
+	return loads && (words ? text_contains(buffer_contents(notes), words) : !notes->length);
+}
+
+static void check_warnings(void)
+{
+	tap_ok(warns_of("other_16", "that release's wakeups"), "the old wakeups draws a warning");
+	tap_ok(warns_of("other_18", "that release's block_io"), "so does the old block_io");
+	tap_ok(warns_of("other_33", "that release's syscalls") ||
+		       warns_of("other_49", "that release's syscalls"),
+	       "and the old syscalls");
+	tap_ok(warns_of("exact_wide", NULL), "a view of an event draws none");
 }
 
 static void add_cells(struct value **entry, struct cells cells)
@@ -299,6 +330,7 @@ int main(int count, char **arguments)
 	if (count > 3) {
 		status = write_plans();
 	} else {
+		check_warnings();
 		check_migration();
 		check_files();
 		status = tap_done();
