@@ -1,5 +1,6 @@
 /* api/column.c - a statement's columns, and the values of its current row. */
 #include "api/statement.h"
+#include "codegen/join/compat_calls.h"
 #include "planner/scalar.h"
 
 #define SAME(public, private)                                                                      \
@@ -165,6 +166,10 @@ const char *histql_value_name(struct histql_statement *statement, size_t column)
 		return NULL;
 	name->length = 0;
 	name->failed = false;
+	if (result->kind == KIND_SYSCALL && statement->owes_name_warning) {
+		compat_warn_of_names(session->catalog, &session->diag);
+		statement->owes_name_warning = false;
+	}
 	if (result->kind == KIND_SYSCALL)
 		return catalog_syscall_name(session->catalog, value->integer);
 	if (result->kind == KIND_KERNEL_ADDRESS)

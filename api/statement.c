@@ -1,5 +1,6 @@
 /* api/statement.c - a statement's life: prepared, started, stepped and finalized. */
 #include "api/statement.h"
+#include "codegen/join/compat_calls.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -105,6 +106,8 @@ static bool prepare_select(struct histql_statement *statement)
 
 	statement->columns = query->columns.items;
 	statement->column_count = query->columns.count;
+	statement->owes_name_warning = compat_misnaming(&statement->arena, session->catalog,
+							statement->plan) == MISNAMES_IF_SHOWN;
 	if (statement->plan->program.install.count)
 		statement->flags |= HISTQL_IS_LIVE;
 	if (node_streams(query->root))

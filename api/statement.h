@@ -30,6 +30,7 @@ struct histql_statement {
 	const struct value *row; /* the current one, or NULL */
 	size_t next_listed;
 	struct buffer value_name;
+	bool owes_name_warning; /* when a system call's number is first given a name */
 
 	struct executor *executor;	   /* NULL where the rows are those of `bound.listing` */
 	const struct event_source *source; /* NULL if the query takes no events */

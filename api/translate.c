@@ -10,6 +10,7 @@
 #include "api/view_plan.h"
 #include "base/escape.h"
 #include "base/hash.h"
+#include "codegen/join/compat_calls.h"
 #include "runtime/tasks/census.h"
 
 void view_list_add(struct arena *arena, struct view_list *list, const struct view *view)
@@ -244,5 +245,7 @@ struct plan *translate_compile(const struct translator *translator,
 
 	if (!plan)
 		diag_locate(&session->diag, statement->span);
+	else if (compat_misnaming(translator->arena, session->catalog, plan) == MISNAMES_IN_QUERY)
+		compat_warn_of_names(session->catalog, &session->diag);
 	return plan;
 }

@@ -175,8 +175,14 @@ struct bound_expr *bound_arithmetic(struct binder *b, struct span span, enum op 
 static const struct bound_expr *syscall_number(struct binder *b, const struct bound_expr *name)
 {
 	int64_t id = catalog_syscall_id(b->catalog, name->expr.constant.text);
+	struct bound_expr *number;
 
-	return id < 0 ? NULL : bound_integer(b, name->expr.span, (uint64_t)id);
+	if (id < 0)
+		return NULL;
+	number = arena_copy(b->arena, bound_integer(b, name->expr.span, (uint64_t)id),
+			    sizeof(*number));
+	number->expr.kind = KIND_SYSCALL;
+	return number;
 }
 
 static bool is_string(const struct bound_expr *x)

@@ -4,6 +4,7 @@
 enum {
 	REGS_AX = 80,
 	REGS_ORIG_AX = 120,
+	REGS_IP = 128,
 	REGS_CS = 136,
 };
 
@@ -52,9 +53,13 @@ static struct fetch saved_register(int64_t offset)
 static struct event *hook_new(struct arena *arena, const char *function)
 {
 	struct event *probe = probe_new(arena, EVENT_KPROBE, function);
+	struct fetch instruction = saved_register(REGS_IP);
 
+	instruction.offsets[instruction.depth++] = -2;
+	instruction.from_user = true;
 	add_field(arena, probe, "id", 4, saved_register(REGS_ORIG_AX));
 	add_field(arena, probe, "cs", 2, saved_register(REGS_CS));
+	add_field(arena, probe, "opcode", 2, instruction);
 	return probe;
 }
 

@@ -16,14 +16,15 @@ enum {
 };
 
 enum {
-	CODE_SEGMENT_64 = 0x33
+	CODE_SEGMENT_64 = 0x33,
+	OPCODE_INT_80 = 0x80cd - 0x10000, /* with which a 64-bit program makes a 32-bit call */
 };
 
 /* Both have the fields common_pid, common_flags and `id`, and the second has `ret`. */
 struct compat_probes {
 	struct event *entry, *exit;
 	const struct event *between; /* the one that fires after sys_enter and before sys_exit */
-	/* They fire for every call, and have the field `cs`. If not, the exit's `id` is 0. */
+	/* They fire for every call, and have `cs` and `opcode`. If not, the exit's `id` is 0. */
 	bool see_all_calls;
 };
 

@@ -226,8 +226,14 @@ static void write_origin(const struct fetch *fetch, struct buffer *out)
 static void write_fetch(const struct field *field, const struct fetch *fetch, struct buffer *out)
 {
 	buffer_printf(out, " %s=", field->name);
-	for (size_t i = fetch->depth; i > 0; i--)
-		buffer_printf(out, "%+" PRId64 "(", fetch->offsets[i - 1]);
+	for (size_t i = fetch->depth; i > 0; i--) {
+		int64_t offset = fetch->offsets[i - 1];
+		bool is_user =
+			fetch->from_user && i == fetch->depth && field->layout == LAYOUT_INTEGER;
+
+		buffer_printf(out, "%c%s%" PRIu64 "(", offset < 0 ? '-' : '+', is_user ? "u" : "",
+			      offset < 0 ? 0 - (uint64_t)offset : (uint64_t)offset);
+	}
 	write_origin(fetch, out);
 	for (size_t i = 0; i < fetch->depth; i++)
 		buffer_putc(out, ')');

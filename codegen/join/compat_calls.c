@@ -82,6 +82,79 @@ const struct compat_probes *compat_probes_for(struct arena *arena, const struct 
 	return NULL;
 }
 
+static bool reads_raw_number(const struct catalog *catalog, const struct node *node)
+{
+	struct node *inputs[3];
+
+	if (!catalog->is_recording && may_pair_compat(node))
+		return false;
+	for (size_t i = node_inputs(node, inputs); i > 0; i--)
+		if (reads_raw_number(catalog, inputs[i - 1]))
+			return true;
+	if (node->kind != NODE_SCAN || (!event_has_trait(node->scan.event, TRAIT_SYSCALL_ENTRY) &&
+					!event_has_trait(node->scan.event, TRAIT_SYSCALL_EXIT)))
+		return false;
+	LIST_EACH(column, node->scan.columns)
+		if (column->field && column->field->kind == KIND_SYSCALL)
+			return true;
+	return false;
+}
+
+static bool names_call(const struct expr *expr)
+{
+	LIST_EACH(arg, expr->args)
+		if (names_call(*arg))
+			return true;
+	return expr->op == OP_SYSCALL_NAME ||
+	       (expr->op == OP_CONSTANT && expr->kind == KIND_SYSCALL);
+}
+
+static bool tree_names_calls(struct arena *arena, const struct node *tree)
+{
+	struct node *inputs[3], node = *tree;
+
+	for (size_t i = node_inputs(tree, inputs); i > 0; i--) {
+		struct expr_slots slots = node_exprs(arena, &node, i - 1);
+
+		LIST_EACH(slot, slots)
+			if (names_call(**slot))
+				return true;
+		if (tree_names_calls(arena, inputs[i - 1]))
+			return true;
+	}
+	return node_joint_condition(tree) && names_call(node_joint_condition(tree));
+}
+
+enum misnaming compat_misnaming(struct arena *arena, const struct catalog *catalog,
+				const struct plan *plan)
+{
+	/* A recording's calls have names only if its architecture is ours. */
+	bool is_64_bit = catalog->is_recording
+				 ? sizeof(long) == sizeof(uint64_t) && !catalog->syscalls
+				 : catalog->facts.is_64_bit;
+	enum misnaming found = MISNAMES_NOTHING;
+
+	LIST_EACH(tree, plan->wholes) {
+		if (!is_64_bit || !reads_raw_number(catalog, *tree))
+			continue;
+		if (tree_names_calls(arena, *tree))
+			return MISNAMES_IN_QUERY;
+		found = MISNAMES_IF_SHOWN;
+	}
+	return found;
+}
+
+void compat_warn_of_names(const struct catalog *catalog, struct diag *diag)
+{
+	notes_add_once(
+		diag->notes,
+		catalog->is_recording
+			? "warning: a recording does not mark the calls of 32-bit programs, "
+			  "so if any ran, theirs have wrong names"
+			: "warning: the calls of 32-bit programs, if any run, have wrong names "
+			  "in sys_enter and sys_exit; use the view syscalls");
+}
+
 static void add_column(struct arena *arena, struct node *scan, const char *field)
 {
 	LIST_PUSH(arena, scan->scan.columns,
@@ -110,19 +183,26 @@ static struct exprs columns_of(struct arena *arena, const struct node *scan)
 	return columns;
 }
 
+static const struct expr *test_field(struct arena *arena, struct node *scan, const char *field,
+				     enum op op, int64_t value)
+{
+	add_column(arena, scan, field);
+	return expr_new(arena, op, TYPE_SIGNED, expr_column(arena, scan->width - 1, TYPE_SIGNED),
+			expr_constant(arena, value_integer(TYPE_SIGNED, (uint64_t)value)));
+}
+
 /* The probe's events that pass `terms` and are of 32-bit calls. */
 static struct node *only_compat(struct arena *arena, const struct compat_probes *probes,
 				struct node *scan, struct exprs terms)
 {
 	struct exprs columns = columns_of(arena, scan);
+	const struct expr *segment, *opcode;
 
 	if (!probes->see_all_calls)
 		return node_filtered(arena, scan, terms);
-	LIST_PUSH(arena, terms,
-		  expr_new(arena, OP_NOT_EQUAL, TYPE_SIGNED,
-			   expr_column(arena, scan->width, TYPE_SIGNED),
-			   expr_constant(arena, value_integer(TYPE_SIGNED, CODE_SEGMENT_64))));
-	add_column(arena, scan, "cs");
+	segment = test_field(arena, scan, "cs", OP_NOT_EQUAL, CODE_SEGMENT_64);
+	opcode = test_field(arena, scan, "opcode", OP_EQUAL, OPCODE_INT_80);
+	LIST_PUSH(arena, terms, expr_new(arena, OP_OR, TYPE_SIGNED, segment, opcode));
 	return projected(arena, node_filtered(arena, scan, terms), columns);
 }
 

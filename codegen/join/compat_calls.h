@@ -12,6 +12,19 @@
 const struct compat_probes *compat_probes_for(struct arena *arena, const struct catalog *catalog,
 					      const struct node *tree, struct diag *diag);
 
+/* What becomes of numbers that may be a 32-bit program's, where no probe makes them NULL. */
+enum misnaming {
+	MISNAMES_NOTHING,
+	MISNAMES_IF_SHOWN, /* by name, as a table does */
+	MISNAMES_IN_QUERY, /* which asks for their names, or compares them with one */
+};
+
+enum misnaming compat_misnaming(struct arena *arena, const struct catalog *catalog,
+				const struct plan *plan);
+
+/* For when such a number gets a name. The number itself is true. */
+void compat_warn_of_names(const struct catalog *catalog, struct diag *diag);
+
 /* Makes the joins below `node` discard those calls. */
 void compat_hide(struct arena *arena, const struct compat_probes *probes, struct node *node);
 

@@ -89,11 +89,12 @@ bool compat_dispatcher_fires(struct experiment *experiment)
 static bool hooks_fire(struct experiment *experiment, enum fact fact)
 {
 	const char *entry = enable_probes(experiment, fact).entry->name;
+	const char *exit = " id=3 cs=51 opcode=1295 ret=-9 "; /* 1295 is the instruction syscall */
 
 	experiment_enable(experiment, "raw_syscalls/sys_exit");
 	(void)syscall(SYS_close, -1L);
-	return traced_both(experiment, " id=3 cs=51 ret=-9 ", " sys_exit: NR 3 = -9 ") &&
-	       traced_both(experiment, entry, " id=3 cs=51 ret=-9 ");
+	return traced_both(experiment, exit, " sys_exit: NR 3 = -9 ") &&
+	       traced_both(experiment, entry, exit);
 }
 
 #else

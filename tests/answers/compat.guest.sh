@@ -23,12 +23,8 @@ answer_once "with no event of the call's own too" 3 --only --engine kernel \
 	"SELECT count(*) FROM syscalls WHERE name = 'writev'" -- sh -c "$both"
 unset HISTQL_DISABLE_RULES
 
-# The other probes tell only a program from a program.
-case $HISTQL_KERNEL in 6.1 | 6.12*)
-	answer_once 'a 64-bit program can make such a call' 1 --only \
-		'SELECT count(*) FROM syscalls WHERE name IS NULL' -- writevs and-getpid
-	;;
-esac
+answer_once 'a 64-bit program can make such a call' 1 --only \
+	'SELECT count(*) FROM syscalls WHERE name IS NULL' -- writevs and-getpid
 
 export HISTQL_FACTS=compat_dispatcher=no,syscall_trace_hooks=no,syscall_work_hooks=no
 tap_like 'with no probe, there is a warning' \

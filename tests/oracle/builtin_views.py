@@ -13,7 +13,7 @@ from events import Format  # noqa: E402
 
 HISTQL = Path(os.environ["HISTQL_BUILD"]) / "histql"
 FORMATS = {path.parent.name: Format(path.parent.parent.name, path.read_text())
-           for system in ("sched", "block")
+           for system in ("sched", "block", "raw_syscalls")
            for path in (SOURCE / "tests/schema/6.12/events" / system).glob("*/format")}
 NO_SECTOR = 2**64 - 1
 
@@ -36,13 +36,13 @@ def record_of(name, values):
     return FORMATS[name].id.to_bytes(2, "little") + record[2:]
 
 
-def answer(sql, events, undescribed=()):
+def answer(sql, events, undescribed=(), form="csv"):
     """Event n happens at n ns. Gives the rows, the status and the messages."""
     with tempfile.NamedTemporaryFile() as file:
         ring = recording.paged([(n, record_of(*event)) for n, event in enumerate(events, 1)])
         recording.write(Path(file.name), [format_ for name, format_ in FORMATS.items()
                                           if name not in undescribed], [ring], {})
-        run = subprocess.run([HISTQL, "-F", "csv", "-i", file.name, sql], capture_output=True,
+        run = subprocess.run([HISTQL, "-F", form, "-i", file.name, sql], capture_output=True,
                              text=True)
     return run.stdout.split()[1:], run.returncode, run.stderr
 
@@ -72,6 +72,14 @@ def cases():
                         done]), ["FF,0,1", "R,0,3"], 0, "")
     yield ("two flushes at once", answer(sql, [flush, flush, flushed, flushed]), ["FF,0,1"], 3,
            "in flight at once")
+
+    call = [("sys_enter", {"id": 20}), ("sys_exit", {"id": 20})]
+    yield "a call's number", answer("SELECT id FROM syscalls", call), ["20"], 0, ""
+    # The calls of another architecture's recording have no names.
+    if os.uname().machine == "x86_64":
+        yield "its name", answer("SELECT name FROM syscalls", call), ["writev"], 0, "32-bit"
+        yield ("its number in a table", answer("SELECT id FROM sys_enter", call, form="markdown"),
+               ["id", "|", "|", "---", "|", "|", "writev", "|"], 0, "32-bit")
 
 
 for count, (name, (rows, status, said), wanted, wanted_status, words) in enumerate(cases(), 1):

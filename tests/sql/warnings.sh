@@ -30,6 +30,14 @@ says '' kfree "comm = '0123456789abcde' OR comm < '$long'"
 says '' kfree "comm LIKE '%%0123456789abcde%' OR comm GLOB '*[a-z][abcdefghijklmnopq]*'"
 says '' sched_process_exec "filename = '$long'"
 
+# A raw number is true, but its name may be that of another call. The call's own event is exact.
+says '32-bit programs' sys_enter "syscall_name(id) LIKE 'write%'"
+says '32-bit programs' sys_exit "id IN ('writev', 'read')"
+says '32-bit programs' sys_exit "syscall_name(id) = 'exit'"
+says '' sys_enter "id IN (20, 0)"
+says '' sys_enter "id = 'read'"
+says '' syscalls "name LIKE 'write%'"
+
 recording=$HISTQL_SOURCE/examples/wakeups.dat
 shown=$("$histql" -i "$recording" 'SELECT ts FROM sched_switch LIMIT 1' | tail -n 1 | tr -d ' ')
 expect 'a time from a table works once it has its unit' 0 'n?1' '' -i "$recording" -F csv \
