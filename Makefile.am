@@ -1,13 +1,14 @@
 # One non-recursive build. Each folder lists its own files in its files.am.
 ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DHASH_NONFATAL_OOM=1 -include config.h \
-	$(TRACEFS_CFLAGS) $(TRACECMD_CFLAGS) $(BPF_CFLAGS) $(ELF_CFLAGS) $(EDIT_CFLAGS)
+	$(TRACEFS_CFLAGS) $(TRACECMD_CFLAGS) $(BPF_CFLAGS) $(ELF_CFLAGS) $(DW_CFLAGS) $(EDIT_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wswitch-enum
 
 # All below the interface, with its symbols visible, for the library and the tests to link.
 noinst_LTLIBRARIES = libcore.la
 libcore_la_SOURCES =
-libcore_la_LIBADD = $(TRACEFS_LIBS) $(JSON_LIBS) $(TRACECMD_LIBS) $(BPF_LIBS) $(ELF_LIBS)
+libcore_la_LIBADD = $(TRACEFS_LIBS) $(JSON_LIBS) $(TRACECMD_LIBS) $(BPF_LIBS) $(DW_LIBS) \
+	$(ELF_LIBS)
 
 BUILT_SOURCES =
 CLEANFILES =
@@ -35,6 +36,7 @@ include cli/files.am
 include tests/files.am
 include tests/sql/files.am
 include tests/source/files.am
+include tests/profile/files.am
 include tests/executor/files.am
 include tests/runtime/files.am
 include tests/views/files.am

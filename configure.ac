@@ -50,6 +50,12 @@ AM_CONDITIONAL([HAVE_$2], [test "$with_$1" != no])
 HISTQL_OPTIONAL([libtracecmd], [TRACECMD], [libtracecmd >= 1.3], [reading recordings])
 HISTQL_OPTIONAL([libbpf], [BPF], [libbpf >= 1.0], [named and typed arguments of probes])
 HISTQL_OPTIONAL([libelf], [ELF], [libelf >= 0.170], [probes in programs])
+AS_IF([test "$with_libelf" = no], [with_libdw=no], [
+	dnl The C++ runtime's demangler, from its archive, so that nothing more is loaded at each start.
+	AC_CHECK_LIB([supc++], [__gcclibcxx_demangle_callback], [ELF_LIBS="$ELF_LIBS -lsupc++"],
+		[AC_MSG_ERROR([needs libsupc++.a (Debian: g++); or configure --without-libelf])])
+])
+HISTQL_OPTIONAL([libdw], [DW], [libdw >= 0.170 zlib], [the names of user frames])
 HISTQL_OPTIONAL([libedit], [EDIT], [libedit >= 3.1], [line editing in the shell])
 
 AC_ARG_WITH([bash-completion-dir],

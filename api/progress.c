@@ -61,6 +61,16 @@ static const struct histql_loss causes[LOSS_CAUSES] = {
 		.description = "a probed program was replaced, and the new one is not probed",
 		.remedy = "Run the query again, or create the view again.",
 	},
+	[LOSS_SAMPLES] = {
+		.cause = "lost_samples",
+		.description = "samples or user stacks came faster than they could be read",
+		.remedy = "Raise --buffer, lower the rate of profile(), or narrow WHERE.",
+	},
+	[LOSS_THROTTLED] = {
+		.cause = "throttled",
+		.description = "the kernel took fewer samples than profile() asked for",
+		.remedy = "Lower the rate, or raise kernel.perf_event_max_sample_rate.",
+	},
 	[LOSS_RECORDING] = {
 		.cause = "recording",
 		.description = "the recording says that events are missing",

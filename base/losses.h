@@ -23,6 +23,8 @@ enum loss_cause {
 	LOSS_COMPAT_CALL,  /* triggers left out a call of a 32-bit program */
 	LOSS_PROBES_OFF,   /* kprobes or ftrace, for the whole machine */
 	LOSS_PROGRAM_REPLACED,
+	LOSS_SAMPLES, /* a ring of perf_event_open() was full */
+	LOSS_THROTTLED,
 	LOSS_CAUSES,
 };
 

@@ -93,6 +93,16 @@ struct supplement {
 	const char *field;
 };
 
+/* An event of perf_event_open(), on every CPU. */
+struct sampler {
+	const char *system, *event; /* of a trace event */
+	unsigned hz;		    /* or else of the clock */
+	const char *filter;	    /* may be NULL */
+	bool gives_rows;	    /* else only the user stacks of the event's own records */
+	bool wants_stack, wants_user_stack, names_function;
+	bool keeps_latest; /* each task's last sample is read by other tasks' events */
+};
+
 /* The records of one event, read from a ring into one scan. Several scans may share an event. */
 struct ring_scan {
 	const struct node *scan;
@@ -103,6 +113,8 @@ struct ring_scan {
 	const char *probe; /* the event, in system `prefix`, whose record follows each; or NULL */
 	LIST(struct supplement) supplements;
 	bool reports_cut_text; /* text of TEXT_KEY_BYTES is a LOSS_CUT_TEXT */
+	size_t sampler;	       /* its number, from 1; or 0 */
+	bool reads_samples;    /* and no trace ring */
 };
 
 /* How the main instance is started and stopped, all its events together. */
@@ -132,6 +144,9 @@ struct program {
 	LIST(struct table) tables;
 	LIST(struct audit) audits;
 	LIST(struct ring_scan) ring_scans;
+	LIST(struct sampler) samplers;
+	uint64_t sample_ring_bytes;	  /* for one CPU */
+	bool names_user_code;		  /* the runtime follows what processes map */
 	LIST(const char *) kprobes;	  /* events whose misses kprobe_profile counts */
 	LIST(const char *) probed_files;  /* absolute, but with their links not followed */
 	struct fingerprints fingerprints; /* a view's, taken as it started; none in format 1 */

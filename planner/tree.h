@@ -16,6 +16,8 @@ enum reading {
 	READ_CPU,
 	READ_COMM,
 	READ_STACK,
+	READ_USER_STACK,  /* with a field: that with which this task last left a CPU */
+	READ_USER_SYMBOL, /* the function at a field's address; `index` is 1 for a return address */
 };
 
 /* One column of a scan. common_pid is a READ_FIELD like any other. */
