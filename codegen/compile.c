@@ -12,6 +12,7 @@
 
 #include "codegen/branch.h"
 #include "codegen/output_rows.h"
+#include "codegen/syscall_probes.h"
 
 enum {
 	/* What trials allocate measures their work. Past this, no further branch has one. */
@@ -307,8 +308,12 @@ static uint64_t only_pid(const struct compiler *compiler, struct cuts cuts)
 
 static struct node *rewritten(struct compiler *compiler, const struct node *tree)
 {
-	return rules_rewrite(compiler->arena, compiler->catalog, &compiler->rules,
-			     tree_copy(compiler->arena, tree));
+	struct node *copy = rules_rewrite(compiler->arena, compiler->catalog, &compiler->rules,
+					  tree_copy(compiler->arena, tree));
+
+	if (!compiler->catalog->is_recording)
+		syscall_probes_substitute(compiler->arena, compiler->catalog, copy);
+	return copy;
 }
 
 static bool compile_live(struct compiler *compiler, struct plan *plan, struct diag *diag)
