@@ -98,13 +98,13 @@ foreign_strings() {
 	opens='FROM other.opens WHERE dfd = 777'
 	# shellcheck disable=SC2016
 	echo 'e:other/opens syscalls.sys_enter_openat dfd=$dfd:s32' \
-		'lost=+0(+0($dfd)):string name=+0($filename):ustring' >>$events || return
+		'lost=+0(+0($dfd)):string name=+0($filename):ustring' >>"$events" || return
 	gives '' '3,0,1' "SELECT count(*), count(lost), count(name) $opens" -- wordy open &&
 		gives '' '* status 3' --engine kernel "SELECT count(name) $opens" -- wordy open &&
 		gives '' 'status 2' --engine kernel "SELECT lost $opens GROUP BY 1" &&
 		grep 'may see name in its place' err
 	held=$?
-	echo '-:other/opens' >>$events && return $held
+	echo '-:other/opens' >>"$events" && return "$held"
 }
 
 tap_case comm_means_task gives comm_means_task=yes wordy "$senders" -- wordy signal
