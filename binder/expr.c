@@ -3,6 +3,7 @@
 
 #include "binder/calls.h"
 #include "binder/finished/finished.h"
+#include "binder/forms/forms.h"
 
 static const enum op operators[] = {
 	[SYNTAX_OR] = OP_OR,
@@ -83,21 +84,6 @@ static const struct bound_expr *negation(struct binder *b, struct span span,
 	return result;
 }
 
-static const struct bound_expr *logic(struct binder *b, struct selection *s,
-				      const struct syntax *node)
-{
-	struct bound_expr *result =
-		bound_new(b, node->span, operators[node->kind], TYPE_SIGNED, NULL, NULL);
-
-	LIST_EACH(arg, node->args) {
-		const struct bound_expr *condition = bind_expr(b, s, *arg);
-
-		bound_need_condition(b, condition);
-		bound_append(b, result, condition);
-	}
-	return result;
-}
-
 static const struct bound_expr *among(struct binder *b, struct selection *s,
 				      const struct syntax *node)
 {
@@ -127,47 +113,6 @@ static const struct bound_expr *between(struct binder *b, struct selection *s,
 	return bound_new(b, node->span, OP_AND, TYPE_SIGNED, above, below);
 }
 
-static const struct bound_expr *matched_text(struct binder *b, const struct bound_expr *x)
-{
-	enum type type = x->expr.type;
-
-	if (type != TYPE_TEXT && type != TYPE_STACK && type != TYPE_NULL)
-		bind_fail(b, x->expr.span,
-			  x->expr.kind == KIND_SYSCALL ? "syscall_name(x) gives the name."
-						       : "CAST(x AS text) makes text.",
-			  "matching a pattern needs text, and this is %s", type_phrase(type));
-	return x;
-}
-
-/* A match takes the text's length times the pattern's. Only a literal can be long without bound. */
-static void limit_pattern(struct binder *b, const struct bound_expr *pattern, struct span span)
-{
-	if (pattern->expr.type != TYPE_TEXT)
-		return;
-	bind_spend(b, span, 1);
-	if (pattern->expr.op == OP_CONSTANT &&
-	    pattern->expr.constant.text.length > MOST_PATTERN_BYTES)
-		bind_fail(b, span, NULL, "a pattern cannot be longer than %d KiB",
-			  MOST_PATTERN_BYTES >> 10);
-	for (size_t i = 0; i < pattern->expr.args.count; i++)
-		limit_pattern(b, bound_arg(pattern, i), span);
-}
-
-static const struct bound_expr *match(struct binder *b, const struct syntax *node,
-				      const struct bound_expr *text,
-				      const struct bound_expr *pattern)
-{
-	enum op op = operators[node->kind];
-	struct bound_expr *result;
-
-	text = matched_text(b, text);
-	limit_pattern(b, pattern, pattern->expr.span);
-	result = bound_new(b, node->span, op, TYPE_SIGNED, text, matched_text(b, pattern));
-	bound_weigh_match(b, result);
-	warn_of_match(b, op, text, pattern);
-	return result;
-}
-
 static const struct bound_expr *choice(struct binder *b, struct selection *s,
 				       const struct syntax *node)
 {
@@ -190,40 +135,6 @@ static const struct bound_expr *choice(struct binder *b, struct selection *s,
 		bound_append(b, result, bound_literal(b, node->span, VALUE_NULL));
 	bound_take_type_of(b, result, results);
 	return result;
-}
-
-static const struct bound_expr *cast(struct binder *b, const struct bound_expr *operand,
-				     const struct syntax *node)
-{
-	static const struct {
-		const char *name;
-		enum type type;
-		unsigned size;
-	} types[] = {
-		{ "s8", TYPE_SIGNED, 1 },    { "s16", TYPE_SIGNED, 2 },
-		{ "s32", TYPE_SIGNED, 4 },   { "s64", TYPE_SIGNED, 8 },
-		{ "u8", TYPE_UNSIGNED, 1 },  { "u16", TYPE_UNSIGNED, 2 },
-		{ "u32", TYPE_UNSIGNED, 4 }, { "u64", TYPE_UNSIGNED, 8 },
-		{ "int", TYPE_SIGNED, 4 },   { "long", TYPE_SIGNED, 8 },
-		{ "real", TYPE_REAL, 0 },    { "text", TYPE_TEXT, 0 },
-	};
-
-	bound_need_key(b, operand, "CAST");
-	if (node->stars)
-		bind_fail(b, node->span, NULL, "CAST cannot make a pointer");
-	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
-		struct bound_expr *result;
-
-		if (strcasecmp(types[i].name, node->name) != 0)
-			continue;
-		result = bound_new(b, node->span, OP_CAST, types[i].type, operand, NULL);
-		result->expr.size = types[i].size;
-		result->expr.is_task = operand->expr.is_task && types[i].size >= sizeof(int32_t);
-		result->unit = types[i].type == TYPE_TEXT ? UNIT_UNKNOWN : operand->unit;
-		return result;
-	}
-	bind_fail(b, node->span, "The types are s8 to s64, u8 to u64, int, long, real and text.",
-		  "unknown type %s", bind_shown(b, node->name));
 }
 
 static const struct bound_expr *element(struct binder *b, struct span span,
@@ -270,18 +181,14 @@ static const struct bound_expr *operation(struct binder *b, struct selection *s,
 	if (node->kind == SYNTAX_MEMBER)
 		return bind_member(b, x, node);
 	if (node->kind == SYNTAX_CAST)
-		return cast(b, x, node);
+		return bind_cast(b, x, node);
 	if (node->kind == SYNTAX_NEGATE)
 		return negation(b, node->span, x);
 	if (node->kind == SYNTAX_IS_NULL)
 		return bound_new(b, node->span, OP_IS_NULL, TYPE_SIGNED, x, NULL);
 	y = bind_expr(b, s, node->args.items[1]);
-	if (node->args.count > 2)
-		bind_fail(b, node->span, NULL, "histql has no ESCAPE");
 	if (node->kind == SYNTAX_ELEMENT)
 		return element(b, node->span, x, y);
-	if (node->kind == SYNTAX_LIKE || node->kind == SYNTAX_GLOB)
-		return match(b, node, x, y);
 	if (op_function(operators[node->kind])->orders)
 		return bound_compare(b, node->span, operators[node->kind], x, y);
 	return bound_arithmetic(b, node->span, operators[node->kind], x, y);
@@ -303,17 +210,20 @@ const struct bound_expr *bind_expr(struct binder *b, struct selection *s, const 
 	case SYNTAX_FIELD:
 		bind_fail(b, node->span, "-> follows a pointer.", "a dot cannot follow a value");
 	case SYNTAX_IS:
+		return bind_is(b, s, node);
+	case SYNTAX_LIKE:
 	case SYNTAX_ILIKE:
+	case SYNTAX_GLOB:
 	case SYNTAX_REGEXP:
-		bind_fail(b, node->span, NULL, "histql has no such operator");
+		return bind_match(b, s, node);
 	case SYNTAX_CALL:
-		return bind_call(b, s, node);
+		return bind_call(b, s, call_as_meant(b, s, node));
 	case SYNTAX_CASE:
 		return choice(b, s, node);
 	case SYNTAX_OR:
 	case SYNTAX_AND:
 	case SYNTAX_NOT:
-		return logic(b, s, node);
+		return bind_logic(b, s, node);
 	case SYNTAX_IN:
 		return among(b, s, node);
 	case SYNTAX_BETWEEN:
@@ -322,8 +232,6 @@ const struct bound_expr *bind_expr(struct binder *b, struct selection *s, const 
 	case SYNTAX_ELEMENT:
 	case SYNTAX_CAST:
 	case SYNTAX_IS_NULL:
-	case SYNTAX_LIKE:
-	case SYNTAX_GLOB:
 	case SYNTAX_EQUAL:
 	case SYNTAX_NOT_EQUAL:
 	case SYNTAX_LESS:

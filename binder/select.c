@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "binder/finished/finished.h"
+#include "binder/forms/forms.h"
 
 /* What the rows are reduced to: equal parts of later expressions become these columns. */
 struct reduction {
@@ -254,7 +255,9 @@ static struct late_clauses bind_late_clauses(struct binder *b, struct selection 
 static void bind_after_where(struct binder *b, struct selection *s,
 			     const struct syntax_select *select, struct relation *result)
 {
-	struct bound_exprs keys = bind_keys(b, s, select->group, "GROUP BY");
+	struct bound_exprs keys = is_group_by_all(b, s, select->group)
+					  ? keys_of_group_by_all(b, s)
+					  : bind_keys(b, s, select->group, "GROUP BY");
 	struct bound_node *rows = result->tree;
 	struct late_clauses late = bind_late_clauses(b, s, select, rows->scans != 0);
 
@@ -331,8 +334,11 @@ static struct bound_node *bind_results(struct binder *b, struct selection *s,
 	if (select->items.count) {
 		struct bound_node *rows = bind_from(b, s, select);
 
-		LIST_EACH(item, select->items)
-			bind_result(b, s, item);
+		LIST_EACH(written, select->items) {
+			struct syntax_item item = item_as_meant(b, s, select, written);
+
+			bind_result(b, s, &item);
+		}
 		return rows;
 	}
 	table = select->rows.count ? bind_values(b, select) : bind_compound(b, select);

@@ -1,5 +1,5 @@
 /* binder/types.c - which operands an operator takes, and the type and kind of its result. */
-#include "binder/binder.h"
+#include "binder/forms/forms.h"
 
 static bool is_number(const struct bound_expr *x)
 {
@@ -61,7 +61,7 @@ void bound_need_text(struct binder *b, const struct bound_expr *x, const char *u
 void bound_need_condition(struct binder *b, const struct bound_expr *x)
 {
 	if (!is_number(x) && x->expr.type != TYPE_NULL)
-		bind_fail(b, x->expr.span, "Compare it with something. Note that || means OR.",
+		bind_fail(b, x->expr.span, "Compare it with something.",
 			  "%s cannot be a condition", type_phrase(x->expr.type));
 }
 
@@ -190,11 +190,11 @@ static bool is_string(const struct bound_expr *x)
 	return x->expr.op == OP_CONSTANT && x->expr.type == TYPE_TEXT;
 }
 
-/* Checks that `x` can be compared with `with`. A system call's name becomes its number. */
+/* Checks that `x` can be compared with `with`. The name of a number becomes that number. */
 const struct bound_expr *bound_comparable(struct binder *b, const struct bound_expr *x,
 					  const struct bound_expr *with)
 {
-	const struct bound_expr *number = is_number(x) ? x : with;
+	const struct bound_expr *number = is_number(x) ? x : with, *named;
 	const char *hint = "CAST converts one to the other.";
 
 	bound_need_key(b, x, "a comparison");
@@ -210,6 +210,9 @@ const struct bound_expr *bound_comparable(struct binder *b, const struct bound_e
 							   x->expr.constant.text.length)));
 		return number;
 	}
+	named = is_string(x) ? bind_named_number(b, x, with) : NULL;
+	if (named)
+		return named;
 	if (number->expr.symbols)
 		hint = "symbolic(x) gives the name of the number.";
 	else if (number->expr.kind == KIND_IP_ADDRESS)

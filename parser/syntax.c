@@ -232,11 +232,14 @@ struct syntax_capture *syntax_capture(struct parser *parser, struct span span,
 {
 	struct syntax_capture *capture = NEW(parser->arena, struct syntax_capture);
 	const struct syntax_call *call = moment->call;
+	const struct syntax_item *reread =
+		call && call->all ? syntax_reread(parser->arena, parser->lexer.text, moment->span)
+				  : NULL;
 
 	*capture = (struct syntax_capture){ .span = span, .patterns = patterns };
 	if (call && !strcasecmp(moment->name, "max") && moment->args.count == 1 &&
 	    !call->distinct && !call->filter && !call->within && !call->has_window)
-		capture->maximum = moment->args.items[0];
+		capture->maximum = (reread ? reread->value : moment)->args.items[0];
 	else if (moment->kind != SYNTAX_NAME || moment->table ||
 		 strcasecmp(moment->name, "first") != 0)
 		diag_query(parser->diag, moment->span, "CAPTURE takes ON FIRST or ON MAX(value)");
