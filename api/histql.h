@@ -89,6 +89,20 @@ enum histql_status histql_set_number(struct histql *session, enum histql_number_
 enum histql_status histql_set_path(struct histql *session, enum histql_path_option option,
 				   const char *path);
 
+/* An option as it stands, which the statement SET may have changed. 0 if there is no such one. */
+uint64_t histql_get_number(const struct histql *session, enum histql_number_option option);
+
+/*
+ * Gives $name a value, which wins over that of SET and is never taken for SQL. It is a number or
+ * a duration if it reads as one, unless SET gives text; and else text. NULL takes it back.
+ */
+enum histql_status histql_set_parameter(struct histql *session, const char *name,
+					const char *value);
+
+/* The same for a value that is text, whatever it reads as. */
+enum histql_status histql_set_text_parameter(struct histql *session, const char *name,
+					     const char *text);
+
 /*
  * Ends the running query, which then gives its result. If none is running, the next one that
  * starts from the loaded text ends at once. Safe in a signal handler.
@@ -113,6 +127,9 @@ enum histql_status histql_load(struct histql *session, const char *sql, size_t l
  * past the last, and from the creation of a materialized row view on.
  */
 struct histql_statement *histql_outline(struct histql *session, size_t index);
+
+/* The parameters that the loaded text uses, from 0 and without the $. NULL past the last. */
+const char *histql_parameter_name(const struct histql *session, size_t index);
 
 enum histql_emit_form {
 	HISTQL_EMIT_SCRIPT = 0, /* for a POSIX shell; its argument `remove` takes all back */

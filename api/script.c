@@ -3,10 +3,6 @@
 
 #include "api/statement.h"
 
-enum {
-	SHORTEST_LIVE_INTERVAL = 1000000
-};
-
 static bool check_view_has_kernel(struct histql *session, const struct statement *statement)
 {
 	if (session->tracefs || (statement->explain && !session->catalog->is_recording))
@@ -16,14 +12,17 @@ static bool check_view_has_kernel(struct histql *session, const struct statement
 			  session->catalog->is_recording ? "recording" : "copy of its formats");
 }
 
-/* The lists of `translator` live in the script's arena, and follow each CREATE and DROP. */
-static void follow_views(struct translator *translator, const struct statement *statement,
-			 const struct bound_statement *bound)
+/* The lists of `translator` live in the script's arena, and follow CREATE, DROP and SET. */
+static bool follow(struct translator *translator, const struct statement *statement,
+		   const struct bound_statement *bound)
 {
 	struct arena *arena = &translator->session->script.arena;
 
 	if (statement->explain)
-		return;
+		return true;
+	if (statement->kind == STATEMENT_SET)
+		return set_apply(translator->session, statement, &bound->set, arena,
+				 &translator->defaults);
 	if (statement->kind == STATEMENT_CREATE_VIEW)
 		view_list_add(arena,
 			      statement->materialized ? &translator->materialized
@@ -32,6 +31,7 @@ static void follow_views(struct translator *translator, const struct statement *
 	if (statement->kind == STATEMENT_DROP_VIEW && bound->view.name &&
 	    !view_list_remove(&translator->views, bound->view.name))
 		view_list_remove(&translator->materialized, bound->view.name);
+	return true;
 }
 
 static bool check_statements(struct histql *session)
@@ -55,7 +55,8 @@ static bool check_statements(struct histql *session)
 		/* What follows may read an event that does not exist yet. */
 		if (is_view && !bound.aggregates && !statement->explain)
 			break;
-		follow_views(&translator, statement, &bound);
+		if (!follow(&translator, statement, &bound))
+			return false;
 		outline_add(script, statement, &bound);
 		script->checked++;
 		arena_free(&script->scratch);
@@ -63,12 +64,14 @@ static bool check_statements(struct histql *session)
 	return true;
 }
 
-static bool check_interval(struct histql *session)
+/* Going through the script ahead of time must not leave the options as its SETs make them. */
+static bool rehearse(struct histql *session, bool (*work)(struct histql *))
 {
-	uint64_t interval = session->settings.interval;
+	struct settings before = session->settings;
+	bool succeeded = session_guard(session, &session->script.scratch, work);
 
-	return !interval || interval >= SHORTEST_LIVE_INTERVAL || session->settings.recording ||
-	       diag_query(&session->diag, NO_SPAN, "a live interval must be 1ms or longer");
+	session->settings = before;
+	return succeeded;
 }
 
 /* Whether the script may turn out to need no tracefs. */
@@ -96,16 +99,15 @@ static bool check_script(struct histql *session)
 	if (may_be_bare(session)) {
 		if (!session_open_bare_catalog(session))
 			return false;
-		if (session_guard(session, &script->scratch, check_statements))
+		if (rehearse(session, check_statements))
 			return true;
 		if (!session->catalog->is_found_lacking)
 			return false;
 		diag_clear(&session->diag);
 		session->notes.text.length = notes;
-		script->checked = 0;
+		script->checked = script->outlines.count = 0;
 	}
-	return session_open_catalog(session) &&
-	       session_guard(session, &script->scratch, check_statements);
+	return session_open_catalog(session) && rehearse(session, check_statements);
 }
 
 static bool parse_and_check(struct histql *session)
@@ -118,11 +120,13 @@ static bool parse_and_check(struct histql *session)
 		return false;
 	if (!sql_parse(&script->arena, script->text, &script->statements, &session->diag))
 		return false;
+	parameters_find(&script->arena, script->text, &script->parameters);
 	LIST_EACH(statement, script->statements)
 		statement->explain |=
 			session->settings.explain &&
 			(statement->kind == STATEMENT_SELECT || statement->materialized);
-	return !script->statements.count || (check_interval(session) && check_script(session));
+	return !script->statements.count ||
+	       (session_check_interval(session) && check_script(session));
 }
 
 static void forget_script(struct script *script)
@@ -166,7 +170,7 @@ static bool can_be_emitted(const struct statement *statement)
 		statement->kind == STATEMENT_CREATE_VIEW || statement->kind == STATEMENT_DROP_VIEW;
 
 	return !statement->explain && !statement->materialized &&
-	       (statement->kind == STATEMENT_SELECT || is_view);
+	       (statement->kind == STATEMENT_SELECT || statement->kind == STATEMENT_SET || is_view);
 }
 
 static bool emit_statements(struct histql *session)
@@ -183,12 +187,14 @@ static bool emit_statements(struct histql *session)
 		struct bound_statement bound;
 
 		if (!can_be_emitted(statement))
-			return diag_query(&session->diag, statement->span,
-					  "only SELECT, with any CREATE VIEW that it needs, can be "
-					  "emitted");
+			return diag_query(
+				&session->diag, statement->span,
+				"only SELECT, with any CREATE VIEW or SET that it needs, can be "
+				"emitted");
 		if (!translate_bind(&translator, statement, &bound))
 			return false;
-		follow_views(&translator, statement, &bound);
+		if (!follow(&translator, statement, &bound))
+			return false;
 		if (statement->kind != STATEMENT_SELECT)
 			continue;
 
@@ -215,7 +221,7 @@ static bool emit_statements(struct histql *session)
 
 static bool emit_under_guard(struct histql *session)
 {
-	return session_guard(session, &session->script.scratch, emit_statements);
+	return rehearse(session, emit_statements);
 }
 
 enum histql_status histql_emit(struct histql *session, enum histql_emit_form form,

@@ -17,6 +17,7 @@
 enum {
 	FEWEST_ENTRIES = 128, /* the kernel's own bounds */
 	MOST_ENTRIES = 131072,
+	SHORTEST_LIVE_INTERVAL = 1000000,
 	KIB = 1024,
 	LEAST_MEMORY = KIB * KIB,
 	SMALLEST_BUFFER_KIB = 4,
@@ -142,14 +143,15 @@ static bool in_range(struct diag *diag, const char *what, uint64_t value, uint64
 			  what, least, most, value);
 }
 
+static const enum engine engines[] = {
+	[HISTQL_ENGINE_AUTO] = ENGINE_AUTO,
+	[HISTQL_ENGINE_KERNEL] = ENGINE_KERNEL,
+	[HISTQL_ENGINE_USER] = ENGINE_USER,
+};
+
 static bool set_number(struct settings *settings, enum histql_number_option option, uint64_t value,
 		       struct diag *diag)
 {
-	static const enum engine engines[] = {
-		[HISTQL_ENGINE_AUTO] = ENGINE_AUTO,
-		[HISTQL_ENGINE_KERNEL] = ENGINE_KERNEL,
-		[HISTQL_ENGINE_USER] = ENGINE_USER,
-	};
 	uint64_t kib = value / KIB + (value % KIB != 0);
 
 	switch (option) {
@@ -196,16 +198,64 @@ static bool set_number(struct settings *settings, enum histql_number_option opti
 	return diag_query(diag, NO_SPAN, "there is no option %d", (int)option);
 }
 
-enum histql_status histql_set_number(struct histql *session, enum histql_number_option option,
-				     uint64_t value)
+bool session_set_number(struct histql *session, enum histql_number_option option, uint64_t value)
 {
 	struct settings changed = session->settings;
 
-	session_begin(session);
-	if (!session_is_free(session) || !set_number(&changed, option, value, &session->diag))
-		return session_status(session, false);
+	if (!set_number(&changed, option, value, &session->diag))
+		return false;
 	session->settings = changed;
-	return HISTQL_OK;
+	return true;
+}
+
+bool session_check_interval(struct histql *session)
+{
+	uint64_t interval = session->settings.interval;
+
+	return !interval || interval >= SHORTEST_LIVE_INTERVAL || session->settings.recording ||
+	       diag_query(&session->diag, NO_SPAN, "a live interval must be 1ms or longer");
+}
+
+uint64_t histql_get_number(const struct histql *session, enum histql_number_option option)
+{
+	const struct settings *settings = &session->settings;
+	uint64_t engine = 0;
+
+	switch (option) {
+	case HISTQL_ENGINE:
+		while (engines[engine] != settings->engine)
+			engine++;
+		return engine;
+	case HISTQL_DURATION:
+		return settings->duration;
+	case HISTQL_INTERVAL:
+		return settings->interval;
+	case HISTQL_RUNNING_TOTALS:
+		return settings->running_totals;
+	case HISTQL_TABLE_SIZE:
+		return settings->table_size;
+	case HISTQL_BUFFER_SIZE:
+		return (uint64_t)settings->buffer_kib * KIB;
+	case HISTQL_TARGET:
+		return (uint64_t)settings->target;
+	case HISTQL_ONLY_TARGET:
+		return settings->only_target;
+	case HISTQL_MEMORY:
+		return settings->memory;
+	case HISTQL_HISTOGRAM_SUMS:
+		return settings->histogram_sums;
+	case HISTQL_EXPLAIN:
+		return settings->explain;
+	}
+	return 0;
+}
+
+enum histql_status histql_set_number(struct histql *session, enum histql_number_option option,
+				     uint64_t value)
+{
+	session_begin(session);
+	return session_status(session, session_is_free(session) &&
+					       session_set_number(session, option, value));
 }
 
 static bool set_path(struct histql *session, enum histql_path_option option, const char *path)

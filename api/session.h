@@ -38,6 +38,7 @@ struct script {
 	const char *name;
 	struct text text;
 	struct statements statements;
+	struct parameters parameters; /* the names that it uses */
 	size_t next;
 	size_t checked;			   /* so many statements have given their notes */
 	LIST(struct outline) outlines;	   /* of those */
@@ -54,6 +55,12 @@ struct suggestions {
 	LIST(const char *) words;
 };
 
+/* The arguments of histql_set_parameter(). */
+struct giving {
+	const char *name, *value;
+	bool is_text;
+};
+
 struct histql {
 	struct diag diag;
 	struct notes notes;
@@ -64,7 +71,9 @@ struct histql {
 	struct catalog *catalog;   /* the source's; NULL until it is opened */
 	struct live_finder finder; /* of this machine's catalog */
 
-	struct arena view_arena;
+	struct arena view_arena;	   /* of the parameters too */
+	struct parameters defaults, given; /* by SET, and by the caller */
+	const struct giving *giving;	   /* during that call */
 	struct view_list views;
 	struct stored_view *stored_views; /* as last read */
 
@@ -89,6 +98,14 @@ bool session_guard(struct histql *session, struct arena *arena, bool (*work)(str
 
 /* Refuses a call that needs the last statement to be finalized. */
 bool session_is_free(struct histql *session);
+
+bool session_set_number(struct histql *session, enum histql_number_option option, uint64_t value);
+bool session_check_interval(struct histql *session);
+
+/* set.c: what a SET statement does, to `defaults` in `arena` or to the session's settings. */
+bool set_apply(struct histql *session, const struct statement *statement,
+	       const struct sql_parameter *value, struct arena *arena, struct parameters *defaults);
+bool set_statement_start(struct histql *session);
 
 /* Makes `sql` the script, in place of the last, and runs `work` on it under guard. */
 enum histql_status session_load(struct histql *session, const char *sql, size_t length,

@@ -196,6 +196,8 @@ static bool start(struct histql_statement *statement)
 		return session_guard(session, &statement->arena, view_statement_create);
 	if (syntax->kind == STATEMENT_DROP_VIEW)
 		return view_statement_drop(session);
+	if (syntax->kind == STATEMENT_SET)
+		return set_statement_start(session);
 	return syntax->kind != STATEMENT_SELECT || collect_start(statement);
 }
 

@@ -68,6 +68,8 @@ bool translator_init(struct translator *translator, struct histql *session, stru
 	};
 	LIST_EACH(view, session->views)
 		LIST_PUSH(arena, translator->views, *view);
+	LIST_EACH(parameter, session->defaults)
+		LIST_PUSH(arena, translator->defaults, *parameter);
 	if (!session_read_stored_views(session))
 		return false;
 	translator_see_stored_views(translator);
@@ -111,6 +113,8 @@ bool translate_bind(const struct translator *translator, const struct statement 
 	struct bind_options options = translate_stored_binding(translator);
 
 	options.session = (struct views){ translator->views.items, translator->views.count };
+	options.defaults = translator->defaults;
+	options.given = session->given;
 	options.has_target = session->settings.target;
 	options.target = translator->target;
 	options.scoped = session->settings.only_target;
@@ -151,6 +155,7 @@ static const char *derived_prefix(const struct translator *translator,
 					   bound->uses_target ? translator->target : 0);
 	uint64_t hash = fnv_add(fnv_add(FNV_BASIS, without_explain(statement)), text_of(variant));
 
+	hash = *bound->parameters ? fnv_add(hash, text_of(bound->parameters)) : hash;
 	LIST_EACH(view, translator->views)
 		hash = fnv_add(hash, text_of(view->sql));
 	return arena_printf(translator->arena, "histql_s%08" PRIx32, (uint32_t)(hash ^ hash >> 32));

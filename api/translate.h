@@ -10,6 +10,7 @@ struct translator {
 	struct histql *session;
 	struct arena *arena;
 	struct view_list views, materialized;
+	struct parameters defaults;
 	uint64_t target; /* the value of $target */
 };
 

@@ -66,22 +66,16 @@ static const struct plan *compile_sql(const struct translator *translator, struc
 				      struct view_columns *columns, struct diag *diag)
 {
 	struct arena *arena = translator->arena;
-	struct statements statements = { 0 };
+	const struct statement *statement = sql_parse_view(arena, sql, diag);
 	struct bound_statement bound;
 
-	if (!sql_parse(arena, sql, &statements, diag))
-		return NULL;
-	if (statements.count != 1 || statements.items->kind != STATEMENT_SELECT) {
-		diag_system(diag, "it is no query");
-		return NULL;
-	}
-	if (!bind_statement(arena, statements.items, binding, &bound, diag))
+	if (!statement || !bind_statement(arena, statement, binding, &bound, diag))
 		return NULL;
 	*columns = bound.columns;
 	/* That release's triggers saw row views as plain events, whose latencies are unsigned. */
 	if (options->is_release_0_1) {
 		binding->materialized = (struct views){ 0 };
-		if (!bind_statement(arena, statements.items, binding, &bound, diag))
+		if (!bind_statement(arena, statement, binding, &bound, diag))
 			return NULL;
 	}
 	return compile(arena, binding->catalog, bound.query, options, diag);

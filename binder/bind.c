@@ -52,6 +52,7 @@ static const char *standalone_sql(struct binder *b, const struct statement *stat
 	const struct views *session = &b->options->session;
 	struct span span = statement->select->span;
 	struct buffer sql = { .arena = b->arena };
+	const char *whole;
 	bool wraps;
 
 	for (size_t i = 0; i < session->count; i++) {
@@ -65,11 +66,15 @@ static const char *standalone_sql(struct binder *b, const struct statement *stat
 	wraps = sql.length && statement->select->with.count;
 	buffer_printf(&sql, wraps ? "SELECT * FROM (%.*s)" : "%.*s", (int)(span.end - span.start),
 		      statement->source.bytes + span.start);
-	if (sql.length > MOST_TEXT_BYTES)
+	/* Other runs read a materialized view, and have other parameters. */
+	whole = arena_printf(b->arena, "%s%s",
+			     statement->materialized ? bind_used_parameters(b) : "",
+			     buffer_text(&sql));
+	if (strlen(whole) > MOST_TEXT_BYTES)
 		bind_fail(b, statement->name_span, NULL,
 			  "with the views that it uses, this one is longer than %d MiB",
 			  MOST_TEXT_BYTES >> 20);
-	return buffer_text(&sql);
+	return whole;
 }
 
 static bool is_event(struct binder *b, const char *name)
@@ -221,9 +226,11 @@ static void bind_by_kind(struct binder *b, const struct statement *statement,
 		drop_view(b, statement, bound);
 		break;
 	case STATEMENT_SET:
-		bind_fail(b, statement->span, NULL, "histql has no SET");
+		bound->set = bind_set(b, statement);
+		break;
 	}
 	bound->uses_target = b->uses_target;
+	bound->parameters = bind_used_parameters(b);
 }
 
 bool bind_statement(struct arena *arena, const struct statement *statement,
@@ -234,6 +241,7 @@ bool bind_statement(struct arena *arena, const struct statement *statement,
 	struct surroundings *around = NEW(arena, struct surroundings);
 
 	around->source = statement->source;
+	around->fixed = statement->fixed;
 	b->arena = arena;
 	b->diag = diag;
 	b->options = options;

@@ -3,6 +3,7 @@
 #define BINDER_BIND_H
 
 #include "catalog/catalog.h"
+#include "parser/parameter.h"
 #include "parser/parse.h"
 #include "parser/syntax.h"
 #include "planner/tree.h"
@@ -34,7 +35,8 @@ struct bind_options {
 	const struct translator *translator;
 	/* With this, inet() takes any integer, as in release 0.1.0, and marks it for a pointer. */
 	bool *misreads_address;
-	bool sums_histograms; /* see `sum_at` of a result column */
+	bool sums_histograms;		   /* see `sum_at` of a result column */
+	struct parameters defaults, given; /* by SET, and by the caller */
 	bool has_target;
 	uint64_t target;
 	bool scoped; /* --only or -p */
@@ -53,6 +55,8 @@ struct bound_statement {
 	struct listing listing;	     /* SHOW and DESCRIBE */
 	/* CREATE VIEW: the new one. DROP VIEW: the one of the options to drop, or no name. */
 	struct view view;
+	struct sql_parameter set; /* SET; the name of an option has no $ */
+	const char *parameters;	  /* those that it uses, as SET statements */
 	bool aggregates;  /* CREATE MATERIALIZED VIEW: it counts; else it becomes an event */
 	bool uses_target; /* directly or through a view */
 };

@@ -37,9 +37,9 @@ struct bound_expr {
 	uint64_t hash;
 	uint64_t scans; /* a bit for each scan that it reads */
 	enum time_unit unit;
-	bool neutral;	     /* a literal that takes on the sign of the other operand */
-	bool is_mixed;	     /* a real that may stand for an integer; see finished/mixed.c */
-	bool is_total;	     /* a plain count or sum */
+	bool neutral;  /* a literal that takes on the sign of the other operand */
+	bool is_mixed; /* a real that may stand for an integer; see finished/mixed.c */
+	bool is_total; /* a plain count or sum */
 	bool only_grows, log2_buckets;	     /* as a result column's */
 	const char *name;		     /* of the column that it was written as, or NULL */
 	const struct bound_expr *sum, *mean; /* of a histogram's values, with `sums_histograms` */
@@ -141,13 +141,14 @@ struct surroundings {
 	const struct syntax_with *withs;
 	size_t with_count;
 	struct text source;
-	const char *view; /* whose text this is; NULL for the statement's own */
-	struct span use;  /* where the statement names that view */
+	const struct parameters *fixed; /* as the view's statement has them */
+	const char *view;		/* whose text this is; NULL for the statement's own */
+	struct span use;		/* where the statement names that view */
 };
 
 struct parsed_view {
 	const char *sql;
-	const struct syntax_select *select;
+	const struct statement *statement;
 };
 
 struct constant_table {
@@ -181,6 +182,7 @@ struct binder {
 	bool columns_only; /* a materialized view is bound to learn its columns */
 	bool uses_target, reads_stored;
 	bool *session_views_used;
+	struct parameters used_parameters;
 	LIST(struct slot) slots;
 	LIST(struct parsed_view) parsed_views;
 	size_t matched_events, copied_terms; /* by all patterns */
@@ -281,6 +283,8 @@ void bound_split(struct binder *b, const struct bound_expr *condition,
 /* expr.c */
 const struct bound_expr *bind_expr(struct binder *b, struct selection *s,
 				   const struct syntax *node);
+const struct bound_expr *bind_literal(struct binder *b, struct span span, struct value value,
+				      bool has_unit);
 /* For a place that sees one row at a time. */
 void bound_need_row(struct binder *b, const struct bound_expr *x, const char *place);
 
@@ -386,6 +390,11 @@ struct relation *bind_builtin(struct binder *b, struct span span, const char *na
 /* select.c. `capture` is NULL except for the outermost SELECT of a statement. */
 struct relation *bind_select(struct binder *b, const struct syntax_select *select,
 			     struct capture **capture);
+
+/* parameters.c. bind_parameter() is false if `node` is none, and fails if it has no value. */
+bool bind_parameter(struct binder *b, const struct syntax *node, struct sql_parameter *parameter);
+const char *bind_used_parameters(struct binder *b); /* as SET statements */
+struct sql_parameter bind_set(struct binder *b, const struct statement *statement);
 
 /* capture.c */
 noreturn void refuse_capture(struct binder *b, struct span span); /* of more than one branch */

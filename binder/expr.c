@@ -44,11 +44,12 @@ void bound_need_row(struct binder *b, const struct bound_expr *x, const char *pl
 		  "an aggregate cannot be used in %s", place);
 }
 
-static const struct bound_expr *literal(struct binder *b, const struct syntax *node)
+const struct bound_expr *bind_literal(struct binder *b, struct span span, struct value value,
+				      bool has_unit)
 {
-	struct bound_expr *result = bound_literal(b, node->span, node->literal);
+	struct bound_expr *result = bound_literal(b, span, value);
 
-	if (node->has_unit) {
+	if (has_unit) {
 		result->unit = UNIT_LITERAL;
 		result->expr.kind = KIND_DURATION;
 	}
@@ -198,7 +199,7 @@ const struct bound_expr *bind_expr(struct binder *b, struct selection *s, const 
 {
 	switch (node->kind) {
 	case SYNTAX_LITERAL:
-		return literal(b, node);
+		return bind_literal(b, node->span, node->literal, node->has_unit);
 	case SYNTAX_NAME:
 		return bind_name(b, s, node);
 	case SYNTAX_STAR:

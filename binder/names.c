@@ -190,6 +190,10 @@ static const struct bound_expr *target(struct binder *b, struct span span)
 static const struct bound_expr *special(struct binder *b, struct selection *s,
 					const struct syntax *node)
 {
+	struct sql_parameter parameter;
+
+	if (bind_parameter(b, node, &parameter))
+		return bind_literal(b, node->span, parameter.value, parameter.has_unit);
 	if (!strcasecmp(node->name, "$target"))
 		return target(b, node->span);
 	if (!strcasecmp(node->name, "TIMESTAMP_DELTA"))
@@ -229,8 +233,6 @@ static noreturn void unknown(struct binder *b, struct selection *s, const struct
 	LIST_EACH(result, s->results)
 		if (result->is_alias)
 			nearest_offer(&nearest, result->name);
-	if (node->name[0] == '$')
-		nearest_offer(&nearest, "$target");
 	if (!s->tables.items[0]->columns.count)
 		bind_fail(b, node->span, "A string goes in quotes.",
 			  "there is no FROM, and so no column %s", bind_shown(b, node->name));

@@ -61,8 +61,8 @@ void bound_need_text(struct binder *b, const struct bound_expr *x, const char *u
 void bound_need_condition(struct binder *b, const struct bound_expr *x)
 {
 	if (!is_number(x) && x->expr.type != TYPE_NULL)
-		bind_fail(b, x->expr.span, "Compare it with something.",
-			  "%s cannot be a condition", type_phrase(x->expr.type));
+		bind_fail(b, x->expr.span, "Compare it with something.", "%s cannot be a condition",
+			  type_phrase(x->expr.type));
 }
 
 void bound_need_key(struct binder *b, const struct bound_expr *x, const char *user)

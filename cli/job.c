@@ -7,6 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "cli/run/parameters.h"
 #include "cli/run/signals.h"
 #include "cli/run/spool.h"
 #include "cli/run/suitability.h"
@@ -175,7 +176,7 @@ static enum outcome open_output(struct printing *printing)
 static enum outcome keep_deadline(const struct printing *printing)
 {
 	const struct job *job = printing->job;
-	uint64_t duration = job->options->duration;
+	uint64_t duration = histql_get_number(job->session, HISTQL_DURATION);
 	uint64_t elapsed = histql_measure(printing->statement, HISTQL_ELAPSED);
 	int error;
 
@@ -275,6 +276,8 @@ static enum outcome load(struct job *job, struct text sql, const char *name)
 	if (!outcome)
 		outcome = say_status(job->session,
 				     histql_load(job->session, sql.bytes, sql.length, name));
+	if (!outcome && !job->is_interactive)
+		outcome = parameters_check(job->options, job->session);
 	/* Loading forgets a stop. */
 	if (signals_interrupted())
 		histql_stop(job->session);

@@ -7,6 +7,7 @@
 
 #include "base/escape.h"
 #include "cli/input.h"
+#include "cli/run/parameters.h"
 #include "cli/run/signals.h"
 #include "cli/shell/shell.h"
 #include "cli/sqlhist.h"
@@ -131,6 +132,8 @@ static enum outcome run(const struct options *options)
 
 	if (!outcome)
 		outcome = options_apply(options, job.session);
+	if (!outcome)
+		outcome = parameters_give(options, job.session);
 	if (!outcome)
 		outcome = act(&job);
 	target_close(&job.target);

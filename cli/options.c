@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "base/nearest.h"
+#include "base/quantity.h"
 
 const char options_help[] =
 	"Usage: histql [OPTION]... [SQL] [-- COMMAND [ARG]...]\n"
@@ -20,6 +21,7 @@ const char options_help[] =
 	"What to run:\n"
 	"  -f, --file FILE        read statements from FILE (- is standard input)\n"
 	"      --tool NAME        run a ready query; --tools lists them\n"
+	"      --set NAME=VALUE   give the parameter $NAME a value\n"
 	"  -d, --duration TIME    stop after TIME (5s, 200ms, 10m)\n"
 	"  -I, --interval TIME    print a result for each interval\n"
 	"      --only             keep only what COMMAND and its children do\n"
@@ -68,6 +70,7 @@ enum {
 	OPTION_SHOW_TOOL,
 	OPTION_EXPLAIN,
 	OPTION_NAMES,
+	OPTION_SET,
 };
 
 static const struct option long_options[] = {
@@ -94,71 +97,11 @@ static const struct option long_options[] = {
 	{ "show-tool", required_argument, NULL, OPTION_SHOW_TOOL },
 	{ "explain", no_argument, NULL, OPTION_EXPLAIN },
 	{ "names", no_argument, NULL, OPTION_NAMES },
+	{ "set", required_argument, NULL, OPTION_SET },
 	{ "help", no_argument, NULL, 'h' },
 	{ "version", no_argument, NULL, 'V' },
 	{ NULL, 0, NULL, 0 },
 };
-
-#define SECOND UINT64_C(1000000000)
-
-struct unit {
-	const char *suffix;
-	uint64_t factor;
-};
-
-struct quantity {
-	const char *expected;
-	const struct unit *units; /* the last has no suffix */
-	bool has_fractions;
-	uint64_t most;
-};
-
-static const struct unit time_units[] = {
-	{ "", SECOND },		 { "ns", 1 },
-	{ "us", 1000 },		 { "ms", 1000000 },
-	{ "s", SECOND },	 { "m", 60 * SECOND },
-	{ "min", 60 * SECOND },	 { "h", 3600 * SECOND },
-	{ "d", 86400 * SECOND }, { NULL, 0 },
-};
-static const struct unit byte_units[] = {
-	{ "", 1 },	   { "K", 1 << 10 },   { "KB", 1 << 10 },  { "KiB", 1 << 10 },
-	{ "M", 1 << 20 },  { "MB", 1 << 20 },  { "MiB", 1 << 20 }, { "G", 1 << 30 },
-	{ "GB", 1 << 30 }, { "GiB", 1 << 30 }, { NULL, 0 },
-};
-static const struct unit no_units[] = { { "", 1 }, { NULL, 0 } };
-
-static const struct quantity a_time = { "a time above 0, such as 5s, 200ms or 10m", time_units,
-					true, INT64_MAX };
-static const struct quantity a_size = { "a size above 0, such as 512K or 16M", byte_units, true,
-					INT64_MAX };
-static const struct quantity a_count = { "a number of entries above 0", no_units, false,
-					 INT64_MAX };
-static const struct quantity a_pid = { "a process id", no_units, false, INT_MAX };
-
-/* Returns 0 for whatever is not such a quantity. Integers only, so that 0.1s is exact. */
-static uint64_t read_quantity(const char *text, const struct quantity *quantity)
-{
-	static const char digits[] = "0123456789";
-	size_t whole_digits = strspn(text, digits);
-	bool has_point = quantity->has_fractions && text[whole_digits] == '.';
-	const char *fraction = text + whole_digits + has_point;
-	size_t fraction_digits = strspn(fraction, digits);
-	const struct unit *unit = quantity->units;
-	uint64_t value = 0, part = 0;
-
-	while (unit->suffix && strcasecmp(unit->suffix, fraction + fraction_digits) != 0)
-		unit++;
-	for (size_t i = 0; i < whole_digits; i++)
-		if (__builtin_mul_overflow(value, 10, &value) ||
-		    __builtin_add_overflow(value, text[i] - '0', &value))
-			return 0;
-	for (size_t i = fraction_digits; i-- > 0;)
-		part = (part + (uint64_t)(fraction[i] - '0') * unit->factor) / 10;
-	if (__builtin_mul_overflow(value, unit->factor, &value) ||
-	    __builtin_add_overflow(value, part, &value) || value > quantity->most)
-		return 0;
-	return value;
-}
 
 static const char *long_name(int code)
 {
@@ -171,7 +114,7 @@ static const char *long_name(int code)
 
 static enum outcome take_quantity(int code, const struct quantity *quantity, uint64_t *value)
 {
-	*value = read_quantity(optarg, quantity);
+	*value = quantity_read(optarg, quantity);
 	if (!*value)
 		return say(OUTCOME_WRONG, "error: --%s takes %s, not \"%s\"", long_name(code),
 			   quantity->expected, optarg);
@@ -232,6 +175,17 @@ static enum outcome take_tool(struct options *options)
 	return tool_find(optarg, &options->tool);
 }
 
+static enum outcome take_parameter(struct options *options)
+{
+	if (!strchr(optarg, '='))
+		return say(OUTCOME_WRONG, "error: --set takes NAME=VALUE, not \"%s\"", optarg);
+	if (options->parameter_count == ARRAY_SIZE(options->parameters))
+		return say(OUTCOME_WRONG, "error: --set can be given %zu times at most",
+			   options->parameter_count);
+	options->parameters[options->parameter_count++] = optarg;
+	return OUTCOME_COMPLETE;
+}
+
 static enum outcome refuse_option(const char *word)
 {
 	char name[NEAREST_BYTES];
@@ -261,16 +215,16 @@ static enum outcome take_option(int code, const char *word, struct options *opti
 	case 'f':
 		return take_path(code, &options->sql_path);
 	case 'd':
-		return take_quantity(code, &a_time, &options->duration);
+		return take_quantity(code, &quantity_time, &options->duration);
 	case 'I':
-		return take_quantity(code, &a_time, &options->interval);
+		return take_quantity(code, &quantity_time, &options->interval);
 	case OPTION_ONLY:
 		options->only = true;
 		return OUTCOME_COMPLETE;
 	case 'p':
 		if (options->pid)
 			return say(OUTCOME_WRONG, "error: --pid is given twice");
-		outcome = take_quantity(code, &a_pid, &pid);
+		outcome = take_quantity(code, &quantity_pid, &pid);
 		options->pid = (pid_t)pid;
 		return outcome;
 	case 'i':
@@ -294,11 +248,11 @@ static enum outcome take_option(int code, const char *word, struct options *opti
 	case OPTION_ENGINE:
 		return take_engine(options);
 	case OPTION_SIZE:
-		return take_quantity(code, &a_count, &options->table_size);
+		return take_quantity(code, &quantity_entries, &options->table_size);
 	case OPTION_BUFFER:
-		return take_quantity(code, &a_size, &options->buffer_size);
+		return take_quantity(code, &quantity_bytes, &options->buffer_size);
 	case OPTION_MEMORY:
-		return take_quantity(code, &a_size, &options->memory);
+		return take_quantity(code, &quantity_bytes, &options->memory);
 	case OPTION_CAPTURE:
 		return take_path(code, &options->capture);
 	case OPTION_CLEANUP:
@@ -318,6 +272,8 @@ static enum outcome take_option(int code, const char *word, struct options *opti
 	case OPTION_NAMES:
 		options->names = true;
 		return OUTCOME_COMPLETE;
+	case OPTION_SET:
+		return take_parameter(options);
 	case ':':
 		return say(OUTCOME_WRONG, "error: --%s needs a value", long_name(optopt));
 	default:
@@ -357,6 +313,7 @@ static const char *find_conflict(const struct options *o)
 		  "--tools and --show-tool run nothing; --tool NAME runs one" },
 		{ o->explain && o->action != ACTION_RUN,
 		  "--explain is for queries that would run" },
+		{ o->parameter_count && (is_chore || shows_tools), "--set is for SQL that is run" },
 		{ o->command && !*o->command, "a command must follow --" },
 		{ o->command && o->pid, "give --pid or a command, not both" },
 		{ o->only && !has_process, "--only needs a command after --" },

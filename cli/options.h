@@ -20,11 +20,17 @@ enum action {
 	ACTION_VERSION,
 };
 
+enum {
+	MOST_SET_OPTIONS = 1000
+};
+
 /* What was not given is 0 or NULL. */
 struct options {
 	enum action action;
 	const char *sql, *sql_path;
 	const struct tool *tool;
+	const char *parameters[MOST_SET_OPTIONS]; /* NAME=VALUE */
+	size_t parameter_count;
 	char **command;
 	pid_t pid;
 	bool only, names, explain;

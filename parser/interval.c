@@ -1,5 +1,6 @@
 /* parser/interval.c - INTERVAL '1 min 30 s', which is another way to write a duration. */
 #include <ctype.h>
+#include <inttypes.h>
 #include <string.h>
 #include <strings.h>
 
@@ -75,6 +76,7 @@ struct syntax *syntax_interval(struct parser *parser, struct span span, const ch
 		}
 	} while (*text);
 	node = syntax_literal(parser, span, value_integer(TYPE_SIGNED, total));
+	node->name = arena_printf(parser->arena, "%" PRIu64 "ns", total);
 	node->has_unit = true;
 	return node;
 }

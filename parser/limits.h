@@ -15,6 +15,7 @@ enum {
 	MOST_JOINS = 1000,   /* ordinary ones, with subqueries and set operations */
 	MOST_COLUMNS = 1000, /* also keys, aggregates, lags and WITH names of one SELECT */
 	MOST_SESSION_VIEWS = 1000,
+	MOST_PARAMETERS = 1000,
 };
 
 #endif

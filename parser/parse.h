@@ -18,6 +18,7 @@ enum statement_kind {
 	STATEMENT_SET,
 };
 
+struct parameters;
 struct syntax;
 struct syntax_select;
 struct syntax_table;
@@ -36,6 +37,7 @@ struct statement {
 	const struct syntax_select *select;
 	const struct syntax_table *table; /* DESCRIBE */
 	const struct syntax *value;	  /* SET */
+	const struct parameters *fixed;	  /* of a view that has its values for good; or NULL */
 };
 
 struct statements {
@@ -52,6 +54,9 @@ bool sql_normalise(struct arena *arena, struct text raw, struct text *text, stru
 /* Adds each statement that is not empty. `text` must last as long as they do. */
 bool sql_parse(struct arena *arena, struct text text, struct statements *statements,
 	       struct diag *diag);
+
+/* The SELECT of a view, with the SETs before it as `fixed`; NULL, with `diag` filled, if wrong. */
+const struct statement *sql_parse_view(struct arena *arena, struct text text, struct diag *diag);
 
 /* The one statement of the sqlhist dialect; NULL, with `diag` filled, if it is wrong. */
 const struct syntax_select *sql_parse_sqlhist(struct arena *arena, struct text text,

@@ -28,6 +28,7 @@ struct parser {
 	struct token token, previous; /* the last two that the grammar was given */
 	int given[2]; /* their numbers in the grammar, the latest first; 0 at the start */
 	size_t given_count;
+	bool sets_option; /* the statement is SET, and not of a parameter */
 	struct token ahead[LOOKAHEAD];
 	size_t ahead_count;
 	struct diag lexer_diag; /* an error ahead waits here for its turn */

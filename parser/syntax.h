@@ -6,7 +6,7 @@
 #include "base/value.h"
 
 enum syntax_kind {
-	SYNTAX_LITERAL,
+	SYNTAX_LITERAL,	  /* `name` spells a number */
 	SYNTAX_NAME,	  /* [[`system`.]`table`.]`name` */
 	SYNTAX_STAR,	  /* [`table`.]* */
 	SYNTAX_MEMBER,	  /* argument->`name` */

@@ -1,4 +1,5 @@
 /* parser/tokens.c - tells the grammar which keyword, name or symbol a token is. */
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
@@ -314,12 +315,22 @@ static int next_token(union SQL_YYSTYPE *value, struct parser *parser)
 	parser->previous = *token;
 	*token = take(parser);
 	value->text = token->text;
+	if (parser->given[0] == T_SET || parser->given[0] == ';')
+		parser->sets_option =
+			parser->given[0] == T_SET && token->text && *token->text != '$';
+	/* A size such as 16M is no number of SQL's, but an option can read it. */
+	if (parser->sets_option && token->kind == TOKEN_ERROR && token->text &&
+	    isdigit((unsigned char)*token->text)) {
+		diag_clear(&parser->lexer_diag);
+		token->kind = parser->lexer.token.kind = TOKEN_STRING;
+	}
 	number = token->kind == TOKEN_WORD ? word_token(parser) : plain_token(parser, token);
 	if (token->kind == TOKEN_ERROR) {
 		diag_query(parser->diag, parser->lexer_diag.span, "%s", parser->lexer_diag.message);
 		diag_hint(parser->diag, "%s", parser->lexer_diag.hint);
 	} else if (number == T_NUMBER) {
 		value->node = syntax_literal(parser, token->span, token->number);
+		value->node->name = token->text;
 		value->node->has_unit = token->has_unit;
 	} else if (parser->goal != GOAL_SQLHIST && is_word(token, "INTERVAL")) {
 		struct syntax *duration = interval(parser);

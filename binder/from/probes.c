@@ -245,10 +245,13 @@ static struct probe_request request_of(struct binder *b, const struct syntax_tab
 	if (node->args.count < kind->least_args || node->args.count > kind->most_args)
 		bind_fail(b, node->span, hint, "wrong number of arguments for %s()", kind->name);
 	LIST_EACH(arg, node->args) {
-		if ((*arg)->kind != SYNTAX_LITERAL || (*arg)->literal.type != TYPE_TEXT)
+		struct sql_parameter given = { .value = (*arg)->literal };
+
+		if (((*arg)->kind != SYNTAX_LITERAL && !bind_parameter(b, *arg, &given)) ||
+		    given.value.type != TYPE_TEXT)
 			bind_fail(b, (*arg)->span, hint, "%s() takes names in quotes", kind->name);
 		request.file = request.functions;
-		request.functions = (*arg)->literal.text.bytes;
+		request.functions = given.value.text.bytes;
 	}
 	/* It is tried on every function, at every place in its name. */
 	if (request.functions && strpbrk(request.functions, "*?[") &&

@@ -72,32 +72,30 @@ static struct relation *bind_with_name(struct binder *b, const char *name)
 	return NULL;
 }
 
-static const struct syntax_select *parse_view(struct binder *b, const char *sql)
+static const struct statement *parse_view(struct binder *b, const char *sql)
 {
-	struct statements statements = { 0 };
+	const struct statement *statement;
 
 	LIST_EACH(parsed, b->parsed_views)
 		if (parsed->sql == sql)
-			return parsed->select;
+			return parsed->statement;
 	b->view_bytes += strlen(sql);
 	if (b->view_bytes > MOST_TEXT_BYTES)
 		bind_fail(b, NO_SPAN, NULL,
 			  "the views of this statement are longer than %d MiB in all",
 			  MOST_TEXT_BYTES >> 20);
-	if (!sql_parse(b->arena, text_of(sql), &statements, b->diag))
+	statement = sql_parse_view(b->arena, text_of(sql), b->diag);
+	if (!statement)
 		bind_give_up(b, NO_SPAN);
-	if (statements.count != 1 || statements.items[0].kind != STATEMENT_SELECT)
-		bind_fail(b, NO_SPAN, NULL, "the definition is not one SELECT");
-	LIST_PUSH(b->arena, b->parsed_views,
-		  (struct parsed_view){ sql, statements.items[0].select });
-	return statements.items[0].select;
+	LIST_PUSH(b->arena, b->parsed_views, (struct parsed_view){ sql, statement });
+	return statement;
 }
 
 struct relation *bind_view(struct binder *b, struct span span, const struct view *view)
 {
 	const struct surroundings *before = b->around;
 	struct surroundings *inside = NEW(b->arena, struct surroundings);
-	const struct syntax_select *select;
+	const struct statement *statement;
 
 	*inside = (struct surroundings){
 		.source = text_of(view->sql),
@@ -105,9 +103,10 @@ struct relation *bind_view(struct binder *b, struct span span, const struct view
 		.use = bind_place(b, span),
 	};
 	b->around = inside;
-	select = parse_view(b, view->sql);
+	statement = parse_view(b, view->sql);
+	inside->fixed = statement->fixed;
 	b->around = before;
-	return bind_among(b, select, inside, (struct syntaxes){ 0 });
+	return bind_among(b, statement->select, inside, (struct syntaxes){ 0 });
 }
 
 struct view_columns view_columns_of(struct binder *b, const struct relation *result)

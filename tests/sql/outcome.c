@@ -347,6 +347,8 @@ static bool print_script(struct printer *p, struct text text, struct bind_option
 			return false;
 		if (statement->kind == STATEMENT_SELECT)
 			print_query(p, bound.query);
+		else if (statement->kind == STATEMENT_SET)
+			parameters_set(&p->arena, &options.defaults, bound.set);
 		else if (bound.view.name)
 			change_views(p, statement, bound.view);
 		print_listing(p, &bound.listing);
