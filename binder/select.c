@@ -8,6 +8,7 @@
 struct reduction {
 	struct bound_exprs sources, columns;
 	bool is_distinct;
+	struct bound_node *implies; /* a grouping that takes any other column as a key; or NULL */
 };
 
 /* The clauses that come after the rows are grouped. */
@@ -32,37 +33,6 @@ static noreturn void not_reduced(struct binder *b, const struct reduction *reduc
 		  "%s is neither in GROUP BY nor inside an aggregate", what);
 }
 
-/* `written` is the outermost column around `x` that the user named, or NULL. */
-static const struct bound_expr *reduce(struct binder *b, const struct reduction *reduction,
-				       const struct bound_expr *x, const struct bound_expr *written)
-{
-	bool own_aggregate = !written && !reduction->is_distinct &&
-			     (x->traits & (TRAIT_AGGREGATE | TRAIT_WINDOW));
-	struct bound_expr *copy;
-
-	if (x->expr.op == OP_CONSTANT || (own_aggregate && x->expr.op == OP_COLUMN))
-		return x;
-	bind_spend(b, x->expr.span, reduction->sources.count / 256);
-	for (size_t i = 0; i < reduction->sources.count; i++)
-		if (bound_same(b, x, reduction->sources.items[i]))
-			return bound_copy(b, x->expr.span, reduction->columns.items[i]);
-	if (!written && x->name && !own_aggregate)
-		written = x;
-	if (x->expr.op == OP_COLUMN)
-		not_reduced(b, reduction, written ? written : x);
-	if (x->expr.op == OP_SUBQUERY && !x->expr.args.count)
-		return x;
-	copy = bound_new(b, x->expr.span, x->expr.op, x->expr.type, NULL, NULL);
-	copy->expr.kind = x->expr.kind;
-	copy->expr.symbols = x->expr.symbols;
-	copy->expr.size = x->expr.size;
-	copy->expr.column = x->expr.column;
-	copy->unit = x->unit;
-	for (size_t i = 0; i < x->expr.args.count; i++)
-		bound_append(b, copy, reduce(b, reduction, bound_arg(x, i), written));
-	return copy;
-}
-
 static void add_reduced(struct binder *b, struct reduction *reduction, struct bound_node *tree,
 			struct exprs *exprs, const struct bound_expr *source)
 {
@@ -78,7 +48,54 @@ static void add_reduced(struct binder *b, struct reduction *reduction, struct bo
 	LIST_PUSH(b->arena, reduction->columns, column);
 }
 
-static void reduce_all(struct binder *b, struct selection *s, const struct reduction *reduction,
+/* SQLite takes such a column from any row of the group. Here it must be the same in all. */
+static const struct bound_expr *imply_key(struct binder *b, struct reduction *reduction,
+					  const struct bound_expr *x,
+					  const struct bound_expr *written)
+{
+	struct grouping *grouping = reduction->implies ? &reduction->implies->node.grouping : NULL;
+
+	/* With no rows at all it is NULL, which a subquery's expression over it might not be. */
+	if (!grouping || (written != x && grouping->keys.count == grouping->implied_keys))
+		not_reduced(b, reduction, written ? written : x);
+	bound_need_key(b, x, "GROUP BY");
+	add_reduced(b, reduction, reduction->implies, &grouping->keys, x);
+	grouping->implied_keys++;
+	return reduction->columns.items[reduction->columns.count - 1];
+}
+
+/* `written` is the outermost column around `x` that the user named, or NULL. */
+static const struct bound_expr *reduce(struct binder *b, struct reduction *reduction,
+				       const struct bound_expr *x, const struct bound_expr *written)
+{
+	bool own_aggregate = !written && !reduction->is_distinct &&
+			     (x->traits & (TRAIT_AGGREGATE | TRAIT_WINDOW));
+	struct bound_expr *copy;
+
+	if (x->expr.op == OP_CONSTANT || (own_aggregate && x->expr.op == OP_COLUMN))
+		return x;
+	bind_spend(b, x->expr.span, reduction->sources.count / 256);
+	for (size_t i = 0; i < reduction->sources.count; i++)
+		if (bound_same(b, x, reduction->sources.items[i]))
+			return bound_copy(b, x->expr.span, reduction->columns.items[i]);
+	if (!written && x->name && !own_aggregate)
+		written = x;
+	if (x->expr.op == OP_COLUMN)
+		return imply_key(b, reduction, x, written);
+	if (x->expr.op == OP_SUBQUERY && !x->expr.args.count)
+		return x;
+	copy = bound_new(b, x->expr.span, x->expr.op, x->expr.type, NULL, NULL);
+	copy->expr.kind = x->expr.kind;
+	copy->expr.symbols = x->expr.symbols;
+	copy->expr.size = x->expr.size;
+	copy->expr.column = x->expr.column;
+	copy->unit = x->unit;
+	for (size_t i = 0; i < x->expr.args.count; i++)
+		bound_append(b, copy, reduce(b, reduction, bound_arg(x, i), written));
+	return copy;
+}
+
+static void reduce_all(struct binder *b, struct selection *s, struct reduction *reduction,
 		       struct late_clauses *late)
 {
 	LIST_EACH(result, s->results)
@@ -157,7 +174,7 @@ static struct bound_node *group(struct binder *b, struct selection *s, struct bo
 				struct late_clauses *late, struct bound_node *rows)
 {
 	struct grouping *grouping = &stack_on(s->grouping, rows)->node.grouping;
-	struct reduction reduction = { 0 };
+	struct reduction reduction = { .implies = b->scan_count ? NULL : s->grouping };
 	struct bound_exprs conditions = { 0 };
 
 	LIST_EACH(each, s->aggregates)

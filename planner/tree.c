@@ -109,6 +109,16 @@ enum timing node_timing(const struct node *node)
 	return timing;
 }
 
+static bool has_constant_table(const struct node *node)
+{
+	struct node *inputs[3];
+
+	for (size_t i = node_inputs(node, inputs); i > 0; i--)
+		if (has_constant_table(inputs[i - 1]))
+			return true;
+	return node->kind == NODE_VALUES;
+}
+
 bool node_cuts_text(const struct node *node)
 {
 	const struct node *rows = node->input;
@@ -117,7 +127,8 @@ bool node_cuts_text(const struct node *node)
 	       (rows->kind == NODE_SORT || rows->kind == NODE_LIMIT || rows->kind == NODE_FILTER ||
 		rows->kind == NODE_PROJECT || rows->kind == NODE_DISTINCT))
 		rows = rows->input;
-	return node->kind != NODE_WINDOW && (!rows || node_timing(rows) == TIMING_STREAM);
+	return node->kind != NODE_WINDOW &&
+	       (!rows || (node_timing(rows) == TIMING_STREAM && !has_constant_table(rows)));
 }
 
 static void add_slot(struct arena *arena, struct expr_slots *slots, const struct expr **slot)

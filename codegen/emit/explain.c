@@ -234,6 +234,41 @@ static void describe_span_join(struct described *described, const struct node *n
 			      text_for(arena, join->condition, described->names, false));
 }
 
+static void describe_join(struct described *described, const struct node *node)
+{
+	const struct join *join = &node->join;
+	const struct side second = { .keys = join->keys[1] };
+	struct arena *arena = described->arena;
+	const char **added = &described->names[node->input->width];
+
+	if (join->type == JOIN_FIRST || join->type == JOIN_IN) {
+		*added = arena_printf(
+			arena, "(SELECT %s)",
+			text_for(arena, join->keys[1].items[0], described->inputs[1], false));
+		if (join->type == JOIN_IN)
+			*added = arena_printf(
+				arena, "(%s IN %s)",
+				text_for(arena, join->keys[0].items[0], described->inputs[0], true),
+				*added);
+		buffer_printf(&described->line, "subquery %s", *added);
+		return;
+	}
+	for (size_t i = 0; i < node->second->width; i++)
+		added[i] = described->inputs[1][i];
+	buffer_puts(&described->line, join->type == JOIN_LEFT ? "left join" : "join");
+	describe_keys(described, " on ", join->keys[0], &second, 1);
+	if (join->condition)
+		buffer_printf(&described->line, " where %s",
+			      text_for(arena, join->condition, described->names, false));
+}
+
+static const char *nulls_phrase(const struct sort_key *key)
+{
+	if (!key->nulls_high)
+		return "";
+	return key->descending ? " NULLS FIRST" : " NULLS LAST";
+}
+
 static void describe_grouping(struct described *described, const struct node *node)
 {
 	size_t keys = node->grouping.keys.count;
@@ -294,7 +329,7 @@ static void describe(struct described *described, const struct node *node)
 			      node->values.rows == 1 ? "" : "s");
 		break;
 	case NODE_JOIN:
-		buffer_puts(line, "join");
+		describe_join(described, node);
 		break;
 	case NODE_SPAN_JOIN:
 		describe_span_join(described, node);
@@ -321,12 +356,16 @@ static void describe(struct described *described, const struct node *node)
 		break;
 	case NODE_SORT:
 		LIST_EACH(key, node->order)
-			buffer_printf(line, "%s%s%s", line->length ? ", " : "sort by ",
+			buffer_printf(line, "%s%s%s%s", line->length ? ", " : "sort by ",
 				      text_for(arena, key->expr, input, false),
-				      key->descending ? " DESC" : "");
+				      key->descending ? " DESC" : "", nulls_phrase(key));
 		break;
 	case NODE_LIMIT:
-		buffer_printf(line, "limit %" PRIu64, node->limit);
+		buffer_puts(line, "limit");
+		if (node->limit != ALL_ROWS)
+			buffer_printf(line, " %" PRIu64, node->limit);
+		if (node->offset)
+			buffer_printf(line, " offset %" PRIu64, node->offset);
 		break;
 	}
 }

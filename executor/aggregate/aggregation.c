@@ -86,6 +86,39 @@ static bool yield_group(struct aggregation *aggregation, const struct group *gro
 	return true;
 }
 
+/* `groups` are in order. */
+static bool has_split_group(const struct aggregation *aggregation, struct map_entry **groups)
+{
+	const struct node *node = aggregation->base.node;
+	size_t declared = aggregation->keys.count - node->grouping.implied_keys;
+	struct context *context = aggregation->base.context;
+
+	for (size_t i = 1; node->grouping.implied_keys && i < aggregation->groups.count; i++) {
+		if (!keys_are_same(groups[i - 1]->key.values, groups[i]->key.values, declared))
+			continue;
+		context->failed = true;
+		diag_query(
+			context->diag, node->grouping.keys.items[declared]->span,
+			"a column that is neither in GROUP BY nor inside an aggregate has several "
+			"values in one group");
+		diag_hint(context->diag,
+			  "Add it to GROUP BY, or use an aggregate such as max() or arg_max().");
+		return true;
+	}
+	return false;
+}
+
+/* With no GROUP BY, no rows make one group too. */
+static bool add_empty_group(struct aggregation *aggregation)
+{
+	if (aggregation->groups.count ||
+	    aggregation->keys.count > aggregation->base.node->grouping.implied_keys)
+		return true;
+	for (size_t i = 0; i < aggregation->keys.count; i++)
+		aggregation->row[i] = VALUE_NULL;
+	return add_group(aggregation, 0) != NULL;
+}
+
 static void aggregation_flush(struct exec_node *self, bool last)
 {
 	struct aggregation *aggregation = (struct aggregation *)self;
@@ -93,10 +126,10 @@ static void aggregation_flush(struct exec_node *self, bool last)
 	bool ok;
 
 	(void)last;
-	if (!aggregation->keys.count && !aggregation->only && !add_group(aggregation, 0))
+	if (!add_empty_group(aggregation))
 		return;
 	groups = map_sorted(&aggregation->groups);
-	ok = groups != NULL;
+	ok = groups && !has_split_group(aggregation, groups);
 	for (size_t i = 0; ok && i < aggregation->groups.count; i++)
 		ok = yield_group(aggregation, (struct group *)groups[i]);
 	if (!groups)

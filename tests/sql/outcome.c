@@ -191,6 +191,35 @@ static struct labels print_span_join(struct printer *p, const struct node *node,
 	return row;
 }
 
+static const char *const set_operations[] = {
+	[NODE_UNION] = "union all",
+	[NODE_INTERSECT] = "intersect",
+	[NODE_EXCEPT] = "except",
+};
+
+static struct labels print_join(struct printer *p, const struct node *node, struct labels row)
+{
+	static const char *const types[] = {
+		[JOIN_INNER] = "inner",
+		[JOIN_LEFT] = "left",
+		[JOIN_FIRST] = "first",
+		[JOIN_IN] = "in",
+	};
+	const struct join *join = &node->join;
+	struct labels second = print_node(p, node->second);
+
+	buffer_printf(p->out, "join %s [%s] to [%s]", types[join->type],
+		      joined(p, labels_of(p, join->keys[0], row)),
+		      joined(p, labels_of(p, join->keys[1], second)));
+	if (join->type == JOIN_FIRST || join->type == JOIN_IN)
+		LIST_PUSH(&p->arena, row, "answer");
+	else
+		LIST_EACH(label, second)
+			LIST_PUSH(&p->arena, row, *label);
+	buffer_printf(p->out, "%s\n", clause(p, " if ", join->condition, row));
+	return row;
+}
+
 static struct labels print_grouping(struct printer *p, const struct grouping *grouping,
 				    struct labels input)
 {
@@ -238,12 +267,6 @@ static struct labels print_node(struct printer *p, const struct node *node)
 	case NODE_SPAN_JOIN:
 		row = print_span_join(p, node, row);
 		break;
-	case NODE_VALUES:
-	case NODE_JOIN:
-	case NODE_INTERSECT:
-	case NODE_EXCEPT:
-	case NODE_UNION:
-		abort();
 	case NODE_WINDOW:
 		buffer_printf(p->out, "window of %zu over [%s]", node->window.calls.count,
 			      joined(p, labels_of(p, node->window.partition, row)));
@@ -253,6 +276,21 @@ static struct labels print_node(struct printer *p, const struct node *node)
 		buffer_putc(p->out, '\n');
 		for (size_t i = 0; i < node->window.calls.count; i++)
 			LIST_PUSH(&p->arena, row, "window");
+		break;
+	case NODE_VALUES:
+		while (row.count < node->width)
+			LIST_PUSH(&p->arena, row, arena_printf(&p->arena, "v%zu", row.count));
+		buffer_printf(p->out, "values %zu of [%s]\n", node->values.rows, joined(p, row));
+		break;
+	case NODE_JOIN:
+		row = print_join(p, node, row);
+		break;
+	case NODE_UNION:
+	case NODE_INTERSECT:
+	case NODE_EXCEPT:
+		if (print_node(p, node->second).count != row.count)
+			abort();
+		buffer_printf(p->out, "%s\n", set_operations[node->kind]);
 		break;
 	case NODE_LAG:
 		buffer_printf(p->out, "%s over [%s]\n", clause(p, "lag ", node->lag.value, row),
@@ -267,11 +305,13 @@ static struct labels print_node(struct printer *p, const struct node *node)
 		break;
 	case NODE_SORT:
 		LIST_EACH(key, node->order)
-			buffer_printf(p->out, "sort %s%s\n", clause(p, "", key->expr, row),
-				      key->descending ? " desc" : "");
+			buffer_printf(p->out, "sort %s%s%s\n", clause(p, "", key->expr, row),
+				      key->descending ? " desc" : "",
+				      key->nulls_high ? " nulls high" : "");
 		break;
 	case NODE_LIMIT:
-		buffer_printf(p->out, "limit %" PRIu64 "\n", node->limit);
+		buffer_printf(p->out, "limit %" PRIu64 "%s%.0" PRIu64 "\n", node->limit,
+			      node->offset ? " offset " : "", node->offset);
 		break;
 	}
 	if (row.count != node->width)
