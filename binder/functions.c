@@ -216,16 +216,15 @@ static struct bound_exprs arguments(struct binder *b, struct selection *s,
 }
 
 static const struct bound_expr *datetime(struct binder *b, struct span span,
-					 struct bound_exprs args)
+					 const struct bound_expr *time)
 {
-	const struct bound_expr *time = args.items[0];
-
 	if (b->catalog->is_recording && !b->catalog->has_wall_clock)
 		bind_fail(b, span, "trace-cmd record --date saves that.",
 			  "this recording does not say how its clock relates to the wall clock");
 	if (time->unit == UNIT_MICROSECONDS)
 		bind_fail(b, time->expr.span, "Use ts.", "datetime() takes nanoseconds");
-	return bind_function(b, span, op_function(OP_DATETIME), args);
+	return bind_function(b, span, op_function(OP_DATETIME),
+			     (struct bound_exprs){ &time, 1, 1 });
 }
 
 static const struct bound_expr *address(struct binder *b, const struct function *function,
@@ -348,7 +347,7 @@ const struct bound_expr *bind_call(struct binder *b, struct selection *s, const 
 	case BIND_WINDOW:
 		return bind_window(b, s, node, function);
 	case BIND_DATETIME:
-		return datetime(b, node->span, arguments(b, s, node));
+		return datetime(b, node->span, bind_expr(b, s, node->args.items[0]));
 	case BIND_IIF:
 		return bind_iif(b, node->span, arguments(b, s, node));
 	case BIND_NULLIF:

@@ -314,7 +314,7 @@ static struct value extract(const struct call *call)
 {
 	uint64_t group = call->expr->args.count > 2 ? call->args[2].bits : 0;
 	struct regex *regex = regex_of(call);
-	regmatch_t groups[MOST_GROUP + 1];
+	regmatch_t groups[MOST_GROUP + 1] = { 0 };
 
 	if (!regex)
 		return VALUE_NULL;
