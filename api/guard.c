@@ -8,7 +8,7 @@ static bool may_go_on(const struct guard *guard, struct diag *diag)
 		return diag_system(diag, "stopped before the result was complete");
 	if (!memory_bound_is_exhausted(&guard->memory))
 		return true;
-	diag_system(diag, "the rows of a join do not fit within %.1f MiB of memory",
+	diag_system(diag, "the rows of a join or window do not fit within %.1f MiB of memory",
 		    (double)guard->memory.bytes / (1 << 20));
 	return diag_hint(diag, "Join on an equality, aggregate the rows, or raise --memory.");
 }
