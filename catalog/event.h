@@ -98,6 +98,7 @@ enum event_class {
 	EVENT_UPROBE,
 	EVENT_URETPROBE,
 	EVENT_EPROBE,
+	EVENT_SAMPLE, /* profile() */
 };
 
 struct probe_site {
@@ -112,6 +113,7 @@ struct event {
 	int id;				   /* common_type; a probe has none until it is defined */
 	LIST(const struct field *) fields; /* the four common_ ones come first */
 	LIST(struct probe_site) sites;
+	unsigned hz; /* of samples, on each CPU */
 };
 
 /* Whether it is for histql to define. */
@@ -128,6 +130,7 @@ static inline bool event_is_probe(const struct event *event)
 	case EVENT_SYSCALL:
 	case EVENT_SYNTHETIC:
 	case EVENT_MARKER:
+	case EVENT_SAMPLE:
 		break;
 	}
 	return false;

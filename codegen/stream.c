@@ -123,9 +123,9 @@ struct node *stream_rows(struct join_builder *join, const bool *needed)
 							   join->triggers->table, READ_TIME, NULL));
 	builder_enable(builder, join->triggers->instance_id, "synthetic", join->triggers->name,
 		       triggers_filter(join->triggers, join->pending));
-	*event = (struct event){
-		"synthetic", join->triggers->name, EVENT_SYNTHETIC, 0, { 0 }, { 0 }
-	};
+	*event = (struct event){ .system = "synthetic",
+				 .name = join->triggers->name,
+				 .class = EVENT_SYNTHETIC };
 	streamer.scan->scan.event = event;
 	streamer.scan->width = filter->width = streamer.scan->scan.columns.count;
 	project->width = pipeline->width;

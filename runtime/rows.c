@@ -4,6 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/perf/user_code.h"
+#include "runtime/ring/page.h"
+#include "source/perf/samples.h"
+
 bool row_reader_init(struct row_reader *reader, struct inlet *inlet, struct diag *diag)
 {
 	const struct scan *scan = &inlet_node(inlet)->scan;
@@ -135,11 +139,47 @@ static bool read_field(struct column_reader *column, const struct record *record
 	return record_integer(record, field, column->reading == READ_STORED, &value->bits);
 }
 
+static bool read_user_code(struct column_reader *column, const struct raw_event *raw,
+			   struct value *value)
+{
+	const struct perf_record *sample = raw->sample;
+	struct processes *processes;
+	uint64_t operand = 0;
+
+	*value = VALUE_NULL;
+	if (!raw->code)
+		return true;
+	if (column->field.size && !record_integer(&raw->record, &column->field, false, &operand))
+		return false;
+	processes = &raw->code->processes;
+	column->text.length = 0;
+	if (column->reading == READ_USER_SYMBOL) {
+		frames_add_name(
+			processes,
+			processes_find(processes, load_32(raw->record.bytes + RECORD_PID_AT)),
+			operand, column->index, &column->text);
+	} else {
+		if (column->field.size)
+			sample = user_code_latest(raw->code, raw->sampler, (uint32_t)operand);
+		if (!sample)
+			return true;
+		sample_add_user_stack(processes, sample, &column->text);
+	}
+	*value = (struct value){ .type = column->type, .text = buffer_contents(&column->text) };
+	return !column->text.failed;
+}
+
+static bool read_recorded(struct column_reader *column, const struct raw_event *raw,
+			  struct value *value)
+{
+	if (column->reading == READ_USER_STACK || column->reading == READ_USER_SYMBOL)
+		return read_user_code(column, raw, value);
+	return read_field(column, column->in_eprobe ? &raw->eprobe_record : &raw->record, value);
+}
+
 static bool read_column(struct row_reader *reader, struct column_reader *column,
 			const struct raw_event *raw, struct value *value)
 {
-	const struct record *record = column->in_eprobe ? &raw->eprobe_record : &raw->record;
-
 	if (column->reading == READ_TIME)
 		*value = value_integer(column->type, raw->time);
 	else if (column->reading == READ_CPU)
@@ -148,9 +188,9 @@ static bool read_column(struct row_reader *reader, struct column_reader *column,
 		*value = raw->comm;
 	else if (column->reading == READ_STACK)
 		*value = raw->stack;
-	else if (column->in_eprobe && !record->size)
+	else if (column->in_eprobe && !raw->eprobe_record.size)
 		*value = VALUE_NULL;
-	else if (!read_field(column, record, value))
+	else if (!read_recorded(column, raw, value))
 		return column->text.failed
 			       ? diag_no_memory(reader->diag)
 			       : diag_system(reader->diag,

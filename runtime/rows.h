@@ -7,6 +7,9 @@
 #include "executor/executor.h"
 #include "source/record.h"
 
+struct user_code;
+struct perf_record;
+
 /* One event, and all that is known about it. */
 struct raw_event {
 	struct record record;
@@ -14,6 +17,9 @@ struct raw_event {
 	uint64_t time;
 	unsigned cpu;
 	struct value comm, stack;
+	struct user_code *code;		  /* NULL where user code is not followed */
+	const struct perf_record *sample; /* with its user stack; or NULL */
+	size_t sampler;
 };
 
 /* The fast path for an integer column in this machine's byte order: one load, a shift, a mask. */
@@ -31,7 +37,7 @@ struct column_reader {
 	size_t index;
 	bool in_eprobe;
 	struct field field; /* as it lies in the records at hand */
-	struct buffer text; /* of READ_ARRAY */
+	struct buffer text; /* of what is in no record as text */
 };
 
 struct row_reader {

@@ -55,6 +55,7 @@ struct run {
 	const char *ring_instances[RING_INSTANCES];
 	struct dispatcher dispatcher;
 	struct collector *collector; /* NULL without ring scans */
+	struct perf_rings *perf;     /* NULL unless it takes samples or names user code */
 	struct tables *tables;
 	struct watch watch;
 	struct probe_watch probes;
@@ -150,6 +151,7 @@ static bool close_cursor(struct source_cursor *cursor)
 
 	/* An open file pins its instance. */
 	collector_close(run->collector);
+	perf_rings_close(run->perf);
 	tables_close(run->tables);
 	view_watch_close(&run->row_views);
 	probe_watch_close(&run->probes);
@@ -163,6 +165,14 @@ static bool close_cursor(struct source_cursor *cursor)
 	control_close(&run->control);
 	free(run);
 	return ok;
+}
+
+static bool open_perf(struct run *run)
+{
+	if (!run->program->samplers.count && !run->program->names_user_code)
+		return true;
+	run->perf = perf_rings_open(run->program, &run->options, run->clock, run->diag);
+	return run->perf;
 }
 
 /* Installs all of `program`, with its events hidden, or none of it. */
@@ -193,7 +203,8 @@ static struct source_cursor *open_cursor(const struct program *program,
 	run->task_installation =
 		(struct installation){ .control = &run->control, .program = &run->task_program };
 	if (control_open(&run->control, options->tracefs, diag) && check_needs(run) &&
-	    install_claim(&run->installation, diag) && install_apply(&run->installation, diag) &&
+	    open_perf(run) && install_claim(&run->installation, diag) &&
+	    install_apply(&run->installation, diag) &&
 	    (!(program->follows_names || program->follows_scope) || follow_tasks(run)))
 		return &run->cursor;
 	close_cursor(&run->cursor);
@@ -228,6 +239,7 @@ static bool open_collector(struct run *run)
 		run->ring_instances[i] = run->program->instances[i];
 	run->ring_instances[INSTANCE_TASKS] = run->task_instance;
 	run->dispatcher = (struct dispatcher){ .tasks = run->tasks,
+					       .perf = run->perf,
 					       .stacks.catalog = run->options.catalog,
 					       .losses = run->options.losses,
 					       .diag = run->diag };
@@ -237,6 +249,35 @@ static bool open_collector(struct run *run)
 	run->collector = collector_open(&run->control, run->ring_instances, &run->dispatcher,
 					run->clock, most_backlog(run));
 	return run->collector != NULL;
+}
+
+/*
+ * No gate holds samples back. Where they are rows, they are taken for longer than the gate is open,
+ * and the run is a span of time within that.
+ */
+static bool has_sampled_rows(const struct run *run)
+{
+	LIST_EACH(sampler, run->program->samplers)
+		if (sampler->gives_rows)
+			return true;
+	return false;
+}
+
+static bool open_gate(struct run *run)
+{
+	struct source_cursor *cursor = &run->cursor;
+
+	if (run->perf && !perf_rings_start(run->perf))
+		return false;
+	cursor->started = trace_clock_now(run->clock);
+	run->next_watch = cursor->started + WATCH_PERIOD;
+	if (!gate_open(&run->installation, run->options.scope_local_pid, run->diag))
+		return false;
+	if (has_sampled_rows(run)) {
+		cursor->started = trace_clock_now(run->clock);
+		collector_begin(run->collector, cursor->started);
+	}
+	return true;
 }
 
 static bool start(struct source_cursor *cursor, struct executor *executor)
@@ -257,10 +298,7 @@ static bool start(struct source_cursor *cursor, struct executor *executor)
 	    (program->follows_names && !tasks_seed_names(run->tasks, diag)) ||
 	    (program->follows_scope && !tasks_seed_scope(run->tasks, &run->control, scope, diag)))
 		return false;
-	cursor->started = trace_clock_now(run->clock);
-	run->next_watch = cursor->started + WATCH_PERIOD;
-	return gate_open(&run->installation, scope, diag) &&
-	       watch_cpus(&run->watch, &run->control, diag) &&
+	return open_gate(run) && watch_cpus(&run->watch, &run->control, diag) &&
 	       watch_program(&run->watch, &run->control, program, diag) &&
 	       watch_program(&run->watch, &run->control, &run->task_program, diag);
 }
@@ -343,9 +381,13 @@ static uint64_t present(const struct source_cursor *cursor)
 /* All events stop together, so the result is whole up to that moment, whatever the reason. */
 static bool close_gate(struct run *run)
 {
-	if (!look_for_changes(run) || !gate_close(&run->installation, run->diag))
+	uint64_t last_open = trace_clock_now(run->clock);
+
+	if (!look_for_changes(run) || !gate_close(&run->installation, run->diag) ||
+	    (run->perf && !perf_rings_stop(run->perf)))
 		return false;
-	run->cursor.end = trace_clock_now(run->clock);
+	run->is_cut_off = has_sampled_rows(run);
+	run->cursor.end = run->is_cut_off ? last_open : trace_clock_now(run->clock);
 	if (run->collector)
 		collector_end(run->collector);
 	return true;
@@ -371,6 +413,8 @@ static bool finish(struct source_cursor *cursor)
 
 	if (!tables_audit(run->tables) || !view_watch_look(&run->row_views, true))
 		return false;
+	if (run->perf)
+		perf_rings_audit(run->perf);
 	count_events(run);
 	rows_note_unreadable(dispatcher_unreadable(&run->dispatcher) +
 				     tables_unreadable(run->tables),

@@ -24,6 +24,7 @@
 
 enum {
 	BATCH = 2048,
+	FIRST_POLLED_RING = 2,
 	TICK_MS = 50,	/* the longest sleep: only a ring that is a quarter full wakes the reader */
 	BUSY_SHARE = 8, /* a ring is busy if one draining takes more than this part of it */
 	BACKLOG_BYTES = 16 << 20,
@@ -39,7 +40,7 @@ struct collector {
 	struct merge merge;
 	struct ring_pool pool;
 	uint64_t most_pages;
-	struct pollfd *polled;		   /* the caller's descriptor, then the rings' */
+	struct pollfd *polled; /* the caller's descriptor, perf's, and then the rings' */
 	size_t ring_bytes[RING_INSTANCES]; /* for one CPU */
 	unsigned possible_cpus;
 	uint64_t watermark; /* every event before it has been read */
@@ -73,7 +74,8 @@ static bool add_ring(struct collector *collector, unsigned instance_id, unsigned
 							   .instance_id = instance_id,
 							   .dispatcher = merge->dispatcher,
 							   .pool = &collector->pool };
-	collector->polled[merge->ring_count] = (struct pollfd){ .fd = fd, .events = POLLIN };
+	collector->polled[FIRST_POLLED_RING + merge->ring_count - 1] =
+		(struct pollfd){ .fd = fd, .events = POLLIN };
 	return true;
 }
 
@@ -105,7 +107,7 @@ struct collector *collector_open(const struct control *control, const char *cons
 				 uint64_t most_bytes)
 {
 	unsigned cpus = dispatcher->stacks.catalog->cpus;
-	size_t most = (size_t)cpus * RING_INSTANCES + 1;
+	size_t most = (size_t)cpus * RING_INSTANCES + FIRST_POLLED_RING;
 	struct collector *collector = calloc(1, sizeof(*collector));
 
 	if (collector) {
@@ -145,7 +147,8 @@ void collector_close(struct collector *collector)
 
 static bool drain(struct collector *collector)
 {
-	bool had_gap = false;
+	struct perf_rings *perf = collector->merge.dispatcher->perf;
+	bool had_gap = false, is_busy = false;
 
 	collector->drained_at = trace_clock_now(collector->clock);
 	for (size_t i = 0; i < collector->merge.ring_count; i++) {
@@ -167,6 +170,11 @@ static bool drain(struct collector *collector)
 			collector->busy_until = collector->drained_at + BUSY_PERIOD;
 		had_gap |= ring->had_gap;
 	}
+	/* After the rings, so that each record that was read has its sample. */
+	if (perf && !perf_rings_drain(perf, &is_busy))
+		return false;
+	if (is_busy)
+		collector->busy_until = collector->drained_at + BUSY_PERIOD;
 	collector->is_full |= collector->pool.pages_in_use == collector->most_pages;
 	return !had_gap || collector->losses->events[LOSS_RING_OVERRUN] ||
 	       collector_watch(collector);
@@ -174,7 +182,9 @@ static bool drain(struct collector *collector)
 
 static bool is_backlogged(const struct collector *collector)
 {
-	size_t pages = collector->pool.pages_in_use;
+	const struct perf_rings *perf = collector->merge.dispatcher->perf;
+	size_t pages = collector->pool.pages_in_use +
+		       (perf ? perf->queue.bytes / collector->pool.page_size : 0);
 
 	return pages * collector->pool.page_size > BACKLOG_BYTES ||
 	       pages > collector->most_pages / BACKLOG_SHARE;
@@ -216,15 +226,18 @@ static bool wait_for_events(struct collector *collector, uint64_t until, int wai
 	bool is_prompt = !collector->lacks_barrier && now >= collector->busy_until;
 	int most = wait_ms >= 0 && wait_ms < TICK_MS ? wait_ms : TICK_MS;
 	size_t rings = collector->distrusts_poll ? 0 : collector->merge.ring_count;
+	const struct perf_rings *perf = collector->merge.dispatcher->perf;
 	int ready;
 
 	if (collector->distrusts_poll && most > TICK_MS / 10)
 		most = TICK_MS / 10;
 	collector->polled[0] = (struct pollfd){ .fd = wake_fd, .events = POLLIN };
-	ready = poll(collector->polled, 1 + rings,
+	collector->polled[1] =
+		(struct pollfd){ .fd = perf ? perf->ready_fd : -1, .events = POLLIN };
+	ready = poll(collector->polled, FIRST_POLLED_RING + rings,
 		     is_prompt || until > now ? trace_clock_timeout(collector->clock, until, most)
 					      : most);
-	return ready > (collector->polled[0].revents != 0);
+	return ready > (collector->polled[0].revents != 0) + (collector->polled[1].revents != 0);
 }
 
 /* Rows that wait for their moment to pass must not wait for the next event as well. */
@@ -271,6 +284,11 @@ bool collector_collect(struct collector *collector, uint64_t until, int wait_ms,
 	if (*reached && merge->delivered_until < until)
 		merge->delivered_until = until;
 	return true;
+}
+
+void collector_begin(struct collector *collector, uint64_t time)
+{
+	collector->merge.first_wanted = collector->merge.delivered_until = time;
 }
 
 void collector_end(struct collector *collector)

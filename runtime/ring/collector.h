@@ -25,6 +25,9 @@ void collector_close(struct collector *collector);
 bool collector_collect(struct collector *collector, uint64_t until, int wait_ms, int wake_fd,
 		       bool *reached);
 
+/* Before the first batch: leaves out the events before `time`. */
+void collector_begin(struct collector *collector, uint64_t time);
+
 /* No more events will be recorded. */
 void collector_end(struct collector *collector);
 

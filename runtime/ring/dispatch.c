@@ -42,16 +42,10 @@ static struct record_role *role_of(struct dispatcher *dispatcher, unsigned insta
 	return &table->items[type];
 }
 
-static struct event_type *event_type_of(struct dispatcher *dispatcher, unsigned instance_id,
-					const char *system, const char *name)
+static struct event_type *event_type_new(struct dispatcher *dispatcher, const struct event *event)
 {
-	const struct event *event = read_event(dispatcher, system, name);
-	struct record_role *role = event ? role_of(dispatcher, instance_id, event) : NULL;
-	struct event_type *event_type;
+	struct event_type *event_type = NEW(&dispatcher->arena, struct event_type);
 
-	if (!role || role->event_type)
-		return role ? role->event_type : NULL;
-	event_type = NEW(&dispatcher->arena, struct event_type);
 	if (!event_type) {
 		diag_no_memory(dispatcher->diag);
 		return NULL;
@@ -61,8 +55,35 @@ static struct event_type *event_type_of(struct dispatcher *dispatcher, unsigned 
 					   .parts = 1U << PART_EVENT,
 					   .next = dispatcher->event_types };
 	dispatcher->event_types = event_type;
-	*role = (struct record_role){ event_type, PART_EVENT, true };
 	return event_type;
+}
+
+static struct event_type *event_type_of(struct dispatcher *dispatcher, unsigned instance_id,
+					const char *system, const char *name)
+{
+	const struct event *event = read_event(dispatcher, system, name);
+	struct record_role *role = event ? role_of(dispatcher, instance_id, event) : NULL;
+
+	if (role && !role->event_type)
+		*role = (struct record_role){ event_type_new(dispatcher, event), PART_EVENT, true };
+	return role ? role->event_type : NULL;
+}
+
+static struct event_type *scanned_type(struct dispatcher *dispatcher,
+				       const struct ring_scan *ring_scan)
+{
+	const struct event *event = ring_scan->scan->scan.event;
+	struct event_type **sampled;
+
+	if (!ring_scan->reads_samples)
+		return event_type_of(dispatcher, ring_scan->instance_id, ring_scan->system,
+				     ring_scan->event);
+	sampled = &dispatcher->sampled[ring_scan->sampler - 1];
+	if (event->class != EVENT_SAMPLE)
+		event = read_event(dispatcher, ring_scan->system, ring_scan->event);
+	if (event && !*sampled)
+		*sampled = event_type_new(dispatcher, event);
+	return *sampled;
 }
 
 static bool expect_stack(struct dispatcher *dispatcher, unsigned instance_id,
@@ -140,8 +161,7 @@ static bool locate_columns(struct dispatcher *dispatcher, const struct ring_scan
 static bool add_ring_scan(struct dispatcher *dispatcher, const struct program *program,
 			  const struct ring_scan *ring_scan, struct inlet *inlet)
 {
-	struct event_type *event_type = event_type_of(dispatcher, ring_scan->instance_id,
-						      ring_scan->system, ring_scan->event);
+	struct event_type *event_type = scanned_type(dispatcher, ring_scan);
 	struct ring_subscriber *subscriber =
 				       event_type ? NEW(&dispatcher->arena, struct ring_subscriber)
 						  : NULL,
@@ -152,6 +172,7 @@ static bool add_ring_scan(struct dispatcher *dispatcher, const struct program *p
 	for (last = &event_type->subscribers; *last; last = &(*last)->next)
 		;
 	*last = subscriber;
+	event_type->sampler = ring_scan->sampler;
 	if (!row_reader_init(&subscriber->reader, inlet, dispatcher->diag))
 		return false;
 	if (ring_scan->reports_cut_text)
@@ -180,6 +201,10 @@ bool dispatcher_build(struct dispatcher *dispatcher, const struct program *progr
 		      struct executor *executor)
 {
 	dispatcher->executor = executor;
+	dispatcher->sampled =
+		NEW_ARRAY(&dispatcher->arena, struct event_type *, program->samplers.count + 1);
+	if (!dispatcher->sampled)
+		return diag_no_memory(dispatcher->diag);
 	for (size_t i = 0; i < executor_inlet_count(executor); i++) {
 		struct inlet *inlet = executor_inlet(executor, i);
 
@@ -210,6 +235,8 @@ void dispatcher_free(struct dispatcher *dispatcher)
 	for (size_t i = 0; i < RING_INSTANCES; i++)
 		free(dispatcher->instances[i].items);
 	stack_cache_clear(&dispatcher->stacks);
+	buffer_free(&dispatcher->sample_record);
+	buffer_free(&dispatcher->cut_stack);
 	arena_free(&dispatcher->arena);
 }
 
@@ -261,6 +288,17 @@ static bool read_stack(struct dispatcher *dispatcher, const struct record_group 
 		dispatcher->long_size, stack, dispatcher->diag);
 }
 
+static void add_user_code(const struct dispatcher *dispatcher, const struct event_type *event_type,
+			  struct raw_event *raw)
+{
+	raw->code = &dispatcher->perf->code;
+	raw->sampler = event_type->sampler - 1;
+	user_code_reach(raw->code, raw->time);
+	if (event_type->sampler && !dispatcher->sampled[raw->sampler])
+		raw->sample = user_code_take(raw->code, raw->sampler,
+					     load_32(raw->record.bytes + RECORD_PID_AT));
+}
+
 bool dispatcher_deliver(struct dispatcher *dispatcher, const struct event_type *event_type,
 			struct raw_event *raw, const struct record_group *group)
 {
@@ -268,6 +306,8 @@ bool dispatcher_deliver(struct dispatcher *dispatcher, const struct event_type *
 		return change_task(dispatcher, event_type, &raw->record);
 	if (group && !read_stack(dispatcher, group, &raw->stack))
 		return false;
+	if (dispatcher->perf)
+		add_user_code(dispatcher, event_type, raw);
 	for (struct ring_subscriber *subscriber = event_type->subscribers; subscriber;
 	     subscriber = subscriber->next) {
 		if (group && subscriber->probe_part)

@@ -3,6 +3,7 @@
 #define RUNTIME_RING_DISPATCH_H
 
 #include "codegen/program.h"
+#include "runtime/perf/rings.h"
 #include "runtime/rows.h"
 #include "runtime/stacks.h"
 
@@ -46,6 +47,7 @@ struct event_type {
 	unsigned time_offset;		  /* of the time that the record carries; or 0 */
 	uint32_t parts;			  /* a bit for each part that is expected */
 	enum task_change change;
+	size_t sampler;			      /* its number, from 1; or 0 */
 	const struct field *task, *task_name; /* that a change is about */
 	struct event_type *next;
 };
@@ -80,6 +82,9 @@ struct dispatcher {
 	struct event_type *event_types;
 	size_t event_type_count;
 	struct scope *tasks;
+	struct perf_rings *perf;     /* or NULL */
+	struct event_type **sampled; /* for each sampler that gives rows */
+	struct buffer sample_record, cut_stack;
 	struct stack_cache stacks;
 	unsigned long_size;		      /* the kernel's */
 	unsigned depth_offset, frames_offset; /* in a stack's record */
@@ -88,8 +93,8 @@ struct dispatcher {
 	struct arena arena;
 };
 
-/* Set `tasks` (or not), `stacks.catalog`, `long_size`, `losses` and `diag` first, and zero the
- * rest. */
+/* Set `tasks` and `perf` (or not), `stacks.catalog`, `long_size`, `losses` and `diag` first, and
+ * zero the rest. */
 bool dispatcher_build(struct dispatcher *dispatcher, const struct program *program,
 		      struct executor *executor);
 void dispatcher_free(struct dispatcher *dispatcher);
@@ -97,6 +102,10 @@ void dispatcher_free(struct dispatcher *dispatcher);
 /* `raw` has its record, time and CPU. `group` is NULL for an event of one record. */
 bool dispatcher_deliver(struct dispatcher *dispatcher, const struct event_type *event_type,
 			struct raw_event *raw, const struct record_group *group);
+
+/* runtime/ring/dispatch_samples.c: uses a record of perf's in its turn, and frees it. */
+bool dispatcher_deliver_perf(struct dispatcher *dispatcher, struct queued_record *queued);
+
 uint64_t dispatcher_unreadable(const struct dispatcher *dispatcher);
 
 #endif

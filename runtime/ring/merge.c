@@ -5,7 +5,14 @@ static inline uint64_t next_time(const struct ring *ring)
 	return ring->head < ring->tail ? ring->queue[ring->head].time : UINT64_MAX;
 }
 
-uint64_t merge_next_time(const struct merge *merge)
+static uint64_t next_perf_time(const struct merge *merge)
+{
+	const struct perf_rings *perf = merge->dispatcher->perf;
+
+	return perf ? perf_queue_next_time(&perf->queue) : UINT64_MAX;
+}
+
+static uint64_t next_ring_time(const struct merge *merge)
 {
 	uint64_t earliest = UINT64_MAX;
 
@@ -13,6 +20,27 @@ uint64_t merge_next_time(const struct merge *merge)
 		if (next_time(&merge->rings[i]) < earliest)
 			earliest = next_time(&merge->rings[i]);
 	return earliest;
+}
+
+uint64_t merge_next_time(const struct merge *merge)
+{
+	uint64_t ring = next_ring_time(merge), perf = next_perf_time(merge);
+
+	return ring < perf ? ring : perf;
+}
+
+/* Whether an event at `time` can still be used. If so, no earlier one can any more. */
+static bool is_in_time(struct merge *merge, uint64_t time, const struct event_type *event_type)
+{
+	if (time >= merge->delivered_until) {
+		merge->delivered_until = time;
+		return true;
+	}
+	if (time >= merge->first_wanted)
+		loss_catch_up(
+			merge->dispatcher->losses, LOSS_LATE_EVENT, 1, &(uint64_t){ 0 },
+			"an event came too late to be put in order: ", event_type->event->name);
+	return false;
 }
 
 /* On a tie the ring that is listed first wins, so that the order never depends on batches. */
@@ -40,14 +68,8 @@ __attribute__((noinline)) static bool deliver_any(struct merge *merge, struct ri
 						  const struct event_type *event_type)
 {
 	struct raw_event *raw = &merge->raw;
-	bool is_late = queued->time < merge->delivered_until, ok = true;
+	bool is_late = !is_in_time(merge, queued->time, event_type), ok = true;
 
-	if (is_late)
-		loss_catch_up(
-			merge->dispatcher->losses, LOSS_LATE_EVENT, 1, &(uint64_t){ 0 },
-			"an event came too late to be put in order: ", event_type->event->name);
-	else
-		merge->delivered_until = queued->time;
 	/* A late change to a task still holds for the events after it. */
 	if (!is_late || event_type->change) {
 		raw->record.bytes = queued->bytes;
@@ -92,7 +114,7 @@ static inline bool deliver_run(struct merge *merge, struct ring *ring, uint64_t 
 	return ok;
 }
 
-bool merge_deliver(struct merge *merge, uint64_t limit, size_t most)
+static bool deliver_rings(struct merge *merge, uint64_t limit, size_t *most)
 {
 	struct ring **heap = merge->heap;
 	size_t count = 0;
@@ -103,13 +125,13 @@ bool merge_deliver(struct merge *merge, uint64_t limit, size_t most)
 			heap[count++] = &merge->rings[i];
 	for (size_t i = count / 2; i--;)
 		sift_down(heap, count, i);
-	while (ok && count && most) {
+	while (ok && count && *most) {
 		uint64_t others_first = limit; /* the other rings' earliest time */
 
 		for (size_t i = 1; i < count && i <= 2; i++)
 			if (next_time(heap[i]) < others_first)
 				others_first = next_time(heap[i]);
-		ok = deliver_run(merge, heap[0], others_first, &most);
+		ok = deliver_run(merge, heap[0], others_first, most);
 		if (next_time(heap[0]) >= limit)
 			heap[0] = heap[--count];
 		if (count > 1)
@@ -118,4 +140,38 @@ bool merge_deliver(struct merge *merge, uint64_t limit, size_t most)
 	for (size_t i = 0; i < merge->ring_count; i++)
 		ring_release_pages(&merge->rings[i]);
 	return ok;
+}
+
+/* A late change to a process still holds, and so does a sample that waits for its record. */
+static bool deliver_perf(struct merge *merge)
+{
+	struct dispatcher *dispatcher = merge->dispatcher;
+	struct queued_record *queued = perf_queue_take(&dispatcher->perf->queue);
+	const struct event_type *event_type = queued->record.kind == PERF_KIND_SAMPLE
+						      ? dispatcher->sampled[queued->sampler]
+						      : NULL;
+
+	if (event_type && !is_in_time(merge, queued->record.time, event_type)) {
+		user_code_drop(&dispatcher->perf->code, queued);
+		return true;
+	}
+	merge->delivered += event_type != NULL;
+	return dispatcher_deliver_perf(dispatcher, queued);
+}
+
+/* On a tie perf's record goes first, as it may be the sample of the other. */
+bool merge_deliver(struct merge *merge, uint64_t limit, size_t most)
+{
+	uint64_t time;
+
+	while (most && (time = next_perf_time(merge)) < limit) {
+		if (next_ring_time(merge) < time && !deliver_rings(merge, time, &most))
+			return false;
+		if (!most)
+			return true;
+		if (!deliver_perf(merge))
+			return false;
+		most--;
+	}
+	return deliver_rings(merge, limit, &most);
 }

@@ -1,4 +1,4 @@
-/* runtime/ring/merge.h - delivers the queued events of several rings in time order. */
+/* runtime/ring/merge.h - delivers the queued events of several rings, and perf's, in time order. */
 #ifndef RUNTIME_RING_MERGE_H
 #define RUNTIME_RING_MERGE_H
 
@@ -10,6 +10,7 @@ struct merge {
 	size_t ring_count;
 	struct ring **heap;	  /* room for every ring */
 	uint64_t delivered_until; /* an event before this time can no longer be used */
+	uint64_t first_wanted;	  /* and one before this is left out on purpose */
 	uint64_t delivered;
 	struct raw_event raw; /* the one that is being delivered */
 };

@@ -93,7 +93,7 @@ static bool add_instance(struct watch *watch, const struct control *control,
 	LIST_EACH(ring_scan, program->ring_scans) {
 		char event[sizeof(struct path)];
 
-		if (ring_scan->instance_id != instance_id)
+		if (ring_scan->instance_id != instance_id || ring_scan->reads_samples)
 			continue;
 		(void)snprintf(event, sizeof(event), "%s/%s", ring_scan->system, ring_scan->event);
 		path = path_of_event(program->instances[instance_id], event, "filter");
