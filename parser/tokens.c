@@ -316,8 +316,8 @@ static int next_token(union SQL_YYSTYPE *value, struct parser *parser)
 	*token = take(parser);
 	value->text = token->text;
 	if (parser->given[0] == T_SET || parser->given[0] == ';')
-		parser->sets_option =
-			parser->given[0] == T_SET && token->text && *token->text != '$';
+		parser->sets_option = parser->given[0] == T_SET && token->kind == TOKEN_WORD &&
+				      *token->text != '$';
 	/* A size such as 16M is no number of SQL's, but an option can read it. */
 	if (parser->sets_option && token->kind == TOKEN_ERROR && token->text &&
 	    isdigit((unsigned char)*token->text)) {
