@@ -319,12 +319,26 @@ static const struct bound_expr *by_syscall_number(struct binder *b,
 	return test;
 }
 
+static bool always_holds(struct binder *b, const struct bound_expr *x)
+{
+	struct value value;
+
+	for (size_t i = 0; x->expr.op == OP_OR && i < x->expr.args.count; i++)
+		if (always_holds(b, bound_arg(x, i)))
+			return true;
+	return x->expr.op != OP_OR && bound_evaluate(b, x, &value) && type_is_integer(value.type) &&
+	       value.bits;
+}
+
 void bound_split(struct binder *b, const struct bound_expr *condition,
 		 struct bound_exprs *conditions)
 {
 	if (!condition)
 		return;
 	bind_spend(b, condition->expr.span, 1);
+	/* While it is turned off, ($comm = '*' OR comm GLOB $comm) must not even read `comm`. */
+	if (b->used_parameters.count && condition->expr.op == OP_OR && always_holds(b, condition))
+		return;
 	if (condition->expr.op != OP_AND) {
 		LIST_PUSH(b->arena, *conditions, by_syscall_number(b, condition));
 		return;

@@ -1,4 +1,4 @@
--- Context switches on each CPU, and how many of them took it from a task that could still run.
+-- Context switches on each CPU. A preemption takes it from a task that could still run.
 SELECT cpu, count(*) AS switches,
        count(*) FILTER (WHERE prev_state & 255 = 0 AND prev_pid <> 0) AS preemptions
 FROM sched_switch

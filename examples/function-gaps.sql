@@ -1,5 +1,8 @@
--- The longest times between one traced function and the next on the same CPU.
+-- The longest times between one traced function and a CPU's next.
+SET $function = 'vfs_*link'; -- a name or a glob
+SET $top = 20;               -- rows to show
+
 SELECT cpu, lag(func) OVER (PARTITION BY cpu) AS previous, func,
        ts - lag(ts) OVER (PARTITION BY cpu) AS gap
-FROM kprobe('vfs_*link')
-ORDER BY gap DESC LIMIT 20;
+FROM kprobe($function)
+ORDER BY gap DESC LIMIT $top;

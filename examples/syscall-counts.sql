@@ -1,4 +1,8 @@
 -- The system calls that are made most.
+SET $comm = '*'; -- only tasks whose name matches this glob
+SET $top = 20;   -- rows to show
+
 SELECT name, count(*) AS calls
 FROM syscalls
-GROUP BY name ORDER BY calls DESC LIMIT 20;
+WHERE $comm = '*' OR comm GLOB $comm
+GROUP BY name ORDER BY calls DESC LIMIT $top;

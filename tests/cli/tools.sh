@@ -54,6 +54,15 @@ expect 'it installs no view' 0 'engine: kernel*' '' -t "$schema" --explain \
 	"CREATE MATERIALIZED VIEW v AS $query"
 expect '--emit' 0 '#!/bin/sh*hist:keys*' '' -t "$schema" --emit --tool context-switches
 
+complete_word() {
+	bash -c '. "$0"; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _histql; echo "${COMPREPLY[@]}"' \
+		"$HISTQL_SOURCE/cli/completion/histql" "$histql" "$@"
+}
+tap_is 'bash completes a tool' "$(complete_word --tool disk-l)" disk-latency
+tap_is 'and its parameters' "$(complete_word --tool disk-latency --set '')" 'min= disk='
+tap_is 'also after an equals sign' "$(complete_word --tool = wakeup-slow --set c)" comm=
+tap_is 'but not their values' "$(complete_word --tool wakeup-slow --set min =)" ''
+
 # The engine and the commands, without the names that depend on the query's text.
 commands() {
 	"$histql" -t "$schema" --explain "$@" 2>&1 |
@@ -63,8 +72,9 @@ commands() {
 for name in $names; do
 	off='(\?[$][a-z]* = [^ ]* OR [^;]*'
 	grep -q "$off" "$examples/$name.sql" || continue
-	sed "s/^WHERE $off/WHERE TRUE/; s/^ *AND $off//" "$examples/$name.sql" >plain.sql
-	sed -z 's/WHERE TRUE\n*\(GROUP\|ORDER\|;\)/\1/g' plain.sql >bare.sql
+	[ "$name" != network-traffic ] || continue # the schema lacks its event
+	sed "s/^ *WHERE $off/WHERE TRUE/; s/^ *AND $off//" "$examples/$name.sql" >plain.sql
+	sed -z 's/WHERE TRUE[\n ]*\(GROUP\|ORDER\|;\)/\1/g' plain.sql >bare.sql
 	tap_like "the parameters of $name cost nothing by default" \
 		"$(grep -c "$off" bare.sql) $(commands --tool "$name" >with; commands -f bare.sql | diff - with)|$(head -n 1 with)" \
 		'0 |engine: *'

@@ -1,4 +1,7 @@
-/* Does things whose number is known, for the examples to find. Usage: workload NAME [ARGUMENT] */
+/*
+ * Does things whose number is known, for the examples to find.
+ * Usage: workload NAME[+NAME]... [ARGUMENT]
+ */
 #include <arpa/inet.h>
 #include <err.h>
 #include <fcntl.h>
@@ -119,20 +122,48 @@ static void mark(const char *text)
 		   strlen(text)));
 }
 
-/* A directory is made; then 7 failures to remove it, or a marker; and only then a rename. */
-static void errors(void)
+static void fill_directory(void)
 {
 	MUST(mkdir("full", 0700));
 	MUST(mkdir("full/entry", 0700));
-	if (*argument) {
-		mark("not yet\n");
-		MUST(symlink("target", "full/link"));
-		mark(argument);
-	} else {
-		for (int i = 0; i < 7; i++)
-			must_fail(rmdir("full"));
-	}
+}
+
+/* A directory is made; then 7 failures to remove it; and only then a rename. */
+static void errors(void)
+{
+	fill_directory();
+	for (int i = 0; i < 7; i++)
+		must_fail(rmdir("full"));
 	MUST(rename("full", "moved"));
+}
+
+/* A link is made; then the argument is a marker; and only then a rename. */
+static void marks(void)
+{
+	fill_directory();
+	mark("not yet\n");
+	MUST(symlink("target", "full/link"));
+	mark(argument);
+	MUST(rename("full", "moved"));
+}
+
+/* As "mixer", 1000 calls of four kinds; then as "scribe", only 50 writes. */
+static void mixes(void)
+{
+	int zero = MUST(open("/dev/zero", O_RDWR | O_CLOEXEC));
+
+	MUST(prctl(PR_SET_NAME, "mixer"));
+	for (int i = 0; i < 400; i++)
+		MUST(syscall(SYS_getppid));
+	for (int i = 0; i < 300; i++)
+		MUST(syscall(SYS_read, zero, block, 10));
+	for (int i = 0; i < 200; i++)
+		MUST(syscall(SYS_write, zero, block, 20));
+	for (int i = 0; i < 100; i++)
+		MUST(syscall(SYS_getpid));
+	MUST(prctl(PR_SET_NAME, "scribe"));
+	for (int i = 0; i < 50; i++)
+		MUST(syscall(SYS_write, zero, block, 30));
 }
 
 /* A task called "sleeper" blocks 5 times on a pipe. */
@@ -306,16 +337,18 @@ int main(int argc, char **argv)
 		{ "links", links },	{ "file", file },     { "calls", calls },
 		{ "errors", errors },	{ "sleeps", sleeps }, { "locks", locks },
 		{ "network", network }, { "memory", memory }, { "pipes", pipes },
-		{ "starves", starves },
+		{ "starves", starves }, { "marks", marks },   { "mixes", mixes },
 	};
 
 	alarm(PATIENCE_S);
 	argument = argc > 2 ? argv[2] : "";
-	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(workloads); i++) {
-		if (strcmp(argv[1], workloads[i].name) == 0) {
-			workloads[i].run();
-			_exit(0); /* a leak checker would add calls of its own */
-		}
+	for (char *rest = argv[1], *name; (name = strsep(&rest, "+"));) {
+		size_t i = 0;
+
+		while (strcmp(name, workloads[i].name) != 0)
+			if (++i == ARRAY_SIZE(workloads))
+				errx(2, "no such workload");
+		workloads[i].run();
 	}
-	errx(2, "no such workload");
+	_exit(argc > 1 ? 0 : 2); /* a leak checker would add calls of its own */
 }
