@@ -231,6 +231,9 @@ static void build(struct compiler *compiler, struct branch *branches, size_t cou
 	struct builder *builder = &compiler->builder;
 
 	start_builder(compiler);
+	/* There is nothing to fall back to, and so nothing to learn. */
+	if (compiler->is_trial && branches->strategy == STRATEGY_PROCESS)
+		return;
 	pin_branches(builder, branches, count);
 	pin_scans(builder, compiler->capture);
 	markers_forward(builder, compiler->marker);

@@ -14,6 +14,10 @@
 #include "codegen/output_rows.h"
 #include "planner/tree.h"
 
+enum {
+	MOST_SHARED_BYTES = 8 << 20
+};
+
 struct reader {
 	struct node *scan;
 	struct node *top; /* the scan, or the filter on it */
@@ -23,6 +27,7 @@ struct reader {
 struct recorder {
 	struct builder *builder;
 	LIST(struct reader) readers;
+	size_t most_bytes; /* of the arena, which measure the work; past them no filter is made */
 	bool exact;
 };
 
@@ -117,6 +122,7 @@ static const struct filter *reader_filter(struct recorder *recorder, const struc
 	const struct kpred *kpred, *relaxed;
 	struct kpreds terms = { 0 };
 	size_t effort = 0; /* of this filter alone, which can always do with fewer terms */
+	bool is_spent = arena_bytes(builder->arena) > recorder->most_bytes;
 
 	builder->lowering.pipeline = pipeline_flatten(builder->arena, reader->top, false);
 	LIST_PUSH(builder->arena, terms, not_ourselves(builder, 0));
@@ -124,6 +130,10 @@ static const struct filter *reader_filter(struct recorder *recorder, const struc
 		struct lowering attempt = builder->lowering;
 		const struct kpred *term;
 
+		if (is_spent) {
+			recorder->exact = false;
+			break;
+		}
 		attempt.effort = effort;
 		term = lower_condition(&attempt, *condition, true);
 		effort = attempt.effort;
@@ -242,8 +252,11 @@ static void record_event(struct recorder *recorder, const struct event *event)
 
 bool record_scans(struct builder *builder, const struct recorded_rows *trees, size_t count)
 {
-	struct recorder recorder = { .builder = builder, .exact = true };
+	struct recorder recorder = { .builder = builder, .most_bytes = SIZE_MAX, .exact = true };
 
+	/* One branch is bounded by its lowering, and many must share a bound. */
+	if (count > 1)
+		recorder.most_bytes = arena_bytes(builder->arena) + MOST_SHARED_BYTES;
 	for (size_t i = 0; i < count; i++)
 		if (trees[i].root)
 			find_scans(&recorder, trees[i].root, NULL, trees[i].by_probe_only);

@@ -1,5 +1,6 @@
 #include "planner/cut.h"
 
+#include "parser/limits.h"
 #include "planner/pipeline.h"
 
 static bool is_row_by_row(const struct node *node)
@@ -34,19 +35,50 @@ static struct node *on_each_arm(struct arena *arena, struct node *step, struct n
 	return node;
 }
 
-struct node *unions_lift(struct arena *arena, struct node *root)
+static size_t count_arms(const struct node *node)
 {
+	return node->kind == NODE_UNION ? count_arms(node->input) + count_arms(node->second) : 1;
+}
+
+static size_t count_terms(const struct expr *expr)
+{
+	size_t count = 1;
+
+	LIST_EACH(arg, expr->args)
+		count += count_terms(*arg);
+	return count;
+}
+
+/* The copies may have `*spare` terms in all, which bounds the work of compiling them. */
+static struct node *lift(struct arena *arena, struct node *root, size_t *spare)
+{
+	struct expr_slots slots;
 	struct node *input;
+	size_t terms = 0;
 
 	if (!root->input)
 		return root;
-	input = root->input = unions_lift(arena, root->input);
+	input = root->input = lift(arena, root->input, spare);
 	if (root->second)
-		root->second = unions_lift(arena, root->second);
+		root->second = lift(arena, root->second, spare);
 	if (!is_row_by_row(root) || !is_union_of_streams(input))
 		return root;
+	slots = node_exprs(arena, root, 0);
+	LIST_EACH(slot, slots)
+		terms += count_terms(**slot);
+	terms *= count_arms(input);
+	if (terms > *spare)
+		return root;
+	*spare -= terms;
 	root->input = NULL;
 	return on_each_arm(arena, root, input);
+}
+
+struct node *unions_lift(struct arena *arena, struct node *root)
+{
+	size_t spare = MOST_TERMS / 2;
+
+	return lift(arena, root, &spare);
 }
 
 /* Such as an event of a pattern that WHERE leaves out by its name. */
@@ -81,11 +113,6 @@ struct node *unions_drop_empty(struct arena *arena, struct node *root)
 	if (is_empty_arm(arena, root->second))
 		return root->input;
 	return is_empty_arm(arena, root->input) ? root->second : root;
-}
-
-static size_t count_arms(const struct node *node)
-{
-	return node->kind == NODE_UNION ? count_arms(node->input) + count_arms(node->second) : 1;
 }
 
 /* The ASOF JOINs that triggers can do are pairs. */

@@ -26,7 +26,8 @@ struct cuts {
 	size_t count, capacity;
 };
 
-/* Copies the filters and projections that lie on a UNION ALL of streams into each of its arms. */
+/* Copies the filters and projections that lie on a UNION ALL of streams into each of its arms,
+ * unless they are very large. */
 struct node *unions_lift(struct arena *arena, struct node *root);
 
 /* Takes out the arms whose conditions no row can pass. One always stays. */
