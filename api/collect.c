@@ -35,8 +35,7 @@ static bool open_source(struct histql_statement *statement)
 static bool compile_for_process(struct histql *session)
 {
 	struct histql_statement *statement = session->statement;
-	struct plan *plan = translate_compile(&statement->translator, statement->syntax,
-					      &statement->bound, PURPOSE_RUN, 0);
+	struct plan *plan = together_compile(statement, PURPOSE_RUN);
 
 	if (plan)
 		statement->plan = plan;
@@ -50,7 +49,7 @@ static bool fall_back_to_process(struct histql_statement *statement)
 	struct diag *diag = &session->diag, refusal = *diag;
 	bool opened;
 
-	if (!diag->refusal || !statement->plan->cut || session->settings.engine != ENGINE_AUTO)
+	if (!diag->refusal || !statement->plan->has_cut || session->settings.engine != ENGINE_AUTO)
 		return false;
 	diag_clear(diag);
 	session->settings.engine = ENGINE_USER;
@@ -62,6 +61,14 @@ static bool fall_back_to_process(struct histql_statement *statement)
 	else
 		*diag = refusal;
 	return opened;
+}
+
+static bool add_other_roots(struct histql_statement *statement)
+{
+	for (size_t i = 1; i < statement->plan->roots.count; i++)
+		if (!executor_add_root(statement->executor, statement->plan->roots.items[i]))
+			return false;
+	return true;
 }
 
 bool collect_start(struct histql_statement *statement)
@@ -90,7 +97,7 @@ bool collect_start(struct histql_statement *statement)
 		options.scope = statement->driver.cursor->scope;
 	}
 	statement->executor = executor_new(statement->plan->root, &options, &session->diag);
-	if (!statement->executor ||
+	if (!statement->executor || !add_other_roots(statement) ||
 	    (statement->source != &view_source &&
 	     !session_guard(session, &statement->arena, view_push_stored_rows)))
 		return false;

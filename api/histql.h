@@ -69,6 +69,7 @@ enum histql_number_option {
 	HISTQL_MEMORY = 8,	   /* bytes by which the process may grow during a query */
 	HISTQL_HISTOGRAM_SUMS = 9, /* 1: also add up each histogram, for histql_value_sum() */
 	HISTQL_EXPLAIN = 10,	   /* 1: load each query as if EXPLAIN stood before it */
+	HISTQL_AT_ONCE = 11,	   /* 1: all queries are one statement; set it before loading */
 };
 
 enum histql_engine {
@@ -150,6 +151,7 @@ enum histql_statement_flag {
 	HISTQL_IS_STREAM = 1 << 1,     /* gives rows as they happen, and not at the end */
 	HISTQL_HAS_INTERVALS = 1 << 2, /* gives a result for each interval */
 	HISTQL_IS_EXPLAIN = 1 << 3,    /* each row is one line of text for people */
+	HISTQL_IS_AT_ONCE = 1 << 4,    /* runs under HISTQL_AT_ONCE, alone or with others */
 };
 
 unsigned histql_statement_flags(const struct histql_statement *statement);
@@ -168,6 +170,23 @@ enum histql_status histql_step(struct histql_statement *statement);
 
 /* Removes whatever the run still has in the kernel, and frees `statement`, which may be NULL. */
 enum histql_status histql_finalize(struct histql_statement *statement);
+
+/*
+ * With HISTQL_AT_ONCE, a script's queries are one statement, in the place of the last of them, and
+ * see the same events. Each result or interval has one HISTQL_RESULT_END for each query, in their
+ * order. Any other statement is its own only query.
+ */
+size_t histql_query_count(const struct histql_statement *statement);
+
+/*
+ * A query, from 0, for the calls that only read a statement; NULL past the last. It lasts as long
+ * as `statement`, whose measures and losses it has. The columns of `statement` are the current
+ * one's.
+ */
+struct histql_statement *histql_query(struct histql_statement *statement, size_t index);
+
+/* The one that the last HISTQL_ROW or HISTQL_RESULT_END was of. */
+size_t histql_current_query(const struct histql_statement *statement);
 
 /* Columns, from 0. They are known once the statement is prepared. */
 

@@ -100,9 +100,14 @@ static const struct histql_loss causes[LOSS_CAUSES] = {
 	},
 };
 
+static const struct histql_statement *run_of(const struct histql_statement *statement)
+{
+	return statement->owner ? statement->owner : statement;
+}
+
 bool histql_loss(const struct histql_statement *statement, size_t index, struct histql_loss *loss)
 {
-	const uint64_t *lost = statement->losses.events;
+	const uint64_t *lost = run_of(statement)->losses.events;
 
 	for (size_t cause = 0; cause < LOSS_CAUSES; cause++) {
 		if (lost[cause] && index-- == 0) {
@@ -116,7 +121,7 @@ bool histql_loss(const struct histql_statement *statement, size_t index, struct 
 
 uint64_t histql_measure(const struct histql_statement *statement, enum histql_measure measure)
 {
-	const struct driver *driver = &statement->driver;
+	const struct driver *driver = &run_of(statement)->driver;
 	uint64_t lost = 0;
 
 	switch (measure) {
@@ -132,7 +137,7 @@ uint64_t histql_measure(const struct histql_statement *statement, enum histql_me
 		return driver->cut_off;
 	case HISTQL_LOST:
 		for (size_t cause = 0; cause < LOSS_CAUSES; cause++)
-			lost += statement->losses.events[cause];
+			lost += run_of(statement)->losses.events[cause];
 		return lost;
 	}
 	return 0;

@@ -126,7 +126,8 @@ static bool parse_and_check(struct histql *session)
 			session->settings.explain &&
 			(statement->kind == STATEMENT_SELECT || statement->materialized);
 	return !script->statements.count ||
-	       (session_check_interval(session) && check_script(session));
+	       (together_check(session) && session_check_interval(session) &&
+		check_script(session));
 }
 
 static void forget_script(struct script *script)

@@ -175,6 +175,9 @@ static bool set_number(struct settings *settings, enum histql_number_option opti
 	case HISTQL_EXPLAIN:
 		settings->explain = value;
 		return true;
+	case HISTQL_AT_ONCE:
+		settings->at_once = value;
+		return true;
 	case HISTQL_TABLE_SIZE:
 		settings->table_size = (uint32_t)value;
 		return in_range(diag, "a table's size", value, FEWEST_ENTRIES, MOST_ENTRIES);
@@ -246,6 +249,8 @@ uint64_t histql_get_number(const struct histql *session, enum histql_number_opti
 		return settings->histogram_sums;
 	case HISTQL_EXPLAIN:
 		return settings->explain;
+	case HISTQL_AT_ONCE:
+		return settings->at_once;
 	}
 	return 0;
 }

@@ -13,7 +13,7 @@
 struct settings {
 	enum engine engine;
 	uint64_t duration, interval, memory;
-	bool running_totals, histogram_sums, explain;
+	bool running_totals, histogram_sums, explain, at_once;
 	uint32_t table_size, buffer_kib;
 	pid_t target;
 	bool only_target;
@@ -33,6 +33,12 @@ struct outline {
 	unsigned flags;
 };
 
+/* A query that waits for the last one, and what it could see in its own place. */
+struct deferred_query {
+	const struct statement *syntax;
+	const struct translator *translator;
+};
+
 struct script {
 	struct arena arena;
 	const char *name;
@@ -40,6 +46,8 @@ struct script {
 	struct statements statements;
 	struct parameters parameters; /* the names that it uses */
 	size_t next;
+	size_t last_query; /* of those that run at once; or 0 */
+	LIST(struct deferred_query) deferred;
 	size_t checked;			   /* so many statements have given their notes */
 	LIST(struct outline) outlines;	   /* of those */
 	struct histql_statement *outlined; /* what histql_outline() hands out */

@@ -85,6 +85,26 @@ static bool learn_target(struct histql_statement *statement)
 	       translate_bind(translator, statement->syntax, &statement->bound);
 }
 
+/* Each has the flags of the whole run, which is a stream only if all are. */
+static void describe_queries(struct histql_statement *statement)
+{
+	bool all_stream = true;
+
+	LIST_EACH(each, statement->queries) {
+		const struct query *query = (*each)->bound.query;
+		bool is_stream = node_streams(query->root);
+
+		(*each)->columns = query->columns.items;
+		(*each)->column_count = query->columns.count;
+		(*each)->flags = statement->flags | (is_stream ? HISTQL_IS_STREAM : 0);
+		(*each)->owes_name_warning = statement->owes_name_warning;
+		all_stream &= is_stream;
+	}
+	statement->flags |= all_stream ? HISTQL_IS_STREAM : 0;
+	if (statement->queries.count > 1)
+		together_turn_to(statement, 0);
+}
+
 static bool prepare_select(struct histql_statement *statement)
 {
 	const struct histql *session = statement->session;
@@ -95,28 +115,31 @@ static bool prepare_select(struct histql_statement *statement)
 		return diag_hint(&statement->session->diag,
 				 "Use --emit or EXPLAIN, or leave out --tracefs.");
 	}
-	if (!learn_target(statement))
+	if (!together_gather(statement))
 		return false;
-	statement->plan = translate_compile(&statement->translator, statement->syntax,
-					    &statement->bound, PURPOSE_RUN, 0);
+	LIST_EACH(query, statement->queries) {
+		if (!learn_target(*query))
+			return false;
+		if ((*query)->translator.target != (uint64_t)session->settings.target)
+			statement->translator.target = (*query)->translator.target;
+	}
+	statement->plan = together_compile(statement, PURPOSE_RUN);
 	if (!statement->plan)
 		return false;
-
-	const struct query *query = statement->plan->query;
-
-	statement->columns = query->columns.items;
-	statement->column_count = query->columns.count;
 	statement->owes_name_warning = compat_misnaming(&statement->arena, session->catalog,
 							statement->plan) == MISNAMES_IF_SHOWN;
+	if (session->settings.at_once)
+		statement->flags |= HISTQL_IS_AT_ONCE;
 	if (statement->plan->program.install.count)
 		statement->flags |= HISTQL_IS_LIVE;
-	if (node_streams(query->root))
-		statement->flags |= HISTQL_IS_STREAM;
 	if (session->source->is_read_by(&statement->plan->program))
 		statement->source = session->source;
 	if (session->settings.interval && statement->source)
 		statement->flags |= HISTQL_HAS_INTERVALS;
-	return view_prepare_aggregates(statement);
+	if (!view_prepare_aggregates(statement))
+		return false;
+	describe_queries(statement);
+	return true;
 }
 
 static bool prepare_bound(struct histql_statement *statement)
@@ -128,8 +151,8 @@ static bool prepare_bound(struct histql_statement *statement)
 		return diag_query(&statement->session->diag, syntax->span,
 				  "only a query can be explained");
 	if (syntax->explain) {
-		statement->plan =
-			translate_compile(&statement->translator, syntax, bound, PURPOSE_REVIEW, 0);
+		if (together_gather(statement))
+			statement->plan = together_compile(statement, PURPOSE_REVIEW);
 		if (statement->plan)
 			list_explanation(statement);
 		return statement->plan;
@@ -163,7 +186,8 @@ enum histql_status histql_prepare(struct histql *session, struct histql_statemen
 {
 	*statement = NULL;
 	session_begin(session);
-	if (!session_is_free(session))
+	if (!session_is_free(session) ||
+	    !session_guard(session, &session->script.arena, together_defer))
 		return session_status(session, false);
 	if (session->script.next == session->script.statements.count)
 		return HISTQL_OK;
@@ -180,6 +204,8 @@ static enum histql_status fail(struct histql_statement *statement)
 {
 	statement->phase = PHASE_FAILED;
 	statement->row = NULL;
+	if (statement->giver)
+		statement->giver->row = NULL;
 	driver_close(&statement->driver);
 	return session_status(statement->session, false);
 }
@@ -216,7 +242,7 @@ static const struct value *next_row(struct histql_statement *statement)
 	const struct listing *listing = &statement->bound.listing;
 
 	if (statement->executor)
-		return executor_next_row(statement->executor);
+		return executor_next_row_of(statement->executor, statement->current);
 	if (statement->next_listed < listing->rows.count)
 		return listing->rows.items[statement->next_listed++];
 	return NULL;
@@ -231,6 +257,13 @@ static enum histql_status give_deferred_error(struct histql_statement *statement
 	diag_system(diag, "%s", statement->deferred_error.message);
 	diag_hint(diag, "%s", statement->deferred_error.hint);
 	return fail(statement);
+}
+
+/* The current query has given all its rows. The next step turns to the one after it. */
+static bool ends_last_turn(struct histql_statement *statement)
+{
+	statement->is_turn_over = statement->giver != NULL;
+	return statement->current + 1 == histql_query_count(statement);
 }
 
 /* Does whatever is due when no row is waiting. HISTQL_OK means that rows may have come. */
@@ -248,11 +281,14 @@ static enum histql_status advance(struct histql_statement *statement)
 		statement->owes_idle = true;
 		return collect_more(statement) ? HISTQL_OK : fail(statement);
 	case PHASE_INTERVAL_ROWS:
+		if (!ends_last_turn(statement))
+			return HISTQL_RESULT_END;
 		driver_next_interval(&statement->driver);
 		statement->phase = PHASE_COLLECTING;
 		return HISTQL_RESULT_END;
 	case PHASE_LAST_ROWS:
-		statement->phase = PHASE_DONE;
+		if (ends_last_turn(statement))
+			statement->phase = PHASE_DONE;
 		return HISTQL_RESULT_END;
 	case PHASE_PREPARED:
 	case PHASE_DONE:
@@ -262,16 +298,25 @@ static enum histql_status advance(struct histql_statement *statement)
 	return give_deferred_error(statement);
 }
 
+static bool has_rows(const struct histql_statement *statement)
+{
+	/* Only where all are streams is an interval's end known before it comes. */
+	if (statement->phase == PHASE_COLLECTING)
+		return (statement->flags & (HISTQL_HAS_INTERVALS | HISTQL_IS_STREAM)) !=
+		       HISTQL_HAS_INTERVALS;
+	return statement->phase == PHASE_INTERVAL_ROWS || statement->phase == PHASE_LAST_ROWS;
+}
+
 enum histql_status histql_step(struct histql_statement *statement)
 {
 	enum histql_status status = HISTQL_OK;
 
+	if (statement->is_turn_over)
+		together_turn_to(statement, (statement->current + 1) % statement->queries.count);
 	while (status == HISTQL_OK) {
-		bool has_rows = statement->phase == PHASE_COLLECTING ||
-				statement->phase == PHASE_INTERVAL_ROWS ||
-				statement->phase == PHASE_LAST_ROWS;
-
-		statement->row = has_rows ? next_row(statement) : NULL;
+		statement->row = has_rows(statement) ? next_row(statement) : NULL;
+		if (statement->giver)
+			statement->giver->row = statement->row;
 		status = statement->row ? HISTQL_ROW : advance(statement);
 	}
 	return status;
@@ -296,6 +341,9 @@ enum histql_status histql_finalize(struct histql_statement *statement)
 	if (syntax && !syntax->explain &&
 	    (syntax->materialized || syntax->kind == STATEMENT_DROP_VIEW))
 		session_forget_events(session);
+	LIST_EACH(query, statement->queries)
+		if (*query != statement)
+			buffer_free(&(*query)->value_name);
 	buffer_free(&statement->value_name);
 	arena_free(&statement->arena);
 	free(statement);

@@ -25,6 +25,13 @@ struct histql_statement {
 	struct bound_statement bound;
 	const struct plan *plan;
 
+	/* A SELECT has itself, or else the queries that run at once. Those have an `owner`. */
+	LIST(struct histql_statement *) queries;
+	const struct histql_statement *owner;
+	struct histql_statement *giver; /* number `current`, whose rows come now; or NULL */
+	size_t current;
+	bool is_turn_over;
+
 	const struct result_column *columns;
 	size_t column_count;
 	const struct value *row; /* the current one, or NULL */
@@ -56,6 +63,13 @@ bool node_streams(const struct node *node);
 /* api/outline.c: keeps what histql_outline() tells of the script's next statement. */
 void outline_add(struct script *script, const struct statement *syntax,
 		 const struct bound_statement *bound);
+
+/* api/together.c */
+bool together_check(struct histql *session); /* of a script that is being loaded */
+bool together_defer(struct histql *session); /* passes the next queries, unless they are the last */
+bool together_gather(struct histql_statement *statement); /* fills `queries`, and binds them */
+struct plan *together_compile(struct histql_statement *statement, enum purpose purpose);
+void together_turn_to(struct histql_statement *statement, size_t index);
 
 /* api/collect.c: brings events to the executor, and moves `phase` on when rows are due. */
 bool collect_start(struct histql_statement *statement);

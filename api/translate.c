@@ -197,8 +197,16 @@ static bool joins_on_tasks(const struct node *node)
 	return false;
 }
 
+static bool any_joins_on_tasks(struct queries queries)
+{
+	LIST_EACH(query, queries)
+		if (joins_on_tasks((*query)->root))
+			return true;
+	return false;
+}
+
 /* Listing the tasks takes time, so it is done only where triggers may have to choose among them. */
-static bool learn_tasks(const struct translator *translator, const struct query *query,
+static bool learn_tasks(const struct translator *translator, struct queries queries,
 			struct compile_options *options)
 {
 	struct histql *session = translator->session;
@@ -208,17 +216,17 @@ static bool learn_tasks(const struct translator *translator, const struct query 
 	if (!run_tracer_pid(session->tracefs, gettid(), &options->own_pid, &session->diag))
 		return false;
 	if (options->engine != ENGINE_AUTO || options->mode != MODE_ONCE ||
-	    !joins_on_tasks(query->root))
+	    !any_joins_on_tasks(queries))
 		return true;
 	request.own_pid = options->own_pid;
 	options->census = census_take(translator->arena, request, &session->diag);
 	return options->census != NULL;
 }
 
-struct plan *translate_compile(const struct translator *translator,
-			       const struct statement *statement,
-			       const struct bound_statement *bound, enum purpose purpose,
-			       size_t ordinal)
+struct plan *translate_compile_together(const struct translator *translator,
+					const struct statement *statement,
+					const struct bound_statement *bound, struct queries queries,
+					enum purpose purpose, size_t ordinal)
 {
 	struct histql *session = translator->session;
 	bool is_live = purpose == PURPOSE_RUN && session->tracefs;
@@ -241,16 +249,27 @@ struct plan *translate_compile(const struct translator *translator,
 			options.mode = MODE_SCRIPT;
 		options.can_follow_names =
 			!session->tracefs || run_can_follow_names(session->tracefs);
-		if (is_live && !learn_tasks(translator, bound->query, &options))
+		if (is_live && !learn_tasks(translator, queries, &options))
 			return NULL;
 	}
 
-	struct plan *plan = compile(translator->arena, session->catalog, bound->query, &options,
-				    &session->diag);
+	struct plan *plan = compile_together(translator->arena, session->catalog, queries, &options,
+					     &session->diag);
 
 	if (!plan)
 		diag_locate(&session->diag, statement->span);
 	else if (compat_misnaming(translator->arena, session->catalog, plan) == MISNAMES_IN_QUERY)
 		compat_warn_of_names(session->catalog, &session->diag);
 	return plan;
+}
+
+struct plan *translate_compile(const struct translator *translator,
+			       const struct statement *statement,
+			       const struct bound_statement *bound, enum purpose purpose,
+			       size_t ordinal)
+{
+	const struct query *query = bound->query;
+
+	return translate_compile_together(translator, statement, bound,
+					  (struct queries){ &query, 1, 1 }, purpose, ordinal);
 }

@@ -35,6 +35,12 @@ struct plan *translate_compile(const struct translator *translator,
 			       const struct bound_statement *bound, enum purpose purpose,
 			       size_t ordinal);
 
+/* The same for `queries` as one program. `statement` is the last of them. */
+struct plan *translate_compile_together(const struct translator *translator,
+					const struct statement *statement,
+					const struct bound_statement *bound, struct queries queries,
+					enum purpose purpose, size_t ordinal);
+
 /* For a materialized view's SQL, which sees no session view, target or scope. */
 struct bind_options translate_stored_binding(const struct translator *translator);
 

@@ -60,8 +60,11 @@ bool view_find_row_views(struct histql *session)
 	struct histql_statement *statement = session->statement;
 
 	check_aggregate_views(session);
-	return view_add_inputs(&statement->translator, statement->plan->query->root,
-			       &statement->run_options.row_views);
+	LIST_EACH(query, statement->queries)
+		if (!view_add_inputs(&statement->translator, (*query)->bound.query->root,
+				     &statement->run_options.row_views))
+			return false;
+	return true;
 }
 
 static bool add_aggregate_views(struct histql_statement *statement, const struct node *node)
@@ -88,11 +91,18 @@ bool view_prepare_aggregates(struct histql_statement *statement)
 {
 	struct histql *session = statement->session;
 
-	if (!add_aggregate_views(statement, statement->plan->root))
-		return false;
-	if (!session->settings.interval || !statement->run_options.aggregate_views.count ||
-	    statement->source)
+	LIST_EACH(root, statement->plan->roots)
+		if (!add_aggregate_views(statement, *root))
+			return false;
+	if (!session->settings.interval || !statement->run_options.aggregate_views.count)
 		return true;
+	if (statement->source) {
+		diag_query(&session->diag, statement->syntax->span,
+			   "with intervals, view \"%s\" cannot be read beside events",
+			   statement->run_options.aggregate_views.items->name);
+		return diag_hint(&session->diag,
+				 "Leave out -I, or put the view's query in its place.");
+	}
 	LIST_EACH(view, statement->run_options.aggregate_views) {
 		if (session->settings.running_totals || view_has_intervals(view->plan))
 			continue;

@@ -21,8 +21,10 @@ enum {
 struct printing {
 	struct job *job;
 	struct histql_statement *statement;
-	struct output *output;
-	unsigned flags;
+	struct output **outputs; /* one for each query, or NULL if there is no result */
+	size_t count;
+	unsigned flags; /* of the first query, which alone may give rows as they come */
+	bool owes_blank;
 	bool has_rows;	      /* since the last whole result */
 	uint64_t next_status; /* ms */
 };
@@ -77,7 +79,7 @@ static enum outcome pass_time(struct printing *printing)
 {
 	struct job *job = printing->job;
 
-	if (!output_flush(printing->output))
+	if (!output_flush(printing->outputs[0]))
 		return destination_failed(&job->destination, errno);
 	if (destination_is_abandoned(&job->destination))
 		return destination_failed(&job->destination, EPIPE);
@@ -86,42 +88,6 @@ static enum outcome pass_time(struct printing *printing)
 	say_notes(job->session);
 	show_status(printing);
 	return OUTCOME_COMPLETE;
-}
-
-static enum outcome end_result(struct printing *printing)
-{
-	struct destination *destination = &printing->job->destination;
-
-	status_line_clear();
-	printing->has_rows = true;
-	if (!output_end_result(printing->output))
-		return destination_failed(destination, errno);
-	return destination_publish(destination);
-}
-
-static enum outcome print_rows(struct printing *printing)
-{
-	struct job *job = printing->job;
-	enum outcome outcome = OUTCOME_COMPLETE;
-
-	while (!outcome) {
-		enum histql_status status = histql_step(printing->statement);
-
-		if (status == HISTQL_ROW && !job->destination.is_regular)
-			status_line_clear();
-		for (; status == HISTQL_ROW; status = histql_step(printing->statement)) {
-			printing->has_rows = true;
-			if (!output_row(printing->output))
-				return destination_failed(&job->destination, errno);
-		}
-		if (status == HISTQL_IDLE)
-			outcome = pass_time(printing);
-		else if (status == HISTQL_RESULT_END)
-			outcome = end_result(printing);
-		else
-			return say_status(job->session, status);
-	}
-	return outcome;
 }
 
 static struct output_options choose_looks(const struct printing *printing)
@@ -134,10 +100,99 @@ static struct output_options choose_looks(const struct printing *printing)
 	terminal_size(fd, &looks.width, &looks.height);
 	if (terminal_is_capable(fd)) {
 		looks.colour = !no_colour || !*no_colour;
-		looks.redraw = (printing->flags & (HISTQL_HAS_INTERVALS | HISTQL_IS_STREAM)) ==
-			       HISTQL_HAS_INTERVALS;
+		looks.redraw = printing->count == 1 &&
+			       (printing->flags & (HISTQL_HAS_INTERVALS | HISTQL_IS_STREAM)) ==
+				       HISTQL_HAS_INTERVALS;
 	}
 	return looks;
+}
+
+static void close_outputs(struct printing *printing)
+{
+	for (size_t i = 0; printing->outputs && i < printing->count; i++)
+		output_close(printing->outputs[i]);
+	free(printing->outputs);
+	printing->outputs = NULL;
+}
+
+static enum outcome open_outputs(struct printing *printing)
+{
+	struct destination *destination = &printing->job->destination;
+	struct output_options looks = choose_looks(printing);
+	struct output **outputs = calloc(printing->count, sizeof(struct output *));
+
+	close_outputs(printing);
+	printing->outputs = outputs;
+	if (!outputs)
+		return destination_failed(destination, ENOMEM);
+	for (size_t i = 0; i < printing->count; i++) {
+		looks.query = printing->flags & HISTQL_IS_AT_ONCE ? i + 1 : 0;
+		outputs[i] = output_open(histql_query(printing->statement, i), destination->stream,
+					 &looks);
+		if (!outputs[i])
+			return destination_failed(destination, errno);
+		if (i)
+			output_follow(outputs[i], outputs[i - 1]);
+	}
+	return OUTCOME_COMPLETE;
+}
+
+static bool is_for_people(const struct job *job)
+{
+	return job->options->format == OUTPUT_TABLE || job->options->format == OUTPUT_MARKDOWN;
+}
+
+/* The one that the last step was for. */
+static struct output *current_output(struct printing *printing)
+{
+	if (printing->owes_blank)
+		(void)fputc('\n', printing->job->destination.stream);
+	printing->owes_blank = false;
+	return printing->outputs[histql_current_query(printing->statement)];
+}
+
+static enum outcome end_result(struct printing *printing)
+{
+	struct destination *destination = &printing->job->destination;
+
+	status_line_clear();
+	printing->has_rows = true;
+	if (!output_end_result(current_output(printing)))
+		return destination_failed(destination, errno);
+	printing->owes_blank = printing->count > 1 && is_for_people(printing->job);
+	if (histql_current_query(printing->statement) + 1 < printing->count)
+		return OUTCOME_COMPLETE;
+
+	enum outcome outcome = destination_publish(destination);
+
+	/* Where results take turns, each has its heading again. */
+	return outcome || printing->count == 1 ? outcome : open_outputs(printing);
+}
+
+static enum outcome print_rows(struct printing *printing)
+{
+	struct job *job = printing->job;
+	enum outcome outcome = OUTCOME_COMPLETE;
+
+	while (!outcome) {
+		enum histql_status status = histql_step(printing->statement);
+		struct output *output = status == HISTQL_ROW ? current_output(printing) : NULL;
+
+		if (status == HISTQL_ROW && !job->destination.is_regular)
+			status_line_clear();
+		for (; status == HISTQL_ROW; status = histql_step(printing->statement)) {
+			printing->has_rows = true;
+			if (!output_row(output))
+				return destination_failed(&job->destination, errno);
+		}
+		if (status == HISTQL_IDLE)
+			outcome = pass_time(printing);
+		else if (status == HISTQL_RESULT_END)
+			outcome = end_result(printing);
+		else
+			return say_status(job->session, status);
+	}
+	return outcome;
 }
 
 /* For what could not be checked when it was loaded. */
@@ -154,22 +209,19 @@ static enum outcome check_format(const struct job *job, const struct histql_stat
 	return OUTCOME_COMPLETE;
 }
 
-static enum outcome open_output(struct printing *printing)
+static enum outcome prepare_output(struct printing *printing)
 {
 	struct job *job = printing->job;
-	enum outcome outcome = check_format(job, printing->statement);
+	enum outcome outcome = OUTCOME_COMPLETE;
 
+	for (size_t i = 0; !outcome && i < printing->count; i++)
+		outcome = check_format(job, histql_query(printing->statement, i));
 	if (outcome || (outcome = destination_reserve(&job->destination)))
 		return outcome;
-
-	struct output_options looks = choose_looks(printing);
-	bool is_for_people = looks.format == OUTPUT_TABLE || looks.format == OUTPUT_MARKDOWN;
-
-	if (job->has_printed && is_for_people && !job->is_interactive)
+	if (job->has_printed && is_for_people(job) && !job->is_interactive)
 		(void)fputc('\n', job->destination.stream);
 	job->has_printed = true;
-	printing->output = output_open(printing->statement, job->destination.stream, &looks);
-	return printing->output ? OUTCOME_COMPLETE : destination_failed(&job->destination, errno);
+	return open_outputs(printing);
 }
 
 /* Before anything is written, be it only a note. */
@@ -202,10 +254,10 @@ static enum outcome start_and_print(struct printing *printing)
 	enum outcome outcome = OUTCOME_COMPLETE;
 
 	if (histql_column_count(printing->statement))
-		outcome = open_output(printing);
+		outcome = prepare_output(printing);
 	if (!outcome)
 		outcome = start(printing);
-	if (outcome || !printing->output || (outcome = destination_open(&job->destination)))
+	if (outcome || !printing->outputs || (outcome = destination_open(&job->destination)))
 		return outcome;
 	if ((printing->flags & HISTQL_IS_LIVE) && !signals_interrupted())
 		outcome = target_release(&job->target);
@@ -224,12 +276,13 @@ enum outcome job_run_statement(struct job *job, struct histql_statement *stateme
 	struct printing printing = {
 		.job = job,
 		.statement = statement,
-		.flags = histql_statement_flags(statement),
+		.count = histql_query_count(statement),
+		.flags = histql_statement_flags(histql_query(statement, 0)),
 	};
 	enum outcome outcome = start_and_print(&printing);
 
 	status_line_clear();
-	output_close(printing.output);
+	close_outputs(&printing);
 	outcome = worse(outcome, say_losses(statement));
 	signals_watch_child(0);
 	outcome = worse(outcome, say_status(job->session, histql_finalize(statement)));

@@ -22,6 +22,7 @@ const char options_help[] =
 	"  -f, --file FILE        read statements from FILE (- is standard input)\n"
 	"      --tool NAME        run a ready query; --tools lists them\n"
 	"      --set NAME=VALUE   give the parameter $NAME a value\n"
+	"      --at-once          run all the queries together, over the same events\n"
 	"  -d, --duration TIME    stop after TIME (5s, 200ms, 10m)\n"
 	"  -I, --interval TIME    print a result for each interval\n"
 	"      --only             keep only what COMMAND and its children do\n"
@@ -70,6 +71,7 @@ enum {
 	OPTION_SHOW_TOOL,
 	OPTION_EXPLAIN,
 	OPTION_NAMES,
+	OPTION_AT_ONCE,
 	OPTION_SET,
 };
 
@@ -96,6 +98,7 @@ static const struct option long_options[] = {
 	{ "tools", no_argument, NULL, OPTION_TOOLS },
 	{ "show-tool", required_argument, NULL, OPTION_SHOW_TOOL },
 	{ "explain", no_argument, NULL, OPTION_EXPLAIN },
+	{ "at-once", no_argument, NULL, OPTION_AT_ONCE },
 	{ "names", no_argument, NULL, OPTION_NAMES },
 	{ "set", required_argument, NULL, OPTION_SET },
 	{ "help", no_argument, NULL, 'h' },
@@ -269,6 +272,9 @@ static enum outcome take_option(int code, const char *word, struct options *opti
 	case OPTION_EXPLAIN:
 		options->explain = true;
 		return OUTCOME_COMPLETE;
+	case OPTION_AT_ONCE:
+		options->at_once = true;
+		return OUTCOME_COMPLETE;
 	case OPTION_NAMES:
 		options->names = true;
 		return OUTCOME_COMPLETE;
@@ -311,6 +317,8 @@ static const char *find_conflict(const struct options *o)
 		  "a tool takes the place of SQL and of --file" },
 		{ shows_tools && (o->sql || o->sql_path || has_process),
 		  "--tools and --show-tool run nothing; --tool NAME runs one" },
+		{ o->at_once && o->action != ACTION_RUN,
+		  "--at-once is for queries that would run" },
 		{ o->explain && o->action != ACTION_RUN,
 		  "--explain is for queries that would run" },
 		{ o->parameter_count && (is_chore || shows_tools), "--set is for SQL that is run" },
@@ -411,6 +419,7 @@ enum outcome options_apply(const struct options *options, struct histql *session
 		[HISTQL_ONLY_TARGET] = options->only || options->pid,
 		[HISTQL_MEMORY] = options->memory,
 		[HISTQL_HISTOGRAM_SUMS] = options->format == OUTPUT_PROMETHEUS,
+		[HISTQL_AT_ONCE] = options->at_once,
 		[HISTQL_EXPLAIN] = options->explain,
 	};
 	const char *const paths[] = {

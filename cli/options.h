@@ -33,7 +33,7 @@ struct options {
 	size_t parameter_count;
 	char **command;
 	pid_t pid;
-	bool only, names, explain;
+	bool only, names, explain, at_once;
 	uint64_t duration, interval, table_size, buffer_size, memory;
 	enum histql_engine engine;
 	enum output_format format;

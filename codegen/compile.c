@@ -16,7 +16,7 @@
 
 enum {
 	/* What trials allocate measures their work. Past this, no further branch has one. */
-	MOST_TRIAL_BYTES = 48 << 20,
+	MOST_TRIAL_BYTES = 24 << 20,
 	/* The kernel may wait for a grace period as it removes each trigger. */
 	MOST_UNION_TRIGGERS = 128,
 	MOST_UNION_TABLE_BYTES = 64 << 20,
@@ -278,7 +278,7 @@ static void finish(struct compiler *compiler, struct branches branches, struct n
 		struct plan_branch branch = describe(&branches.items[i], &shown.items[i]);
 
 		LIST_PUSH(compiler->arena, plan->branches, branch);
-		plan->cut |= branch.is_in_kernel;
+		plan->has_cut |= branch.is_in_kernel;
 		has_reason |= branch.reason != NULL;
 		*branches.items[i].cut.body = branches.items[i].rows;
 	}
@@ -289,7 +289,7 @@ static void finish(struct compiler *compiler, struct branches branches, struct n
 	LIST_EACH(root, plan->roots)
 		plan->program.follows_scope |= tree_asks_scope(compiler->arena, *root);
 	plan->engine = has_reason ? "kernel and user" : "kernel";
-	if (!plan->cut)
+	if (!plan->has_cut)
 		plan->engine = "user";
 	list_rules(compiler->arena, &compiler->builder.rules, plan);
 }

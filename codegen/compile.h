@@ -66,7 +66,7 @@ struct plan {
 	LIST(struct node *) roots;  /* the same for each query */
 	LIST(struct node *) wholes; /* their trees before they were cut */
 	LIST(struct plan_branch) branches;
-	bool cut;		  /* some branch is in the kernel */
+	bool has_cut;		  /* some branch is in the kernel */
 	struct program program;	  /* empty for a recording, and for a query of a stored view */
 	const char *engine;	  /* "kernel", "user", "kernel and user", "recording" or "stored" */
 	LIST(const char *) rules; /* the names of those that were used */

@@ -19,6 +19,7 @@ enum outcome suitability_check(struct histql *session, const struct options *opt
 	struct metric_names names = { 0 };
 	struct histql_statement *statement;
 	size_t results = 0, queries = 0;
+	bool has_plan = false;
 
 	for (size_t i = 0; (statement = histql_outline(session, i)); i++)
 		results += histql_column_count(statement) > 0;
@@ -28,15 +29,17 @@ enum outcome suitability_check(struct histql *session, const struct options *opt
 		if (!histql_column_count(statement))
 			continue;
 		queries++;
+		has_plan |= histql_statement_flags(statement) & HISTQL_IS_EXPLAIN;
 		if (objection && results > 1)
 			outcome = say(OUTCOME_WRONG, "error: query %zu: %s", queries, objection);
 		else if (objection)
 			outcome = say(OUTCOME_WRONG, "error: %s", objection);
 		else if (options->format != OUTPUT_PROMETHEUS || is_interactive || options->explain)
 			continue;
-		else if (queries > 1)
-			outcome = say(OUTCOME_WRONG,
-				      "error: the prometheus format holds the result of one query");
+		else if (queries > 1 && (!options->at_once || has_plan))
+			outcome =
+				say(OUTCOME_WRONG, "error: the prometheus format holds the result "
+						   "of one query, or of those that run --at-once");
 		else
 			outcome = check_metrics(statement, queries, &names);
 	}
