@@ -11,7 +11,8 @@ mkdir "$work" && mount -t tmpfs work "$work" && cd "$work" || exit
 cp "$HISTQL_BUILD/histql" "$HISTQL_BUILD/tests/examples/workload" . || exit
 # On the guest's overlay root, one vfs_ function calls itself for the layer below, which is a loss.
 ldd workload | grep -o '/[^ ]*' | xargs cp -L -t .
-declare -A tried=([wakeup-worst-trace]=1) # worst-wakeup.guest.sh has it
+# worst-wakeup.guest.sh and spans.guest.sh have these.
+declare -A tried=([wakeup-worst-trace]=1 [wakeup-worst-culprits]=1 [slow-requests]=1 [file-reads]=1)
 names=() conditions=()
 
 selected() {

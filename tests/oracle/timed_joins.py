@@ -56,7 +56,8 @@ SPANS = [
     "g {} JOIN s ON s.ts - g.ts BETWEEN 3 AND 5",
     f"r {{0}} JOIN s ON s.pid = r.pid AND s.ts {INSIDE} "
     "{0} JOIN g ON g.pid = s.pid AND g.ts BETWEEN s.ts AND s.ts + s.latency",
-    f"r {{0}} JOIN g ON g.pid = r.pid AND g.ts {INSIDE} {{0}} JOIN s ON s.k = g.k AND s.ts {INSIDE}",
+    f"r {{0}} JOIN g ON g.pid = r.pid AND g.ts {INSIDE} "
+    f"{{0}} JOIN s ON s.k = g.k AND s.ts {INSIDE}",
 ]
 
 # The table that looks, the state, the state's time, and the rest.
@@ -94,7 +95,8 @@ def write(path, events):
 
 
 def database(events):
-    tables, waiting = {name: [] for name in "rslg"}, ({}, {})
+    tables: dict[str, list[tuple[int | None, ...]]] = {name: [] for name in "rslg"}
+    waiting: list[dict[int, tuple[int, dict[str, int]]]] = [{}, {}]
 
     def unpaired(start, a):
         tables["l"].append((start, None, a["n"], None, a["pid"], None, a["m"]))
@@ -185,8 +187,9 @@ def fixed_cases(path):
            run(path, "SELECT s.n, a.n, b.n FROM alpha a ASOF JOIN gamma s USING (k, ts) "
                      "JOIN beta b ON b.pid = a.pid"), ["0,1,2", "3,4,5"])
     yield ("a union as the state",
-           run(path, "SELECT b.n, s.n FROM beta b ASOF JOIN (SELECT ts, pid, n FROM alpha WHERE n = 1 "
-                     "UNION ALL SELECT ts, pid, n FROM gamma) s USING (pid, ts)"), ["2,1", "5,3"])
+           run(path, "SELECT b.n, s.n FROM beta b ASOF JOIN (SELECT ts, pid, n FROM alpha "
+                     "WHERE n = 1 UNION ALL SELECT ts, pid, n FROM gamma) s USING (pid, ts)"),
+           ["2,1", "5,3"])
     yield ("a pairing follows a span join",
            run(path, "SELECT g.n, a.n, b.n FROM gamma g JOIN alpha a ON a.ts BETWEEN g.ts AND "
                      "g.ts + 3 JOIN beta b ON b.pid = a.pid"), ["0,1,2", "3,4,5"])
