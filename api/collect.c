@@ -1,5 +1,6 @@
 /* api/collect.c - connects a query's executor to the session's event source. */
 #include "api/statement.h"
+#include "codegen/branch.h"
 #include "runtime/clock.h"
 
 static void set_run_options(struct histql_statement *statement)
@@ -71,6 +72,14 @@ static bool add_other_roots(struct histql_statement *statement)
 	return true;
 }
 
+static bool has_join(const struct histql_statement *statement)
+{
+	LIST_EACH(query, statement->queries)
+		if (count_nodes((*query)->bound.query->root, NODE_JOIN))
+			return true;
+	return false;
+}
+
 bool collect_start(struct histql_statement *statement)
 {
 	struct histql *session = statement->session;
@@ -96,6 +105,9 @@ bool collect_start(struct histql_statement *statement)
 		options.in_scope = statement->driver.cursor->in_scope;
 		options.scope = statement->driver.cursor->scope;
 	}
+	if (has_join(statement) &&
+	    !guard_open(&statement->guard, session, statement->flags & HISTQL_IS_LIVE, &options))
+		return false;
 	statement->executor = executor_new(statement->plan->root, &options, &session->diag);
 	if (!statement->executor || !add_other_roots(statement) ||
 	    (statement->source != &view_source &&

@@ -17,7 +17,7 @@ static struct outline outline_of(const struct statement *syntax,
 		return (struct outline){ bound->listing.columns.items, bound->listing.columns.count,
 					 0 };
 	return (struct outline){ query->columns.items, query->columns.count,
-				 node_streams(query->root) ? HISTQL_IS_STREAM : 0 };
+				 node_timing(query->root) == TIMING_STREAM ? HISTQL_IS_STREAM : 0 };
 }
 
 void outline_add(struct script *script, const struct statement *syntax,

@@ -60,16 +60,6 @@ static void list_explanation(struct histql_statement *statement)
 	statement->flags = HISTQL_IS_EXPLAIN;
 }
 
-bool node_streams(const struct node *node)
-{
-	if (!node)
-		return true;
-	if (node->kind == NODE_PAIR)
-		return node_streams(node->pair.start.input) && node_streams(node->pair.end.input);
-	return node->kind != NODE_AGGREGATE && node->kind != NODE_SORT &&
-	       node->kind != NODE_STORED && node_streams(node->input);
-}
-
 /* Events know a process by its id in the initial PID namespace. */
 static bool learn_target(struct histql_statement *statement)
 {
@@ -92,7 +82,7 @@ static void describe_queries(struct histql_statement *statement)
 
 	LIST_EACH(each, statement->queries) {
 		const struct query *query = (*each)->bound.query;
-		bool is_stream = node_streams(query->root);
+		bool is_stream = node_timing(query->root) == TIMING_STREAM;
 
 		(*each)->columns = query->columns.items;
 		(*each)->column_count = query->columns.count;
@@ -108,15 +98,18 @@ static void describe_queries(struct histql_statement *statement)
 static bool prepare_select(struct histql_statement *statement)
 {
 	const struct histql *session = statement->session;
+	bool is_constant = true;
 
-	if (session->settings.schema) {
+	if (!together_gather(statement))
+		return false;
+	LIST_EACH(query, statement->queries)
+		is_constant &= node_timing((*query)->bound.query->root) == TIMING_CONSTANT;
+	if (session->settings.schema && !is_constant) {
 		diag_query(&statement->session->diag, NO_SPAN,
 			   "a query cannot run on a copy of a machine's event formats");
 		return diag_hint(&statement->session->diag,
 				 "Use --emit or EXPLAIN, or leave out --tracefs.");
 	}
-	if (!together_gather(statement))
-		return false;
 	LIST_EACH(query, statement->queries) {
 		if (!learn_target(*query))
 			return false;
@@ -132,7 +125,7 @@ static bool prepare_select(struct histql_statement *statement)
 		statement->flags |= HISTQL_IS_AT_ONCE;
 	if (statement->plan->program.install.count)
 		statement->flags |= HISTQL_IS_LIVE;
-	if (session->source->is_read_by(&statement->plan->program))
+	if (!is_constant && session->source->is_read_by(&statement->plan->program))
 		statement->source = session->source;
 	if (session->settings.interval && statement->source)
 		statement->flags |= HISTQL_HAS_INTERVALS;
@@ -344,6 +337,7 @@ enum histql_status histql_finalize(struct histql_statement *statement)
 	LIST_EACH(query, statement->queries)
 		if (*query != statement)
 			buffer_free(&(*query)->value_name);
+	guard_close(&statement->guard);
 	buffer_free(&statement->value_name);
 	arena_free(&statement->arena);
 	free(statement);

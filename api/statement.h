@@ -2,6 +2,7 @@
 #ifndef API_STATEMENT_H
 #define API_STATEMENT_H
 
+#include "api/guard.h"
 #include "api/translate.h"
 #include "runtime/driver.h"
 
@@ -42,6 +43,7 @@ struct histql_statement {
 	struct executor *executor;	   /* NULL where the rows are those of `bound.listing` */
 	const struct event_source *source; /* NULL if the query takes no events */
 	struct run_options run_options;
+	struct guard guard;
 	struct driver driver;
 	struct losses losses;
 	bool owes_idle; /* HISTQL_IDLE comes between two batches */
@@ -56,9 +58,6 @@ enum histql_status statement_new(struct histql *session, bool (*prepare)(struct 
 /* Sets the columns of a listing, all of them text. */
 void statement_list_columns(struct histql_statement *statement, const char *const *names,
 			    size_t count);
-
-/* Whether the rows come as their events happen. */
-bool node_streams(const struct node *node);
 
 /* api/outline.c: keeps what histql_outline() tells of the script's next statement. */
 void outline_add(struct script *script, const struct statement *syntax,
