@@ -35,6 +35,7 @@ include output/files.am
 include cli/files.am
 include tests/files.am
 include tests/sql/files.am
+include tests/sqlite/files.am
 include tests/source/files.am
 include tests/profile/files.am
 include tests/executor/files.am

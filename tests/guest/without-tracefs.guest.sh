@@ -21,6 +21,10 @@ tap_like 'using a tracefs that is mounted fails, even if the command hides that'
 tap_ok 'and changes nothing' test ! -e /sys/kernel/tracing/instances/escaped
 tap_like 'so does going through debugfs' "$(guarded 'ls /sys/kernel/debug/tracing; true')" "$caught"
 tap_like 'so does a library that mounts it unasked' "$(guarded 'trace-cmd stat; true')" "$caught"
+tap_is 'a query with no events does not look for it' \
+	"$(guarded "$HISTQL_BUILD/histql -F csv 'SELECT 1 AS x'")" 'x
+1
+status 0'
 
 mkdir elsewhere
 tap_like 'it cannot be mounted elsewhere' "$(guarded 'mount -t tracefs none elsewhere')" '*status 32'
