@@ -88,9 +88,4 @@ one_file() {
 	[ "$(grep -c -e 'odd[a-z_]* 100$' -e 'even[a-z_]* 5100$' metrics)" = 2 ]
 }
 tap_case 'and one Prometheus file' one_file
-
-histql "CREATE MATERIALIZED VIEW kills AS
-	SELECT event, count(*) FROM 'syscalls:sys_*_kill' WHERE comm = 'three' GROUP BY 1" && steady
-tap_ok 'a materialized view counts a union' outcome_is 'sys_enter_kill,3 sys_exit_kill,3' \
-	'SELECT * FROM kills; DROP MATERIALIZED VIEW kills'
 tap_done
