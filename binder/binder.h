@@ -81,6 +81,7 @@ struct table_column {
 	bool in_star;
 	bool is_split;		/* see `struct field` */
 	bool is_alias;		/* a result that was named with AS */
+	bool is_weak;		/* built in, but an alias or any other column of its name wins */
 	bool repeats_using;	/* an earlier table has it too, so `*` leaves it out */
 	const char *stands_for; /* the column that this is another name of, or NULL */
 };

@@ -3,6 +3,7 @@
 
 #include "base/nearest.h"
 #include "binder/calls.h"
+#include "binder/from/profile.h"
 #include "planner/scalar.h"
 
 /* What compiling a regular expression counts for among a statement's terms. */
@@ -313,6 +314,13 @@ static noreturn void unknown_function(struct binder *b, const struct syntax *nod
 		  "unknown function %s", bind_shown(b, node->name));
 }
 
+static const struct bound_expr *symbol(struct binder *b, struct span span, struct bound_exprs args)
+{
+	const struct bound_expr *name = bind_user_symbol(b, span, args.items[0]);
+
+	return name ? name : bind_function(b, span, op_function(OP_SYM), args);
+}
+
 const struct bound_expr *bind_call(struct binder *b, struct selection *s, const struct syntax *node)
 {
 	const struct function *function = function_named(node->name, node->args.count);
@@ -355,5 +363,7 @@ const struct bound_expr *bind_call(struct binder *b, struct selection *s, const 
 	case BIND_TIME_BUCKET:
 		return bind_time_bucket(b, node->span, arguments(b, s, node));
 	}
+	if (function->op == OP_SYM)
+		return symbol(b, node->span, arguments(b, s, node));
 	return bind_function(b, node->span, function, arguments(b, s, node));
 }

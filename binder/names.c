@@ -250,6 +250,7 @@ const struct bound_expr *bind_name(struct binder *b, struct selection *s, const 
 	const struct relation *owner = NULL;
 	const struct bound_expr *x;
 	size_t owners = 0;
+	bool is_weak = true; /* as all the owners' columns are */
 
 	if (node->table)
 		return bind_column_of(
@@ -262,12 +263,15 @@ const struct bound_expr *bind_name(struct binder *b, struct selection *s, const 
 	if (shared)
 		return use(b, node->span, NULL, shared);
 	LIST_EACH(table, s->tables) {
-		if (columns_find(b, &(*table)->columns, node->name)) {
-			owner = *table;
-			owners++;
-		}
+		const struct table_column *column = columns_find(b, &(*table)->columns, node->name);
+
+		if (!column || (column->is_weak && !is_weak))
+			continue;
+		owners = column->is_weak == is_weak ? owners + 1 : 1;
+		owner = *table;
+		is_weak = column->is_weak;
 	}
-	if (owners == 1)
+	if (owners == 1 && !(alias && is_weak))
 		return bind_column_of(b, owner, node);
 	if (alias)
 		return use(b, node->span, NULL, alias);

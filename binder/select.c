@@ -3,6 +3,7 @@
 
 #include "binder/finished/finished.h"
 #include "binder/forms/forms.h"
+#include "binder/from/profile.h"
 
 /* What the rows are reduced to: equal parts of later expressions become these columns. */
 struct reduction {
@@ -183,6 +184,11 @@ static struct bound_node *group(struct binder *b, struct selection *s, struct bo
 		bound_need_row(b, *key, "GROUP BY");
 		add_reduced(b, &reduction, s->grouping, &grouping->keys, *key);
 	}
+	/* One address can be in different functions, in other processes or at other times. */
+	LIST_EACH(key, keys)
+		if (bound_user_symbol(b, *key))
+			add_reduced(b, &reduction, s->grouping, &grouping->keys,
+				    bound_user_symbol(b, *key));
 	reduce_all(b, s, &reduction, late);
 	LIST_EACH(window, s->windows) {
 		struct expr_slots slots = node_exprs(b->arena, &(*window)->node, 0);

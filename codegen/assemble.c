@@ -34,7 +34,7 @@ static void set(struct builder *builder, enum instance_id instance_id, const cha
 static bool is_read(const struct builder *builder, enum instance_id instance_id)
 {
 	LIST_EACH(ring_scan, builder->program.ring_scans)
-		if (ring_scan->instance_id == instance_id)
+		if (ring_scan->instance_id == instance_id && !ring_scan->reads_samples)
 			return true;
 	return false;
 }
@@ -287,6 +287,16 @@ static void add_gate(struct builder *builder)
 	builder_step(builder, &program->close, close);
 }
 
+static void size_sample_rings(struct builder *builder)
+{
+	struct program *program = &builder->program;
+
+	if (!program->samplers.count)
+		return;
+	program->sample_ring_bytes = (uint64_t)ring_kib(builder, INSTANCE_MAIN) * 1024;
+	program->ring_bytes += program->sample_ring_bytes * builder->catalog->cpus;
+}
+
 void builder_finish(struct builder *builder)
 {
 	builder->program.prefix = builder->options->prefix;
@@ -307,4 +317,5 @@ void builder_finish(struct builder *builder)
 	add_hists(builder);
 	add_all(builder, builder->after);
 	add_audits(builder);
+	size_sample_rings(builder);
 }

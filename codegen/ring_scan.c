@@ -12,6 +12,7 @@
  */
 #include "codegen/fetched_text.h"
 #include "codegen/output_rows.h"
+#include "codegen/sampler.h"
 #include "planner/tree.h"
 
 enum {
@@ -114,6 +115,16 @@ static const struct kpred *tested_last(struct arena *arena, const struct kpred *
 	return kpred_and(arena, kpred_all(arena, rest), term);
 }
 
+static bool reads_user_code(const struct pipeline *pipeline, const struct expr *expr)
+{
+	const struct leaf *leaf = pipeline_leaf(pipeline, expr);
+
+	LIST_EACH(arg, expr->args)
+		if (reads_user_code(pipeline, *arg))
+			return true;
+	return leaf && (leaf->reading == READ_USER_STACK || leaf->reading == READ_USER_SYMBOL);
+}
+
 /* The process tests every event again, so the kernel may leave out any AND-term. */
 static const struct filter *reader_filter(struct recorder *recorder, const struct reader *reader,
 					  bool for_probe)
@@ -134,6 +145,8 @@ static const struct filter *reader_filter(struct recorder *recorder, const struc
 			recorder->exact = false;
 			break;
 		}
+		if (reads_user_code(builder->lowering.pipeline, *condition))
+			continue;
 		attempt.effort = effort;
 		term = lower_condition(&attempt, *condition, true);
 		effort = attempt.effort;
@@ -188,10 +201,12 @@ static const struct filter *event_filter(struct recorder *recorder, const struct
 static void bind_column(struct builder *builder, struct ring_scan *ring_scan,
 			struct probe_use *probe, struct scan_column *column, size_t index)
 {
-	struct leaf leaf = { .reading =
-				     column->reading == READ_STORED ? READ_FIELD : column->reading,
+	bool is_symbol = column->reading == READ_USER_SYMBOL;
+	struct leaf leaf = { .reading = is_symbol || column->reading == READ_STORED
+						? READ_FIELD
+						: column->reading,
 			     .field = column->field,
-			     .type = column->type };
+			     .type = is_symbol ? TYPE_UNSIGNED : column->type };
 
 	if (!probe) {
 		builder->program.follows_names |= column->reading == READ_COMM;
@@ -205,6 +220,41 @@ static void bind_column(struct builder *builder, struct ring_scan *ring_scan,
 		if (leaf_needs_probe(&leaf))
 			column->reading = READ_FIELD;
 	}
+}
+
+/* `common` is what the event's scans share. `filter` and `probe` may be NULL. */
+static void add_ring_scans(struct recorder *recorder, const struct event *event,
+			   const struct filter *filter, struct probe_use *probe,
+			   struct ring_scan *common)
+{
+	struct builder *builder = recorder->builder;
+	struct sampler sampler = { 0 };
+
+	LIST_EACH(reader, recorder->readers)
+		if (events_are_same(reader->scan->scan.event, event))
+			sampler_note_scan(builder, &reader->scan->scan, &sampler);
+	sampler_add(builder, event, sampler, filter, common);
+	LIST_EACH(reader, recorder->readers) {
+		struct scan *scan = &reader->scan->scan;
+		struct ring_scan ring_scan = *common;
+
+		if (!events_are_same(scan->event, event))
+			continue;
+		recorder->exact &= !scan_needs_perf(scan);
+		ring_scan.scan = reader->scan;
+		for (size_t i = 0; i < scan->columns.count; i++)
+			bind_column(builder, &ring_scan, probe, &scan->columns.items[i], i);
+		LIST_PUSH(builder->arena, builder->program.ring_scans, ring_scan);
+	}
+}
+
+static void record_samples(struct recorder *recorder, const struct event *event)
+{
+	struct ring_scan common = { .instance_id = INSTANCE_MAIN,
+				    .system = event->system,
+				    .event = event->name };
+
+	add_ring_scans(recorder, event, NULL, NULL, &common);
 }
 
 static void record_event(struct recorder *recorder, const struct event *event)
@@ -222,19 +272,11 @@ static void record_event(struct recorder *recorder, const struct event *event)
 				    .wants_stack = reads(recorder, event, READ_STACK),
 				    .probe = supplemented ? probe->event.name : NULL };
 
-	LIST_EACH(reader, recorder->readers) {
-		struct scan *scan = &reader->scan->scan;
-		struct ring_scan ring_scan = common;
-
-		if (scan->event != event)
-			continue;
-		ring_scan.scan = reader->scan;
-		for (size_t i = 0; i < scan->columns.count; i++)
-			bind_column(builder, &ring_scan, probe, &scan->columns.items[i], i);
-		LIST_PUSH(builder->arena, builder->program.ring_scans, ring_scan);
-	}
+	add_ring_scans(recorder, event, filter, probe, &common);
 	if (probe)
 		probe_end_strings(builder, probe);
+	if (common.reads_samples)
+		return;
 	/* Records are matched up by their order, so all that follow an event share its filter. */
 	if (supplemented) {
 		probe->filter = filter;
@@ -263,9 +305,11 @@ bool record_scans(struct builder *builder, const struct recorded_rows *trees, si
 	LIST_EACH(reader, recorder.readers) {
 		const struct reader *first = recorder.readers.items;
 
-		while (first->scan->scan.event != reader->scan->scan.event)
+		while (!events_are_same(first->scan->scan.event, reader->scan->scan.event))
 			first++;
-		if (first == reader)
+		if (first == reader && reader->scan->scan.event->class == EVENT_SAMPLE)
+			record_samples(&recorder, reader->scan->scan.event);
+		else if (first == reader)
 			record_event(&recorder, reader->scan->scan.event);
 	}
 	return recorder.exact;

@@ -23,11 +23,25 @@ bool leaf_has_trait(const struct leaf *leaf, enum event_trait trait)
 	       field_has_trait(leaf->event, leaf->field, trait);
 }
 
+const char *scan_needs_perf(const struct scan *scan)
+{
+	if (scan->event->class == EVENT_SAMPLE)
+		return "the samples of profile() are no trace events";
+	LIST_EACH(column, scan->columns) {
+		if (column->reading == READ_USER_STACK)
+			return "a user stack comes from perf, which triggers cannot read";
+		if (column->reading == READ_USER_SYMBOL)
+			return "a user address is named in the process, by the mappings of its "
+			       "moment";
+	}
+	return NULL;
+}
+
 static enum type stored_type(enum reading reading, const struct field *field)
 {
 	if (reading == READ_TIME || reading == READ_CPU || reading == READ_ELEMENT)
 		return TYPE_UNSIGNED;
-	if (reading == READ_STACK)
+	if (reading == READ_STACK || reading == READ_USER_STACK)
 		return TYPE_STACK;
 	if (reading != READ_FIELD || field->layout != LAYOUT_INTEGER)
 		return TYPE_TEXT;
@@ -161,6 +175,8 @@ static const struct expr **flatten_scan(struct flattener *flat, const struct nod
 	struct pipeline_table table = { .event = node->scan.event, .alias = node->scan.alias };
 
 	LIST_PUSH(flat->arena, pipeline->tables, table);
+	if (scan_needs_perf(&node->scan))
+		(void)obstruct(pipeline, node->span, scan_needs_perf(&node->scan));
 	for (size_t i = 0; i < node->scan.columns.count; i++)
 		row[i] = column_value(pipeline, pipeline->tables.count - 1,
 				      &node->scan.columns.items[i]);

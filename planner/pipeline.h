@@ -65,6 +65,9 @@ const struct expr *pipeline_column(struct pipeline *pipeline, size_t table, enum
 /* The leaf that `expr` is, or NULL. */
 const struct leaf *pipeline_leaf(const struct pipeline *pipeline, const struct expr *expr);
 
+/* Why only the process can read the scan, or NULL. */
+const char *scan_needs_perf(const struct scan *scan);
+
 bool leaf_is_common(const struct leaf *leaf, const char *name);
 
 /* Whether `leaf`, which may be NULL, is a field with that trait. */

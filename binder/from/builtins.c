@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "binder/binder.h"
+#include "binder/from/profile.h"
 
 #define WAKEUP_COLUMNS                                                                             \
 	"SELECT w.ts, s.next_pid AS pid, s.next_comm AS comm, s.next_prio AS prio, s.cpu, "        \
@@ -140,6 +141,22 @@ static struct pair *pair_of(const struct relation *table)
 	return &node->pair;
 }
 
+static struct node *first_scan(struct node *node)
+{
+	while (node->kind != NODE_SCAN)
+		node = node->kind == NODE_PAIR ? node->pair.start.input : node->input;
+	return node;
+}
+
+/* A view's task runs in its first event; but one that is being woken runs in none of them. */
+static void add_user_stack(struct binder *b, struct relation *table, bool is_woken)
+{
+	struct node *scan = first_scan(is_woken ? pair_of(table)->end.input : &table->tree->node);
+
+	relation_add_user_stack(b, table, bound_node_of(scan),
+				is_woken ? event_field(scan->scan.event, "next_pid") : NULL);
+}
+
 struct relation *bind_builtin(struct binder *b, struct span span, const char *name)
 {
 	struct views of_release = b->options->builtins;
@@ -156,6 +173,7 @@ struct relation *bind_builtin(struct binder *b, struct span span, const char *na
 	/* These two are about a task that is not the one running at their first event. */
 	if (table->task && (!strcmp(view->name, "wakeups") || !strcmp(view->name, "off_cpu")))
 		table->task = columns_find(b, &table->columns, "pid")->value;
+	add_user_stack(b, table, !strcmp(view->name, "wakeups"));
 	if (!strcmp(view->name, "syscalls"))
 		pair_of(table)->names_calls = true;
 	/* No event names a request, so two for one sector cannot be told apart. */

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "binder/binder.h"
+#include "binder/from/profile.h"
 
 struct bound_node *scan_new(struct binder *b, struct span span, const struct event *event)
 {
@@ -172,6 +173,7 @@ void relation_add_common(struct binder *b, struct relation *table, struct bound_
 		if (common[i].reading == READ_FIELD && b->scoping)
 			table->task = values[i];
 	}
+	relation_add_user_stack(b, table, scan, NULL);
 	table->start = table->end = values[0];
 	relation_add_times(b, table);
 }

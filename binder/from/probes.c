@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "binder/binder.h"
+#include "binder/from/profile.h"
 
 static const struct probe_table {
 	const char *name;
@@ -19,6 +20,8 @@ static const struct probe_table {
 
 const char *probe_table_name(size_t index)
 {
+	if (index == ARRAY_SIZE(probe_tables))
+		return "profile";
 	return index < ARRAY_SIZE(probe_tables) ? probe_tables[index].name : NULL;
 }
 
@@ -272,10 +275,13 @@ struct relation *bind_probe(struct binder *b, const struct syntax_table *node)
 	struct bound_node *scan;
 	bool pairs;
 
+	if (!strcasecmp(node->name, "profile"))
+		return bind_profile(b, node);
 	while (strcasecmp(kind->name, node->name) != 0)
 		if (++kind == probe_tables + ARRAY_SIZE(probe_tables))
 			bind_fail(b, node->span,
-				  "There are calls, kprobe, kretprobe, uprobe and uretprobe.",
+				  "There are calls, kprobe, kretprobe, profile, uprobe and "
+				  "uretprobe.",
 				  "unknown table function %s", bind_shown(b, node->name));
 	pairs = kind->least_args < kind->most_args;
 	request = request_of(b, node, kind);

@@ -78,7 +78,8 @@ static const char *column_name(struct arena *arena, const struct scan *scan,
 			       const struct scan_column *column)
 {
 	static const char *const commons[] = {
-		[READ_TIME] = "ts", [READ_CPU] = "cpu", [READ_COMM] = "comm", [READ_STACK] = "stack"
+		[READ_TIME] = "ts",	[READ_CPU] = "cpu",	      [READ_COMM] = "comm",
+		[READ_STACK] = "stack", [READ_USER_STACK] = "ustack",
 	};
 	struct buffer name = { .arena = arena };
 
@@ -86,7 +87,12 @@ static const char *column_name(struct arena *arena, const struct scan *scan,
 		escape_terminal(&name, text_of(scan->alias));
 		buffer_putc(&name, '.');
 	}
-	buffer_puts(&name, column->field ? column->field->name : commons[column->reading]);
+	if (column->field &&
+	    (column->reading == READ_USER_STACK || column->reading == READ_USER_SYMBOL))
+		buffer_printf(&name, "%s(%s)", column->type == TYPE_STACK ? "ustack" : "sym",
+			      column->field->name);
+	else
+		buffer_puts(&name, column->field ? column->field->name : commons[column->reading]);
 	if (column->reading == READ_ELEMENT)
 		buffer_printf(&name, "[%zu]", column->index);
 	return buffer_text(&name);
@@ -455,6 +461,25 @@ static void explain_branch(struct arena *arena, const struct plan_branch *branch
 			      "when the run starts; the process takes the rest\n");
 }
 
+static void explain_samplers(const struct program *program, struct buffer *out)
+{
+	buffer_puts(out, program->samplers.count || program->names_user_code
+				 ? "perf events, on each CPU:\n"
+				 : "");
+	LIST_EACH(sampler, program->samplers) {
+		if (sampler->hz)
+			buffer_printf(out, "  cpu-clock at %u Hz", sampler->hz);
+		else
+			buffer_printf(out, "  %s:%s", sampler->system, sampler->event);
+		if (sampler->filter) {
+			buffer_puts(out, " if ");
+			escape_terminal(out, text_of(sampler->filter));
+		}
+		buffer_putc(out, '\n');
+	}
+	buffer_puts(out, program->names_user_code ? "  forks, execs and mappings\n" : "");
+}
+
 void plan_explain(struct arena *arena, const struct plan *plan, struct buffer *out)
 {
 	struct explainer explainer = { .arena = arena, .plan = plan };
@@ -478,6 +503,7 @@ void plan_explain(struct arena *arena, const struct plan *plan, struct buffer *o
 	buffer_puts(out, "commands, in tracefs:\n");
 	LIST_EACH(command, commands)
 		buffer_printf(out, "  %s\n", *command);
+	explain_samplers(program, out);
 	buffer_printf(out,
 		      "kernel memory: about %.1f MiB in %zu table%s and %.1f MiB in ring buffers\n",
 		      (double)program->table_bytes / 0x1p20, program->tables.count,

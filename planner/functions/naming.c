@@ -54,7 +54,7 @@ static struct value sym_text(const struct call *call)
 const struct function function_sym = {
 	.name = "sym",
 	.usage = "sym(address)",
-	.help = "the name of the kernel function at an address",
+	.help = "the name of the function at an address",
 	.least_args = 1,
 	.most_args = 1,
 	.takes = { TAKES_INTEGER },

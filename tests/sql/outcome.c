@@ -125,11 +125,18 @@ static const char *joined(struct printer *p, struct labels labels)
 static struct labels print_scan(struct printer *p, const struct scan *scan)
 {
 	static const char *const suffixes[] = {
-		[READ_FIELD] = "",	     [READ_STORED] = ":stored",
-		[READ_ELEMENT] = ":element", [READ_ARRAY] = ":array",
-		[READ_KERNEL_TEXT] = ":str", [READ_USER_TEXT] = ":user_str",
-		[READ_TIME] = "@ts",	     [READ_CPU] = "@cpu",
-		[READ_COMM] = "@comm",	     [READ_STACK] = "@stack",
+		[READ_FIELD] = "",
+		[READ_STORED] = ":stored",
+		[READ_ELEMENT] = ":element",
+		[READ_ARRAY] = ":array",
+		[READ_KERNEL_TEXT] = ":str",
+		[READ_USER_TEXT] = ":user_str",
+		[READ_TIME] = "@ts",
+		[READ_CPU] = "@cpu",
+		[READ_COMM] = "@comm",
+		[READ_STACK] = "@stack",
+		[READ_USER_STACK] = "@ustack",
+		[READ_USER_SYMBOL] = ":sym",
 	};
 	const char *alias = scan->alias && strlen(scan->alias) < 4 ? scan->alias : "";
 	struct labels row = { 0 };
