@@ -17,6 +17,7 @@ static void set_run_options(struct histql_statement *statement)
 		.scope_pid = settings->only_target ? statement->translator.target : 0,
 		.scope_local_pid = settings->only_target ? settings->target : 0,
 		.capture_path = settings->capture ? settings->capture : "histql.trace",
+		.unwinds_dwarf = settings->unwinds_dwarf,
 		.wake_fd = session->wake_fd,
 		.aggregate_views = statement->run_options.aggregate_views,
 		.running_totals = settings->running_totals,

@@ -70,6 +70,13 @@ enum histql_number_option {
 	HISTQL_HISTOGRAM_SUMS = 9, /* 1: also add up each histogram, for histql_value_sum() */
 	HISTQL_EXPLAIN = 10,	   /* 1: load each query as if EXPLAIN stood before it */
 	HISTQL_AT_ONCE = 11,	   /* 1: all queries are one statement; set it before loading */
+	HISTQL_UNWIND = 12,	   /* an enum histql_unwind */
+};
+
+/* How user stacks are walked. */
+enum histql_unwind {
+	HISTQL_UNWIND_FP = 0, /* by frame pointers */
+	HISTQL_UNWIND_DWARF = 1,
 };
 
 enum histql_engine {

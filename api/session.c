@@ -178,6 +178,10 @@ static bool set_number(struct settings *settings, enum histql_number_option opti
 	case HISTQL_AT_ONCE:
 		settings->at_once = value;
 		return true;
+	case HISTQL_UNWIND:
+		settings->unwinds_dwarf = value;
+		return value <= HISTQL_UNWIND_DWARF ||
+		       diag_query(diag, NO_SPAN, "there is no way to unwind %" PRIu64, value);
 	case HISTQL_TABLE_SIZE:
 		settings->table_size = (uint32_t)value;
 		return in_range(diag, "a table's size", value, FEWEST_ENTRIES, MOST_ENTRIES);
@@ -235,6 +239,8 @@ uint64_t histql_get_number(const struct histql *session, enum histql_number_opti
 		return settings->interval;
 	case HISTQL_RUNNING_TOTALS:
 		return settings->running_totals;
+	case HISTQL_UNWIND:
+		return settings->unwinds_dwarf;
 	case HISTQL_TABLE_SIZE:
 		return settings->table_size;
 	case HISTQL_BUFFER_SIZE:

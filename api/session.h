@@ -17,6 +17,7 @@ struct settings {
 	uint32_t table_size, buffer_kib;
 	pid_t target;
 	bool only_target;
+	bool unwinds_dwarf;
 	char *recording, *schema, *capture;
 };
 

@@ -11,24 +11,21 @@
 static const struct option {
 	const char *name;
 	enum histql_number_option number;
-	const struct quantity *quantity; /* NULL for the engine */
+	const struct quantity *quantity; /* NULL for one that takes words */
+	const char *words[4];		 /* by their values */
+	const char *choice;
 } options[] = {
-	{ "duration", HISTQL_DURATION, &quantity_time },
-	{ "interval", HISTQL_INTERVAL, &quantity_time },
-	{ "engine", HISTQL_ENGINE, NULL },
-	{ "size", HISTQL_TABLE_SIZE, &quantity_entries },
-	{ "buffer", HISTQL_BUFFER_SIZE, &quantity_bytes },
-	{ "memory", HISTQL_MEMORY, &quantity_bytes },
+	{ "duration", HISTQL_DURATION, .quantity = &quantity_time },
+	{ "interval", HISTQL_INTERVAL, .quantity = &quantity_time },
+	{ "engine", HISTQL_ENGINE, NULL, { "auto", "kernel", "user" }, "auto, kernel or user" },
+	{ "unwind", HISTQL_UNWIND, NULL, { "fp", "dwarf" }, "fp or dwarf" },
+	{ "size", HISTQL_TABLE_SIZE, .quantity = &quantity_entries },
+	{ "buffer", HISTQL_BUFFER_SIZE, .quantity = &quantity_bytes },
+	{ "memory", HISTQL_MEMORY, .quantity = &quantity_bytes },
 };
 
 static bool read_value(const struct option *option, const char *text, uint64_t *value)
 {
-	static const char *const engines[] = {
-		[HISTQL_ENGINE_AUTO] = "auto",
-		[HISTQL_ENGINE_KERNEL] = "kernel",
-		[HISTQL_ENGINE_USER] = "user",
-	};
-
 	*value = 0;
 	if (!strcasecmp(text, "DEFAULT") || !strcasecmp(text, "NULL") || !strcmp(text, "0"))
 		return true;
@@ -36,9 +33,9 @@ static bool read_value(const struct option *option, const char *text, uint64_t *
 		*value = quantity_read(text, option->quantity);
 		return *value;
 	}
-	while (*value < ARRAY_SIZE(engines) && strcasecmp(engines[*value], text) != 0)
+	while (option->words[*value] && strcasecmp(option->words[*value], text) != 0)
 		++*value;
-	return *value < ARRAY_SIZE(engines);
+	return option->words[*value];
 }
 
 static bool refuse_option(struct diag *diag, const struct statement *statement)
@@ -51,8 +48,8 @@ static bool refuse_option(struct diag *diag, const struct statement *statement)
 	if (nearest.count)
 		return diag_hint(diag, "Did you mean %s?", nearest.names[0]);
 	return diag_hint(diag,
-			 "The options are duration, interval, engine, size, buffer and memory. "
-			 "A parameter's name starts with $.");
+			 "The options are duration, interval, engine, unwind, size, buffer and "
+			 "memory. A parameter's name starts with $.");
 }
 
 static bool set_option(struct histql *session, const struct statement *statement, const char *text)
@@ -66,8 +63,7 @@ static bool set_option(struct histql *session, const struct statement *statement
 			return refuse_option(diag, statement);
 	if (!read_value(option, text, &value))
 		return diag_query(diag, statement->value->span, "%s takes %s", option->name,
-				  option->quantity ? option->quantity->expected
-						   : "auto, kernel or user");
+				  option->quantity ? option->quantity->expected : option->choice);
 	if (session_set_number(session, option->number, value) && session_check_interval(session))
 		return true;
 	diag_locate(diag, statement->value->span);

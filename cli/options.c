@@ -37,6 +37,7 @@ const char options_help[] =
 	"\n"
 	"How to run it:\n"
 	"      --engine NAME      auto, kernel or user\n"
+	"      --unwind HOW       walk user stacks by fp (frame pointers) or dwarf\n"
 	"      --size N           entries per kernel table (128 to 131072)\n"
 	"      --buffer SIZE      ring buffer per CPU (512K, 16M)\n"
 	"      --memory SIZE      most memory for a query (half of what is free)\n"
@@ -60,6 +61,7 @@ enum {
 	OPTION_ONLY = UCHAR_MAX + 1,
 	OPTION_SAVE_SCHEMA,
 	OPTION_ENGINE,
+	OPTION_UNWIND,
 	OPTION_SIZE,
 	OPTION_BUFFER,
 	OPTION_MEMORY,
@@ -88,6 +90,7 @@ static const struct option long_options[] = {
 	{ "format", required_argument, NULL, 'F' },
 	{ "output", required_argument, NULL, 'o' },
 	{ "engine", required_argument, NULL, OPTION_ENGINE },
+	{ "unwind", required_argument, NULL, OPTION_UNWIND },
 	{ "size", required_argument, NULL, OPTION_SIZE },
 	{ "buffer", required_argument, NULL, OPTION_BUFFER },
 	{ "memory", required_argument, NULL, OPTION_MEMORY },
@@ -149,6 +152,14 @@ static enum outcome take_engine(struct options *options)
 		}
 	}
 	return say(OUTCOME_WRONG, "error: --engine takes auto, kernel or user, not \"%s\"", optarg);
+}
+
+static enum outcome take_unwind(struct options *options)
+{
+	options->unwind = strcasecmp(optarg, "dwarf") ? HISTQL_UNWIND_FP : HISTQL_UNWIND_DWARF;
+	if (options->unwind == HISTQL_UNWIND_FP && strcasecmp(optarg, "fp") != 0)
+		return say(OUTCOME_WRONG, "error: --unwind takes fp or dwarf, not \"%s\"", optarg);
+	return OUTCOME_COMPLETE;
 }
 
 static enum outcome take_action(struct options *options, enum action action)
@@ -250,6 +261,8 @@ static enum outcome take_option(int code, const char *word, struct options *opti
 		return take_path(code, &options->output);
 	case OPTION_ENGINE:
 		return take_engine(options);
+	case OPTION_UNWIND:
+		return take_unwind(options);
 	case OPTION_SIZE:
 		return take_quantity(code, &quantity_entries, &options->table_size);
 	case OPTION_BUFFER:
@@ -417,6 +430,7 @@ enum outcome options_apply(const struct options *options, struct histql *session
 		[HISTQL_BUFFER_SIZE] = options->buffer_size,
 		[HISTQL_TARGET] = (uint64_t)options->pid,
 		[HISTQL_ONLY_TARGET] = options->only || options->pid,
+		[HISTQL_UNWIND] = options->unwind,
 		[HISTQL_MEMORY] = options->memory,
 		[HISTQL_HISTOGRAM_SUMS] = options->format == OUTPUT_PROMETHEUS,
 		[HISTQL_AT_ONCE] = options->at_once,

@@ -36,6 +36,7 @@ struct options {
 	bool only, names, explain, at_once;
 	uint64_t duration, interval, table_size, buffer_size, memory;
 	enum histql_engine engine;
+	enum histql_unwind unwind;
 	enum output_format format;
 	const char *output, *recording, *schema, *saved_schema, *capture;
 };
