@@ -37,7 +37,7 @@ void sampler_add(struct builder *builder, const struct event *event, struct samp
 	if (event->class != EVENT_SAMPLE && !sampler.wants_user_stack)
 		return;
 	/* The kernel's perf has no code for these, and warns if it is asked. */
-	if (event->class == EVENT_SYNTHETIC || !strcmp(ring_scan->system, "ftrace"))
+	if (!strcmp(ring_scan->system, "synthetic") || !strcmp(ring_scan->system, "ftrace"))
 		refuse(&builder->lowering, NO_SPAN,
 		       "the kernel takes no user stack at a marker or a synthetic event");
 	sampler.system = ring_scan->system;

@@ -463,21 +463,18 @@ static void explain_branch(struct arena *arena, const struct plan_branch *branch
 
 static void explain_samplers(const struct program *program, struct buffer *out)
 {
-	buffer_puts(out, program->samplers.count || program->names_user_code
-				 ? "perf events, on each CPU:\n"
-				 : "");
 	LIST_EACH(sampler, program->samplers) {
 		if (sampler->hz)
-			buffer_printf(out, "  cpu-clock at %u Hz", sampler->hz);
+			buffer_printf(out, "perf: cpu-clock at %u Hz", sampler->hz);
 		else
-			buffer_printf(out, "  %s:%s", sampler->system, sampler->event);
+			buffer_printf(out, "perf: %s:%s", sampler->system, sampler->event);
 		if (sampler->filter) {
 			buffer_puts(out, " if ");
 			escape_terminal(out, text_of(sampler->filter));
 		}
 		buffer_putc(out, '\n');
 	}
-	buffer_puts(out, program->names_user_code ? "  forks, execs and mappings\n" : "");
+	buffer_puts(out, program->names_user_code ? "perf: forks, execs and mappings\n" : "");
 }
 
 void plan_explain(struct arena *arena, const struct plan *plan, struct buffer *out)
@@ -497,13 +494,13 @@ void plan_explain(struct arena *arena, const struct plan *plan, struct buffer *o
 	LIST_EACH(rule, plan->rules)
 		buffer_printf(out, "%s%s", rule == plan->rules.items ? "rules: " : ", ", *rule);
 	buffer_puts(out, plan->rules.count ? "\n" : "");
+	explain_samplers(program, out);
 	if (!program->install.count)
 		return;
 	script_install(arena, program, "", &commands);
 	buffer_puts(out, "commands, in tracefs:\n");
 	LIST_EACH(command, commands)
 		buffer_printf(out, "  %s\n", *command);
-	explain_samplers(program, out);
 	buffer_printf(out,
 		      "kernel memory: about %.1f MiB in %zu table%s and %.1f MiB in ring buffers\n",
 		      (double)program->table_bytes / 0x1p20, program->tables.count,

@@ -46,7 +46,8 @@ def outcome(case):
         return [f"status {run.returncode}: {run.stderr.splitlines()[0]}"]
     plan, _, rest = run.stdout.partition("install_all" if emits else "commands, in tracefs:")
     commands = re.findall(r"^\t(?!is_gone)(.*) \|\| return$" if emits else r"^  (.*)", rest, re.M)
-    return (re.findall(r"^(?:engine|reason|reader|rules): .*", plan, re.M)
+    plan = re.sub(r"(?m)^perf: .*", lambda line: re.sub(r"histql_[0-9a-z]+", "P", line[0]), plan)
+    return (re.findall(r"^(?:engine|reason|reader|rules|perf): .*", plan, re.M)
             + [brief(line) for line in commands if not ALWAYS_THE_SAME.search(line)])
 
 

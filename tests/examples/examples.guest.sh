@@ -13,6 +13,8 @@ cp "$HISTQL_BUILD/histql" "$HISTQL_BUILD/tests/examples/workload" . || exit
 ldd workload | grep -o '/[^ ]*' | xargs cp -L -t .
 # worst-wakeup.guest.sh and spans.guest.sh have these.
 declare -A tried=([wakeup-worst-trace]=1 [wakeup-worst-culprits]=1 [slow-requests]=1 [file-reads]=1)
+# tests/profile has these.
+tried+=([cpu-functions]=1 [cpu-flame]=1 [blocked-stacks]=1 [futex-stacks]=1)
 names=() conditions=()
 
 selected() {

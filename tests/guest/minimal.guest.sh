@@ -22,6 +22,8 @@ tap_like 'a kprobe has numbered arguments' \
 tap_like 'and no named ones' "$(said "EXPLAIN SELECT file FROM kprobe('vfs_read')")" '*error*file*status [12]'
 tap_like 'no uprobes' "$(said "EXPLAIN SELECT count(*) FROM uprobe('$PWD/histql', 'main')")" \
 	'*without libelf*status [12]'
+tap_like 'user frames have their files and offsets' "$(said --only "SELECT ustack
+	FROM sys_enter_exit_group" -- /bin/true)" 'ustack?libc.so.6+0x*status 0'
 tap_like 'no recordings' "$(said -i "$HISTQL_SOURCE/examples/wakeups.dat" 'SHOW TABLES')" \
 	'*without libtracecmd*status 1'
 tap_like 'the shell reads plain lines' "$(echo 'DESCRIBE sched_switch;' |
