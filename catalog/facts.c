@@ -78,13 +78,13 @@ static const struct fact_info table[FACTS] = {
 	[FACT_EVENT_PROBE_POINTERS] = {
 		.name = "event_probe_pointers",
 		.method = FOUND_BY_EXPERIMENT,
-		/* No other form gives a file name, and schemas of release 0.1.0 have no findings. */
+		/* Not all strings have another form, and schemas of release 0.1.0 have no findings. */
 		.safe_value = true,
 		.in_release_0_1 = TRUTH_YES,
 		.lacked = "event probes that fetch a whole char pointer (event_probe_pointers)",
 		.without = "it reads no string behind an event's pointer, such as a file name",
 		.title = "char pointers in event probes",
-		.purpose = "file names of system calls",
+		.purpose = "strings that events point to",
 		.remedy = "Update the kernel, or read the name with a kprobe and user_str().",
 	},
 	[FACT_WIDE_FIELDS] = {

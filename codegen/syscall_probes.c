@@ -131,7 +131,8 @@ void syscall_probes_substitute(struct arena *arena, struct catalog *catalog, str
 		/* The probe's stack would have other frames. */
 		if (event_is_probe(event) || !is_read(scans, event, READ_USER_TEXT) ||
 		    is_read(scans, event, READ_STACK) ||
-		    fact_holds(&catalog->facts, FACT_EVENT_PROBE_POINTERS) ||
+		    (fact_holds(&catalog->facts, FACT_EVENT_PROBES) &&
+		     fact_holds(&catalog->facts, FACT_EVENT_PROBE_POINTERS)) ||
 		    !(probe = probe_for(arena, catalog, event)))
 			continue;
 		/* All at once, since a join of an event to itself must still see one event. */

@@ -97,8 +97,8 @@ foreign_strings() {
 	events=/sys/kernel/tracing/dynamic_events
 	opens='FROM other.opens WHERE dfd = 777'
 	# shellcheck disable=SC2016
-	echo 'e:other/opens syscalls.sys_enter_openat dfd=$dfd:s32' \
-		'lost=+0(+0($dfd)):string name=+0($filename):ustring' >>"$events" || return
+	echo 'p:other/opens do_sys_openat2 dfd=$arg1:s32' \
+		'lost=+0(+0($arg1)):string name=+0($arg2):ustring' >>"$events" || return
 	gives '' '3,0,1' "SELECT count(*), count(lost), count(name) $opens" -- wordy open &&
 		gives '' '* status 3' --engine kernel "SELECT count(name) $opens" -- wordy open &&
 		gives '' 'status 2' --engine kernel "SELECT lost $opens GROUP BY 1" &&
@@ -113,6 +113,7 @@ tap_case markers_end_in_newline gives markers_end_in_newline=yes,marker_globs=ye
 tap_case marker_globs refuses marker_globs=no marker_globs "$frames OR buf LIKE 'f_'"
 tap_case text_keys_end text_keys
 tap_case 'string_sentinels and unreadable_fails_filters' unreadable_strings
+tap_case event_probe_pointers gives event_probe_pointers=no '0,1 1,2' "$names" -- wordy open
 tap_case "the unreadable strings of another tool's probe" foreign_strings
 tap_case whole_stack_keys innermost_frame
 tap_case deep_stack_keys deep_stacks

@@ -16,12 +16,12 @@ globs_match() {
 			HISTQL_FACTS=marker_globs=yes outcome_is 0,0,0 "$globs" -- wordy mark; }
 }
 
-# A kernel whose event probes cut the pointer must say so.
+# Where event probes cut the pointer, no kprobe can stand in on Arm, and histql must say so.
 names_are_read() {
 	set -- "$@" 'SELECT filename IS NULL, filename, count(*) FROM sys_enter_openat WHERE dfd = 777
 		GROUP BY filename' -- wordy open
 	outcome_is '1,,2 0,x,1' "$@" ||
-		{ [ "$got" = 'status 1' ] && grep event_probe_pointers err &&
+		{ [ "$got" = 'status 1' ] && uname -m | grep -E 'arm|aarch' && grep event_probe_pointers err &&
 			HISTQL_FACTS=event_probe_pointers=yes outcome_is 1,,3 "$@"; }
 }
 

@@ -2,6 +2,7 @@
 # Runs every file of examples/ against a workload whose answer is known; see workload.c.
 # Examples that can watch the same workload share one run, with --at-once.
 # EXAMPLES=PATTERN runs only some.
+# modules: ext4
 # shellcheck source=tests/tap.sh
 . "$HISTQL_SOURCE/tests/tap.sh"
 

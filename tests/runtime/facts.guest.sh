@@ -31,7 +31,8 @@ tries_what_is_needed() {
 
 # The known answers test the facts that differ among these kernels.
 check_shows_all() {
-	local differ='^(text keys|filters that reject|patterns on markers|stack keys)[^,]*,no,'
+	local differ='^(text keys|filters that reject|patterns on markers|stack keys|char pointers'
+	differ+='|following tasks)[^,]*,no,'
 	run --check
 	expect 0 '*hist triggers,yes*the function tracer,yes*above pid_max,yes*' '' &&
 		! grep -vE "$differ" out | grep -E '^[^,]*,(no|unknown),' &&
@@ -106,7 +107,12 @@ explains_without_root() {
 forced() {
 	export HISTQL_FACTS=$1=no
 	run "$join" -- work seek 3
-	expect 0 work,3 '' || return
+	# Linux 6.18 does not say which task is renamed, so only an event probe gives comm there.
+	if [ "$1" = event_probes ] && ! grep -q ' pid;' "$tracefs/events/task/task_rename/format"; then
+		expect 1 '' "*this kernel lacks $2*"
+	else
+		expect 0 work,3 ''
+	fi || return
 	run --engine kernel "$join" -- work seek 3
 	expect 1 '' "*this kernel lacks $2*"
 }

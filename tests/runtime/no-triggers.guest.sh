@@ -41,7 +41,8 @@ check 'a stream' gives 0 '1 2 3' '' "SELECT offset $seeks" -- work seek 3
 check 'calls of a function' gives 0 3 '' --only "SELECT count(*) FROM calls('ksys_lseek')" -- work seek 3
 check '--only' keeps_to_scope
 check '--engine kernel names the fact' gives 1 '' '*lacks hist triggers*' --engine kernel "$count" -- true
-check 'a file name needs event probes' gives 1 '' '*lacks event probes*' \
-	'SELECT filename FROM sys_enter_openat' -- true
+check 'a kprobe reads a file name' gives 0 /dev/null,1 '*' --only \
+	"SELECT filename, count(*) FROM sys_enter_openat WHERE filename LIKE '/dev/%' GROUP BY 1" \
+	-- sh -c 'exec </dev/null'
 check 'auto goes on when the kernel refuses a command' falls_back
 tap_done
