@@ -133,9 +133,18 @@ static bool drain_ring(struct perf_rings *rings, struct perf_ring *ring, bool *i
 	return true;
 }
 
+/* Being preempted between the two clocks would make files seem older or newer than they are. */
+static void compare_clocks(struct perf_rings *rings)
+{
+	uint64_t before = trace_clock_now(rings->clock), wall = wall_clock_now();
+
+	if (!rings->code.wall_offset || trace_clock_now(rings->clock) - before < MILLISECOND / 10)
+		rings->code.wall_offset = wall - before;
+}
+
 bool perf_rings_drain(struct perf_rings *rings, bool *is_busy)
 {
-	rings->code.wall_offset = wall_clock_now() - trace_clock_now(rings->clock);
+	compare_clocks(rings);
 	for (size_t i = 0; i < 2 * (size_t)rings->cpus; i++)
 		if (rings->rings[i].page && !drain_ring(rings, &rings->rings[i], is_busy))
 			return false;

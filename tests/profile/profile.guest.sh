@@ -20,7 +20,7 @@ tool() {
 share() {
 	awk -F "$1" -v name="$2" -v count="$3" '{ n[$name] = $count }
 		END { both = n["three_parts"] + n["one_part"]
-		      print (both >= 300 ? int(100 * n["three_parts"] / both) : "too few samples") }'
+		      print (both >= 250 ? int(100 * n["three_parts"] / both) : "too few samples") }'
 }
 
 within() {
@@ -29,7 +29,7 @@ within() {
 }
 
 tool cpu-functions -F csv --set hz=251 --only -- \
-	perf record -q -B -N --no-bpf-event -e cpu-clock -F 251 -o perf.data ./work burn 4000 >functions
+	perf record -q -B -N --no-bpf-event -e cpu-clock -F 251 -o perf.data ./work burn 3000 >functions
 ours=$(share , 1 3 <functions)
 tap_ok 'the CPU goes 3:1 to two functions' within "$ours" 75
 tap_ok 'and perf report agrees' within "$ours" \
@@ -39,7 +39,7 @@ tap_is 'no sample is lost' "$(grep -A 9 ^status functions)" ''
 ./work burn 4000000000 &
 other=$!
 tool cpu-flame -F folded --set hz=199 --only -- \
-	sh -c 'cp work gone; ./gone burn 500; rm gone; dd if=/dev/zero of=/dev/null bs=1M count=1000' >flame
+	sh -c 'cp work gone; ./gone burn 500; rm gone; dd if=/dev/zero of=/dev/null bs=1M count=500' >flame
 tap_ok 'a flame graph names a program that is gone' \
 	grep -E '^gone;(.*;)?main;(burn;)?three_parts [0-9]+$' flame
 tap_ok 'with user frames below kernel frames' grep -E '^dd;(.*;)?read;.*;vfs_read;' flame

@@ -32,10 +32,15 @@ FUNCTION static void one_part(unsigned long steps)
 		sink++;
 }
 
-/* The rounds differ in length, so that no rate of sampling keeps step with them. */
-FUNCTION static void burn(unsigned long rounds)
+/*
+ * Both bounds give samples: the time on a fast machine, and the rounds on one that is often held
+ * up. The rounds differ in length, so that no rate of sampling keeps step with them.
+ */
+FUNCTION static void burn(unsigned long milliseconds)
 {
-	for (unsigned long i = 0; i < rounds; i++) {
+	for (unsigned long i = 0; i < milliseconds / 5 ||
+				  (unsigned long)clock() / (CLOCKS_PER_SEC / 1000) < milliseconds;
+	     i++) {
 		unsigned long steps = 20000 + i * 7919 % 20000;
 
 		three_parts(3 * steps);
