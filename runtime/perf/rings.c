@@ -268,11 +268,23 @@ static bool read_processes(struct perf_rings *rings)
 	return ok;
 }
 
+/* Reading them takes long enough to show in a profile, or to let a ring overflow. */
+static bool read_kernel_symbols(const struct perf_rings *rings)
+{
+	struct catalog *catalog = rings->options->catalog;
+	uint64_t offset;
+
+	LIST_EACH(sampler, rings->program->samplers)
+		if (sampler->wants_stack || sampler->names_function)
+			(void)catalog->ops->find_symbol(catalog, 0, &offset, rings->diag);
+	return !rings->diag->failure;
+}
+
 bool perf_rings_start(struct perf_rings *rings)
 {
 	size_t samplers = rings->program->samplers.count;
 
-	if (!open_samplers(rings, true))
+	if (!read_kernel_symbols(rings) || !open_samplers(rings, true))
 		return false;
 	if (rings->program->names_user_code &&
 	    (!open_changes(rings) ||

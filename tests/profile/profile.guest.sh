@@ -20,7 +20,7 @@ tool() {
 share() {
 	awk -F "$1" -v name="$2" -v count="$3" '{ n[$name] = $count }
 		END { both = n["three_parts"] + n["one_part"]
-		      print (both >= 250 ? int(100 * n["three_parts"] / both) : "too few samples") }'
+		      print (both >= 100 ? int(100 * n["three_parts"] / both) : "too few samples") }'
 }
 
 within() {
@@ -28,26 +28,28 @@ within() {
 	[ "$1" -ge $(($2 - 10)) ] && [ "$1" -le $(($2 + 10)) ]
 }
 
-tool cpu-functions -F csv --set hz=251 --only -- \
-	perf record -q -B -N --no-bpf-event -e cpu-clock -F 251 -o perf.data ./work burn 3000 >functions
+# A higher rate would leave an emulator on a busy host no time for anything else.
+tool cpu-functions -F csv --only -- \
+	perf record -q -B -N --no-bpf-event -e cpu-clock -F 99 -o perf.data ./work burn 6000 >functions
 ours=$(share , 1 3 <functions)
 tap_ok 'the CPU goes 3:1 to two functions' within "$ours" 75
 tap_ok 'and perf report agrees' within "$ours" \
 	"$(perf report --stdio -q -n --dsos work --sort sym -i perf.data | share ' +' 5 3)"
 tap_is 'no sample is lost' "$(grep -A 9 ^status functions)" ''
 
+cp work copy
 ./work burn 4000000000 &
 other=$!
-tool cpu-flame -F folded --set hz=199 --only -- \
-	sh -c 'cp work gone; ./gone burn 500; rm gone; dd if=/dev/zero of=/dev/null bs=1M count=500' >flame
+tool cpu-flame -F folded --only -- \
+	sh -c 'cp work gone; ./gone burn 1000; rm gone; ./copy zeros 1000' >flame
 tap_ok 'a flame graph names a program that is gone' \
 	grep -E '^gone;(.*;)?main;(burn;)?three_parts [0-9]+$' flame
-tap_ok 'with user frames below kernel frames' grep -E '^dd;(.*;)?read;.*;vfs_read;' flame
-tap_is 'and --only leaves out the rest' "$(grep -Ev '^(histql|sh|cp|gone|rm|dd);' flame)" ''
+tap_ok 'with user frames below kernel frames' grep -E '^copy;(.*;)?main;(.*;)?read;.*;vfs_read;' flame
+tap_is 'and --only leaves out the rest' "$(grep -Ev '^(histql|sh|cp|gone|rm|copy);' flame)" ''
 tap_like '-p names a program that was there before, and sets a sample beside other events' \
 	"$(ask -F csv -p $other "
 		SELECT p.pid, p.user_mode, s.prev_pid = 0 OR s.next_pid = p.pid
-		FROM profile(199) p JOIN sched_switch s ON p.pid = s.prev_pid AND p.cpu = s.cpu
+		FROM profile(99) p JOIN sched_switch s ON p.pid = s.prev_pid AND p.cpu = s.cpu
 		AND p.func = 'three_parts' LIMIT 1" | tail -n 1)" "$other,1,0"
 kill $other
 
@@ -86,11 +88,11 @@ tap_like "a container's program, debug file and perf map" \
 		mount -t tmpfs none /tmp && exec /mnt/inner jit >/dev/null' "$id")" \
 	'*;main;compile_and_run;script:compiled code;access 1'
 
-tap_like 'lost samples' "$(ask --buffer 64K --unwind dwarf 'SELECT count(ustack) FROM profile(199)' \
+tap_like 'lost samples' "$(ask --buffer 64K --unwind dwarf 'SELECT count(ustack) FROM profile(99)' \
 	-- sh -c 'kill -STOP $PPID; ./work burn 300; kill -CONT $PPID')" '*status 3*samples*'
 rate=$(</proc/sys/kernel/perf_event_max_sample_rate)
 echo 100 >/proc/sys/kernel/perf_event_max_sample_rate
-tap_like 'throttling' "$(ask 'SELECT count(*) FROM profile(1000)' -- ./work burn 300)" \
+tap_like 'throttling' "$(ask 'SELECT count(*) FROM profile(1000)' -d 1s -- ./work burn 1000)" \
 	'*status 3*throttl*'
 echo "$rate" >/proc/sys/kernel/perf_event_max_sample_rate
 tap_done

@@ -1,6 +1,8 @@
 /* Workloads whose user stacks are known: work MODE [ARGUMENT]... */
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <pthread.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,15 +34,24 @@ FUNCTION static void one_part(unsigned long steps)
 		sink++;
 }
 
-/*
- * Both bounds give samples: the time on a fast machine, and the rounds on one that is often held
- * up. The rounds differ in length, so that no rate of sampling keeps step with them.
- */
+static bool has_run_for(unsigned long milliseconds)
+{
+	return (unsigned long)clock() / (CLOCKS_PER_SEC / 1000) >= milliseconds;
+}
+
+FUNCTION static void read_zeros(unsigned long milliseconds)
+{
+	static char zeros[1 << 20];
+	int fd = open("/dev/zero", O_RDONLY);
+
+	while (!has_run_for(milliseconds))
+		sink += (unsigned long)read(fd, zeros, sizeof(zeros));
+}
+
+/* The rounds differ in length, so that no rate of sampling keeps step with them. */
 FUNCTION static void burn(unsigned long milliseconds)
 {
-	for (unsigned long i = 0; i < milliseconds / 5 ||
-				  (unsigned long)clock() / (CLOCKS_PER_SEC / 1000) < milliseconds;
-	     i++) {
+	for (unsigned long i = 0; !has_run_for(milliseconds); i++) {
 		unsigned long steps = 20000 + i * 7919 % 20000;
 
 		three_parts(3 * steps);
@@ -165,6 +176,8 @@ int main(int argc, char **argv)
 
 	if (!strcmp(mode, "burn") && argc == 3)
 		burn(strtoul(argv[2], NULL, 10));
+	else if (!strcmp(mode, "zeros") && argc == 3)
+		read_zeros(strtoul(argv[2], NULL, 10));
 	else if (!strcmp(mode, "wait"))
 		wait_for_nothing();
 	else if (!strcmp(mode, "contend"))
