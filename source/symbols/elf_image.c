@@ -133,6 +133,10 @@ static bool read_names(struct elf_file *file, size_t section, struct buffer *nam
 		return false;
 	names->length = header.sh_size;
 	names->bytes[names->length] = '\0';
+	/* A library's full table has names such as malloc@@GLIBC_2.2.5. */
+	for (char *at = names->bytes, *end = at + names->length;
+	     (at = memchr(at, '@', (size_t)(end - at)));)
+		*at++ = '\0';
 	return true;
 }
 
@@ -289,7 +293,7 @@ static void read_segments(const struct elf_file *file, struct elf_image *image)
 static void read_cfi(const struct elf_file *file, struct elf_image *image)
 {
 	struct elf_file own = elf_file_open(file->fd);
-	GElf_Shdr frames, index = { 0 };
+	GElf_Shdr frames = { 0 }, index = { 0 };
 
 	if (own.elf && find_section(&own, 0, ".eh_frame", &frames) &&
 	    frames.sh_size <= MOST_CFI_BYTES &&

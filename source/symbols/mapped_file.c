@@ -209,6 +209,7 @@ static bool attach(struct image_cache *cache, struct mapped_file *file,
 		return true;
 	if (handle >= 0)
 		version = version_of(&status);
+	/* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult) */
 	HASH_FIND(hh, cache->images, &version, sizeof(version), cached);
 	if (!cached && (cached = calloc(1, sizeof(*cached)))) {
 		cached->version = version;

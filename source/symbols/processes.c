@@ -28,7 +28,7 @@ static void release(struct processes *processes, struct process *process)
 
 static void forget(struct processes *processes, struct thread *thread)
 {
-	HASH_DEL(processes->threads, thread);
+	HASH_DEL(processes->threads, thread); /* NOLINT(clang-analyzer-core.NullDereference) */
 	release(processes, thread->process);
 	free(thread);
 }

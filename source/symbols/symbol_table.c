@@ -76,15 +76,11 @@ struct user_symbol *symbol_table_find(const struct symbol_table *table, uint64_t
 const char *symbol_table_name(struct symbol_table *table, struct user_symbol *symbol)
 {
 	struct buffer raw = { 0 }, plain = { 0 }, escaped = { 0 };
-	const char *name = table->names.bytes + symbol->name, *version;
-	size_t length;
+	const char *name = table->names.bytes + symbol->name;
 
 	if (symbol->shown)
 		return symbol->shown;
-	length = strnlen(name, LONGEST_SYMBOL_NAME);
-	/* A library's full table has names such as malloc@@GLIBC_2.2.5. */
-	version = memmem(name, length, "@@", 2);
-	buffer_add(&raw, name, version ? (size_t)(version - name) : length);
+	buffer_add(&raw, name, strnlen(name, LONGEST_SYMBOL_NAME));
 #ifdef HAVE_ELF
 	demangle(buffer_text(&raw), &plain);
 #else

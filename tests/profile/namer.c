@@ -1,9 +1,9 @@
 /*
  * Names addresses for tests/profile/naming.py, which plays the kernel. A line of input is one of:
  *
- *	map PID START SIZE OFFSET MAJOR MINOR INODE PATH	(and `hold` for one that is opened at
- *once) fork PID THREAD PARENT		exec PID	exit THREAD	read PID	wait SECONDS
- *	name THREAD ADDRESS		stack THREAD ADDRESS...		unwind BYTES
+ *     map PID START SIZE OFFSET MAJOR MINOR INODE PATH; or `hold`, to open the file at once
+ *     fork PID THREAD PARENT, exec PID, exit THREAD, read PID, wait SECONDS
+ *     name THREAD ADDRESS, stack THREAD ADDRESS..., unwind BYTES
  *
  * Each is answered by one line, with | between frames.
  */

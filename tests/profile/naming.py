@@ -32,6 +32,7 @@ class Namer:
         self.last_id = NOBODY
 
     def ask(self, *words):
+        assert self.process.stdout
         print(*words, file=self.process.stdin, flush=True)
         return self.process.stdout.readline().removesuffix("\n")
 
@@ -49,6 +50,10 @@ class Namer:
 
 def output(*command):
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+CODE, SIZE = (int(word, 16) for word in re.findall(
+    r"(\w+) (\w+) t first_plugin", output("nm", "-S", FIRST))[0])
 
 
 def copy(source, name):
@@ -128,9 +133,9 @@ def replacements(namer):
 
 def debug_files(namer):
     os.mkdir(".debug")
-    for proof, options in (("build id", []), ("checksum", ["-R", ".note.gnu.build-id"])):
+    for proof, removed in (("build id", ".none"), ("checksum", ".note.gnu.build-id")):
         output("objcopy", "--only-keep-debug", FIRST, "lib.debug")
-        output("objcopy", "-S", *options, "--add-gnu-debuglink=lib.debug", FIRST, "stripped")
+        output("objcopy", "-S", "-R", removed, "--add-gnu-debuglink=lib.debug", FIRST, "stripped")
 
         def name():
             return namer.name(namer.map(copy("stripped", f"stripped{len(results)}")))
@@ -159,7 +164,8 @@ def damage(namer):
     for attempt in range(600):
         data = bytearray(whole if attempt % 4 else whole[:chance.randrange(1, len(whole))])
         for _ in range(chance.randrange(8)):
-            at = chance.choice((chance.randrange(700), chance.randrange(sections - 1500, len(whole))))
+            at = chance.choice((chance.randrange(700),
+                                chance.randrange(sections - 1500, len(whole))))
             data[at:at + 4] = chance.choice((b"\xff" * 4, bytes(4), chance.randbytes(4)))
         path = Path(f"damaged{attempt}").absolute()
         path.write_bytes(data)
@@ -212,19 +218,16 @@ def unwinding(namer):
 
 
 def main():
-    global CODE, SIZE
     if "define HAVE_DW " not in (BUILT / "../../config.h").read_text():
         print("1..0 # SKIP needs libdw")
         return 0
-    CODE, SIZE = (int(word, 16) for word in re.search(
-        r"(\w+) (\w+) t first_plugin", output("nm", "-S", FIRST)).groups())
     tests = [mappings, replacements, debug_files, odd_names, damage, perf_maps]
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         for test in tests + [unwinding] * (platform.machine() == "x86_64"):
             namer = Namer()
             test(namer)
-            namer.process.stdin.close()
+            namer.process.communicate()
             check(f"{test.__name__}: a clean end", str(namer.process.wait()), "0")
     print(f"1..{len(results)}")
     return not all(results)

@@ -77,12 +77,17 @@ tap_like 'sym() tells them apart, in the stack of a probe' \
 second::plugin(int);*;main;*run_plugin 1'
 tap_like 'a stack that was cut says so' \
 	"$(ask -F folded --only "SELECT ustack, 1 $marks" -- ./work descend 300)" '...;descend;*;access 1'
+tap_like 'the caller that leaks' "$(ask -F csv --unwind dwarf --only "
+	SELECT m.ustack[2], count(*), sum(m.arg1) FROM calls('libc.so.6', 'malloc') m
+	LEFT JOIN uprobe('libc.so.6', 'free') f ON f.pid = m.pid AND f.arg1 = m.retval
+	WHERE f.arg1 IS NULL AND m.comm = 'work' GROUP BY 1" -- ./work leak | tail -n +2)" 'leaky*,7,54439'
 
-# The program, its symbols and its /tmp are only in the container.
+# The program, its symbols and its /tmp are only in the container. unshare ignores SIGTERM.
 id=$(readelf -n work | sed -n 's/.*Build ID: \(..\)/\1\//p')
 objcopy --only-keep-debug work work.debug && objcopy -S work stripped
 tap_like "a container's program, debug file and perf map" \
-	"$(ask -F folded --only "SELECT ustack, 1 $marks LIMIT 1" -- unshare -mp --kill-child sh -c '
+	"$(ask -F folded --only "SELECT ustack, 1 $marks LIMIT 1" -- \
+		timeout -k 1 600 unshare -mp --kill-child sh -c '
 		mount -t tmpfs none /mnt && cp stripped /mnt/inner && mkdir -p /usr/lib/debug &&
 		mount -t tmpfs none /usr/lib/debug && install -D work.debug "/usr/lib/debug/.build-id/$0.debug" &&
 		mount -t tmpfs none /tmp && exec /mnt/inner jit >/dev/null' "$id")" \
