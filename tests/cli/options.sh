@@ -32,6 +32,7 @@ wrong 'Give a unit' --buffer 64
 wrong '1 MiB or more*Give a unit' --memory 64
 wrong '--memory takes a size' --memory half
 wrong '--engine takes' --engine bpf
+wrong '--unwind takes' --unwind lbr
 wrong '--format takes' -F xml
 wrong 'put the SQL in quotes' SELECT pid
 wrong 'not both' -f a.sql "$query"

@@ -55,7 +55,9 @@ static const struct {
 		{ T("\u65e5\u672c\u8a9e"), S(8) }, { T("e\u0301;|<b>_\\"), S(9) }, { T("\u202eabc"), S(10) },
 		{ T(""), S(11) }, { NONE, S(12) } } } },
 	{ "stacks", { { KEY("comm"), { "stack", HISTQL_STACK, HISTQL_KIND_STACK, HISTQL_IS_KEY },
-			COUNT("n") }, .row_count = 3, .rows = {
+			COUNT("n") }, .row_count = 5, .rows = {
+		{ T("app"), T("ns::f(int)+0x1/0x2 (app)\nlib.so+0x4a1f"), S(4) },
+		{ T("idle"), T(""), S(6) },
 		{ T("dd"), T("leaf+0x1/0x20 [ext4]\nroot+0x4/0x8"), S(2) },
 		{ T("dd"), T("leaf+0x9/0x20 [ext4]\nroot+0x4/0x8"), S(3) },
 		{ T("sh"), T("a+0x1/0x2\n..."), S(1) } } } },
