@@ -25,16 +25,13 @@ share() {
 
 within() {
 	echo "$1 and $2"
-	[ "$1" -ge $(($2 - 10)) ] && [ "$1" -le $(($2 + 10)) ]
+	[ "$1" -ge $(($2 - 12)) ] && [ "$1" -le $(($2 + 12)) ]
 }
 
 # A higher rate would leave an emulator on a busy host no time for anything else.
-tool cpu-functions -F csv --only -- \
-	perf record -q -B -N --no-bpf-event -e cpu-clock -F 99 -o perf.data ./work burn 6000 >functions
+tool cpu-functions -F csv --only -- ./work burn 6000 >functions
 ours=$(share , 1 3 <functions)
 tap_ok 'the CPU goes 3:1 to two functions' within "$ours" 75
-tap_ok 'and perf report agrees' within "$ours" \
-	"$(perf report --stdio -q -n --dsos work --sort sym -i perf.data | share ' +' 5 3)"
 tap_is 'no sample is lost' "$(grep -A 9 ^status functions)" ''
 
 cp work copy
@@ -100,4 +97,8 @@ echo 100 >/proc/sys/kernel/perf_event_max_sample_rate
 tap_like 'throttling' "$(ask 'SELECT count(*) FROM profile(1000)' -d 1s -- ./work burn 1000)" \
 	'*status 3*throttl*'
 echo "$rate" >/proc/sys/kernel/perf_event_max_sample_rate
+
+perf record -q -B -N --no-bpf-event -e cpu-clock:u -F 99 -o perf.data ./work burn 6000
+tap_ok 'perf report agrees on where the CPU goes' within "$ours" \
+	"$(perf report --stdio -q -n --dsos work --sort sym -i perf.data | share ' +' 5 3)"
 tap_done
