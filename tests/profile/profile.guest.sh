@@ -75,7 +75,7 @@ second::plugin(int);*;main;*run_plugin 1'
 tap_like 'a stack that was cut says so' \
 	"$(ask -F folded --only "SELECT ustack, 1 $marks" -- ./work descend 300)" '...;descend;*;access 1'
 tap_like 'the caller that leaks' "$(ask -F csv --unwind dwarf --only "
-	SELECT m.ustack[2], count(*), sum(m.arg1) FROM calls('libc.so.6', 'malloc') m
+	SELECT m.ustack[1], count(*), sum(m.arg1) FROM calls('libc.so.6', 'malloc') m
 	LEFT JOIN uprobe('libc.so.6', 'free') f ON f.pid = m.pid AND f.arg1 = m.retval
 	WHERE f.arg1 IS NULL AND m.comm = 'work' GROUP BY 1" -- ./work leak | tail -n +2)" 'leaky*,7,54439'
 
