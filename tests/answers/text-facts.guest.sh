@@ -57,9 +57,11 @@ text_keys() {
 unreadable_strings() {
 	neither=string_sentinels=no,unreadable_fails_filters=no
 	gives "$neither" '0,1 1,2' "$names" -- wordy open &&
-		refuses "$neither" string_sentinels "$names" &&
-		gives "$neither" 1 --engine kernel "SELECT count(*) FROM sys_enter_openat
-			WHERE dfd = 777 AND filename = 'x'" -- wordy open || return
+		refuses "$neither" string_sentinels "$names" || return
+	# The kprobe that then reads the name follows two pointers, and always needs a sentinel.
+	! lacks event_probe_pointers || return 0
+	gives "$neither" 1 --engine kernel "SELECT count(*) FROM sys_enter_openat
+		WHERE dfd = 777 AND filename = 'x'" -- wordy open || return
 	given string_sentinels=no "EXPLAIN $names" >/dev/null
 	wanted='0,1 1,2'
 	! lacks unreadable_fails_filters || wanted=0,3
