@@ -50,7 +50,7 @@ static struct query *query_of(struct binder *b, const struct relation *result,
 static const char *standalone_sql(struct binder *b, const struct statement *statement)
 {
 	const struct views *session = &b->options->session;
-	struct span span = statement->select->span;
+	struct span span = statement->select->span, names = statement->column_names;
 	struct buffer sql = { .arena = b->arena };
 	const char *whole;
 	bool wraps;
@@ -63,9 +63,12 @@ static const char *standalone_sql(struct binder *b, const struct statement *stat
 			buffer_printf(&sql, "%c%s", *byte, *byte == '`' ? "`" : "");
 		buffer_printf(&sql, "` AS (%s) ", session->items[i].sql);
 	}
-	wraps = sql.length && statement->select->with.count;
+	wraps = names.end || (sql.length && statement->select->with.count);
 	buffer_printf(&sql, wraps ? "SELECT * FROM (%.*s)" : "%.*s", (int)(span.end - span.start),
 		      statement->source.bytes + span.start);
+	if (names.end)
+		buffer_printf(&sql, " AS v%.*s", (int)(names.end - names.start),
+			      statement->source.bytes + names.start);
 	/* Other runs read a materialized view, and have other parameters. */
 	whole = arena_printf(b->arena, "%s%s",
 			     statement->materialized ? bind_used_parameters(b) : "",

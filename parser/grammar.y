@@ -183,10 +183,19 @@ explainable
 		$$ = syntax_statement(parser, STATEMENT_SELECT, NULL, NO_SPAN);
 		$$->select = $1;
 	}
-	| CREATE materialized VIEW name AS select {
-		$$ = syntax_statement(parser, STATEMENT_CREATE_VIEW, $4, @4);
-		$$->materialized = $2;
-		$$->select = $6;
+	| CREATE materialized VIEW name column_names AS select {
+		$$ = syntax_statement(parser, STATEMENT_CREATE_VIEW, $name, @name);
+		$$->materialized = $materialized;
+		$$->select = $select;
+		if ($column_names.count) {
+			struct syntax_table *renamed = syntax_table(parser, $select->span, NULL, NULL);
+
+			renamed->select = $select;
+			renamed->alias = $name;
+			renamed->columns = $column_names;
+			$$->select = syntax_select_all(parser, renamed);
+			$$->column_names = @column_names;
+		}
 	}
 	;
 

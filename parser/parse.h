@@ -34,6 +34,7 @@ struct statement {
 	/* Of the view; SHOW's pattern, if it has one; "struct file"; an option; "$parameter". */
 	const char *name;
 	struct span name_span;
+	struct span column_names; /* of a view, in their brackets; `select` has them already */
 	const struct syntax_select *select;
 	const struct syntax_table *table; /* DESCRIBE */
 	const struct syntax *value;	  /* SET */

@@ -73,4 +73,6 @@ expect 'a value reaches the filter' 0 '*size=256*next_pid == 77*' '' -t "$schema
 	'SET size = 256; SELECT count(*) FROM sched_switch WHERE next_pid = $p GROUP BY prev_pid'
 expect 'a probe takes a parameter' 0 '*vfs_read*' '' -t "$schema" --set f=vfs_read \
 	'EXPLAIN SELECT count(*) FROM kprobe($f)'
+gives 'a view names its columns' '5' --set n=2 \
+	'CREATE VIEW t(a, b) AS VALUES ($n, 3); CREATE VIEW u(x) AS SELECT a + b FROM t; SELECT x FROM u'
 tap_done
