@@ -373,6 +373,28 @@ static bool is_commented_sql(const char *word)
 	       (strchr(word, '\n') || word[strcspn(word, " \t=")] == ' ');
 }
 
+/* What was short for one option of release 0.1.0 stays so, whatever has been added since. */
+static struct option abbreviated_option(const char *word)
+{
+	static const char *const names[] = { "file",   "duration", "interval",	 "only",
+					     "pid",    "input",	   "emit",	 "tracefs",
+					     "format", "output",   "engine",	 "size",
+					     "buffer", "capture",  "check",	 "cleanup",
+					     "help",   "version",  "save-schema" };
+	struct option found = { 0 };
+	size_t matches = 0;
+
+	for (size_t i = 0; strncmp(word, "--", 2) == 0 && i < ARRAY_SIZE(names); i++) {
+		if (strncmp(names[i], word + 2, strcspn(word + 2, "=")) != 0)
+			continue;
+		matches++;
+		for (const struct option *option = long_options; option->name; option++)
+			if (strcmp(option->name, names[i]) == 0)
+				found = *option;
+	}
+	return matches == 1 ? found : (struct option){ 0 };
+}
+
 static enum outcome read_arguments(int argc, char **argv, struct options *options)
 {
 	enum outcome outcome = OUTCOME_COMPLETE;
@@ -391,7 +413,9 @@ static enum outcome read_arguments(int argc, char **argv, struct options *option
 			continue;
 		}
 
-		int code = getopt_long(argc, argv, "-:f:d:I:p:i:nt:F:o:hV", long_options, NULL);
+		const struct option settled[2] = { abbreviated_option(word) };
+		int code = getopt_long(argc, argv, "-:f:d:I:p:i:nt:F:o:hV",
+				       settled->name ? settled : long_options, NULL);
 
 		if (code == 'h' || code == 'V') {
 			*options = (struct options){ .action = code == 'h' ? ACTION_HELP

@@ -19,6 +19,17 @@ wrong 'did you mean --duration?' --duraton 5
 wrong 'unknown option -Z' -nZ
 wrong '--duration needs a value' -d
 wrong '--only takes no value' --only=1
+# The shortest abbreviations of release 0.1.0. The longer ones follow from them.
+for option in fi:le d:uration int:erval p:id inp:ut t:racefs sa:ve-schema fo:rmat ou:tput en:gine \
+	si:ze b:uffer ca:pture; do
+	wrong "--${option%:*}${option#*:} needs a value" "--${option%:*}"
+done
+for option in on:ly em:it cl:eanup ch:eck h:elp v:ersion; do
+	wrong "--${option%:*}${option#*:} takes no value" "--${option%:*}=1"
+done
+expect 'an abbreviation takes its value' 0 '*next_pid*' '' --t="$schema" 'DESCRIBE sched_switch'
+wrong '--tool needs a value' --tool
+wrong '--explain takes no value' --ex=1
 for time in 0 0s -1 '' . 5x 1e3 '5 s' 0.0000000001 99999999999999999999 300000d; do
 	wrong '--duration takes a time' -d "$time"
 done
