@@ -28,6 +28,7 @@ LT_INIT([disable-static])
 
 PKG_CHECK_MODULES([TRACEFS], [libtracefs >= 1.6 libtraceevent >= 1.7])
 PKG_CHECK_MODULES([JSON], [json-c >= 0.15])
+PKG_CHECK_MODULES([ZLIB], [zlib])
 AC_MSG_CHECKING([for uthash >= 2.1])
 AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
 #include <uthash.h>

@@ -12,6 +12,7 @@
 #include "base/escape.h"
 #include "runtime/event_source.h"
 #include "runtime/views/views.h"
+#include "source/files/recording.h"
 #include "source/machine/source.h"
 
 enum {
@@ -331,6 +332,15 @@ bool session_force_facts(struct histql *session, struct facts *facts)
 	return facts_force(facts, getenv("HISTQL_FACTS"), &session->diag);
 }
 
+static struct catalog *open_recording(struct histql *session, const char *path)
+{
+	const struct recording_request request = { path, session->settings.schema,
+						   &session->stop_requested };
+	struct recording *recording = recording_open(&request, &session->diag);
+
+	return recording ? &recording->catalog : NULL;
+}
+
 static bool open_source(struct histql *session, const struct event_source *source, const char *path)
 {
 	struct facts facts = { 0 };
@@ -338,7 +348,8 @@ static bool open_source(struct histql *session, const struct event_source *sourc
 	if (!session_force_facts(session, &facts))
 		return false;
 	session->source = source;
-	session->catalog = source->open(path, &session->diag);
+	session->catalog =
+		source->open ? source->open(path, &session->diag) : open_recording(session, path);
 	if (session->catalog)
 		memcpy(session->catalog->facts.forced, facts.forced, sizeof(facts.forced));
 	return session->catalog;

@@ -308,11 +308,19 @@ static bool is_same_file(const char *a, const char *b)
 	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
+static bool reads_sql_from_input(const struct options *o)
+{
+	return o->sql_path ? !strcmp(o->sql_path, "-") : !o->sql && !o->tool;
+}
+
 static const char *sql_file(const struct options *o)
 {
-	bool reads_input = o->sql_path ? !strcmp(o->sql_path, "-") : !o->sql && !o->tool;
+	return reads_sql_from_input(o) ? "/dev/stdin" : o->sql_path;
+}
 
-	return reads_input ? "/dev/stdin" : o->sql_path;
+static const char *recording_file(const struct options *o)
+{
+	return o->recording && !strcmp(o->recording, "-") ? "/dev/stdin" : o->recording;
 }
 
 static const char *find_conflict(const struct options *o)
@@ -339,6 +347,8 @@ static const char *find_conflict(const struct options *o)
 		{ o->command && o->pid, "give --pid or a command, not both" },
 		{ o->only && !has_process, "--only needs a command after --" },
 		{ o->recording && o->schema, "give --input or --tracefs, not both" },
+		{ o->recording && !strcmp(o->recording, "-") && reads_sql_from_input(o),
+		  "with -i - the standard input is the recording, so give SQL or --file" },
 		{ o->recording && has_process, "a recording has no command or --pid to watch" },
 		{ o->recording && emits, "--emit needs a kernel's events, not a recording" },
 		{ emits && has_process,
@@ -351,7 +361,8 @@ static const char *find_conflict(const struct options *o)
 		{ is_chore && (o->recording || o->schema),
 		  "--save-schema, --cleanup and --check work on this machine, not on --input or "
 		  "--tracefs" },
-		{ is_same_file(o->output, o->recording) || is_same_file(o->output, sql_file(o)),
+		{ is_same_file(o->output, recording_file(o)) ||
+			  is_same_file(o->output, sql_file(o)),
 		  "--output would overwrite a file that is being read" },
 		{ is_same_file(o->capture, sql_file(o)),
 		  "--capture would overwrite a file that is being read" },

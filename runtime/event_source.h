@@ -41,6 +41,7 @@ struct source_cursor {
 
 /* Every call that returns false or NULL has filled `diag`; a cursor's, that of open_cursor(). */
 struct event_source {
+	/* NULL for files, whose catalog comes from recording_open(). */
 	struct catalog *(*open)(const char *path, struct diag *diag);
 	void (*close)(struct catalog *catalog);
 

@@ -38,13 +38,6 @@ static struct replay *replay_of(struct source_cursor *cursor)
 	return (struct replay *)cursor;
 }
 
-static struct catalog *open_file(const char *path, struct diag *diag)
-{
-	struct recording *recording = recording_open(path, diag);
-
-	return recording ? &recording->catalog : NULL;
-}
-
 static void close_file(struct catalog *catalog)
 {
 	recording_close(recording_of(catalog));
@@ -289,7 +282,6 @@ static bool finish(struct source_cursor *cursor)
 }
 
 const struct event_source file_source = {
-	.open = open_file,
 	.close = close_file,
 	.is_read_by = is_read_by,
 	.open_cursor = open_cursor,

@@ -1,14 +1,10 @@
 #include "source/files/recording.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-	HEAD_BYTES = 4096
-};
+#include "base/descriptor.h"
+#include "source/files/foreign.h"
+#include "source/files/unpack.h"
 
 /* The first that matches reads the file. */
 static const struct recording_format *const formats[] = {
@@ -18,51 +14,44 @@ static const struct recording_format *const formats[] = {
 static const struct recording_format *find_format(const struct recording_input *input,
 						  struct diag *diag)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
-		if (formats[i]->matches(input->head))
+	if (foreign_by_magic(input, diag))
+		return NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+		if (!formats[i]->matches(input->head))
+			continue;
+		if (!input->schema || formats[i]->takes_schema)
 			return formats[i];
-	diag_system(diag, "%s is not a trace-cmd recording", input->path);
-	diag_hint(diag, "`trace-cmd record` makes one. Unpack a .gz or .xz first.");
+		diag_query(diag, NO_SPAN, "%s describes its own events, so it takes no schema",
+			   input->path);
+		return NULL;
+	}
+	foreign_refuse(input, diag);
 	return NULL;
 }
 
-static bool read_head(struct recording_input *input, char head[HEAD_BYTES], struct diag *diag)
+struct recording *recording_open(const struct recording_request *request, struct diag *diag)
 {
-	struct stat status;
-	ssize_t length;
-
-	/* None of the formats can be read from a pipe. */
-	if (fstat(input->fd, &status) || !S_ISREG(status.st_mode))
-		return diag_system(diag, "cannot read %s: a recording must be a regular file",
-				   input->path);
-	length = read(input->fd, head, HEAD_BYTES);
-	if (length < 0)
-		return diag_system(diag, "cannot read %s: %s", input->path, strerror(errno));
-	input->head = (struct text){ head, (size_t)length };
-	return true;
-}
-
-struct recording *recording_open(const char *path, struct diag *diag)
-{
-	struct recording_input input = { .path = path,
-					 .fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) };
 	const struct recording_format *format;
-	struct recording *recording;
-	char head[HEAD_BYTES];
+	struct recording *recording = NULL;
+	struct unpacking file;
 
-	if (input.fd < 0) {
-		diag_system(diag, "cannot open %s: %s", path, strerror(errno));
+	if (foreign_directory(request->path, diag))
 		return NULL;
-	}
-	format = read_head(&input, head, diag) ? find_format(&input, diag) : NULL;
-	recording = format ? format->open(&input, diag) : NULL;
+	format = unpack_open(&file, request, diag) ? find_format(&file.input, diag) : NULL;
+	if (format && unpack_finish(&file, diag))
+		recording = format->open(&file.input, diag);
 	if (!recording) {
-		close(input.fd);
+		file_close(&file.input.fd);
 		return NULL;
 	}
 	recording->format = format;
 	recording->catalog.is_recording = true;
 	return recording;
+}
+
+bool recording_goes_on(const atomic_bool *stop, struct diag *diag)
+{
+	return !stop || !*stop || diag_system(diag, "stopped before the end of the recording");
 }
 
 void recording_close(struct recording *recording)

@@ -7,6 +7,8 @@
 #ifndef SOURCE_FILES_RECORDING_H
 #define SOURCE_FILES_RECORDING_H
 
+#include <stdatomic.h>
+
 #include "base/losses.h"
 #include "base/scan.h"
 #include "catalog/catalog.h"
@@ -19,11 +21,20 @@ struct recording {
 	int fd;				       /* the input's, which recording_close() closes */
 };
 
-/* Only `fd` outlives the call of open(). */
+struct recording_request {
+	const char *path;	 /* - is the standard input */
+	const char *schema;	 /* a directory of event formats; or NULL */
+	const atomic_bool *stop; /* once set, opening gives up; or NULL */
+};
+
+/* Only `fd` and `stop` outlive the call of open(). */
 struct recording_input {
-	const char *path;
-	int fd;
-	struct text head; /* the first bytes, which have been read from `fd` already */
+	const char *path; /* for messages only: `fd` may be a temporary copy */
+	int fd;		  /* a regular file, unpacked, which may be read at any offset */
+	uint64_t size;
+	struct text head; /* its first bytes */
+	const char *schema;
+	const atomic_bool *stop;
 };
 
 /* An event that a query reads. */
@@ -52,6 +63,7 @@ struct recorded_batch {
 /* Every call that returns false or NULL has filled `diag`. */
 struct recording_format {
 	bool (*matches)(struct text head);
+	bool takes_schema;
 	struct recording *(*open)(const struct recording_input *input, struct diag *diag);
 	void (*close)(struct recording *recording);
 
@@ -81,8 +93,11 @@ struct recording_format {
 extern const struct recording_format trace_dat_format;
 
 /* Tells the format from the content. */
-struct recording *recording_open(const char *path, struct diag *diag);
+struct recording *recording_open(const struct recording_request *request, struct diag *diag);
 void recording_close(struct recording *recording);
+
+/* For an open() that takes long. Fills `diag` if it should give up. */
+bool recording_goes_on(const atomic_bool *stop, struct diag *diag);
 
 /* Reads up to the first record of `event`. Unknown after a failure. */
 enum truth recording_holds(struct recording *recording, const struct event *event,
