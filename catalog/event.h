@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/value.h"
+#include "catalog/tracer.h"
 
 /* How a field lies in a record. */
 enum layout {
@@ -99,6 +100,7 @@ enum event_class {
 	EVENT_URETPROBE,
 	EVENT_EPROBE,
 	EVENT_SAMPLE, /* profile() */
+	EVENT_TRACER, /* a record of the system `ftrace`, which a tracer writes */
 };
 
 struct probe_site {
@@ -114,6 +116,7 @@ struct event {
 	LIST(const struct field *) fields; /* the four common_ ones come first */
 	LIST(struct probe_site) sites;
 	unsigned hz; /* of samples, on each CPU */
+	const struct tracer *tracer; /* that must run for the event to come; or NULL */
 };
 
 /* Whether it is for histql to define. */
@@ -131,6 +134,7 @@ static inline bool event_is_probe(const struct event *event)
 	case EVENT_SYNTHETIC:
 	case EVENT_MARKER:
 	case EVENT_SAMPLE:
+	case EVENT_TRACER:
 		break;
 	}
 	return false;

@@ -4,6 +4,7 @@
 
 #include "codegen/builder.h"
 #include "codegen/rules/rules.h"
+#include "codegen/tracer.h"
 
 enum {
 	NEW_INSTANCE_KIB = 1410,
@@ -60,11 +61,15 @@ static const char *no_task(const struct builder *builder)
 	return fact_holds(&builder->catalog->facts, FACT_IMPOSSIBLE_PID) ? IMPOSSIBLE_PID : NO_TASK;
 }
 
-/* A kernel that refuses the one refuses all above pid_max. Rings alone can be switched instead. */
+/*
+ * A kernel that refuses the one refuses all above pid_max, and a tracer heeds no filter of events.
+ * Rings alone can be switched instead.
+ */
 static bool switches_ring(const struct builder *builder)
 {
 	return !builder->events.count &&
-	       fact_find(&builder->catalog->facts, FACT_IMPOSSIBLE_PID) == TRUTH_NO;
+	       (builder->program.tracer.name ||
+		fact_find(&builder->catalog->facts, FACT_IMPOSSIBLE_PID) == TRUTH_NO);
 }
 
 static void add_instance(struct builder *builder, enum instance_id instance_id, const char *suffix)
@@ -75,9 +80,9 @@ static void add_instance(struct builder *builder, enum instance_id instance_id, 
 	program->instances[instance_id] =
 		arena_printf(builder->arena, "%s%s", program->prefix, suffix);
 	add(builder, (struct step){ .kind = STEP_INSTANCE, .instance_id = instance_id });
-	if (instance_id == INSTANCE_MAIN && switches_ring(builder))
+	if (instance_id == INSTANCE_MAIN && (switches_ring(builder) || program->tracer.name))
 		set(builder, instance_id, "tracing_on", "0");
-	else if (instance_id == INSTANCE_MAIN)
+	if (instance_id == INSTANCE_MAIN && !switches_ring(builder))
 		set(builder, instance_id, "set_event_pid", no_task(builder));
 	if (is_read(builder, instance_id) || instance_id == INSTANCE_CAPTURE) {
 		kib = ring_kib(builder, instance_id);
@@ -254,37 +259,46 @@ static void add_audits(struct builder *builder)
 	}
 }
 
-static void add_ring_switch(struct builder *builder)
+static void close_ring(struct builder *builder)
 {
 	struct program *program = &builder->program;
-	struct step on = { STEP_APPEND, INSTANCE_MAIN, "tracing_on", "1", NULL };
 	struct step off = { STEP_APPEND, INSTANCE_MAIN, "tracing_on", "0", NULL };
 	struct step wait = { STEP_APPEND, INSTANCE_MAIN, "set_event_notrace_pid", "0", NULL };
 
-	builder_step(builder, &program->open, on);
 	builder_step(builder, &program->close, off);
 	/* Replacing a list waits until every event that is being written is in its ring. */
 	builder_step(builder, &program->close, wait);
 	builder_step(builder, &program->close, wait);
 }
 
-static void add_gate(struct builder *builder)
+static void add_pid_gate(struct builder *builder)
 {
 	struct program *program = &builder->program;
 	struct step open = { STEP_REPLACE, INSTANCE_MAIN, "set_event_pid", "", NULL };
 	struct step close = { STEP_APPEND, INSTANCE_MAIN, "set_event_pid", no_task(builder), NULL };
 
-	if (program->gate == GATE_SCOPE)
-		set(builder, INSTANCE_MAIN, "options/event-fork", "1");
-	if (switches_ring(builder))
-		add_ring_switch(builder);
-	if (program->gate == GATE_SCOPE || switches_ring(builder))
-		return;
 	rule_pid_filter(builder, &open, &close);
 	builder_step(builder, &program->open, open);
 	builder_step(builder, &program->close, close);
 	/* Replacing a list waits until every trigger that is running has finished. */
 	builder_step(builder, &program->close, close);
+}
+
+/* Triggers take their times from another clock while the ring is off, so it is on for longer. */
+static void add_gate(struct builder *builder)
+{
+	struct program *program = &builder->program;
+	struct step on = { STEP_APPEND, INSTANCE_MAIN, "tracing_on", "1", NULL };
+	bool has_switch = switches_ring(builder) || program->tracer.name;
+
+	if (has_switch)
+		builder_step(builder, &program->open, on);
+	if (program->gate == GATE_SCOPE)
+		set(builder, INSTANCE_MAIN, "options/event-fork", "1");
+	else if (!switches_ring(builder))
+		add_pid_gate(builder);
+	if (has_switch)
+		close_ring(builder);
 }
 
 static void size_sample_rings(struct builder *builder)
@@ -316,6 +330,8 @@ void builder_finish(struct builder *builder)
 	add_all(builder, builder->before);
 	add_hists(builder);
 	add_all(builder, builder->after);
+	if (builder->program.tracer.name)
+		tracer_install(builder, no_task(builder));
 	add_audits(builder);
 	size_sample_rings(builder);
 }

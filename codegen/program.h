@@ -141,6 +141,7 @@ struct program {
 	struct steps install; /* ends with all in place and the gate closed; undone last to first */
 	struct steps open, close; /* nothing to undo */
 	enum gate gate;
+	struct tracer tracer; /* of the main instance; it has no name if there is none */
 	LIST(struct table) tables;
 	LIST(struct audit) audits;
 	LIST(struct ring_scan) ring_scans;

@@ -13,6 +13,7 @@
 #include "codegen/fetched_text.h"
 #include "codegen/output_rows.h"
 #include "codegen/sampler.h"
+#include "codegen/tracer.h"
 #include "planner/tree.h"
 
 enum {
@@ -248,12 +249,16 @@ static void add_ring_scans(struct recorder *recorder, const struct event *event,
 	}
 }
 
-static void record_samples(struct recorder *recorder, const struct event *event)
+/* Samples and a tracer's records have no filter, and nothing to enable. */
+static void record_unfiltered(struct recorder *recorder, const struct event *event)
 {
 	struct ring_scan common = { .instance_id = INSTANCE_MAIN,
 				    .system = event->system,
 				    .event = event->name };
 
+	if (event->class == EVENT_TRACER && reads(recorder, event, READ_STACK))
+		refuse(&recorder->builder->lowering, NO_SPAN, "the %s tracer records no stack",
+		       event->tracer->name);
 	add_ring_scans(recorder, event, NULL, NULL, &common);
 }
 
@@ -304,13 +309,18 @@ bool record_scans(struct builder *builder, const struct recorded_rows *trees, si
 			find_scans(&recorder, trees[i].root, NULL, trees[i].by_probe_only);
 	LIST_EACH(reader, recorder.readers) {
 		const struct reader *first = recorder.readers.items;
+		const struct event *event = reader->scan->scan.event;
 
-		while (!events_are_same(first->scan->scan.event, reader->scan->scan.event))
+		while (!events_are_same(first->scan->scan.event, event))
 			first++;
-		if (first == reader && reader->scan->scan.event->class == EVENT_SAMPLE)
-			record_samples(&recorder, reader->scan->scan.event);
-		else if (first == reader)
-			record_event(&recorder, reader->scan->scan.event);
+		if (first != reader)
+			continue;
+		if (event->tracer)
+			builder_tracer(builder, event->tracer, reader->scan->span);
+		if (event->class == EVENT_SAMPLE || event->class == EVENT_TRACER)
+			record_unfiltered(&recorder, event);
+		else
+			record_event(&recorder, event);
 	}
 	return recorder.exact;
 }

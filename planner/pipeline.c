@@ -27,6 +27,8 @@ const char *scan_needs_perf(const struct scan *scan)
 {
 	if (scan->event->class == EVENT_SAMPLE)
 		return "the samples of profile() are no trace events";
+	if (scan->event->class == EVENT_TRACER)
+		return "a tracer's records take no triggers";
 	LIST_EACH(column, scan->columns) {
 		if (column->reading == READ_USER_STACK)
 			return "a user stack comes from perf, which triggers cannot read";

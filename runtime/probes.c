@@ -88,7 +88,8 @@ static bool find_needs(struct probe_watch *watch, struct diag *diag)
 	LIST_EACH(step, program->install) {
 		if (step->file && !strcmp(step->file, path.text))
 			add_needs(watch, definition_of(text_of(step->text)));
-		watch->needs_ftrace |= step->file && !strcmp(step->file, "current_tracer");
+		watch->needs_ftrace |= step->file && !strcmp(step->file, "current_tracer") &&
+				       starts_with(step->text, "function");
 	}
 	return !watch->files.failed || diag_no_memory(diag);
 }

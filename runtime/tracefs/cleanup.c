@@ -133,8 +133,11 @@ static size_t remove_instance_triggers(struct sweep *sweep, const char *instance
 static void remove_instance(struct sweep *sweep, const char *instance)
 {
 	struct path enable = path_in(instance, "events/enable"), path = path_in(instance, NULL);
+	struct path tracer = path_in(instance, "current_tracer");
 	size_t found = SIZE_MAX, before;
 
+	/* It costs the most, and must stop even if the instance will not go. */
+	(void)control_take_back(sweep->control, &tracer, "nop", 0);
 	/* A variable's owner cannot go before its readers, so each round frees the next layer. */
 	do {
 		before = found;

@@ -35,7 +35,10 @@ static bool admit(const struct installation *installation, const pid_t *threads,
 		if (global[i])
 			buffer_printf(&list, "%d ", global[i]);
 	*lists_any |= list.length > 0;
-	ok = ok && append_list(installation, "set_event_pid", &list, diag);
+	if (installation->program->gate == GATE_SCOPE)
+		ok = ok && append_list(installation, "set_event_pid", &list, diag);
+	if (installation->program->tracer.only_scope)
+		ok = ok && append_list(installation, "set_ftrace_pid", &list, diag);
 	buffer_free(&list);
 	free(global);
 	return ok;
@@ -58,8 +61,8 @@ static bool open_scope(const struct installation *installation, pid_t scope, str
 	}
 	pids_free(&threads);
 	/* An empty list would let all tasks in. */
-	return ok &&
-	       (!lists_any || install_switch(installation, &installation->program->open, diag));
+	return ok && ((!lists_any && installation->program->gate == GATE_SCOPE) ||
+		      install_switch(installation, &installation->program->open, diag));
 }
 
 /* Puts into `missing` the ids of `wanted` that `listed` lacks. Both ascend, one a line. */
@@ -108,8 +111,9 @@ bool gate_open(const struct installation *installation, pid_t scope, struct diag
 {
 	const struct program *program = installation->program;
 
-	return program->gate == GATE_SCOPE ? open_scope(installation, scope, diag)
-					   : install_switch(installation, &program->open, diag);
+	if (program->gate == GATE_SCOPE || program->tracer.only_scope)
+		return open_scope(installation, scope, diag);
+	return install_switch(installation, &program->open, diag);
 }
 
 bool gate_close(const struct installation *installation, struct diag *diag)
