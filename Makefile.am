@@ -2,7 +2,7 @@
 ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DHASH_NONFATAL_OOM=1 -include config.h \
 	$(TRACEFS_CFLAGS) $(TRACECMD_CFLAGS) $(BPF_CFLAGS) $(ELF_CFLAGS) $(DW_CFLAGS) $(EDIT_CFLAGS) \
-	$(ZLIB_CFLAGS)
+	$(ZLIB_CFLAGS) $(ZSTD_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wswitch-enum -fPIC -fno-semantic-interposition
 
 # All below the interface, with its symbols visible, for the library and the tests to link.
@@ -12,8 +12,8 @@ libcore_a_SOURCES =
 # Files in different folders share their names, so none may replace another.
 ARFLAGS = cq
 core = libcore.a $(core_libs)
-core_libs = $(TRACEFS_LIBS) $(JSON_LIBS) $(TRACECMD_LIBS) $(BPF_LIBS) $(DW_LIBS) $(ELF_LIBS) \
-	$(ZLIB_LIBS)
+core_libs = $(TRACEFS_LIBS) $(JSON_LIBS) $(BPF_LIBS) $(DW_LIBS) $(ELF_LIBS) \
+	$(ZLIB_LIBS) $(ZSTD_LIBS)
 
 BUILT_SOURCES =
 CLEANFILES =

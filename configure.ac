@@ -15,20 +15,19 @@ AM_PROG_AR
 
 AC_ARG_ENABLE([static-program],
 	[AS_HELP_STRING([--enable-static-program],
-		[link histql statically, without libtracecmd and the shared library])])
+		[link histql statically, without the shared library])])
 AM_CONDITIONAL([STATIC_PROGRAM], [test "$enable_static_program" = yes])
 PKG_PROG_PKG_CONFIG
 AS_IF([test "$enable_static_program" = yes], [
 	PKG_CONFIG="$PKG_CONFIG --static"
 	enable_shared=no
-	dnl Distributions ship no archive of it.
-	: "${with_libtracecmd=no}"
 ])
 LT_INIT([disable-static])
 
 PKG_CHECK_MODULES([TRACEFS], [libtracefs >= 1.6 libtraceevent >= 1.7])
 PKG_CHECK_MODULES([JSON], [json-c >= 0.15])
 PKG_CHECK_MODULES([ZLIB], [zlib])
+PKG_CHECK_MODULES([ZSTD], [libzstd >= 1.4])
 AC_MSG_CHECKING([for uthash >= 2.1])
 AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
 #include <uthash.h>
@@ -48,7 +47,12 @@ AS_IF([test "$with_$1" != no], [
 ])
 AM_CONDITIONAL([HAVE_$2], [test "$with_$1" != no])
 ])
-HISTQL_OPTIONAL([libtracecmd], [TRACECMD], [libtracecmd >= 1.3], [reading recordings])
+dnl Only tests and the benchmark use it, as a reference. Distributions ship no archive of it.
+AC_ARG_WITH([libtracecmd],
+	[AS_HELP_STRING([--without-libtracecmd], [leave out the tests that compare with it])])
+AS_IF([test "$with_libtracecmd" != no && test "$enable_static_program" != yes],
+	[PKG_CHECK_MODULES([TRACECMD], [libtracecmd >= 1.3], [], [:])])
+AM_CONDITIONAL([HAVE_TRACECMD], [test -n "$TRACECMD_LIBS"])
 HISTQL_OPTIONAL([libbpf], [BPF], [libbpf >= 1.0], [named and typed arguments of probes])
 HISTQL_OPTIONAL([libelf], [ELF], [libelf >= 0.170], [probes in programs])
 AS_IF([test "$with_libelf" = no], [with_libdw=no], [

@@ -13,6 +13,9 @@ const struct event *format_convert(struct arena *arena, const struct tep_event *
 /* What libtraceevent would make of `text`, less the print format. It lies in `arena`. */
 struct tep_event *plain_format_parse(struct arena *arena, const char *system, const char *text);
 
+/* The same with the print format, from text that may be anything. NULL if it is far too long. */
+struct tep_event *foreign_format_parse(struct arena *arena, const char *system, const char *text);
+
 /* Gives `field` the kind, the pointee and the symbols that the print format shows it to have. */
 void print_format_apply(struct arena *arena, const struct tep_event *format, struct field *field);
 

@@ -139,9 +139,7 @@ int main(void)
 		{ "listing functions and members", HISTQL_SCHEMA, "tests/schema/6.12",
 		  "SHOW PROBES LIKE '*write_iter'; DESCRIBE struct file", run },
 #endif
-#ifdef HAVE_TRACECMD
 		{ "running", HISTQL_RECORDING, "examples/wakeups.dat", VIEW QUERY, run },
-#endif
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(scenarios); i++)

@@ -24,8 +24,8 @@ tap_like 'no uprobes' "$(said "EXPLAIN SELECT count(*) FROM uprobe('$PWD/histql'
 	'*without libelf*status [12]'
 tap_like 'user frames have their files and offsets' "$(said --only "SELECT ustack
 	FROM sys_enter_exit_group" -- /bin/true)" 'ustack?libc.so.6+0x*status 0'
-tap_like 'no recordings' "$(said -i "$HISTQL_SOURCE/examples/wakeups.dat" 'SHOW TABLES')" \
-	'*without libtracecmd*status 1'
+tap_like 'it reads recordings' "$(said -i "$HISTQL_SOURCE/examples/wakeups.dat" \
+	'SELECT count(*) > 0 AS some FROM wakeups')" 'some?1?status 0'
 tap_like 'the shell reads plain lines' "$(echo 'DESCRIBE sched_switch;' |
 	script -qec ./histql /dev/null; echo "status $?")" '*next_pid*status 0'
 tap_done

@@ -22,9 +22,6 @@ QUERIES = {
 
 
 def main():
-    if "define HAVE_TRACECMD " not in (recordings.BUILD / "config.h").read_text():
-        print("1..0 # SKIP needs libtracecmd")
-        return 0
     recordings.EVENTS = 60000
     with tempfile.TemporaryDirectory() as folder:
         path = recordings.Recording().write(Path(folder) / "t.dat")

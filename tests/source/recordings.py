@@ -332,10 +332,6 @@ def test_damage(folder: Path) -> None:
 
 
 def main() -> int:
-    settings = (BUILD / "config.h").read_text()
-    if "define HAVE_TRACECMD " not in settings:
-        print("1..0 # SKIP needs libtracecmd")
-        return 0
     with tempfile.TemporaryDirectory() as folder:
         for test in test_machines, test_wall_clock, test_losses, test_record_counts, test_damage:
             test(Path(folder))

@@ -1,379 +1,312 @@
 /* source/files/trace_dat/contents.c - follows trace-cmd.dat.v6(5) and trace-cmd.dat.v7(5). */
 #include "source/files/trace_dat/contents.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "source/file.h"
 
-enum option {
-	OPTION_DONE = 0,
-	OPTION_DATE = 1,
-	OPTION_CPU_STATISTICS = 2,
-	OPTION_BUFFER = 3,
-	OPTION_CLOCK = 4,
-	OPTION_UNAME = 5,
-	OPTION_TICKS_TO_NANOSECONDS = 14,
-	OPTION_FIRST_SECTION = 16, /* these hold the offset of a section */
-	OPTION_SYMBOLS = 19,
-	OPTION_LAST_SECTION = 21,
-	OPTION_TEXT_BUFFER = 22,
-};
-
 enum {
-	SECTION_COMPRESSED = 1,
-	TEXT_BYTES = 1024,
 	SMALLEST_PAGE = 512,
 	LARGEST_PAGE = 16 << 20,
 	MOST_CPUS = 16384,
-	MOST_SECTIONS = 4096,
+	MOST_INSTANCES = 1024,
+	MOST_OPTION_SECTIONS = 4096,
 };
 
-/* After a fault, every read gives zeros, so that a walk needs to check only in its loops. */
-struct walk {
-	struct arena *arena;
-	int fd;
-	uint64_t at, size;
-	unsigned version, page_size;
+struct instance {
+	const char *name;
+	uint64_t table; /* version 6: where its CPUs are listed */
+	bool has_data;
+};
+
+struct reading {
+	struct tracing_data *data;
 	struct contents *contents;
-	LIST(uint64_t) tables; /* version 6: for each instance, where its CPUs are listed */
-	int error;
-	bool is_short, is_text;
-	const char *damage;
+	struct walk file;
+	unsigned version;
+	LIST(struct instance) instances;
+	uint64_t parts[TRACING_PARTS]; /* version 7: their sections, or 0 */
+	uint64_t claimed;	       /* bytes of options and pages, which cannot overlap */
+	bool lists_clocks;	       /* version 6: after the first list of CPUs */
+	char text[WALK_STRING_BYTES];
 };
 
-static bool walking(const struct walk *walk)
+static void claim(struct reading *r, const struct walk *part)
 {
-	return !walk->error && !walk->is_short && !walk->is_text && !walk->damage;
+	r->claimed += part->end - part->at;
+	walk_expect(part, r->claimed <= r->file.end, "its parts overlap");
 }
 
-static void expect(struct walk *walk, bool holds, const char *damage)
+static bool refuse_text(const struct walk *walk)
 {
-	if (!holds && walking(walk))
-		walk->damage = damage;
+	return diag_system(walk->input->diag, "%s holds a latency tracer's text, and no events",
+			   walk->input->path);
 }
 
-static bool holds_range(struct walk *walk, uint64_t offset, uint64_t size)
+static unsigned page_size(const struct walk *walk, uint64_t size)
 {
-	if (walking(walk) && (offset > walk->size || size > walk->size - offset))
-		walk->is_short = true;
-	return walking(walk);
-}
-
-static void skip(struct walk *walk, uint64_t size)
-{
-	if (holds_range(walk, walk->at, size))
-		walk->at += size;
-}
-
-static void take(struct walk *walk, void *bytes, size_t size)
-{
-	memset(bytes, 0, size);
-	if (!holds_range(walk, walk->at, size))
-		return;
-	errno = EIO;
-	if (pread(walk->fd, bytes, size, (off_t)walk->at) != (ssize_t)size)
-		walk->error = errno;
-	walk->at += size;
-}
-
-static uint64_t number(struct walk *walk, size_t size)
-{
-	bool big_endian = walk->contents->swapped == (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
-	unsigned char bytes[sizeof(uint64_t)];
-	uint64_t value = 0;
-
-	take(walk, bytes, size);
-	for (size_t i = 0; i < size; i++)
-		value = value << 8 | bytes[big_endian ? i : size - 1 - i];
-	return value;
-}
-
-/* Up to a NUL, or `most` bytes. */
-static char *text(struct walk *walk, uint64_t most)
-{
-	char bytes[TEXT_BYTES] = "";
-	uint64_t start = walk->at;
-	size_t length;
-
-	if (holds_range(walk, start, 1)) {
-		if (most > walk->size - start)
-			most = walk->size - start;
-		take(walk, bytes, most < sizeof(bytes) ? (size_t)most : sizeof(bytes) - 1);
-	}
-	length = strlen(bytes);
-	walk->at = start + length + 1;
-	return arena_text(walk->arena, bytes, length);
-}
-
-static char *string(struct walk *walk)
-{
-	return text(walk, TEXT_BYTES);
-}
-
-static unsigned page_size(struct walk *walk)
-{
-	uint64_t size = number(walk, 4);
-
-	expect(walk, size >= SMALLEST_PAGE && size <= LARGEST_PAGE && !(size & (size - 1)),
-	       "its page size is impossible");
+	walk_expect(walk, size >= SMALLEST_PAGE && size <= LARGEST_PAGE && !(size & (size - 1)),
+		    "its page size is impossible");
 	return (unsigned)size;
 }
 
 static uint64_t cpu_count(struct walk *walk)
 {
-	uint64_t count = number(walk, 4);
+	uint64_t count = walk_number(walk, 4);
 
-	expect(walk, count <= MOST_CPUS, "its number of CPUs is impossible");
+	walk_expect(walk, count <= MOST_CPUS, "its number of CPUs is impossible");
 	return count;
 }
 
-static uint64_t statistic(const char *statistics, const char *label)
+static unsigned add_instance(struct reading *r, const struct walk *walk, const char *name,
+			     uint64_t table)
 {
-	const char *line = strstr(statistics, label);
+	struct arena *arena = &r->data->arena;
 
-	return line ? strtoull(line + strlen(label), NULL, 10) : 0;
+	walk_expect(walk, r->instances.count < MOST_INSTANCES, "it lists too many instances");
+	LIST_PUSH(arena, r->instances,
+		  (struct instance){ .name = arena_printf(arena, "%s", name), .table = table });
+	return (unsigned)r->instances.count - 1;
 }
 
-static uint64_t uncompressed_size(struct walk *walk, uint64_t offset)
+/* `cpu` lacks only its place, which comes next in `table`. */
+static void add_cpu(struct reading *r, struct walk *table, struct cpu_data cpu)
 {
-	uint64_t resume = walk->at, total = 0;
+	struct instance *own = &r->instances.items[cpu.instance];
+	struct walk pages;
 
-	walk->at = offset;
-	for (uint64_t chunks = number(walk, 4); chunks && walking(walk); chunks--) {
-		uint64_t stored = number(walk, 4);
-
-		expect(walk, stored, "a compressed chunk is empty");
-		total += number(walk, 4);
-		skip(walk, stored);
-	}
-	walk->at = resume;
-	return total;
-}
-
-static void add_cpu(struct walk *walk, struct instance_data *instance, uint64_t cpu)
-{
-	struct cpu_data data = { .cpu = (unsigned)cpu };
-
-	data.offset = number(walk, 8);
-	data.bytes = number(walk, 8);
-	expect(walk, cpu < MOST_CPUS, "a CPU's number is impossible");
-	if (!data.bytes || !holds_range(walk, data.offset, data.bytes))
+	cpu.offset = walk_number(table, 8);
+	cpu.size = walk_number(table, 8);
+	if (!walk_expect(table, cpu.cpu < MOST_CPUS, "a CPU's number is impossible") || !cpu.size)
 		return;
-	if (instance->is_compressed)
-		data.bytes = uncompressed_size(walk, data.offset);
-	expect(walk,
-	       !(data.bytes % instance->page_size) &&
-		       (instance->is_compressed || !(data.offset % SMALLEST_PAGE)),
-	       "a CPU's data is not in whole pages");
-	LIST_PUSH(walk->arena, instance->cpus, data);
+	pages = walk_from(&r->file, cpu.offset);
+	pages = walk_part(&pages, cpu.size);
+	claim(r, &pages);
+	if (!walk_expect(table,
+			 cpu.is_compressed ||
+				 !(cpu.size % cpu.page_size || cpu.offset % SMALLEST_PAGE),
+			 "a CPU's data is not in whole pages"))
+		return;
+	for (size_t i = 0; !own->has_data && i < r->instances.count; i++)
+		walk_expect(table,
+			    !r->instances.items[i].has_data ||
+				    strcmp(r->instances.items[i].name, own->name) != 0,
+			    "it lists an instance twice");
+	own->has_data = true;
+	walk_expect(table, r->contents->cpus.count < MOST_CPUS, "it lists too many CPUs");
+	LIST_PUSH(&r->data->arena, r->contents->cpus, cpu);
 }
 
-/* Checks the section at `offset`, goes to its contents, and tells if they are compressed. */
-static bool enter_section(struct walk *walk, uint64_t offset, uint64_t id)
+/* The contents of the section at `offset`, as they are stored. */
+static struct walk enter_section(struct reading *r, uint64_t offset, unsigned id,
+				 bool *is_compressed)
 {
-	bool is_compressed;
-	uint64_t size;
+	struct walk walk = walk_from(&r->file, offset);
 
-	walk->at = offset;
-	expect(walk, number(walk, 2) == id, "a section is not where it should be");
-	is_compressed = number(walk, 2) & SECTION_COMPRESSED;
-	skip(walk, 4);
-	size = number(walk, 8);
-	holds_range(walk, walk->at, size);
-	return is_compressed;
+	if (walk_number(&walk, 2) != id)
+		walk_damaged(walk.input, offset, "a section is not where it should be");
+	*is_compressed = walk_number(&walk, 2) & DAT_SECTION_COMPRESSED;
+	walk_part(&walk, 4); /* its description */
+	return walk_part(&walk, walk_number(&walk, 8));
 }
 
-static void skip_symbols(struct walk *walk)
+static void read_buffer_option(struct reading *r, struct walk *option)
 {
-	uint64_t size = number(walk, 4);
+	uint64_t offset = walk_number(option, 8);
+	struct cpu_data cpu = { .instance = add_instance(r, option, walk_string(option, r->text),
+							 offset) };
 
-	walk->contents->symbols_start = walk->at;
-	skip(walk, size);
-	walk->contents->symbols_end = walk->at;
-}
-
-static void read_buffer_option(struct walk *walk)
-{
-	struct instance_data instance = { .page_size = walk->page_size };
-	uint64_t offset = number(walk, 8), resume;
-
-	instance.name = string(walk);
-	if (walk->version == 6) {
-		LIST_PUSH(walk->arena, walk->tables, offset);
-	} else {
-		const char *clock = string(walk);
-
-		instance.page_size = page_size(walk);
-		resume = walk->at;
-		instance.is_compressed = enter_section(walk, offset, OPTION_BUFFER);
-		walk->at = resume;
-		for (uint64_t left = cpu_count(walk); left && walking(walk); left--)
-			add_cpu(walk, &instance, number(walk, 4));
-		if (instance.cpus.count && clock[0])
-			walk->contents->clock = clock;
+	if (r->version == 6)
+		return;
+	walk_string(option, r->text);
+	cpu.page_size = page_size(option, walk_number(option, 4));
+	enter_section(r, offset, DAT_BUFFER, &cpu.is_compressed);
+	for (uint64_t left = cpu_count(option); left && walking(option); left--) {
+		cpu.cpu = (unsigned)walk_number(option, 4);
+		add_cpu(r, option, cpu);
 	}
-	LIST_PUSH(walk->arena, walk->contents->instances, instance);
+	if (r->instances.items[cpu.instance].has_data && r->text[0])
+		r->contents->clock = arena_printf(&r->data->arena, "%s", r->text);
 }
 
-static void read_option(struct walk *walk, uint64_t id, uint64_t size)
+/* The one in brackets, as in tracefs's trace_clock. */
+static void choose_clock(struct reading *r, const char *clocks)
 {
-	struct contents *contents = walk->contents;
-	char *value;
+	const char *chosen = strchr(clocks, '[');
 
-	if (id == OPTION_BUFFER) {
-		read_buffer_option(walk);
-	} else if (id == OPTION_CPU_STATISTICS && size) {
-		value = text(walk, size);
-		contents->read += statistic(value, "\nread events:");
-		contents->unread += statistic(value, "\nentries:");
-		contents->overwritten += statistic(value, "\noverrun:");
-		contents->refused += statistic(value, "\ncommit overrun:") +
-				     statistic(value, "\ndropped events:");
-	} else if (id == OPTION_UNAME && size) {
-		value = strrchr(text(walk, size), ' ');
-		contents->architecture = value ? value + 1 : "";
-	} else if (id == OPTION_CLOCK && size && !contents->clock[0]) {
-		value = strchr(text(walk, size), '[');
-		if (value) {
-			*strchrnul(value, ']') = '\0';
-			contents->clock = value + 1;
-		}
-	} else if (id == OPTION_DATE && size) {
-		contents->has_date = true;
-	} else if (id == OPTION_TICKS_TO_NANOSECONDS) {
-		contents->converts_clock = true;
-	} else if (walk->version > 6 && id == OPTION_TEXT_BUFFER) {
-		walk->is_text = walking(walk);
-	} else if (walk->version > 6 && id >= OPTION_FIRST_SECTION && id <= OPTION_LAST_SECTION) {
-		if (!enter_section(walk, number(walk, 8), id) && id == OPTION_SYMBOLS)
-			skip_symbols(walk);
+	if (chosen && !r->contents->clock[0])
+		r->contents->clock =
+			arena_text(&r->data->arena, chosen + 1, strcspn(chosen + 1, "]"));
+}
+
+static uint64_t number_after(const char *text, const char *label)
+{
+	uint64_t number;
+
+	return text_number_after(text_of(text), label, &number) ? number : 0;
+}
+
+static void read_text_option(struct reading *r, uint64_t id, const char *text)
+{
+	struct contents *contents = r->contents;
+
+	if (id == DAT_CPU_STATISTICS) {
+		contents->read += number_after(text, "\nread events:");
+		contents->unread += number_after(text, "\nentries:");
+		contents->overwritten += number_after(text, "\noverrun:");
+		contents->refused += number_after(text, "\ncommit overrun:") +
+				     number_after(text, "\ndropped events:");
+	} else if (id == DAT_UNAME && strchr(text, ' ') && !contents->architecture[0]) {
+		contents->architecture =
+			arena_printf(&r->data->arena, "%s", strrchr(text, ' ') + 1);
+	} else if (id == DAT_CLOCK) {
+		choose_clock(r, text);
+	} else if (id == DAT_DATE) {
+		contents->times.offset += 1000 * strtoull(text, NULL, 0);
+		r->data->recording.catalog.has_wall_clock = true;
+	} else if (id == DAT_TIME_OFFSET) {
+		contents->times.offset += strtoull(text, NULL, 0);
 	}
 }
 
-/* Stops after the id of OPTION_DONE. */
-static void read_options(struct walk *walk)
+static void read_option(struct reading *r, uint64_t id, struct walk *option)
+{
+	r->lists_clocks |= id == DAT_CLOCK;
+	if (id == DAT_BUFFER)
+		read_buffer_option(r, option);
+	else if (id == DAT_TICKS_TO_NANOSECONDS)
+		time_rules_read_scale(&r->contents->times, option);
+	else if (id == DAT_TIME_SHIFT)
+		time_rules_read_shifts(&r->contents->times, option, &r->data->arena);
+	else if (r->version > 6 && id == DAT_TEXT_BUFFER)
+		refuse_text(option);
+	else if (id >= DAT_FIRST_PART && id < DAT_FIRST_PART + TRACING_PARTS && r->version > 6)
+		r->parts[id - DAT_FIRST_PART] = walk_number(option, 8);
+	else if (option->at < option->end)
+		read_text_option(r, id, walk_string(option, r->text));
+}
+
+/* Stops after the id of DAT_DONE. */
+static void read_options(struct reading *r, struct walk *walk)
 {
 	uint64_t id;
 
-	while ((id = number(walk, 2)) != OPTION_DONE) {
-		uint64_t size = number(walk, 4), start = walk->at;
+	while ((id = walk_number(walk, 2)) != DAT_DONE) {
+		struct walk option = walk_part(walk, walk_number(walk, 4));
 
-		if (holds_range(walk, start, size))
-			read_option(walk, id, size);
-		walk->at = start + size;
+		read_option(r, id, &option);
 	}
 }
 
-static void skip_formats(struct walk *walk)
+static void read_cpu_list(struct reading *r, unsigned instance, uint64_t cpus)
 {
-	for (uint64_t left = number(walk, 4); left && walking(walk); left--) {
-		uint64_t size = number(walk, 8);
+	struct walk table = walk_from(&r->file, r->instances.items[instance].table), label = table;
+	struct cpu_data cpu = { .instance = instance, .page_size = r->data->page_size };
 
-		expect(walk, size, "an event's format is empty");
-		skip(walk, size);
+	walk_part(&table, sizeof("flyrecord"));
+	if (starts_with(walk_string(&label, r->text), "latency"))
+		refuse_text(&table);
+	walk_expect(&table, !strcmp(r->text, "flyrecord"), "the list of its CPUs is missing");
+	for (; cpu.cpu < cpus && walking(&table); cpu.cpu++)
+		add_cpu(r, &table, cpu);
+	/* A file that announces the clocks may lack them. */
+	if (!instance && r->lists_clocks && table.end - table.at > 8) {
+		walk_part(&table, 8);
+		choose_clock(r, walk_string(&table, r->text));
 	}
 }
 
-static void read_version_6(struct walk *walk)
+static void read_version_6(struct reading *r, struct walk *walk)
 {
-	struct contents *contents = walk->contents;
-	const char *label;
-	uint64_t cpus;
+	uint64_t cpus = cpu_count(walk);
 
-	for (int header = 0; header < 2; header++) {
-		expect(walk, starts_with(string(walk), "header_"), "a header is missing");
-		skip(walk, number(walk, 8));
+	add_instance(r, walk, "", walk->at);
+	if (starts_with(walk_string(walk, r->text), "options")) {
+		read_options(r, walk);
+		r->instances.items[0].table = walk->at;
 	}
-	skip_formats(walk);
-	for (uint64_t systems = number(walk, 4); systems && walking(walk); systems--) {
-		expect(walk, string(walk)[0], "a system of events has no name");
-		skip_formats(walk);
-	}
-	skip_symbols(walk);
-	skip(walk, number(walk, 4)); /* printk formats */
-	skip(walk, number(walk, 8)); /* task names */
-	cpus = cpu_count(walk);
-
-	LIST_PUSH(walk->arena, contents->instances,
-		  (struct instance_data){ .name = "", .page_size = walk->page_size });
-	LIST_PUSH(walk->arena, walk->tables, walk->at);
-	if (starts_with(string(walk), "options")) {
-		read_options(walk);
-		walk->tables.items[0] = walk->at;
-	}
-	for (size_t i = 0; i < contents->instances.count && walking(walk); i++) {
-		walk->at = walk->tables.items[i];
-		holds_range(walk, walk->at, sizeof("flyrecord"));
-		label = string(walk);
-		walk->is_text = starts_with(label, "latency");
-		expect(walk, !strcmp(label, "flyrecord"), "the list of its CPUs is missing");
-		for (uint64_t cpu = 0; cpu < cpus && walking(walk); cpu++)
-			add_cpu(walk, &contents->instances.items[i], cpu);
-	}
+	for (unsigned i = 0; i < r->instances.count && walking(walk); i++)
+		read_cpu_list(r, i, cpus);
 }
 
-static void read_version_7(struct walk *walk)
+static void read_compression(struct reading *r, struct walk *walk)
+{
+	const char *name = walk_string(walk, r->text);
+
+	if (!strcmp(name, "zstd"))
+		walk->input->compression = COMPRESSION_ZSTD;
+	else if (!strcmp(name, "zlib"))
+		walk->input->compression = COMPRESSION_ZLIB;
+	else
+		walk_expect(walk, !strcmp(name, "none"),
+			    "its compression is neither zstd nor zlib");
+	walk_string(walk, r->text); /* its version */
+}
+
+static void read_version_7(struct reading *r, struct walk *walk)
 {
 	uint64_t next;
 
-	string(walk); /* the compression's name and version */
-	string(walk);
-	next = number(walk, 8);
-	expect(walk, next, "it was never finished");
+	read_compression(r, walk);
+	next = walk_number(walk, 8);
+	walk_expect(walk, next, "it was never finished");
 	for (unsigned sections = 0; next; sections++) {
-		expect(walk, sections < MOST_SECTIONS, "its options go round in a circle");
-		expect(walk, !enter_section(walk, next, OPTION_DONE), "its options are compressed");
-		read_options(walk);
-		expect(walk, number(walk, 4) == sizeof(next), "its options do not end");
-		next = number(walk, 8);
+		bool is_compressed;
+		struct walk options = enter_section(r, next, DAT_DONE, &is_compressed);
+
+		walk_expect(&options, sections < MOST_OPTION_SECTIONS,
+			    "its options go round in a circle");
+		walk_expect(&options, !is_compressed, "its options are compressed");
+		claim(r, &options);
+		read_options(r, &options);
+		walk_expect(&options, walk_number(&options, 4) == sizeof(next),
+			    "its options do not end");
+		next = walk_number(&options, 8);
 	}
-	expect(walk, walk->contents->instances.count, "it lists no trace data");
+	walk_expect(walk, r->instances.count, "it lists no trace data");
 }
 
-bool contents_damaged(const char *path, const char *how, struct diag *diag)
+static bool read_layout(struct reading *r, struct walk *walk)
 {
-	return diag_system(diag, "the recording %s is damaged: %s", path, how);
-}
-
-static bool report(const struct walk *walk, const char *path, struct diag *diag)
-{
-	if (walk->error)
-		return diag_system(diag, "cannot read %s: %s", path, strerror(walk->error));
-	if (walk->is_short)
-		return diag_system(diag,
-				   "the recording %s is cut short, or damaged: it points past "
-				   "its own end",
-				   path);
-	if (walk->is_text)
-		return diag_system(diag, "%s holds a latency tracer's text, and no events", path);
-	return !walk->damage || contents_damaged(path, walk->damage, diag);
-}
-
-bool contents_read(struct arena *arena, int fd, const char *path, struct contents *contents,
-		   struct diag *diag)
-{
-	struct walk walk = { .arena = arena, .fd = fd, .contents = contents };
-	struct stat status;
-
-	*contents = (struct contents){ .architecture = "", .clock = "" };
-	if (fstat(fd, &status) || !S_ISREG(status.st_mode))
-		return diag_system(diag, "cannot read %s: a recording must be a regular file",
-				   path);
-	walk.size = contents->size = (uint64_t)status.st_size;
-	skip(&walk, strlen(TRACE_DAT_MAGIC));
-	walk.version = (unsigned)strtoul(string(&walk), NULL, 10);
-	if (walking(&walk) && walk.version != 6 && walk.version != 7)
-		return diag_system(diag, "the recording %s has version %u; histql reads 6 and 7",
-				   path, walk.version);
-	contents->swapped = (number(&walk, 1) != 0) == (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
-	skip(&walk, 1);
-	walk.page_size = page_size(&walk);
-	if (walk.version == 6)
-		read_version_6(&walk);
+	if (setjmp(r->data->exhausted))
+		return diag_no_memory(walk->input->diag);
+	if (r->version == 6)
+		read_version_6(r, walk);
 	else
-		read_version_7(&walk);
-	return report(&walk, path, diag);
+		read_version_7(r, walk);
+	return walking(walk);
+}
+
+static bool read_sections(struct reading *r)
+{
+	for (enum tracing_part part = 0; part < TRACING_PARTS; part++) {
+		bool is_compressed;
+		struct walk section;
+
+		if (!r->parts[part])
+			continue;
+		section = enter_section(r, r->parts[part], DAT_FIRST_PART + part, &is_compressed);
+		if (!tracing_data_read_part(r->data, part, &section, is_compressed))
+			return false;
+	}
+	return true;
+}
+
+bool contents_read(struct tracing_data *data, struct walk file, struct contents *contents)
+{
+	struct reading r = { .data = data, .contents = contents, .file = file };
+
+	*contents = (struct contents){ .file = file, .architecture = "", .clock = "" };
+	if (!tracing_data_read_start(data, &file, r.text))
+		return false;
+	r.version = (unsigned)strtoul(r.text, NULL, 10);
+	if (r.version != 6 && r.version != 7)
+		return diag_system(data->input.diag,
+				   "the recording %s has version %u; histql reads 6 and 7",
+				   data->input.path, r.version);
+	page_size(&file, data->page_size);
+	for (enum tracing_part part = 0; r.version == 6 && part < TRACING_PARTS; part++)
+		(void)tracing_data_read_part(data, part, &file, false);
+	return read_layout(&r, &file) && read_sections(&r) &&
+	       tracing_data_finish(data, contents->architecture);
 }

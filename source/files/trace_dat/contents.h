@@ -1,50 +1,50 @@
-/*
- * source/files/trace_dat/contents.h - a recording's table of contents. libtracecmd keeps its own to
- * itself, and ends a damaged CPU's data just as it ends a complete one, so this is what tells the
- * two apart.
- */
+/* source/files/trace_dat/contents.h - a trace.dat's options, and where its CPUs' pages lie. */
 #ifndef SOURCE_FILES_TRACE_DAT_CONTENTS_H
 #define SOURCE_FILES_TRACE_DAT_CONTENTS_H
 
-#include "base/diag.h"
+#include "source/files/trace_dat/times.h"
+#include "source/files/tracing_data/tracing_data.h"
 
-#define TRACE_DAT_MAGIC "\027\010\104tracing"
+/* Also the ids of the sections that they point to. */
+enum dat_option {
+	DAT_DONE = 0,
+	DAT_DATE = 1,
+	DAT_CPU_STATISTICS = 2,
+	DAT_BUFFER = 3,
+	DAT_CLOCK = 4,
+	DAT_UNAME = 5,
+	DAT_TIME_OFFSET = 7,
+	DAT_CPU_COUNT = 8,
+	DAT_VERSION = 9,
+	DAT_TIME_SHIFT = 12,
+	DAT_TICKS_TO_NANOSECONDS = 14,
+	DAT_STRINGS = 15,
+	DAT_FIRST_PART = 16, /* one for each enum tracing_part */
+	DAT_TEXT_BUFFER = 22,
+};
+
+enum {
+	DAT_SECTION_COMPRESSED = 1,
+};
 
 /* The ring-buffer pages of one CPU in one instance. */
 struct cpu_data {
-	unsigned cpu;
-	uint64_t offset; /* in the file */
-	uint64_t bytes;	 /* once they are uncompressed */
-};
-
-struct instance_data {
-	const char *name; /* "" for the top one */
-	unsigned page_size;
+	unsigned cpu, instance, page_size;
 	bool is_compressed;
-	LIST(struct cpu_data) cpus;
+	uint64_t offset, size; /* in the file */
 };
 
 struct contents {
-	uint64_t size;
-	uint64_t symbols_start, symbols_end; /* the kernel's, as text; both 0 if compressed */
-	bool swapped;
+	struct walk file;
 	const char *architecture; /* as `uname -m`; "" if the file does not say */
 	const char *clock;	  /* the same */
-	bool converts_clock;	  /* the file says how to turn its ticks into nanoseconds */
-	bool has_date;		  /* libtracecmd then gives times since 1970 */
+	struct time_rules times;
 	/* Events, by the kernel's own statistics. */
 	uint64_t read, unread, overwritten, refused;
-	LIST(struct instance_data) instances;
+	LIST(struct cpu_data) cpus; /* those that have any */
 };
 
-/*
- * For a file that starts with the magic. Fails unless all that it points to lies inside it. `arena`
- * jumps when it is exhausted.
- */
-bool contents_read(struct arena *arena, int fd, const char *path, struct contents *contents,
-		   struct diag *diag);
-
-/* Reports that the file is damaged, and in what way. Returns false. */
-bool contents_damaged(const char *path, const char *how, struct diag *diag);
+/* Reads the headers into `data` too. Fails unless all that the file points to lies inside it. */
+bool contents_read(struct tracing_data *data, struct walk file, struct contents *contents);
 
 #endif

@@ -2,14 +2,12 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "source/files/trace_dat/stream.h"
 
 enum {
-	RECORDS_PER_PAUSE = 1 << 16,
-	FLAGS_AT = 2,
-	PID_AT = 4,
+	BATCH_EVENTS = 128,
+	BATCH_RECORDS = 1 << 16,	    /* with those that are skipped */
 	CONTEXT_FLAGS = 0x08 | 0x10 | 0x40, /* in a hard interrupt, a soft one, an NMI */
 };
 
@@ -22,89 +20,57 @@ enum use {
 
 struct subscribed_event {
 	struct subscription asked;
-	const struct instance_data *seen_in;
+	unsigned seen_in; /* the instance of its latest record, from 1; or 0 */
 	bool is_in_several, lacked_stack;
 };
 
 struct cpu_merge {
-	struct trace_dat *file;
-	struct tracecmd_input *top;
+	struct tracing_data *data;
 	struct losses *losses;
-	struct tracecmd_input **inputs; /* for each instance of the contents; NULL if it is empty */
-
+	struct stream_pool pool;
 	struct stream *streams;
-	size_t stream_count;
 	struct stream **heap; /* of those that have not ended; the earliest is first */
 	size_t heap_count;
 
 	struct subscribed_event *subscriptions;
 	size_t subscription_count;
-	uint32_t uses[UINT16_MAX + 1];
-
 	int stack_id; /* or -1 */
 	struct field frames;
 	struct buffer stack;
 
-	struct tep_record *delivered;
 	uint64_t time, records, unknown;
-	uint64_t missed, counted; /* as the pages tell so far; as reported */
-	bool has_uncounted_gap;
+	uint64_t counted; /* of the events that the pages say are missing */
+	bool has_noted_gap;
+
+	/*
+	 * A query that ends before a gap or damage must not hear of it. So they wait for an empty
+	 * batch, which lets the query end.
+	 */
+	struct diag failure;
+	bool has_paused;
+
+	struct recorded_event events[BATCH_EVENTS];
+	uint32_t uses[UINT16_MAX + 1];
 };
 
-struct cpu_merge *cpu_merge_new(struct trace_dat *file, struct tracecmd_input *top,
-				struct losses *losses)
+void cpu_merge_free(struct cpu_merge *merge)
 {
-	struct cpu_merge *merge = calloc(1, sizeof(*merge));
-
-	if (merge) {
-		merge->file = file;
-		merge->top = top;
-		merge->losses = losses;
-	}
-	return merge;
-}
-
-static struct tracecmd_input *open_instance(struct tracecmd_input *top, const char *name)
-{
-	if (!name[0])
-		return tracecmd_init_data(top) < 0 ? NULL : top;
-	for (int i = 0; i < tracecmd_buffer_instances(top); i++) {
-		const char *own = tracecmd_buffer_instance_name(top, i);
-
-		if (own && !strcmp(own, name))
-			return tracecmd_buffer_instance_handle(top, i);
-	}
-	return NULL;
-}
-
-static bool open_instances(const struct trace_dat *file, struct cpu_merge *merge, struct diag *diag)
-{
-	const struct contents *contents = &file->contents;
-
-	merge->inputs = calloc(contents->instances.count, sizeof(struct tracecmd_input *));
-	if (!merge->inputs)
-		return diag_no_memory(diag);
-	for (size_t i = 0; i < contents->instances.count; i++) {
-		const struct instance_data *instance = &contents->instances.items[i];
-
-		if (!instance->cpus.count)
-			continue;
-		for (size_t j = 0; j < i; j++)
-			if (merge->inputs[j] &&
-			    !strcmp(contents->instances.items[j].name, instance->name))
-				return contents_damaged(file->path, "it lists an instance twice",
-							diag);
-		merge->inputs[i] = merge->top ? open_instance(merge->top, instance->name) : NULL;
-		if (!merge->inputs[i])
-			return contents_damaged(file->path, "its events cannot be read", diag);
-	}
-	return true;
+	if (!merge)
+		return;
+	for (size_t i = 0; merge->streams && i < merge->pool.stream_count; i++)
+		buffer_free(&merge->streams[i].pages);
+	buffer_free(&merge->pool.spare);
+	buffer_free(&merge->stack);
+	free(merge->streams);
+	free(merge->heap);
+	free(merge->subscriptions);
+	free(merge);
 }
 
 /* Ties go to the stream that comes first in the file, which is the lower CPU. */
 static inline bool is_earlier(const struct stream *a, const struct stream *b)
 {
-	return a->next->ts < b->next->ts || (a->next->ts == b->next->ts && a < b);
+	return a->time < b->time || (a->time == b->time && a < b);
 }
 
 static inline void sift_down(struct cpu_merge *merge, size_t at)
@@ -121,143 +87,144 @@ static inline void sift_down(struct cpu_merge *merge, size_t at)
 	heap[at] = moved;
 }
 
-/* A page tells of the gap before it, which may begin right after its CPU's previous record. */
-static inline void notice_gap(struct cpu_merge *merge, const struct stream *stream,
-			      struct diag *diag)
+static bool start_streams(struct cpu_merge *merge)
 {
-	long long missed = stream->next->missed_events;
+	for (size_t i = 0; i < merge->pool.stream_count; i++) {
+		struct stream *stream = &merge->streams[i];
 
-	if (!missed)
-		return;
-	merge->missed += missed > 0 ? (uint64_t)missed : 1;
-	if (missed < 0 && !merge->has_uncounted_gap && !merge->file->contents.overwritten) {
-		merge->has_uncounted_gap = true;
-		diag_note(diag, "%s does not say how many events a gap lacks, so it counts as one",
-			  merge->file->path);
-	}
-}
-
-static bool start_streams(struct trace_dat *file, struct cpu_merge *merge, struct diag *diag)
-{
-	const struct contents *contents = &file->contents;
-	size_t count = 1;
-
-	LIST_EACH(instance, contents->instances)
-		count += instance->cpus.count;
-	merge->streams = calloc(count, sizeof(*merge->streams));
-	merge->heap = calloc(count, sizeof(struct stream *));
-	if (!merge->streams || !merge->heap)
-		return diag_no_memory(diag);
-	LIST_EACH(instance, contents->instances)
-		LIST_EACH(data, instance->cpus)
-			merge->streams[merge->stream_count++] = (struct stream){
-				.file = file,
-				.instance = instance,
-				.data = data,
-				.input = merge->inputs[instance - contents->instances.items],
-			};
-	merge->heap_count = 0;
-	for (size_t i = merge->stream_count; i--;) {
-		if (!stream_start(&merge->streams[i], diag))
+		if (!stream_start(stream, &merge->pool, &merge->pool.contents->cpus.items[i]))
 			return false;
-		if (!merge->streams[i].next)
-			continue;
-		merge->heap[merge->heap_count++] = &merge->streams[i];
-		notice_gap(merge, &merge->streams[i], diag);
+		if (stream->record)
+			merge->heap[merge->heap_count++] = stream;
 	}
 	for (size_t i = merge->heap_count / 2; i--;)
 		sift_down(merge, i);
 	if (merge->heap_count)
-		merge->time = merge->heap[0]->next->ts;
+		merge->time = merge->heap[0]->time;
 	return true;
 }
 
-static void learn_formats(const struct trace_dat *file, struct cpu_merge *merge)
+static bool expect_stacks(struct cpu_merge *merge, struct diag *diag)
 {
-	struct tep_event *stack = tep_find_event_by_name(file->tep, "ftrace", "kernel_stack");
-	const struct tep_format_field *callers = stack ? tep_find_field(stack, "caller") : NULL;
+	struct described_event *stack = tracing_data_find(merge->data, "ftrace", "kernel_stack");
+	const struct field *callers;
 
-	for (size_t i = 0; i < file->names.count; i++)
-		merge->uses[(uint16_t)file->formats[i]->id] = USE_SKIP;
-	merge->stack_id = callers ? stack->id : -1;
+	if (!stack)
+		return true;
+	if (!tracing_data_event(merge->data, stack, diag))
+		return false;
+	callers = event_field(stack->event, "caller");
+	merge->stack_id = callers ? (int)stack->id : -1;
 	/* The format's size is a fiction: the frames fill the rest of the record. */
 	merge->frames = (struct field){ .layout = LAYOUT_ARRAY,
-					.offset = callers ? (unsigned)callers->offset : 0,
-					.element_size = file->long_size };
+					.offset = callers ? callers->offset : 0,
+					.element_size = merge->data->long_size };
+	return true;
 }
 
-bool cpu_merge_start(struct cpu_merge *merge, const struct subscription *subscriptions,
-		     size_t count, struct diag *diag)
+static bool subscribe(struct cpu_merge *merge, const struct subscription *subscriptions,
+		      size_t count, struct diag *diag)
 {
-	struct trace_dat *file = merge->file;
-
-	merge->subscriptions = calloc(count + 1, sizeof(*merge->subscriptions));
-	if (!merge->subscriptions)
-		return diag_no_memory(diag);
-	learn_formats(file, merge);
+	LIST_EACH(described, merge->data->events)
+		merge->uses[described->id] = USE_SKIP;
+	merge->subscription_count = count;
+	merge->stack_id = -1;
 	for (size_t i = 0; i < count; i++) {
-		uint32_t *use = &merge->uses[subscriptions[i].event->id];
+		uint32_t *use = &merge->uses[(uint16_t)subscriptions[i].event->id];
+		struct subscription *asked;
 
 		if (*use < USE_SUBSCRIPTION) {
 			*use = USE_SUBSCRIPTION + (uint32_t)i;
 			merge->subscriptions[i].asked.event = subscriptions[i].event;
 		}
-		merge->subscriptions[*use - USE_SUBSCRIPTION].asked.wants_stack |=
-			subscriptions[i].wants_stack;
+		asked = &merge->subscriptions[*use - USE_SUBSCRIPTION].asked;
+		asked->wants_stack |= subscriptions[i].wants_stack;
+		if (asked->wants_stack && !expect_stacks(merge, diag))
+			return false;
 	}
-	merge->subscription_count = count;
-	/* The statistics do not say when, so these may concern any part of the file. */
-	merge->counted = file->contents.overwritten;
-	merge->losses->events[LOSS_RECORDING] += merge->counted + file->contents.refused;
-	return open_instances(file, merge, diag) && start_streams(file, merge, diag);
+	return true;
 }
 
-static inline uint16_t event_id(const struct trace_dat *file, const struct tep_record *record)
+struct cpu_merge *cpu_merge_start(struct tracing_data *data, struct contents *contents,
+				  const struct subscription *subscriptions, size_t count,
+				  struct losses *losses, struct diag *diag)
+{
+	struct cpu_merge *merge = calloc(1, sizeof(*merge));
+
+	if (merge) {
+		merge->data = data;
+		merge->losses = losses;
+		merge->pool = (struct stream_pool){ .contents = contents,
+						    .long_size = data->long_size,
+						    .stream_count = contents->cpus.count };
+		merge->streams = calloc(contents->cpus.count + 1, sizeof(*merge->streams));
+		merge->heap = calloc(contents->cpus.count + 1, sizeof(struct stream *));
+		merge->subscriptions = calloc(count + 1, sizeof(*merge->subscriptions));
+		/* The statistics do not say when, so these may concern any part of the file. */
+		merge->counted = contents->overwritten;
+		losses->events[LOSS_RECORDING] += contents->overwritten + contents->refused;
+	}
+	data->input.diag = diag;
+	if (!merge || !merge->streams || !merge->heap || !merge->subscriptions)
+		diag_no_memory(diag);
+	else if (subscribe(merge, subscriptions, count, diag) && start_streams(merge))
+		return merge;
+	cpu_merge_free(merge);
+	return NULL;
+}
+
+static inline uint16_t event_id(const unsigned char *record, bool swapped)
 {
 	uint16_t id;
 
-	memcpy(&id, record->data, sizeof(id));
-	return file->contents.swapped ? __builtin_bswap16(id) : id;
-}
-
-static inline struct record record_of(const struct trace_dat *file, const struct tep_record *record)
-{
-	return (struct record){ record->data, (size_t)record->size, file->contents.swapped };
+	memcpy(&id, record + RECORD_TYPE_AT, sizeof(id));
+	return swapped ? __builtin_bswap16(id) : id;
 }
 
 /* A stack follows its event at once, unless an interrupt's events come between. */
-static bool is_stack_of(const struct cpu_merge *merge, const struct tep_record *stack,
-			const struct tep_record *event)
+static bool is_stack_of(const struct cpu_merge *merge, const struct record *stack,
+			const struct record *event)
 {
-	const unsigned char *own = event->data, *other;
-
-	if (!stack || stack->missed_events || event_id(merge->file, stack) != merge->stack_id)
-		return false;
-	other = stack->data;
-	return !((own[FLAGS_AT] ^ other[FLAGS_AT]) & CONTEXT_FLAGS) &&
-	       !memcmp(own + PID_AT, other + PID_AT, COMMON_BYTES - PID_AT);
+	return stack->bytes && event_id(stack->bytes, stack->swapped) == merge->stack_id &&
+	       !((event->bytes[RECORD_FLAGS_AT] ^ stack->bytes[RECORD_FLAGS_AT]) & CONTEXT_FLAGS) &&
+	       load_32(event->bytes + RECORD_PID_AT) == load_32(stack->bytes + RECORD_PID_AT);
 }
 
-static bool name_frames(struct cpu_merge *merge, const struct tep_record *from, struct value *stack,
-			struct diag *diag)
+static void name_frames(struct cpu_merge *merge, const struct record *record, struct value *stack)
 {
-	struct trace_dat *file = merge->file;
-	const struct record record = record_of(file, from);
-	uint64_t end_mark = bits_narrow(UINT64_MAX, file->long_size, false);
+	struct catalog *catalog = &merge->data->recording.catalog;
+	uint64_t end_mark = bits_narrow(UINT64_MAX, merge->data->long_size, false);
 	struct value frame;
 
 	merge->stack.length = 0;
-	for (size_t i = 0; record_element(&record, &merge->frames, i, &frame); i++) {
+	for (size_t i = 0; record_element(record, &merge->frames, i, &frame); i++) {
 		if (frame.type == TYPE_NULL || !frame.bits || frame.bits == end_mark)
 			break;
 		if (i)
 			buffer_putc(&merge->stack, '\n');
-		file->recording.catalog.ops->add_frame(&file->recording.catalog, frame.bits,
-						       &merge->stack, diag);
+		catalog->ops->add_frame(catalog, frame.bits, &merge->stack, &merge->failure);
 	}
-	*stack = (struct value){ .type = TYPE_STACK,
-				 .text = { buffer_text(&merge->stack), merge->stack.length } };
-	return !merge->stack.failed || diag_no_memory(diag);
+	*stack = (struct value){ .type = TYPE_STACK, .text = buffer_contents(&merge->stack) };
+	if (merge->stack.failed)
+		diag_no_memory(&merge->failure);
+}
+
+/* `stream` has moved on from `event`, and `is_next` unless it has crossed a gap. */
+static void add_stack(struct cpu_merge *merge, const struct stream *stream, bool is_next,
+		      struct recorded_event *event, struct diag *diag)
+{
+	struct subscribed_event *subscription = &merge->subscriptions[event->subscription];
+	const struct record next = { stream->record, stream->size, event->record.swapped };
+
+	if (is_next && is_stack_of(merge, &next, &event->record)) {
+		name_frames(merge, &next, &event->stack);
+	} else if (!subscription->lacked_stack) {
+		subscription->lacked_stack = true;
+		diag_note(diag,
+			  "the stack is NULL where %s.%s was recorded without one (see "
+			  "trace-cmd record -T)",
+			  subscription->asked.event->system, subscription->asked.event->name);
+	}
 }
 
 static void note_instance(const struct stream *stream, struct subscribed_event *subscription,
@@ -269,48 +236,77 @@ static void note_instance(const struct stream *stream, struct subscribed_event *
 		diag_note(diag, "%s.%s was recorded in several instances, and each copy counts",
 			  event->system, event->name);
 	subscription->is_in_several = subscription->seen_in;
-	subscription->seen_in = stream->instance;
+	subscription->seen_in = stream->data.instance + 1;
 }
 
-static void note_no_stack(struct subscribed_event *subscription, struct diag *diag)
+/* A page tells of the gap before it, which may begin right after its CPU's previous record. */
+static bool has_news(const struct cpu_merge *merge)
 {
-	if (!subscription->lacked_stack)
-		diag_note(diag,
-			  "the stack is NULL where %s.%s was recorded without one (see "
-			  "trace-cmd record -T)",
-			  subscription->asked.event->system, subscription->asked.event->name);
-	subscription->lacked_stack = true;
+	return merge->failure.failure || merge->pool.missed > merge->counted;
 }
 
-static inline bool deliver(struct cpu_merge *merge, const struct stream *stream, size_t number,
-			   struct recorded_event *recorded, struct diag *diag)
+/* Moves the earliest stream to its next page. Returns whether the batch may go on. */
+static bool turn_page(struct cpu_merge *merge, struct stream *stream)
 {
-	struct subscribed_event *subscription = &merge->subscriptions[number];
+	if (!stream_turn_page(stream) || !stream->record)
+		merge->heap[0] = merge->heap[--merge->heap_count];
+	return !merge->pool.holds_records && !has_news(merge);
+}
 
-	if (subscription->seen_in != stream->instance)
-		note_instance(stream, subscription, diag);
-	recorded->subscription = number;
-	recorded->record = record_of(merge->file, merge->delivered);
-	recorded->time = merge->time;
-	recorded->cpu = stream->data->cpu;
-	recorded->stack.type = TYPE_NULL;
-	if (!subscription->asked.wants_stack)
-		return true;
-	if (is_stack_of(merge, stream->next, merge->delivered))
-		return name_frames(merge, stream->next, &recorded->stack, diag);
-	note_no_stack(subscription, diag);
+/* Made once for each byte order. */
+__attribute__((always_inline)) static inline size_t fill_batch(struct cpu_merge *merge,
+							       bool swapped, struct diag *diag)
+{
+	const struct time_rules *times = &merge->pool.contents->times;
+	struct recorded_event *event = merge->events;
+	unsigned records = 0;
+
+	for (bool goes_on = true; goes_on && merge->heap_count && records < BATCH_RECORDS;
+	     records++) {
+		struct stream *stream = merge->heap[0];
+		uint32_t use = merge->uses[event_id(stream->record, swapped)];
+		struct subscribed_event *subscription;
+		bool is_on_page;
+
+		merge->time = event->time = stream->time;
+		event->record = (struct record){ stream->record, stream->size, swapped };
+		is_on_page = stream_advance(stream, times, swapped);
+		goes_on = is_on_page || turn_page(merge, stream);
+		sift_down(merge, 0);
+		if (use < USE_SUBSCRIPTION) {
+			merge->unknown += use == USE_UNKNOWN;
+			continue;
+		}
+		event->subscription = use - USE_SUBSCRIPTION;
+		event->cpu = stream->data.cpu;
+		event->stack.type = TYPE_NULL;
+		subscription = &merge->subscriptions[event->subscription];
+		if (subscription->seen_in != stream->data.instance + 1)
+			note_instance(stream, subscription, diag);
+		if (subscription->asked.wants_stack) {
+			add_stack(merge, stream, is_on_page || !stream->follows_gap, event, diag);
+			goes_on = false; /* there is room for one */
+		}
+		goes_on &= ++event < merge->events + BATCH_EVENTS;
+	}
+	merge->records += records;
+	return (size_t)(event - merge->events);
+}
+
+static bool tell_news(struct cpu_merge *merge, struct diag *diag)
+{
+	const struct stream_pool *pool = &merge->pool;
+
+	if (merge->failure.failure)
+		return diag_system(diag, "%s", merge->failure.message);
+	merge->losses->events[LOSS_RECORDING] += pool->missed - merge->counted;
+	merge->counted = pool->missed;
+	if (pool->has_uncounted_gap && !merge->has_noted_gap && !pool->contents->overwritten) {
+		merge->has_noted_gap = true;
+		diag_note(diag, "%s does not say how many events a gap lacks, so it counts as one",
+			  merge->data->input.path);
+	}
 	return true;
-}
-
-static void note_subscription(const struct trace_dat *file,
-			      const struct subscribed_event *subscription, struct diag *diag)
-{
-	const struct event *event = subscription->asked.event;
-
-	if (event && !subscription->seen_in)
-		diag_note(diag,
-			  "%s knows the event %s.%s, but it was not recorded, or never happened",
-			  file->path, event->system, event->name);
 }
 
 /*
@@ -322,9 +318,10 @@ static uint64_t promised_records(const struct contents *contents, uint64_t recor
 	return contents->read + (records && records == contents->read ? 0 : contents->unread);
 }
 
-static void finish(const struct trace_dat *file, struct cpu_merge *merge, struct diag *diag)
+static void finish(struct cpu_merge *merge, struct diag *diag)
 {
-	uint64_t promised = promised_records(&file->contents, merge->records);
+	uint64_t promised = promised_records(merge->pool.contents, merge->records);
+	const char *path = merge->data->input.path;
 
 	/* Damage can leave pages that look right. */
 	if (merge->records < promised) {
@@ -332,57 +329,44 @@ static void finish(const struct trace_dat *file, struct cpu_merge *merge, struct
 		diag_note(diag,
 			  "%s holds %" PRIu64 " records, and its statistics say %" PRIu64
 			  ": it is damaged or split, or another reader took events",
-			  file->path, merge->records, promised);
+			  path, merge->records, promised);
 	}
 	if (merge->unknown)
 		diag_note(diag, "%" PRIu64 " records in %s are of events that it does not describe",
-			  merge->unknown, file->path);
-	for (size_t i = 0; i < merge->subscription_count; i++)
-		note_subscription(file, &merge->subscriptions[i], diag);
+			  merge->unknown, path);
+	for (size_t i = 0; i < merge->subscription_count; i++) {
+		const struct event *event = merge->subscriptions[i].asked.event;
+
+		if (event && !merge->subscriptions[i].seen_in)
+			diag_note(diag,
+				  "%s knows the event %s.%s, but it was not recorded, or never "
+				  "happened",
+				  path, event->system, event->name);
+	}
 }
 
-/* Moves the earliest record to `delivered`. */
-static inline bool take_earliest(struct cpu_merge *merge, struct diag *diag)
+bool cpu_merge_next(struct cpu_merge *merge, struct recorded_batch *batch, struct diag *diag)
 {
-	struct stream *stream = merge->heap[0];
-
-	if (merge->missed > merge->counted) {
-		merge->losses->events[LOSS_RECORDING] += merge->missed - merge->counted;
-		merge->counted = merge->missed;
+	*batch = (struct recorded_batch){ .events = merge->events, .time = merge->time };
+	if (has_news(merge)) {
+		merge->has_paused = !merge->has_paused && merge->records;
+		if (merge->has_paused)
+			return true;
+		if (!tell_news(merge, diag))
+			return false;
 	}
-	tracecmd_free_record(merge->delivered);
-	merge->delivered = stream->next;
-	merge->time = merge->delivered->ts;
-	merge->records++;
-	if (!stream_advance(stream, diag))
-		return false;
-	if (stream->next)
-		notice_gap(merge, stream, diag);
-	else
-		merge->heap[0] = merge->heap[--merge->heap_count];
-	sift_down(merge, 0);
-	return true;
-}
-
-enum merge_step cpu_merge_next(struct cpu_merge *merge, struct recorded_event *recorded,
-			       struct diag *diag)
-{
-	for (unsigned skipped = 0; merge->heap_count; skipped++) {
-		const struct stream *stream = merge->heap[0];
-		uint32_t use = merge->uses[event_id(merge->file, stream->next)];
-
-		if (skipped == RECORDS_PER_PAUSE)
-			return MERGE_PAUSE;
-		if (!take_earliest(merge, diag))
-			return MERGE_FAILED;
-		if (use >= USE_SUBSCRIPTION)
-			return deliver(merge, stream, use - USE_SUBSCRIPTION, recorded, diag)
-				       ? MERGE_RECORD
-				       : MERGE_FAILED;
-		merge->unknown += use == USE_UNKNOWN;
+	if (!merge->heap_count) {
+		finish(merge, diag);
+		batch->is_end = true;
+		return true;
 	}
-	finish(merge->file, merge, diag);
-	return MERGE_END;
+	merge->pool.holds_records = false;
+	merge->data->input.diag = &merge->failure;
+	batch->count = merge->data->input.swapped ? fill_batch(merge, true, diag)
+						  : fill_batch(merge, false, diag);
+	batch->time = merge->time;
+	/* Its last event lacks the stack, or has the wrong one. */
+	return !merge->failure.failure || merge->stack_id < 0 || tell_news(merge, diag);
 }
 
 uint64_t cpu_merge_time(const struct cpu_merge *merge)
@@ -394,9 +378,9 @@ double cpu_merge_progress(const struct cpu_merge *merge)
 {
 	uint64_t done = 0, all = 0;
 
-	for (size_t i = 0; i < merge->stream_count; i++) {
+	for (size_t i = 0; i < merge->pool.stream_count; i++) {
 		done += stream_progress(&merge->streams[i]);
-		all += merge->streams[i].data->bytes;
+		all += merge->streams[i].data.size;
 	}
 	return all ? (double)done / (double)all : 0;
 }

@@ -1,149 +1,145 @@
 #include "source/files/trace_dat/stream.h"
 
-#include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-#include "source/file.h"
 
 enum {
-	RELEASE_BYTES = 2 << 20,
-	PAGE_TIME_BYTES = 8,
-	PAGE_LENGTH_MASK = (1 << 27) - 1, /* the bits above it tell of lost events */
+	READ_BYTES = 64 << 10,	     /* at once, where the pages are not compressed */
+	ALL_READS_BYTES = 8 << 20,   /* unless all the streams would then hold more than this */
+	MOST_HELD_BYTES = 256 << 20, /* by all together, whatever their chunks and pages are */
+	CHUNK_HEAD_BYTES = 8,
 };
 
-static bool damaged(const struct stream *stream, struct diag *diag)
+static bool damaged(const struct stream *stream, const unsigned char *at, const char *what)
 {
-	char how[64];
+	const unsigned char *first = (const unsigned char *)stream->pages.bytes;
+	char damage[96];
 
-	(void)snprintf(how, sizeof(how), "some events of CPU %u cannot be read", stream->data->cpu);
-	return contents_damaged(stream->file->path, how, diag);
+	(void)snprintf(damage, sizeof(damage), "%s of CPU %u cannot be read", what,
+		       stream->data.cpu);
+	return walk_damaged(
+		stream->unread.input,
+		stream->origin + (stream->data.is_compressed ? 0 : (size_t)(at - first)), damage);
 }
 
-/* Whether the kernel could have written this page, though it holds no event. */
-static bool is_sound_page(const struct stream *stream, uint64_t offset)
+static uint64_t most_held(const struct stream_pool *pool)
 {
-	const struct trace_dat *file = stream->file;
-	unsigned char bytes[PAGE_TIME_BYTES + sizeof(uint64_t)];
-	const struct record header = { bytes, sizeof(bytes), file->contents.swapped };
-	const struct field time = { .size = PAGE_TIME_BYTES };
-	const struct field length = { .offset = PAGE_TIME_BYTES, .size = file->long_size };
-	uint64_t when, used;
+	uint64_t share = MOST_HELD_BYTES / pool->stream_count;
 
-	if (pread(file->recording.fd, bytes, sizeof(bytes), (off_t)offset) !=
-	    (ssize_t)sizeof(bytes))
-		return false;
-	return record_integer(&header, &time, true, &when) &&
-	       record_integer(&header, &length, true, &used) && (when || used) &&
-	       (used & PAGE_LENGTH_MASK) + PAGE_TIME_BYTES + length.size <=
-		       stream->instance->page_size;
+	return share < WALK_BLOCK_BYTES ? share : WALK_BLOCK_BYTES;
 }
 
-/* The pages from `from` up to `to` gave no record. */
-static bool check_gap(const struct stream *stream, uint64_t from, uint64_t to, struct diag *diag)
+static bool read_chunk(struct stream *stream)
 {
-	unsigned page_size = stream->instance->page_size;
+	struct walk *unread = &stream->unread;
 
-	/* Compressed pages cannot be looked at. One may hold nothing but discarded events. */
-	if (stream->instance->is_compressed)
-		return to <= from + page_size || damaged(stream, diag);
-	for (; from < to; from += page_size)
-		if (!is_sound_page(stream, from))
-			return damaged(stream, diag);
+	/* Some writers count the number of chunks into the size, and some do not. */
+	if (!stream->chunks_left)
+		return walk_expect(unread,
+				   unread->at + CHUNK_HEAD_BYTES >=
+					   stream->data.offset + stream->data.size,
+				   "a CPU has more chunks than it says");
+	stream->chunks_left--;
+	return walk_unpack(unread, most_held(stream->pool), &stream->pages) &&
+	       (!(stream->pages.length % stream->data.page_size) ||
+		walk_damaged(unread->input, stream->origin, "a CPU's data is not in whole pages"));
+}
+
+static bool read_plain_pages(struct stream *stream)
+{
+	uint64_t size = ALL_READS_BYTES / stream->pool->stream_count;
+	uint64_t left = stream->unread.end - stream->unread.at;
+
+	if (size > READ_BYTES)
+		size = READ_BYTES;
+	size = size < stream->data.page_size ? stream->data.page_size
+					     : size - size % stream->data.page_size;
+	return walk_expect(&stream->unread, size <= most_held(stream->pool),
+			   "its pages are impossibly large") &&
+	       walk_bytes(&stream->unread, size < left ? size : left, &stream->pages);
+}
+
+/* Leaves `pages` empty at the end. */
+static bool read_on(struct stream *stream)
+{
+	struct stream_pool *pool = stream->pool;
+
+	if (!pool->holds_records) {
+		struct buffer used = stream->pages;
+
+		stream->pages = pool->spare;
+		pool->spare = used;
+		pool->holds_records = true;
+	}
+	stream->pages.length = stream->next_page = 0;
+	stream->origin = stream->unread.at;
+	if (!stream->data.is_compressed)
+		return read_plain_pages(stream);
+	do
+		if (!read_chunk(stream))
+			return false;
+	while (!stream->pages.length && stream->chunks_left);
 	return true;
 }
 
-/*
- * The library maps a CPU's data whole, so all that was read would stay resident. Dropping pages is
- * harmless only in a read-only mapping of a file, so make sure that the record lies in one.
- */
-static void release_memory(const struct tep_record *record)
+static void count_gap(struct stream *stream, const unsigned char *page, uint64_t commit)
 {
-	uintptr_t here = (uintptr_t)record->data, system_page = (uintptr_t)sysconf(_SC_PAGESIZE);
-	struct buffer maps = { 0 };
-	char *rest = file_read(AT_FDCWD, "/proc/self/maps", &maps) ? NULL : maps.bytes, *line;
+	struct stream_pool *pool = stream->pool;
+	size_t room = stream->data.page_size - (size_t)(stream->cursor.end - page);
+	uint64_t missed = 0;
 
-	while ((line = next_line(&rest))) {
-		uintptr_t low = strtoul(line, &line, 16), high = strtoul(line + 1, &line, 16);
-
-		if (low <= here && here < high && starts_with(line, " r--") && strchr(line, '/'))
-			madvise((char *)record->data - (here - low),
-				(here - low) & ~(system_page - 1), MADV_DONTNEED);
+	if (commit & PAGE_MISSED_COUNT && room >= pool->long_size)
+		missed = page_load(stream->cursor.end, pool->long_size,
+				   stream->unread.input->swapped);
+	if (!missed || missed > INT64_MAX >> 16) {
+		pool->has_uncounted_gap = true;
+		missed = 1;
 	}
-	buffer_free(&maps);
+	pool->missed += missed;
 }
 
-/* For a record that is not on the current page, and for the end. */
-static bool turn_page(struct stream *stream, uint64_t first_unread, struct diag *diag)
+static bool open_page(struct stream *stream)
 {
-	uint64_t end = stream->start + stream->data->bytes, into;
+	const unsigned char *page = (const unsigned char *)stream->pages.bytes + stream->next_page;
+	bool swapped = stream->unread.input->swapped;
+	unsigned long_size = stream->pool->long_size;
+	uint64_t commit = page_load(page + sizeof(uint64_t), long_size, swapped);
 
-	if (!stream->next)
-		return check_gap(stream, first_unread, end, diag);
-	into = stream->next->offset - stream->start;
-	stream->page = stream->next->offset - into % stream->instance->page_size;
-	if (into >= stream->data->bytes || stream->page < first_unread)
-		return damaged(stream, diag);
-	if (stream->page - stream->released >= RELEASE_BYTES) {
-		release_memory(stream->next);
-		stream->released = stream->page;
-	}
-	return check_gap(stream, first_unread, stream->page, diag);
+	stream->next_page += stream->data.page_size;
+	/* A page may hold no event, but the kernel writes none that is all zeros. */
+	if (!page_open_as(&stream->cursor, page, stream->data.page_size, long_size, swapped) ||
+	    !(stream->cursor.time || commit))
+		return damaged(stream, page, "a page");
+	if (stream->cursor.follows_gap)
+		count_gap(stream, page, commit);
+	return true;
 }
 
-static inline bool fits_page(const struct stream *stream)
+bool stream_turn_page(struct stream *stream)
 {
-	const struct tep_record *record = stream->next;
-
-	return record->size >= COMMON_BYTES && record->record_size >= record->size &&
-	       record->offset - stream->page + (unsigned)record->size < stream->instance->page_size;
+	stream->follows_gap = false;
+	do {
+		if (stream->cursor.at != stream->cursor.end)
+			return damaged(stream, stream->cursor.at, "an event");
+		if (stream->next_page == stream->pages.length && !read_on(stream))
+			return false;
+		if (!stream->pages.length)
+			return true;
+		if (!open_page(stream))
+			return false;
+		stream->follows_gap |= stream->cursor.follows_gap;
+	} while (!stream_advance(stream, &stream->pool->contents->times,
+				 stream->unread.input->swapped));
+	return true;
 }
 
-bool stream_advance(struct stream *stream, struct diag *diag)
+bool stream_start(struct stream *stream, struct stream_pool *pool, const struct cpu_data *data)
 {
-	unsigned page_size = stream->instance->page_size;
-
-	stream->next = tracecmd_read_data(stream->input, stream->index);
-	if ((!stream->next || stream->next->offset - stream->page >= page_size) &&
-	    !turn_page(stream, stream->page + page_size, diag))
-		return false;
-	return !stream->next || fits_page(stream) || damaged(stream, diag);
-}
-
-/*
- * Some releases of the library number the CPUs by their place in the file. Trying a number rewinds
- * that CPU, so the streams of an instance must start in descending order.
- */
-static void find_first_record(struct stream *stream)
-{
-	const int guesses[] = { (int)(stream->data - stream->instance->cpus.items),
-				(int)stream->data->cpu };
-
-	for (size_t i = 0; i < ARRAY_SIZE(guesses) && !stream->next; i++) {
-		stream->index = guesses[i];
-		stream->next = tracecmd_read_cpu_first(stream->input, stream->index);
-		if (stream->next && stream->next->cpu != (int)stream->data->cpu) {
-			tracecmd_free_record(stream->next);
-			stream->next = NULL;
-		}
-	}
-}
-
-bool stream_start(struct stream *stream, struct diag *diag)
-{
-	find_first_record(stream);
-	stream->start = stream->data->offset;
-	/* The library has offsets of its own for what it has uncompressed. */
-	if (stream->next && stream->instance->is_compressed)
-		stream->start = stream->next->offset & ~(uint64_t)(stream->instance->page_size - 1);
-	stream->page = stream->released = stream->start;
-	return turn_page(stream, stream->start, diag) &&
-	       (!stream->next || fits_page(stream) || damaged(stream, diag));
-}
-
-uint64_t stream_progress(const struct stream *stream)
-{
-	return stream->next ? stream->page - stream->start : stream->data->bytes;
+	*stream = (struct stream){ .data = *data,
+				   .pool = pool,
+				   .unread = walk_from(&pool->contents->file, data->offset) };
+	if (data->is_compressed)
+		stream->chunks_left = walk_number(&stream->unread, 4);
+	else
+		stream->unread = walk_part(&stream->unread, data->size);
+	return stream_turn_page(stream);
 }
