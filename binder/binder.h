@@ -83,6 +83,7 @@ struct table_column {
 	bool is_alias;		/* a result that was named with AS */
 	bool is_weak;		/* built in, but an alias or any other column of its name wins */
 	bool repeats_using;	/* an earlier table has it too, so `*` leaves it out */
+	const char *lacked;	/* why it cannot be read here; or NULL */
 	const char *stands_for; /* the column that this is another name of, or NULL */
 };
 

@@ -89,6 +89,16 @@ void refuse_capture(struct binder *b, struct span span)
 		  "with a finished table");
 }
 
+static bool reads_tracer(const struct node *node)
+{
+	struct node *inputs[3];
+
+	for (size_t i = node_inputs(node, inputs); i > 0; i--)
+		if (reads_tracer(inputs[i - 1]))
+			return true;
+	return node->kind == NODE_SCAN && node->scan.event->tracer;
+}
+
 struct capture *bind_capture(struct binder *b, struct selection *s,
 			     const struct syntax_capture *node, struct bound_node *rows)
 {
@@ -103,6 +113,15 @@ struct capture *bind_capture(struct binder *b, struct selection *s,
 	capture->span = node->span;
 	LIST_EACH(pattern, node->patterns)
 		add_pattern(b, capture, *pattern, &all);
+	capture->is_frozen_by_process = reads_tracer(&rows->node);
+	if (capture->is_frozen_by_process) {
+		const struct bound_expr *start = s->tables.items[0]->start;
+
+		if (!s->end)
+			bind_fail(b, node->span, NULL, "CAPTURE needs rows that have a time");
+		LIST_PUSH(b->arena, outputs, start ? start : s->end);
+		LIST_PUSH(b->arena, outputs, s->end);
+	}
 	if (node->maximum) {
 		const struct bound_expr *value = bind_expr(b, s, node->maximum);
 

@@ -33,7 +33,8 @@ const struct table_column *columns_find(struct binder *b, const struct table_col
 
 static bool is_readable(struct binder *b, const struct table_column *column)
 {
-	return !column->is_split || fact_holds(&b->catalog->facts, FACT_WIDE_REGISTERS);
+	return !column->lacked &&
+	       (!column->is_split || fact_holds(&b->catalog->facts, FACT_WIDE_REGISTERS));
 }
 
 /* `table` is NULL for a column that knows its table already. */
@@ -42,6 +43,9 @@ static const struct bound_expr *use(struct binder *b, struct span span,
 {
 	struct bound_expr *result = bound_copy(b, span, column->value);
 
+	if (column->lacked)
+		bind_fail(b, span, NULL, "%s cannot be read: %s", bind_shown(b, column->name),
+			  column->lacked);
 	if (!is_readable(b, column))
 		bind_fail(b, span,
 			  "A 64-bit value takes two of them, and moves the arguments after it.",

@@ -41,6 +41,8 @@ struct catalog_ops {
 	/* The name of the function at `address`, or NULL. Fills `diag` only if the system fails. */
 	const char *(*find_symbol)(struct catalog *catalog, uint64_t address, uint64_t *offset,
 				   struct diag *diag);
+	/* The address of a symbol of the kernel itself, or 0. Fails as find_symbol. May be NULL. */
+	uint64_t (*find_address)(struct catalog *catalog, const char *name, struct diag *diag);
 	/* Adds a stack frame as the kernel writes it: name+0x5d/0xd0 [module], or the address. */
 	void (*add_frame)(struct catalog *catalog, uint64_t address, struct buffer *out,
 			  struct diag *diag);
@@ -63,6 +65,7 @@ struct catalog {
 	uint64_t wall_clock_offset;
 	bool has_wall_clock; /* of a recording: its file gives that offset */
 	bool is_recording;
+	bool has_user_stacks;  /* of a recording */
 	bool is_bare;	       /* it has no events: the binder fails where it needs one */
 	bool is_found_lacking; /* and sets this */
 	bool is_swapped;       /* its machine's byte order is not ours */

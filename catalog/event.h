@@ -39,6 +39,7 @@ enum fetch_origin {
 	FETCH_ARGUMENT, /* number `operand`, from 1 */
 	FETCH_REGISTER, /* `name` */
 	FETCH_STACK,	/* word number `operand`, from 0; the arguments that no register holds */
+	FETCH_STACK_POINTER,
 	FETCH_RETURN_VALUE,
 	FETCH_CONSTANT,	 /* `operand` */
 	FETCH_FIELD,	 /* `name`, of the event that an event probe is attached to */
@@ -115,7 +116,8 @@ struct event {
 	int id;				   /* common_type; a probe has none until it is defined */
 	LIST(const struct field *) fields; /* the four common_ ones come first */
 	LIST(struct probe_site) sites;
-	unsigned hz; /* of samples, on each CPU */
+	unsigned hz;		     /* of samples, on each CPU */
+	bool lacks_time, lacks_cpu;  /* its file was recorded without them */
 	const struct tracer *tracer; /* that must run for the event to come; or NULL */
 };
 

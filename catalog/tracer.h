@@ -4,6 +4,11 @@
 
 #include "base/arena.h"
 
+#include <stdint.h>
+
+#define OSNOISE "osnoise/"
+#define TIMERLAT_PERIOD "timerlat_period_us"
+
 struct tracer_setting {
 	const char *file, *text;
 };
@@ -13,9 +18,16 @@ struct tracer_settings {
 	size_t count, capacity;
 };
 
+/* A file of OSNOISE, whose value all instances share. */
+struct shared_setting {
+	const char *name;
+	uint64_t value;
+};
+
 struct tracer {
 	const char *name;		 /* as current_tracer takes it */
 	struct tracer_settings settings; /* appended to files of the instance, before it starts */
+	LIST(struct shared_setting) shared; /* set for the run, and restored after it */
 	bool only_scope; /* set_ftrace_pid gets the tasks of --only or -p, and their children */
 };
 

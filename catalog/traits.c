@@ -227,6 +227,12 @@ bool field_kind_by_name(const struct event *event, const struct field *field, en
 	return false;
 }
 
+bool symbol_bounds_stack(const char *name)
+{
+	return !strcmp(name, INIT_STACK) || !strcmp(name, INIT_STACK_END) ||
+	       !strcmp(name, OLD_INIT_STACK_END);
+}
+
 bool syscall_returns_as_itself(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(unusual_syscalls); i++)

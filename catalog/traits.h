@@ -4,6 +4,19 @@
 
 #include "catalog/event.h"
 
+/* The bits of common_flags that say "in an interrupt": hard, soft, or not maskable. */
+enum {
+	INTERRUPT_FLAGS = 0x58,
+	HARD_INTERRUPT_FLAGS = 0x48,
+};
+
+/* The symbols around the first task's stack. Its end has had two names. */
+#define INIT_STACK "init_stack"
+#define INIT_STACK_END "__end_init_stack"
+#define OLD_INIT_STACK_END "__end_init_task"
+
+bool symbol_bounds_stack(const char *name);
+
 enum event_trait {
 	/* Of events. */
 	TRAIT_TASK_ONLY,     /* no interrupt fires it, so it never lands amid another's triggers */

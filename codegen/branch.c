@@ -241,6 +241,8 @@ static void build(struct compiler *compiler, struct branch *branches, size_t cou
 		build_branches(compiler, branches, count);
 	if (compiler->capture && !compiler->is_trial && !builder->lowering.refusal)
 		build_capture(compiler, capture_fallbacks);
+	else if (compiler->query->capture && !compiler->capture)
+		capture_start_recording(builder, compiler->query->capture);
 	if (!builder->lowering.refusal)
 		builder_finish(builder);
 }

@@ -11,7 +11,7 @@ static void append(struct builder *builder, const char *file, const char *text, 
 }
 
 /* Comes before the triggers, so that the ring has an event before that event freezes it. */
-static void start_recording(struct builder *builder, const struct capture *capture)
+void capture_start_recording(struct builder *builder, const struct capture *capture)
 {
 	builder_require(builder, FACT_SNAPSHOTS);
 	builder->uses[INSTANCE_CAPTURE] = true;
@@ -93,7 +93,7 @@ void capture_rows(struct join_builder *join, const struct capture *capture)
 {
 	const struct pipeline *pipeline = join->builder->lowering.pipeline;
 
-	start_recording(join->builder, capture);
+	capture_start_recording(join->builder, capture);
 	join_forward(join, INSTANCE_CAPTURE, "freeze");
 	if (pipeline->width)
 		freeze_at_maximum(join, pipeline->row[0]);

@@ -286,6 +286,10 @@ static void finish(struct compiler *compiler, struct branches branches, struct n
 	for (size_t i = 0; i < plan->roots.count; i++)
 		plan->roots.items[i] = unions_prune(roots[i]);
 	plan->program = compiler->builder.program;
+	if (compiler->query->capture && !compiler->capture) {
+		plan->program.freezing_root = plan->roots.count - 1;
+		plan->program.freezing_width = compiler->query->capture->rows->width;
+	}
 	LIST_EACH(root, plan->roots)
 		plan->program.follows_scope |= tree_asks_scope(compiler->arena, *root);
 	plan->engine = has_reason ? "kernel and user" : "kernel";
@@ -333,7 +337,7 @@ static bool compile_live(struct compiler *compiler, struct plan *plan, struct di
 		cuts_find(arena, &roots[i], &cuts);
 		all = node_union(arena, all, roots[i]);
 	}
-	if (compiler->query->capture) {
+	if (compiler->query->capture && !compiler->query->capture->is_frozen_by_process) {
 		compiler->capture = rewritten(compiler, compiler->query->capture->rows);
 		markers_rewrite(compiler->marker, compiler->capture);
 	}
@@ -360,6 +364,16 @@ static bool compile_offline(struct compiler *compiler, struct plan *plan, struct
 			rewritten(compiler, plan->roots.items[i]);
 	list_rules(compiler->arena, &compiler->rules, plan);
 	return true;
+}
+
+static void add_freezing_root(struct compiler *compiler, struct plan *plan)
+{
+	const struct capture *capture = compiler->query->capture;
+
+	if (!capture || !capture->is_frozen_by_process)
+		return;
+	LIST_PUSH(compiler->arena, plan->roots, capture->rows);
+	LIST_PUSH(compiler->arena, plan->wholes, capture->rows);
 }
 
 struct plan *compile_together(struct arena *arena, struct catalog *catalog, struct queries queries,
@@ -392,6 +406,7 @@ struct plan *compile_together(struct arena *arena, struct catalog *catalog, stru
 		LIST_PUSH(arena, plan->wholes, query->root);
 		reads_events |= count_nodes(query->root, NODE_SCAN) > 0;
 	}
+	add_freezing_root(compiler, plan);
 	if (!rules_init(&compiler->rules, options->only_rules, options->disabled_rules, diag) ||
 	    !(catalog->is_recording || !reads_events ? compile_offline(compiler, plan, diag)
 						     : compile_live(compiler, plan, diag)))

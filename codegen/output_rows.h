@@ -13,6 +13,9 @@ void publish_rows(struct join_builder *join, const struct query *query);
 /* codegen/capture.c: makes the rows freeze a flight recorder. */
 void capture_rows(struct join_builder *join, const struct capture *capture);
 
+/* Only the ring, where the process freezes it. */
+void capture_start_recording(struct builder *builder, const struct capture *capture);
+
 /* Operators that the process runs on recorded events. */
 struct recorded_rows {
 	struct node *root;  /* may be NULL */

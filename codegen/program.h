@@ -154,8 +154,10 @@ struct program {
 	/* A scan needs READ_COMM with no supplement, or OP_IN_SCOPE: the runtime follows tasks. */
 	bool follows_names, follows_scope;
 	const char *maximum_event; /* CAPTURE ... ON MAX: SYSTEM/NAME of the one that tracks it */
-	uint64_t table_bytes;	   /* kernel memory, estimated */
-	uint64_t ring_bytes;	   /* the same, for all CPUs */
+	/* Of a capture that the process freezes: the root that gives its rows, and their width. */
+	size_t freezing_root, freezing_width;
+	uint64_t table_bytes; /* kernel memory, estimated */
+	uint64_t ring_bytes;  /* the same, for all CPUs */
 };
 
 struct programs {

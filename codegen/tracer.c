@@ -20,15 +20,28 @@ static bool has_setting(struct tracer_settings settings, const struct tracer_set
 	return false;
 }
 
+static bool shares_alike(const struct tracer *a, const struct tracer *b)
+{
+	for (size_t i = 0; i < a->shared.count; i++)
+		if (a->shared.items[i].value != b->shared.items[i].value)
+			return false;
+	return true;
+}
+
 void builder_tracer(struct builder *builder, const struct tracer *tracer, struct span span)
 {
 	struct tracer *running = &builder->program.tracer;
 
 	if (!running->name)
-		*running = (struct tracer){ .name = tracer->name, .only_scope = true };
+		*running = (struct tracer){ .name = tracer->name,
+					    .shared = tracer->shared,
+					    .only_scope = true };
 	if (strcmp(running->name, tracer->name) != 0)
 		refuse(&builder->lowering, span,
 		       "one run can have one tracer, and this needs both %s and %s", running->name,
+		       tracer->name);
+	else if (!shares_alike(running, tracer))
+		refuse(&builder->lowering, span, "%s has one period for the whole machine",
 		       tracer->name);
 	running->only_scope &= tracer->only_scope;
 	LIST_EACH(setting, tracer->settings)

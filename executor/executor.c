@@ -21,7 +21,7 @@ struct outlet {
 	struct exec_node base;
 	struct kept_rows ready;
 	size_t taken, width;
-	bool is_constant, is_satisfied;
+	bool is_constant, is_satisfied, is_aside;
 };
 
 struct executor {
@@ -436,12 +436,17 @@ bool executor_flush(struct executor *executor, bool last)
 	return !executor->context.failed;
 }
 
+void executor_set_aside(struct executor *executor, size_t root)
+{
+	executor->outlets.items[root]->is_aside = true;
+}
+
 bool executor_is_satisfied(const struct executor *executor)
 {
 	bool any = false;
 
 	LIST_EACH(outlet, executor->outlets) {
-		if (!(*outlet)->is_satisfied && !(*outlet)->is_constant)
+		if (!(*outlet)->is_satisfied && !(*outlet)->is_constant && !(*outlet)->is_aside)
 			return false;
 		any |= (*outlet)->is_satisfied;
 	}

@@ -61,6 +61,9 @@ bool executor_merge(struct executor *executor, const struct partial *partial,
  */
 bool executor_flush(struct executor *executor, bool last);
 
+/* That root gives no result, and so keeps no run going. */
+void executor_set_aside(struct executor *executor, size_t root);
+
 /* Each root has reached a streaming LIMIT, so no event can change the results. */
 bool executor_is_satisfied(const struct executor *executor);
 

@@ -282,6 +282,8 @@ struct capture {
 	LIST(const char *) functions; /* globs for the function tracer */
 	/* A tree of its own, for FROM and WHERE: no column for ON FIRST, or the one of ON MAX. */
 	struct node *rows;
+	/* No trigger sees a tracer's rows. Then the times of their start and end come first. */
+	bool is_frozen_by_process;
 	struct span span;
 };
 

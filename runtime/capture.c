@@ -160,6 +160,35 @@ bool capture_watch(struct capture_writer *writer)
 	return fetch_earlier(writer);
 }
 
+void capture_offer(struct capture_writer *writer, const struct value *row, size_t width)
+{
+	const struct value *value = width > 2 ? &row[2] : NULL;
+
+	if (row[1].type == TYPE_NULL || (value && value->type == TYPE_NULL) ||
+	    (writer->row.end && (!value || value_compare(value, &writer->row.value) <= 0)))
+		return;
+	writer->row.start = row[0].bits;
+	writer->row.end = row[1].bits;
+	if (value)
+		writer->row.value = *value;
+}
+
+bool capture_freeze(struct capture_writer *writer, struct trace_clock clock)
+{
+	struct path path = path_in(writer->instance, "snapshot");
+	int error;
+
+	if (writer->row.end <= writer->frozen_at)
+		return true;
+	if (!find_overwritten(writer))
+		return false;
+	writer->was_late = writer->earlier_from > writer->row.start;
+	writer->frozen_at = trace_clock_now(clock);
+	error = control_append(writer->control, &path, "1");
+	return error ? control_failed(writer->control, "write to", &path, error, writer->diag)
+		     : fetch_earlier(writer);
+}
+
 /* Moves the lines of `earlier` from before `limit` to `out`. */
 static void add_earlier(struct text *earlier, uint64_t limit, struct buffer *out)
 {
@@ -180,12 +209,15 @@ static int copy_merged(struct capture_writer *writer, struct trace *frozen, int 
 {
 	struct text earlier = buffer_contents(&writer->earlier);
 	struct buffer *out = &writer->scratch;
+	/* The text rounds times to microseconds. */
+	uint64_t limit = writer->row.end ? writer->row.end + 501 : UINT64_MAX;
 	int error = 0;
 
 	out->length = 0;
-	while (!error && trace_next(frozen)) {
-		add_earlier(&earlier, frozen->time, out);
-		buffer_add(out, frozen->line.bytes, frozen->line.length);
+	while (!error && frozen->time < limit && trace_next(frozen)) {
+		add_earlier(&earlier, frozen->time < limit ? frozen->time : limit, out);
+		if (frozen->time < limit)
+			buffer_add(out, frozen->line.bytes, frozen->line.length);
 		/* It holds kernel addresses, and other users' doings. */
 		if (*fd < 0 && frozen->line.bytes[0] != '#') {
 			*fd = open(writer->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
@@ -220,6 +252,11 @@ bool capture_save(struct capture_writer *writer)
 		return cannot_write(writer, error);
 	if (fd < 0)
 		diag_note(writer->diag, "nothing froze the capture, so %s was not written",
+			  writer->path);
+	else if (writer->was_late)
+		diag_note(writer->diag,
+			  "the captured trace is in %s, but lacks events that were overwritten "
+			  "before histql could freeze it; raise --buffer",
 			  writer->path);
 	else if (writer->earlier_from > frozen.time)
 		diag_note(

@@ -9,6 +9,7 @@
 #define RUNTIME_CAPTURE_H
 
 #include "codegen/program.h"
+#include "runtime/clock.h"
 #include "runtime/tracefs/control.h"
 
 /* How often capture_watch() wants to be called. */
@@ -25,12 +26,26 @@ struct capture_writer {
 	uint64_t maximum, next_watch;
 	struct buffer earlier; /* the live ring's lines, soon after the last freeze */
 	uint64_t earlier_from; /* it had lost events up to this time */
+	/* Where the process freezes the ring: the row that the trace is to end with. */
+	struct {
+		uint64_t start, end; /* 0 until there is one */
+		struct value value;
+	} row;
+	uint64_t frozen_at;
+	bool was_late; /* the ring had lost events of that row's time by then */
 	struct buffer scratch;
 };
 
 /* Set the first five, and zero the rest. Fails now if `path` could not be written at the end. */
 bool capture_prepare(struct capture_writer *writer, const struct program *program);
 bool capture_watch(struct capture_writer *writer);
+
+/*
+ * For rows that no trigger sees. One is its start, its end, and the value of ON MAX if there is
+ * one. The ring is frozen some time after the row, and what follows the row is not saved.
+ */
+void capture_offer(struct capture_writer *writer, const struct value *row, size_t width);
+bool capture_freeze(struct capture_writer *writer, struct trace_clock clock);
 
 /* Leaves `path` alone, and says so in a note, if nothing was frozen. */
 bool capture_save(struct capture_writer *writer);

@@ -17,6 +17,7 @@
 #include "runtime/tasks/pids.h"
 #include "runtime/tasks/tasks.h"
 #include "runtime/tracefs/gate.h"
+#include "runtime/tracefs/osnoise.h"
 #include "runtime/tracefs/watch.h"
 #include "runtime/views/view_watch.h"
 #include "source/machine/source.h"
@@ -160,7 +161,7 @@ static bool close_cursor(struct source_cursor *cursor)
 	capture_free(&run->capture);
 	tasks_free(run->tasks);
 	/* If the tasks' instance will not go, the search by prefix tries again and says why. */
-	run->installation.has_leftovers = !install_remove(&run->task_installation, &ignored);
+	run->installation.has_leftovers |= !install_remove(&run->task_installation, &ignored);
 	ok = install_remove(&run->installation, run->diag);
 	control_close(&run->control);
 	free(run);
@@ -204,6 +205,8 @@ static struct source_cursor *open_cursor(const struct program *program,
 		(struct installation){ .control = &run->control, .program = &run->task_program };
 	if (control_open(&run->control, options->tracefs, diag) && check_needs(run) &&
 	    open_perf(run) && install_claim(&run->installation, diag) &&
+	    (!program->tracer.shared.count ||
+	     osnoise_borrow(&run->installation, options->catalog->cpus, diag)) &&
 	    install_apply(&run->installation, diag) &&
 	    (!(program->follows_names || program->follows_scope) || follow_tasks(run)))
 		return &run->cursor;
@@ -288,6 +291,8 @@ static bool start(struct source_cursor *cursor, struct executor *executor)
 	struct diag *diag = run->diag;
 
 	run->executor = executor;
+	if (program->freezing_root)
+		executor_set_aside(executor, program->freezing_root);
 	run->tables = tables_open(&run->control, program, run->options.losses, diag);
 	if (!run->tables ||
 	    !probe_watch_open(&run->probes, &run->control, program, program, diag) ||
@@ -327,11 +332,24 @@ static void count_events(struct run *run)
 
 static int wait_before(const struct run *run, uint64_t time)
 {
-	int wait = trace_clock_timeout(run->clock, time,
-				       run->capture.maximum_file.text[0] ? CAPTURE_WATCH_MS
-									 : LONGEST_WAIT_MS);
+	int wait = trace_clock_timeout(
+		run->clock, time,
+		run->capture.maximum_file.text[0] || run->program->freezing_root ? CAPTURE_WATCH_MS
+										 : LONGEST_WAIT_MS);
 
 	return wait ? wait : 1; /* for the events that are still on their way */
+}
+
+static bool freeze_capture(struct run *run)
+{
+	const struct program *program = run->program;
+	const struct value *row;
+
+	if (!program->freezing_root)
+		return true;
+	while ((row = executor_next_row_of(run->executor, program->freezing_root)))
+		capture_offer(&run->capture, row, program->freezing_width);
+	return capture_freeze(&run->capture, run->clock);
 }
 
 static bool next_batch(struct source_cursor *cursor, uint64_t until, uint64_t deadline,
@@ -362,7 +380,7 @@ static bool next_batch(struct source_cursor *cursor, uint64_t until, uint64_t de
 	}
 	cursor->is_out_of_memory = run->collector && collector_is_full(run->collector);
 	count_events(run);
-	return true;
+	return freeze_capture(run);
 }
 
 static bool read_aggregates(struct source_cursor *cursor)
@@ -421,7 +439,7 @@ static bool finish(struct source_cursor *cursor)
 			     run->diag);
 	return (!run->collector || collector_watch(run->collector)) &&
 	       probe_watch_look(&run->probes, true, run->options.losses, run->diag) &&
-	       (!run->capture.instance || capture_save(&run->capture));
+	       freeze_capture(run) && (!run->capture.instance || capture_save(&run->capture));
 }
 
 const struct event_source kernel_source = {

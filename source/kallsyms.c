@@ -94,6 +94,14 @@ const struct kernel_symbol *kallsyms_find(const struct kallsyms *kallsyms, uint6
 	return address - found->address < LARGEST_SYMBOL ? found : NULL;
 }
 
+uint64_t kallsyms_address(const struct kallsyms *kallsyms, const char *name)
+{
+	LIST_EACH(symbol, *kallsyms)
+		if (!symbol->module[0] && !strcmp(symbol->name, name))
+			return symbol->address;
+	return 0;
+}
+
 uint64_t kallsyms_size(const struct kallsyms *kallsyms, const struct kernel_symbol *symbol)
 {
 	for (const struct kernel_symbol *next = symbol; next < kallsyms->items + kallsyms->count;

@@ -33,6 +33,9 @@ void kallsyms_free(struct kallsyms *kallsyms);
 /* The symbol that holds `address`, or NULL. */
 const struct kernel_symbol *kallsyms_find(const struct kallsyms *kallsyms, uint64_t address);
 
+/* Of the first symbol of that name outside modules; or 0. */
+uint64_t kallsyms_address(const struct kallsyms *kallsyms, const char *name);
+
 /* The distance to the next symbol. */
 uint64_t kallsyms_size(const struct kallsyms *kallsyms, const struct kernel_symbol *symbol);
 

@@ -3,6 +3,7 @@
 
 #include "binder/binder.h"
 #include "binder/from/profile.h"
+#include "binder/from/realtime.h"
 
 #define WAKEUP_COLUMNS                                                                             \
 	"SELECT w.ts, s.next_pid AS pid, s.next_comm AS comm, s.next_prio AS prio, s.cpu, "        \
@@ -22,6 +23,13 @@
 	"FROM block.block_rq_issue i JOIN block.block_rq_complete c ON c.dev = i.dev "             \
 	"AND c.sector = " COMPLETING_SECTOR("i") " AND (c.nr_sector > 0 OR c.rwbs NOT GLOB 'W*')"
 
+/* A CPU goes idle with both switched off, and keeps nobody waiting then. */
+#define SECTIONS(what)                                                                             \
+	"SELECT d.ts, e.cpu, d.pid, d.comm, d.caller_offs AS caller, d.parent_offs AS parent, "    \
+	"d.stack, e.ts - d.ts AS latency "                                                         \
+	"FROM preemptirq." what "_disable d JOIN preemptirq." what "_enable e USING (cpu) "        \
+	"UNLESS power.cpu_idle i ON i.cpu = d.cpu"
+
 /* Where both events have a value, it is read from the later one, which need not be stored. */
 static const struct view builtins[] = {
 	{ .name = "block_io",
@@ -30,12 +38,14 @@ static const struct view builtins[] = {
 	{ .name = "irqs",
 	  .sql = "SELECT e.ts, x.cpu, x.irq, e.name, x.ts - e.ts AS latency "
 		 "FROM irq.irq_handler_entry e JOIN irq.irq_handler_exit x USING (cpu, irq)" },
+	{ .name = "irqs_off", .sql = SECTIONS("irq") },
 	/* A task in state 16 or 32 is dead, and the next to have its pid is another. */
 	{ .name = "off_cpu",
 	  .sql = "SELECT o.ts, i.next_pid AS pid, i.next_comm AS comm, o.prev_state AS state, "
 		 "o.stack, i.ts - o.ts AS latency "
 		 "FROM sched.sched_switch o JOIN sched.sched_switch i ON o.prev_pid = i.next_pid "
 		 "AND o.prev_pid != 0 AND i.next_pid != 0 AND NOT o.prev_state & 48" },
+	{ .name = "preempt_off", .sql = SECTIONS("preempt") },
 	{ .name = "softirqs",
 	  .sql = "SELECT e.ts, x.cpu, x.vec, symbolic(x.vec) AS name, x.ts - e.ts AS latency "
 		 "FROM irq.softirq_entry e JOIN irq.softirq_exit x USING (cpu, vec)" },
@@ -79,6 +89,14 @@ static const struct form {
 	    .note = "there is no sched_waking, so wakeups starts at sched_wakeup, and its latency "
 		    "lacks the time to reach a run queue" },
 	  { { "sched", "sched_wakeup" } } },
+};
+
+/* Few kernels have the events of these. */
+static const struct section_view {
+	const char *name, *event, *option;
+} section_views[] = {
+	{ "irqs_off", "irq_disable", "CONFIG_IRQSOFF_TRACER" },
+	{ "preempt_off", "preempt_disable", "CONFIG_PREEMPT_TRACER" },
 };
 
 struct views builtin_views(void)
@@ -157,6 +175,33 @@ static void add_user_stack(struct binder *b, struct relation *table, bool is_wok
 				is_woken ? event_field(scan->scan.event, "next_pid") : NULL);
 }
 
+static const struct section_view *section_view_of(const struct view *view)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(section_views); i++)
+		if (!strcmp(section_views[i].name, view->name))
+			return &section_views[i];
+	return NULL;
+}
+
+/* NULL where the name is a stored view's or an event's, as it could be before these existed. */
+static struct relation *bind_sections(struct binder *b, struct span span, const struct view *view)
+{
+	const struct section_view *needs = section_view_of(view);
+	struct relation *table;
+
+	if (view_named(b->options->materialized, view->name) ||
+	    has_event(b, span, (struct event_name){ NULL, view->name }, false))
+		return NULL;
+	if (!has_event(b, span, (struct event_name){ "preemptirq", needs->event }, false)) {
+		diag_system(b->diag, "%s needs the event preemptirq.%s, of a kernel built with %s",
+			    view->name, needs->event, needs->option);
+		bind_give_up(b, span);
+	}
+	table = bind_view(b, span, view);
+	relation_place_callers(b, table);
+	return table;
+}
+
 struct relation *bind_builtin(struct binder *b, struct span span, const char *name)
 {
 	struct views of_release = b->options->builtins;
@@ -165,6 +210,8 @@ struct relation *bind_builtin(struct binder *b, struct span span, const char *na
 
 	if (!view)
 		return NULL;
+	if (section_view_of(view))
+		return bind_sections(b, span, view);
 	if (!of_release.count)
 		view = form_of(b, span, view);
 	table = bind_view(b, span, view);

@@ -178,6 +178,18 @@ void relation_add_common(struct binder *b, struct relation *table, struct bound_
 	relation_add_times(b, table);
 }
 
+static void withhold_unrecorded(struct binder *b, struct relation *table)
+{
+	LIST_EACH(column, table->columns) {
+		const struct scan_column *source = bound_source(b, column->value);
+		bool is_time = !source || source->reading == READ_TIME;
+
+		if (is_time ? table->event->lacks_time
+			    : source->reading == READ_CPU && table->event->lacks_cpu)
+			column->lacked = "the file was recorded without it";
+	}
+}
+
 struct relation *bind_event(struct binder *b, struct span span, const struct event *event)
 {
 	struct relation *table = NEW(b->arena, struct relation);
@@ -199,5 +211,6 @@ struct relation *bind_event(struct binder *b, struct span span, const struct eve
 							    .is_split = field->is_split });
 	}
 	relation_add_common(b, table, scan);
+	withhold_unrecorded(b, table);
 	return table;
 }

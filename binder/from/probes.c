@@ -4,6 +4,7 @@
 
 #include "binder/binder.h"
 #include "binder/from/profile.h"
+#include "binder/from/realtime.h"
 
 static const struct probe_table {
 	const char *name;
@@ -22,6 +23,8 @@ const char *probe_table_name(size_t index)
 {
 	if (index == ARRAY_SIZE(probe_tables))
 		return "profile";
+	if (index == ARRAY_SIZE(probe_tables) + 1)
+		return "timerlat";
 	return index < ARRAY_SIZE(probe_tables) ? probe_tables[index].name : NULL;
 }
 
@@ -277,12 +280,15 @@ struct relation *bind_probe(struct binder *b, const struct syntax_table *node)
 
 	if (!strcasecmp(node->name, "profile"))
 		return bind_profile(b, node);
+	if (!strcasecmp(node->name, "timerlat"))
+		return bind_timerlat(b, node);
 	while (strcasecmp(kind->name, node->name) != 0)
 		if (++kind == probe_tables + ARRAY_SIZE(probe_tables))
-			bind_fail(b, node->span,
-				  "There are calls, kprobe, kretprobe, profile, uprobe and "
-				  "uretprobe.",
-				  "unknown table function %s", bind_shown(b, node->name));
+			bind_fail(
+				b, node->span,
+				"There are calls, kprobe, kretprobe, profile, timerlat, uprobe and "
+				"uretprobe.",
+				"unknown table function %s", bind_shown(b, node->name));
 	pairs = kind->least_args < kind->most_args;
 	request = request_of(b, node, kind);
 	table->alias = kind->name;
@@ -295,6 +301,8 @@ struct relation *bind_probe(struct binder *b, const struct syntax_table *node)
 	if (pairs)
 		end = add_returns(b, table, request);
 	relation_add_common(b, table, scan);
+	if (!request.file)
+		relation_add_stack_used(b, table, scan);
 	table->end = end ? end : table->end;
 	return table;
 }

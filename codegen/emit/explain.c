@@ -495,6 +495,9 @@ void plan_explain(struct arena *arena, const struct plan *plan, struct buffer *o
 		buffer_printf(out, "%s%s", rule == plan->rules.items ? "rules: " : ", ", *rule);
 	buffer_puts(out, plan->rules.count ? "\n" : "");
 	explain_samplers(program, out);
+	LIST_EACH(setting, program->tracer.shared)
+		buffer_printf(out, "for the whole machine, until the end: " OSNOISE "%s is %llu\n",
+			      setting->name, (unsigned long long)setting->value);
 	if (!program->install.count)
 		return;
 	script_install(arena, program, "", &commands);

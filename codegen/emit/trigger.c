@@ -201,6 +201,9 @@ static void write_origin(const struct fetch *fetch, struct buffer *out)
 	case FETCH_STACK:
 		buffer_printf(out, "$stack%" PRIu64, fetch->operand);
 		break;
+	case FETCH_STACK_POINTER:
+		buffer_puts(out, "$stack");
+		break;
 	case FETCH_RETURN_VALUE:
 		buffer_puts(out, "$retval");
 		break;

@@ -3,14 +3,9 @@
 #ifndef CODEGEN_JOIN_EVENT_TRIGGERS_H
 #define CODEGEN_JOIN_EVENT_TRIGGERS_H
 
+#include "catalog/traits.h"
 #include "codegen/join/hist_trigger.h"
 #include "codegen/probe.h"
-
-/* The bits of common_flags that say "in an interrupt": hard, soft, or not maskable. */
-enum {
-	INTERRUPT_FLAGS = 0x58,
-	HARD_INTERRUPT_FLAGS = 0x48,
-};
 
 /* Set where that event is a probe. */
 struct probe_input {

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/file.h>
 
+#include "runtime/tracefs/osnoise.h"
 #include "runtime/tracefs/owner.h"
 #include "runtime/tracefs/trigger_file.h"
 
@@ -203,7 +204,10 @@ static void remove_definitions(struct sweep *sweep, struct text definitions)
 				continue;
 			(void)snprintf(command, sizeof(command), "-:%.*s", (int)name.length,
 				       name.bytes);
-			error = control_take_back(sweep->control, &path, command, deadline);
+			(void)text_skip(&owned, sweep->prefix);
+			error = osnoise_restore(sweep->control, owned);
+			if (!error)
+				error = control_take_back(sweep->control, &path, command, deadline);
 			if (!error)
 				continue;
 			sweep->failed = true;

@@ -197,6 +197,9 @@ bool install_remove(struct installation *installation, struct diag *diag)
 		installation->is_owner = false;
 		file_close(&installation->lock);
 	}
+	if (installation->has_osnoise_lock)
+		file_close(&installation->osnoise_lock);
+	installation->has_osnoise_lock = false;
 	if (!first.failure)
 		return true;
 	if (diag->failure) {

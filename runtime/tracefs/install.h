@@ -12,6 +12,8 @@ struct installation {
 	size_t applied;
 	bool is_owner; /* it holds `lock` on the main instance */
 	int lock;
+	bool has_osnoise_lock; /* it holds that one too, until the settings are restored */
+	int osnoise_lock;
 	bool has_leftovers; /* something else with the prefix may be left */
 };
 

@@ -111,6 +111,16 @@ bool watch_program(struct watch *watch, const struct control *control,
 				     (struct fingerprint){ .path = *file, .is_program = true },
 				     diag))
 			return false;
+	LIST_EACH(setting, program->tracer.shared) {
+		struct path path;
+
+		(void)snprintf(path.text, sizeof(path.text), OSNOISE "%s", setting->name);
+		if (!add_file(watch, control, &path, diag))
+			return false;
+	}
+	if (program->tracer.shared.count &&
+	    !add_file(watch, control, &(struct path){ OSNOISE "cpus" }, diag))
+		return false;
 	/* A capture changes its own instance, and the top level is everyone's. */
 	return (!program->instances[INSTANCE_MAIN] ||
 		add_instance(watch, control, program, INSTANCE_MAIN, diag)) &&

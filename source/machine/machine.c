@@ -64,6 +64,14 @@ const char *machine_find_symbol(struct catalog *catalog, uint64_t address, uint6
 	return symbol->name;
 }
 
+uint64_t machine_find_address(struct catalog *catalog, const char *name, struct diag *diag)
+{
+	struct machine *machine = machine_of(catalog);
+
+	return machine_load_kallsyms(machine, diag) ? kallsyms_address(&machine->kallsyms, name)
+						    : 0;
+}
+
 void machine_add_frame(struct catalog *catalog, uint64_t address, struct buffer *out,
 		       struct diag *diag)
 {

@@ -74,9 +74,10 @@ bool machine_load_kallsyms(struct machine *machine, struct diag *diag);
 /* Whether a module came or went since the last call. The symbols are then read anew. */
 bool machine_modules_changed(struct machine *machine);
 
-/* Two of the catalog's operations. */
+/* Three of the catalog's operations. */
 const char *machine_find_symbol(struct catalog *catalog, uint64_t address, uint64_t *offset,
 				struct diag *diag);
+uint64_t machine_find_address(struct catalog *catalog, const char *name, struct diag *diag);
 void machine_add_frame(struct catalog *catalog, uint64_t address, struct buffer *out,
 		       struct diag *diag);
 

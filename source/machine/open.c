@@ -52,6 +52,7 @@ static const struct catalog_ops machine_ops = {
 	.find_event = machine_find_event,
 	.list_events = machine_list_events,
 	.find_symbol = machine_find_symbol,
+	.find_address = machine_find_address,
 	.add_frame = machine_add_frame,
 };
 

@@ -13,6 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "catalog/traits.h"
 #include "source/file.h"
 #include "source/machine/events.h"
 #include "source/machine/source.h"
@@ -170,13 +171,15 @@ static bool save_symbols(const struct saving *saving)
 	for (size_t i = 0; i < machine->kallsyms.count; i++) {
 		const struct kernel_symbol *symbol = &machine->kallsyms.items[i];
 
-		if (!symbol->is_code || starts_with(symbol->name, "__pfx_"))
+		if (symbol->is_code ? starts_with(symbol->name, "__pfx_")
+				    : !symbol_bounds_stack(symbol->name))
 			continue;
 		if (last && !strcmp(last->module, symbol->module))
 			address += symbol->address - last->address;
 		else if (!machine->kallsyms.is_hidden)
 			address += UINT32_MAX;
-		buffer_printf(&machine->text, "%" PRIx64 " t %s", address, symbol->name);
+		buffer_printf(&machine->text, "%" PRIx64 " %c %s", address,
+			      symbol->is_code ? 't' : 'd', symbol->name);
 		if (symbol->module[0])
 			buffer_printf(&machine->text, "\t[%s]", symbol->module);
 		buffer_putc(&machine->text, '\n');

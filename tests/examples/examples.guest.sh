@@ -16,6 +16,8 @@ ldd workload | grep -o '/[^ ]*' | xargs cp -L -t .
 declare -A tried=([wakeup-worst-trace]=1 [wakeup-worst-culprits]=1 [slow-requests]=1 [file-reads]=1)
 # tests/profile has these.
 tried+=([cpu-functions]=1 [cpu-flame]=1 [blocked-stacks]=1 [futex-stacks]=1)
+# tests/answers has these.
+tried+=([timer-latency]=1 [timer-worst-trace]=1 [irqs-off]=1 [preempt-off]=1 [deepest-stack]=1)
 names=() conditions=()
 
 selected() {
