@@ -76,6 +76,11 @@ static const struct histql_loss causes[LOSS_CAUSES] = {
 		.description = "the recording says that events are missing",
 		.remedy = "Record again with a larger buffer (trace-cmd record -b) or fewer events.",
 	},
+	[LOSS_UNREADABLE_LINE] = {
+		.cause = "unreadable_line",
+		.description = "lines of the trace are damaged or cut short",
+		.remedy = "Look at the line that the note names, and mend or delete it.",
+	},
 	[LOSS_OLD_VIEW] = {
 		.cause = "old_view",
 		.description = "a view of an earlier release can count wrongly on this kernel",

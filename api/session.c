@@ -385,8 +385,6 @@ bool session_open_catalog(struct histql *session)
 		session_forget_events(session);
 	if (session->catalog)
 		return true;
-	if (settings->recording && settings->schema)
-		return diag_query(diag, NO_SPAN, "a session has a recording or a schema, not both");
 	if (settings->recording)
 		return open_source(session, &file_source, settings->recording);
 	if (settings->schema)

@@ -25,6 +25,7 @@ enum loss_cause {
 	LOSS_PROGRAM_REPLACED,
 	LOSS_SAMPLES, /* a ring of perf_event_open() was full */
 	LOSS_THROTTLED,
+	LOSS_UNREADABLE_LINE, /* of a trace in text */
 	LOSS_CAUSES,
 };
 

@@ -87,6 +87,12 @@ struct field {
 	bool is_foreign_text;	       /* a string that another tool's probe fetches, or fails to */
 	const struct field *next_text; /* the next such string of its event, or NULL */
 	const struct symbols *symbols;
+
+	/* Of records that are made from text. */
+	unsigned presence; /* the offset of a byte that is 0 where it is NULL; or 0 */
+	bool is_real;	   /* its 8 bytes are a double */
+	bool is_extra;	   /* it is no part of * */
+
 	const struct fetch *fetches; /* a probe's field: one for each site */
 };
 

@@ -346,7 +346,6 @@ static const char *find_conflict(const struct options *o)
 		{ o->command && !*o->command, "a command must follow --" },
 		{ o->command && o->pid, "give --pid or a command, not both" },
 		{ o->only && !has_process, "--only needs a command after --" },
-		{ o->recording && o->schema, "give --input or --tracefs, not both" },
 		{ o->recording && !strcmp(o->recording, "-") && reads_sql_from_input(o),
 		  "with -i - the standard input is the recording, so give SQL or --file" },
 		{ o->recording && has_process, "a recording has no command or --pid to watch" },

@@ -73,8 +73,8 @@ static bool add_direct_load(struct row_reader *reader, const struct column_reade
 	struct direct_load load = { .shift = 64 - 8 * size, .bits = &value->bits };
 
 	if ((column->reading != READ_FIELD && !as_stored) || column->in_eprobe ||
-	    field->layout != LAYOUT_INTEGER || !type_is_integer(column->type) || !size ||
-	    size > field->size || size > word || field->offset + size < word)
+	    field->layout != LAYOUT_INTEGER || !type_is_integer(column->type) || field->presence ||
+	    !size || size > field->size || size > word || field->offset + size < word)
 		return false;
 	if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__) {
 		load.offset = (unsigned)end - size;
@@ -133,7 +133,7 @@ static bool read_field(struct column_reader *column, const struct record *record
 		*value = value_text(buffer_text(&column->text), column->text.length);
 		return !column->text.failed;
 	}
-	if (!type_is_integer(column->type))
+	if (!type_is_integer(column->type) && !field->is_real)
 		return field->layout != LAYOUT_INTEGER && record_text(record, field, value);
 	value->type = column->type;
 	return record_integer(record, field, column->reading == READ_STORED, &value->bits);
@@ -180,6 +180,10 @@ static bool read_recorded(struct column_reader *column, const struct raw_event *
 static bool read_column(struct row_reader *reader, struct column_reader *column,
 			const struct raw_event *raw, struct value *value)
 {
+	if (column->field.presence && !raw->record.bytes[column->field.presence]) {
+		*value = VALUE_NULL;
+		return true;
+	}
 	if (column->reading == READ_TIME)
 		*value = value_integer(column->type, raw->time);
 	else if (column->reading == READ_CPU)

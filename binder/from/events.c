@@ -58,6 +58,8 @@ struct bound_expr *scan_field(struct binder *b, struct bound_node *scan, const s
 	else if (field->layout == LAYOUT_INTEGER && field->pointee)
 		column.reading =
 			field->pointee == POINTEE_USER_TEXT ? READ_USER_TEXT : READ_KERNEL_TEXT;
+	else if (field->is_real)
+		column.type = TYPE_REAL;
 	else if (field->layout == LAYOUT_INTEGER)
 		column.type = field->is_signed ? TYPE_SIGNED : TYPE_UNSIGNED;
 	return scan_read(b, scan, column);
@@ -203,12 +205,13 @@ struct relation *bind_event(struct binder *b, struct span span, const struct eve
 		bool is_common = !strncmp(field->name, "common_", strlen("common_"));
 
 		if (strcmp(field->name, "common_pid") != 0)
-			relation_add(b, table,
-				     (struct table_column){ .name = field->name,
-							    .value = scan_field(b, scan, field),
-							    .declared = field->declared,
-							    .in_star = !is_common,
-							    .is_split = field->is_split });
+			relation_add(
+				b, table,
+				(struct table_column){ .name = field->name,
+						       .value = scan_field(b, scan, field),
+						       .declared = field->declared,
+						       .in_star = !is_common && !field->is_extra,
+						       .is_split = field->is_split });
 	}
 	relation_add_common(b, table, scan);
 	withhold_unrecorded(b, table);

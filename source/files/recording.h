@@ -34,6 +34,7 @@ struct recording_input {
 	uint64_t size;
 	struct text head; /* its first bytes */
 	const char *schema;
+	const char *tracefs; /* the directory, if it is the file `trace` of this machine */
 	const atomic_bool *stop;
 };
 
@@ -91,6 +92,7 @@ struct recording_format {
 };
 
 extern const struct recording_format trace_dat_format;
+extern const struct recording_format text_format;
 
 /* Tells the format from the content. */
 struct recording *recording_open(const struct recording_request *request, struct diag *diag);

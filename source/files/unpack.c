@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <iconv.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <linux/magic.h>
 #include <poll.h>
 #include <stdio.h>
@@ -285,14 +284,24 @@ static bool replace(struct unpacking *file, bool (*convert)(struct copy *), stru
 	return ok && lseek(file->input.fd, 0, SEEK_SET) == 0 && read_head(file, diag);
 }
 
-/* Reading one of these would take the events from whoever is tracing, and never end. */
-static bool is_consumed(const char *path)
+static bool check_tracefs(struct unpacking *file, struct diag *diag)
 {
+	struct recording_input *input = &file->input;
+	char *real = file->directory;
 	struct statfs system;
-	char real[PATH_MAX];
 
-	return !statfs(path, &system) && system.f_type == TRACEFS_MAGIC && realpath(path, real) &&
-	       (ends_with(real, "/trace_pipe") || ends_with(real, "_raw"));
+	if (statfs(input->path, &system) || system.f_type != TRACEFS_MAGIC ||
+	    !realpath(input->path, real))
+		return true;
+	/* These would take the events from whoever is tracing, and never end. */
+	if (ends_with(real, "/trace_pipe") || ends_with(real, "_raw")) {
+		diag_system(diag, "reading %s would consume its events", input->path);
+		return diag_hint(diag, "Name the file `trace` beside it, or mean it: "
+				       "`timeout 5 cat trace_pipe | histql -i - SQL`.");
+	}
+	*(strstr(real, "/per_cpu/") ?: strrchr(real, '/')) = '\0';
+	input->tracefs = real;
+	return true;
 }
 
 bool unpack_open(struct unpacking *file, const struct recording_request *request, struct diag *diag)
@@ -304,11 +313,8 @@ bool unpack_open(struct unpacking *file, const struct recording_request *request
 					   .fd = -1,
 					   .schema = request->schema,
 					   .stop = request->stop };
-	if (!is_standard && is_consumed(input->path)) {
-		diag_system(diag, "reading %s would consume its events", input->path);
-		return diag_hint(diag, "Name the file `trace` beside it, or mean it: "
-				       "`timeout 5 cat trace_pipe | histql -i - SQL`.");
-	}
+	if (!is_standard && !check_tracefs(file, diag))
+		return false;
 	input->fd = is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
 				: open(input->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (input->fd < 0)

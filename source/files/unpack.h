@@ -2,6 +2,8 @@
 #ifndef SOURCE_FILES_UNPACK_H
 #define SOURCE_FILES_UNPACK_H
 
+#include <limits.h>
+
 #include "source/files/recording.h"
 
 enum {
@@ -12,7 +14,7 @@ enum {
 struct unpacking {
 	struct recording_input input; /* its `fd` is the caller's to close, unless it is -1 */
 	bool is_stream;		      /* it has no size, and `head` has been taken from it */
-	char head[HEAD_BYTES];
+	char head[HEAD_BYTES], directory[PATH_MAX];
 };
 
 /* Opens the file, takes off gzip, atrace's compression and UTF-16, and reads what is then its head.

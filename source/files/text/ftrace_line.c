@@ -1,0 +1,230 @@
+/*
+ * source/files/text/ftrace_line.c - the line of one event, as the kernel and trace-cmd print it:
+ *
+ *	[INSTANCE:] TASK-PID [(TGID)] [CPU] [FLAGS] SECONDS: NAME: MESSAGE
+ *	TASK-PID CPUFLAGS MICROSECONDSus[MARK]: NAME: MESSAGE
+ */
+#include <string.h>
+
+#include "source/files/text/line.h"
+
+enum {
+	TASK_WIDTH = 16,
+	LATENCY_TASK_WIDTH = 8,
+	LONGEST_TASK =
+		256, /* Perfetto gives the names of processes, and trace-cmd those of files */
+	LONGEST_FLAGS = 8,
+};
+
+bool take_scaled(struct text *rest, uint64_t unit, uint64_t *number)
+{
+	uint64_t fraction = 0;
+
+	if (!text_take_number(rest, number) || __builtin_mul_overflow(*number, unit, number))
+		return false;
+	if (!take_char(rest, '.'))
+		return true;
+	if (!is_digit(peek(*rest, 0)))
+		return false;
+	while (is_digit(peek(*rest, 0))) {
+		unit /= 10;
+		fraction += unit * (uint64_t)(*take(rest, 1).bytes - '0');
+	}
+	return !__builtin_add_overflow(*number, fraction, number);
+}
+
+void line_name_task(struct text shown, struct text *comm)
+{
+	*comm = IS(shown, "<...>") ? (struct text){ 0 } : shown;
+}
+
+static bool is_flag(char c)
+{
+	return is_word(c) || c == '.';
+}
+
+static bool is_in_tgid(char c)
+{
+	return c == '-' || c == ' ';
+}
+
+static bool take_tgid(struct text *rest, struct line *line)
+{
+	uint64_t tgid;
+
+	line->tgid = NO_TASK;
+	if (!take_char(rest, '('))
+		return true;
+	(void)take_while(rest, is_in_tgid);
+	if (take_below(rest, INT32_MAX, &tgid))
+		line->tgid = (int32_t)tgid;
+	return take_char(rest, ')');
+}
+
+static bool take_time(struct text *rest, struct line *line)
+{
+	struct text after = *rest;
+
+	(void)take_while(&after, is_digit);
+	line->is_in_ticks = false;
+	if (peek(after, 0) == '.')
+		return take_scaled(rest, SECOND, &line->time) && take_char(rest, ':');
+	line->is_in_ticks = peek(after, 0) != 'u';
+	if (!take_scaled(rest, line->is_in_ticks ? 1 : 1000, &line->time))
+		return false;
+	/* A mark tells how long it is until the next line. */
+	if (TAKE(rest, "us") && rest->length && *rest->bytes != ':')
+		(void)take(rest, 1);
+	return take_char(rest, ':');
+}
+
+/* All from the pid to the colon after the time. */
+static bool take_context(struct text *rest, struct line *line)
+{
+	uint64_t pid, cpu;
+	bool has_brackets;
+
+	if (!is_digit(peek(*rest, 0)) || !take_below(rest, INT32_MAX, &pid) || !skip_blanks(rest) ||
+	    !take_tgid(rest, line))
+		return false;
+	skip_blanks(rest);
+	has_brackets = take_char(rest, '[');
+	if (!take_below(rest, MOST_CPUS, &cpu) || (has_brackets && !take_char(rest, ']')))
+		return false;
+	if (has_brackets)
+		skip_blanks(rest);
+	line->flags = is_digit(peek(*rest, 0)) ? (struct text){ 0 } : take_while(rest, is_flag);
+	if (line->flags.length > LONGEST_FLAGS || (!has_brackets && !line->flags.length))
+		return false;
+	skip_blanks(rest);
+	line->pid = (int32_t)pid;
+	line->cpu = (unsigned)cpu;
+	line->has_short_comm = !has_brackets;
+	return line->has_time = take_time(rest, line);
+}
+
+/* A task's name can hold a colon too, but is not so long. */
+static void name_task(struct text task, struct line *line)
+{
+	size_t width = line->has_short_comm ? LATENCY_TASK_WIDTH : TASK_WIDTH;
+
+	skip_blanks(&task);
+	while (task.length > width && text_skip_past(&task, ": "))
+		skip_blanks(&task);
+	line->has_short_comm &= task.length == LATENCY_TASK_WIDTH;
+	line_name_task(task, &line->comm);
+}
+
+static bool is_in_symbol(char c)
+{
+	return is_word(c) || c == '.' || c == '+' || c == '/';
+}
+
+static bool set_event(struct line *line, struct text name, struct text message)
+{
+	line->kind = LINE_EVENT;
+	line->name = name;
+	line->message = message;
+	return true;
+}
+
+static bool set_marker(struct line *line, struct text message)
+{
+	(void)take_char(&message, ' ');
+	return set_event(line, LITERAL("print"), message);
+}
+
+bool ftrace_named_event(struct text text, struct line *line)
+{
+	struct text name = take_while(&text, is_word);
+
+	if (!name.length || name.length > LONGEST_NAME || !take_char(&text, ':') ||
+	    (text.length && !is_blank(*text.bytes)))
+		return false;
+	/* Old kernels have no address for a marker. */
+	if (IS(name, "tracing_mark_write") || IS(name, "0"))
+		return set_marker(line, text);
+	if (IS(name, "print")) {
+		skip_blanks(&text);
+		(void)text_skip_past(&text, TAKE(&text, "ip=") ? " buf=" : ": ");
+		return set_event(line, name, text);
+	}
+	if (IS(name, "funcgraph_entry") || IS(name, "funcgraph_exit")) {
+		if (!graph_columns(text, line))
+			line->kind = LINE_DAMAGED;
+		return true;
+	}
+	set_event(line, name, trimmed(text));
+	if (IS(name, "kernel_stack"))
+		line->kind = LINE_STACK;
+	else if (IS(name, "user_stack"))
+		line->kind = LINE_USER_STACK;
+	return true;
+}
+
+static bool set_syscall(struct line_reader *reader, struct line *line, struct text prefix,
+			struct text call, struct text message)
+{
+	memcpy(reader->name, prefix.bytes, prefix.length);
+	memcpy(reader->name + prefix.length, call.bytes, call.length);
+	return set_event(line, (struct text){ reader->name, prefix.length + call.length }, message);
+}
+
+/* The kernel prints some records with no name of an event. */
+static bool read_unnamed(struct line_reader *reader, struct text text, struct line *line)
+{
+	struct text rest = text, call = take_while(&rest, is_in_symbol);
+
+	if (IS(text, "<stack trace>") || IS(text, "<user stack trace>")) {
+		line->kind = text.bytes[1] == 's' ? LINE_STACK : LINE_USER_STACK;
+		return true;
+	}
+	if (call.length && text_contains(rest, " <-") && peek(rest, 0) != ':' &&
+	    !text_contains(rest, ": "))
+		return set_event(line, LITERAL("function"), text);
+	if (call.length <= LONGEST_NAME && TAKE(&call, "sys_")) {
+		if (TAKE(&rest, " -> "))
+			return set_syscall(reader, line, LITERAL("sys_exit_"), call, rest);
+		if (take_char(&rest, '('))
+			return drop_suffix(&rest, LITERAL(")")) &&
+			       set_syscall(reader, line, LITERAL("sys_enter_"), call, rest);
+	}
+	if (TAKE(&rest, " [") && !text_skip_past(&rest, "]"))
+		return false;
+	if (call.length && TAKE(&rest, ": "))
+		return TAKE(&call, "tracing_mark_write") ? set_event(line, LITERAL("print"), rest)
+							 : set_event(line, LITERAL("bprint"), text);
+	return reader->dialect.has_tracer && text.length &&
+	       set_event(line,
+			 call.length && !rest.length ? LITERAL("function") : LITERAL("tracer"),
+			 text);
+}
+
+bool ftrace_line(struct line_reader *reader, struct text text, struct line *line)
+{
+	size_t most = text.length < LONGEST_TASK ? text.length : LONGEST_TASK;
+	const char *dash = text.bytes + TASK_WIDTH;
+	struct text rest = text;
+
+	/* Where the kernel puts the dash, no name of a task can be taken for more than it is. */
+	if (peek(text, TASK_WIDTH) != '-' || !take(&rest, TASK_WIDTH + 1).length ||
+	    !take_context(&rest, line)) {
+		for (dash = text.bytes;; dash++) {
+			dash = memchr(dash, '-', most - (size_t)(dash - text.bytes));
+			if (!dash)
+				return false;
+			rest = text;
+			(void)take(&rest, (size_t)(dash - text.bytes) + 1);
+			if (take_context(&rest, line))
+				break;
+		}
+	}
+	name_task((struct text){ text.bytes, (size_t)(dash - text.bytes) }, line);
+	skip_blanks(&rest);
+	/* trace-cmd report --ts-diff */
+	if (TAKE(&rest, "(+") && text_skip_past(&rest, ")"))
+		skip_blanks(&rest);
+	if (!ftrace_named_event(rest, line) && !read_unnamed(reader, trimmed(rest), line))
+		line->kind = LINE_DAMAGED;
+	return true;
+}

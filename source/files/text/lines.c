@@ -1,0 +1,278 @@
+/* source/files/text/lines.c - cuts a file into lines, and takes off what was put around them. */
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "source/files/text/line.h"
+
+enum {
+	LONGEST_PREFIX = 80
+};
+
+void lines_seek(struct line_reader *reader, uint64_t offset, uint64_t end, struct dialect dialect)
+{
+	reader->dialect = dialect;
+	reader->start = offset;
+	reader->end = end;
+	reader->number = reader->at = reader->length = 0;
+	reader->is_in_line = reader->leaf.is_leaf = false;
+}
+
+/* Keeps what has not been used. False if nothing more comes. */
+static bool refill(struct line_reader *reader, struct diag *diag)
+{
+	size_t kept = reader->length - reader->at, room = sizeof(reader->bytes) - kept;
+	uint64_t offset = reader->start + reader->length;
+	ssize_t got;
+
+	if (offset >= reader->end)
+		return false;
+	memmove(reader->bytes, reader->bytes + reader->at, kept);
+	reader->start += reader->at;
+	reader->at = 0;
+	reader->length = kept;
+	got = pread(reader->fd, reader->bytes + kept,
+		    reader->end - offset < room ? (size_t)(reader->end - offset) : room,
+		    (off_t)offset);
+	if (got <= 0)
+		return diag_system(diag, "cannot read %s: %s", reader->path,
+				   got ? strerror(errno) : "it has become shorter");
+	reader->length += (size_t)got;
+	return true;
+}
+
+/* Of a line that is too long, `text` is the end. */
+static bool next_text(struct line_reader *reader, struct line *line, struct text *text,
+		      struct diag *diag)
+{
+	const char *end;
+
+	while (!(end = memchr(reader->bytes + reader->at, reader->dialect.newline,
+			      reader->length - reader->at))) {
+		if (reader->length - reader->at > LONGEST_LINE + 1)
+			reader->at = reader->length - LONGEST_LINE - 1;
+		if (!refill(reader, diag))
+			break;
+	}
+	text->bytes = reader->bytes + reader->at;
+	text->length = end ? (size_t)(end - text->bytes) : reader->length - reader->at;
+	reader->at += text->length + (end != NULL);
+	line->has_end = end;
+	return (end || text->length) && !diag->failure;
+}
+
+/* Systrace puts the trace in a script; its older releases, in a string. */
+static void strip_markup(struct dialect *dialect, struct text *text)
+{
+	struct text rest = trimmed(*text);
+	const char *end;
+
+	if (TAKE(&rest, "<script") || TAKE(&rest, "<pre")) {
+		if (text_skip_past(&rest, ">"))
+			*text = rest;
+	}
+	end = memmem(text->bytes, text->length, "</script>", strlen("</script>"));
+	if (!end)
+		end = memmem(text->bytes, text->length, "</pre>", strlen("</pre>"));
+	if (end)
+		text->length = (size_t)(end - text->bytes);
+	if (end || drop_suffix(text, LITERAL("\\n\";")))
+		dialect->is_in_trace = false;
+	(void)drop_suffix(text, LITERAL("\\n\\"));
+}
+
+static bool is_in_stamp(char c)
+{
+	return is_word(c) || c == ' ' || c == '.' || c == ':' || c == '+' || c == '-';
+}
+
+/* The kernel's log level, time and caller, as the console and dmesg show them. */
+static bool strip_console_prefix(struct text *text)
+{
+	size_t whole = text->length;
+	struct text rest = *text;
+
+	if (take_char(&rest, '<') && take_while(&rest, is_digit).length && take_char(&rest, '>'))
+		*text = rest;
+	for (rest = *text; take_char(&rest, '[') && take_while(&rest, is_in_stamp).length > 4 &&
+			   take_char(&rest, ']');)
+		*text = rest;
+	return text->length < whole;
+}
+
+/* That of syslog and the journal, and of /dev/kmsg. */
+static bool strip_log_prefix(struct text *text)
+{
+	struct text rest = { text->bytes,
+			     text->length < LONGEST_PREFIX ? text->length : LONGEST_PREFIX };
+	struct text numbers = rest;
+
+	if (take_while(&numbers, is_digit).length && take_char(&numbers, ',')
+		    ? !text_skip_past(&rest, ";")
+		    : !text_skip_past(&rest, " kernel: "))
+		return false;
+	(void)take(text, (size_t)(rest.bytes - text->bytes));
+	return true;
+}
+
+static enum line_kind read_comment(struct dialect *dialect, struct text text, struct line *line)
+{
+	uint64_t written;
+
+	if (TAKE(&text, "# tracer: ")) {
+		dialect->has_tracer = !IS(text, "nop");
+		return LINE_TRACER;
+	}
+	if ((TAKE(&text, "# entries-in-buffer/entries-written:") ||
+	     (TAKE(&text, "# latency: ") && text_skip_past(&text, "#"))) &&
+	    text_take_number(&text, &line->count) && take_char(&text, '/') &&
+	    text_take_number(&text, &written)) {
+		line->lost = written > line->count ? written - line->count : 0;
+		return LINE_ENTRIES;
+	}
+	/* It marks the first event of a CPU whose older ones were overwritten. */
+	if (TAKE(&text, "##### CPU ") && text_contains(text, "buffer started")) {
+		line->cpu = MOST_CPUS;
+		return LINE_LOST;
+	}
+	return LINE_NOTHING;
+}
+
+static bool read_loss(struct text text, struct line *line)
+{
+	uint64_t cpu = MOST_CPUS;
+	struct text rest = text;
+
+	if (TAKE(&rest, "** ") && text_take_number(&rest, &line->lost)) {
+		if (!TAKE(&rest, " printk messages dropped"))
+			return false;
+	} else if (text_skip_past(&text, "CPU:") && take_below(&text, MOST_CPUS, &cpu) &&
+		   TAKE(&text, " [")) {
+		(void)TAKE(&text, "LOST");
+		(void)text_take_number(&text, &line->lost);
+		skip_blanks(&text);
+		if (!TAKE(&text, "EVENTS"))
+			return false;
+	} else {
+		return false;
+	}
+	line->cpu = (unsigned)cpu;
+	return true;
+}
+
+static bool is_dash(char c)
+{
+	return c == '-';
+}
+
+/* What trace-cmd, atrace and the kernel print before and after a trace. */
+static bool is_framing(struct text text)
+{
+	struct text rest = text;
+
+	if (take_while(&rest, is_dash).length > 8)
+		return !rest.length;
+	return TAKE(&text, "cpus=") || TAKE(&text, "version = ") ||
+	       (TAKE(&text, "CPU ") && drop_suffix(&text, LITERAL(" is empty"))) ||
+	       IS(text, "TRACE:") || TAKE(&text, "capturing trace...") || IS(text, "done") ||
+	       IS(text, "Dumping ftrace buffer:") || IS(text, "(ftrace buffer empty)");
+}
+
+/* Seconds with six or nine decimals, or microseconds, and then a colon. */
+static bool has_timestamp(struct text text)
+{
+	while (text.length) {
+		char before = *take(&text, 1).bytes;
+		size_t digits = take_while(&text, is_digit).length;
+
+		if ((before == '.' && (digits == 6 || digits == 9) && peek(text, 0) == ':') ||
+		    (digits && TAKE(&text, "us") && peek(text, 1) == ':'))
+			return true;
+	}
+	return false;
+}
+
+static enum line_kind classify(struct line_reader *reader, struct text text, struct line *line)
+{
+	bool is_console = strip_console_prefix(&text);
+	struct text bare = trimmed(text);
+	const struct line blank = *line;
+
+	if (!bare.length)
+		return LINE_NOTHING;
+	if (*bare.bytes == '#' && !is_word(peek(bare, 1)))
+		return read_comment(&reader->dialect, bare, line);
+	if (TAKE(&bare, "=> ")) {
+		line->message = trimmed(bare);
+		return LINE_FRAME;
+	}
+	/* A message can hold anything, so the forms that start at the line's start come first. */
+	if (is_digit(*bare.bytes) && (s390dbf_line(bare, line) || graph_line(bare, line)))
+		return line->kind;
+	*line = blank;
+	if (!is_blank(*text.bytes) && !is_console && strip_log_prefix(&text)) {
+		enum line_kind kind = classify(reader, text, line);
+
+		return kind == LINE_UNKNOWN ? LINE_CONSOLE : kind;
+	}
+	if (ftrace_line(reader, text, line))
+		return line->kind;
+	*line = blank;
+	if (read_loss(bare, line))
+		return LINE_LOST;
+	if (is_framing(bare))
+		return LINE_NOTHING;
+	if (has_timestamp(bare))
+		return LINE_DAMAGED;
+	line->message = bare;
+	return is_console ? LINE_CONSOLE : LINE_UNKNOWN;
+}
+
+bool lines_next(struct line_reader *reader, struct line *line, struct diag *diag)
+{
+	struct dialect *dialect = &reader->dialect;
+	bool was_in_trace = dialect->is_in_trace;
+	struct text text;
+
+	if (reader->leaf.is_leaf) {
+		reader->leaf.is_leaf = false;
+		*line = reader->leaf;
+		line->name = LITERAL("funcgraph_exit");
+		return true;
+	}
+	*line = (struct line){ .offset = reader->start + reader->at,
+			       .pid = NO_TASK,
+			       .tgid = NO_TASK };
+	if (!next_text(reader, line, &text, diag))
+		return false;
+	reader->number += !reader->is_in_line;
+	if (text.length > LONGEST_LINE) {
+		line->kind = dialect->is_html && !was_in_trace ? LINE_NOTHING : LINE_UNKNOWN;
+		line->message = text;
+		return true;
+	}
+	while (drop_suffix(&text, LITERAL("\r")))
+		;
+	/* A serial line gives NULs when it is opened. */
+	while (TAKE(&text, "\xef\xbb\xbf") || take_char(&text, '\r') || take_char(&text, '\0'))
+		;
+	if (dialect->is_html) {
+		dialect->is_in_trace = true;
+		strip_markup(dialect, &text);
+		line->has_end |= !dialect->is_in_trace;
+	}
+	line->kind = classify(reader, text, line);
+	if (dialect->is_html && !was_in_trace && line->kind != LINE_TRACER &&
+	    line->kind != LINE_EVENT) {
+		dialect->is_in_trace = false;
+		line->kind = LINE_NOTHING;
+	}
+	if (line->is_leaf)
+		reader->leaf = *line;
+	reader->is_in_line = line->runs_on;
+	if (line->runs_on) {
+		reader->at = (size_t)(line->message.bytes + line->message.length - reader->bytes);
+		line->has_end = true;
+	}
+	return true;
+}

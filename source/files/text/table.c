@@ -1,0 +1,99 @@
+/* source/files/text/table.c - the events that a text has, and how the lines of each are split. */
+#include <fcntl.h>
+
+#include "source/file.h"
+#include "source/files/text/text.h"
+
+struct table *table_find(const struct text_trace *file, struct text name)
+{
+	struct table *table;
+
+	HASH_FIND(hh, file->tables, name.bytes, name.length, table);
+	return table;
+}
+
+static bool add_print_format(struct text_trace *file, struct table *table, struct diag *diag)
+{
+	const char *path = arena_printf(&file->arena, "%s/events/%s/%s/format", file->schema_path,
+					table->system, table->name);
+	int error = file_read(AT_FDCWD, path, &file->scratch);
+	const struct piece *template;
+
+	if (error)
+		return diag_system(diag, "cannot read %s: %s", path, strerror(error));
+	template =
+		template_of_format(&file->arena, table->described, buffer_contents(&file->scratch));
+	if (template)
+		LIST_PUSH(&file->arena, table->templates, template);
+	return true;
+}
+
+/* A line does not say which system it is of, so a name that two of them have is not described. */
+static bool describe(struct text_trace *file, struct table *table, struct diag *diag)
+{
+	table->described = file->schema->ops->find_event(file->schema, NULL, table->name, diag);
+	if (!table->described && diag->failure != FAILURE_QUERY)
+		return false;
+	diag_clear(diag);
+	if (table->described && strcmp(table->described->name, table->name) != 0)
+		table->described = NULL;
+	if (!table->described)
+		return true;
+	table->system = table->described->system;
+	/* The kernel prints the calls' own events by code, and not by their formats. */
+	return !strcmp(table->system, "syscalls") || add_print_format(file, table, diag);
+}
+
+struct table *table_add(struct text_trace *file, struct text name, struct diag *diag)
+{
+	struct table *table = NEW(&file->arena, struct table);
+
+	table->name = arena_text(&file->arena, name.bytes, name.length);
+	table->known = known_event(table->name);
+	table->system = table->known->system;
+	table->event.id = (int)HASH_COUNT(file->tables);
+	for (const char *const *text = table->known->templates; text && *text; text++)
+		LIST_PUSH(&file->arena, table->templates, template_compile(&file->arena, *text));
+	if (file->schema && strcmp(table->system, "ftrace") != 0 && !describe(file, table, diag))
+		return NULL;
+	HASH_ADD_KEYPTR(hh, file->tables, table->name, name.length, table);
+	if (!table->hh.tbl)
+		longjmp(file->exhausted, 1);
+	return table;
+}
+
+struct columns *table_split(struct table *table, const struct line *line, struct pairs *pairs)
+{
+	pairs->count = 0;
+	if (table->known->split && table->known->split(line, pairs))
+		return &table->fitting;
+	LIST_EACH(template, table->templates)
+		if (pairs_match(*template, line->message, pairs))
+			return &table->fitting;
+	pairs->count = 0;
+	pairs_split(line->message, pairs);
+	return &table->loose;
+}
+
+struct columns *table_columns(struct table *table)
+{
+	return table->fitting.lines ? &table->fitting : &table->loose;
+}
+
+struct column *columns_match(struct columns *columns, const struct pair *pair, uint64_t *taken)
+{
+	/* Lines mostly have their keys in one order, so the first that is free is the one. */
+	for (uint64_t left = ~*taken; left; left &= left - 1) {
+		size_t index = (size_t)__builtin_ctzll(left);
+		struct column *column;
+
+		if (index >= columns->list.count)
+			break;
+		column = &columns->list.items[index];
+		if (texts_equal(column->key, pair->key)) {
+			*taken |= UINT64_C(1) << index;
+			return column;
+		}
+	}
+	return NULL;
+}

@@ -1,0 +1,133 @@
+/*
+ * source/files/text/text.h - a trace in text, which is read twice.
+ *
+ * Opening it surveys all lines (survey.c), to find its tables, the types of their columns, and what
+ * is lost or unreadable. The survey also cuts it into blocks, and notes the earliest time in each.
+ * A query then reads the blocks in that order, and merges them (merge.c). So lines may come in any
+ * order, and memory grows only with the number of blocks that overlap in time.
+ */
+#ifndef SOURCE_FILES_TEXT_TEXT_H
+#define SOURCE_FILES_TEXT_TEXT_H
+
+#include <uthash.h>
+
+#include "source/files/recording.h"
+#include "source/files/text/pairs.h"
+
+struct column {
+	struct text key;
+	unsigned shapes;
+	uint64_t values; /* how many lines have it */
+	size_t longest;
+};
+
+/* The lines of an event that were split in one way. */
+struct columns {
+	LIST(struct column) list;
+	uint64_t lines, first_line, first_time;
+	size_t fewest; /* pairs on a line */
+};
+
+struct table {
+	UT_hash_handle hh;
+	const char *name, *system;
+	const struct known_event *known;
+	const struct event *described; /* by the schema; or NULL */
+	LIST(const struct piece *) templates;
+
+	/* If any line fits a template, those that do not are damaged. */
+	struct columns fitting, loose;
+	struct event event; /* once the survey has ended; its id counts the tables */
+};
+
+struct block {
+	uint64_t offset, end;
+	uint64_t stacks_end; /* the stack of one of its events may come after its end */
+	uint64_t time;	     /* the earliest */
+	uint64_t tables;     /* a bit for each that it has, by table_bit() */
+	struct dialect dialect;
+};
+
+/* Events are missing from `time` on. */
+struct gap {
+	uint64_t time, events;
+	enum loss_cause cause;
+};
+
+/* What the graph tracer says once, and not on each line, from `offset` on. */
+struct context {
+	uint64_t offset;
+	int32_t pid;
+	struct text comm;
+	unsigned interrupts;
+};
+
+struct cpu {
+	LIST(struct context) contexts;
+	bool has_taskless;
+	uint64_t time, offset; /* of its last event so far in the survey */
+	size_t block;	       /* the same, counted from 1 */
+};
+
+struct text_trace {
+	struct recording recording;
+	const char *path;
+	uint64_t size;
+	struct line_reader reader;
+	struct catalog *schema; /* or NULL */
+	const char *schema_path;
+
+	jmp_buf exhausted; /* of opening it; nothing else allocates here */
+	struct arena arena;
+	struct buffer scratch;
+	struct table *tables;
+	struct event_names names;
+	struct syscall_table no_syscalls;
+	bool has_noted_calls;
+	LIST(struct block) blocks; /* by time, and then by offset */
+	LIST(struct gap) gaps;	   /* by time */
+	LIST(struct cpu) cpus;
+	uint64_t last_time;
+
+	struct merge *merge;
+	char idle_name[sizeof("swapper/4294967295")];
+};
+
+static inline struct text_trace *text_trace_of(struct recording *recording)
+{
+	return (struct text_trace *)recording;
+}
+
+static inline uint64_t table_bit(const struct table *table)
+{
+	return UINT64_C(1) << table->event.id % 64;
+}
+
+/* survey.c. The arena jumps. */
+bool survey_read(struct text_trace *file, const struct recording_input *input, struct diag *diag);
+
+/* table.c */
+struct table *table_find(const struct text_trace *file, struct text name);
+struct table *table_add(struct text_trace *file, struct text name, struct diag *diag);
+/* Returns the columns that the pairs are of. */
+struct columns *table_split(struct table *table, const struct line *line, struct pairs *pairs);
+struct columns *table_columns(struct table *table);
+/* The column of the pair; `taken` has a bit for each that its line has filled. NULL for a new one.
+ */
+struct column *columns_match(struct columns *columns, const struct pair *pair, uint64_t *taken);
+
+/* record.c */
+void table_make_event(struct arena *arena, struct table *table, bool has_tasks);
+void record_add(struct table *table, const struct line *line, const struct pairs *pairs,
+		struct buffer *out);
+/* NULL if the line did not say. */
+struct value record_comm(const struct record *record);
+
+/* merge.c: the operations of `struct recording_format` that read records. */
+bool merge_start(struct recording *recording, const struct subscription *subscriptions,
+		 size_t count, struct losses *losses, uint64_t *first_time, struct diag *diag);
+bool merge_next_batch(struct recording *recording, struct recorded_batch *batch, struct diag *diag);
+double merge_progress(const struct recording *recording);
+void merge_free(struct merge *merge); /* takes NULL */
+
+#endif
