@@ -81,6 +81,11 @@ static const struct histql_loss causes[LOSS_CAUSES] = {
 		.description = "lines of the trace are damaged or cut short",
 		.remedy = "Look at the line that the note names, and mend or delete it.",
 	},
+	[LOSS_UNRECORDED_TEXT] = {
+		.cause = "unrecorded_text",
+		.description = "the recording lacks the text behind some pointers, which is NULL",
+		.remedy = "hex() gives the pointer.",
+	},
 	[LOSS_OLD_VIEW] = {
 		.cause = "old_view",
 		.description = "a view of an earlier release can count wrongly on this kernel",

@@ -17,6 +17,7 @@ enum loss_cause {
 	LOSS_LATE_EVENT,   /* arrived after later ones had been used */
 	LOSS_INTERFERENCE, /* another tool changed our objects, or a CPU came or went */
 	LOSS_RECORDING,	   /* the file says that events are missing */
+	LOSS_UNRECORDED_TEXT,
 	LOSS_OLD_VIEW, /* an earlier release made the view, in a form that this kernel gets wrong */
 	LOSS_SAME_SECTOR,  /* two block requests for one sector were in flight at once */
 	LOSS_MEMORY_BOUND, /* the run ended early, to stay within its memory */

@@ -235,6 +235,13 @@ static inline bool is_pointed_text(const struct scan_column *source)
 	return source && (source->reading == READ_KERNEL_TEXT || source->reading == READ_USER_TEXT);
 }
 
+static inline bool lacks_pointed_text(const struct binder *b, const struct scan_column *source)
+{
+	return b->catalog->is_recording &&
+	       !(source->reading == READ_USER_TEXT ? b->catalog->holds_user_text
+						   : b->catalog->holds_kernel_text);
+}
+
 /* bound_expr.c: errors, limits, and making expressions and nodes. */
 noreturn void bind_fail(struct binder *b, struct span span, const char *hint, const char *format,
 			...) PRINTF_LIKE(4, 5);

@@ -112,7 +112,7 @@ static void build_scan(struct layout_state *p, struct node *from, struct node *n
 		if (!is_used(p, from, i))
 			continue;
 		column.span = p->slots[slot_of(from, i)].span;
-		if (b->catalog->is_recording && is_pointed_text(&column))
+		if (is_pointed_text(&column) && lacks_pointed_text(b, &column))
 			bind_fail(b, column.span, "hex() gives the pointer.",
 				  "a recording does not hold the text that %s points to",
 				  bind_shown(b, column.field->name));

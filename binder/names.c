@@ -294,13 +294,19 @@ static void add_result(struct binder *b, struct selection *s, struct span span,
 	LIST_PUSH(b->arena, s->results, result);
 }
 
-/* A recording lacks the text that a pointer leads to, so `*` shows the pointer there. */
+/* Where a recording lacks the text that a pointer leads to, `*` shows the pointer. */
 static const struct bound_expr *recorded(struct binder *b, const struct bound_expr *x)
 {
 	const struct scan_column *source = bound_source(b, x);
 
 	if (!b->catalog->is_recording || !is_pointed_text(source))
 		return x;
+	if (!lacks_pointed_text(b, source))
+		return bound_reread(b, x->expr.span, x,
+				    (struct scan_column){ .reading = source->reading,
+							  .field = source->field,
+							  .index = TEXT_OR_POINTER,
+							  .type = TYPE_TEXT });
 	return bound_reread(b, x->expr.span, x,
 			    (struct scan_column){ .reading = READ_STORED,
 						  .field = source->field,

@@ -65,7 +65,8 @@ struct catalog {
 	uint64_t wall_clock_offset;
 	bool has_wall_clock; /* of a recording: its file gives that offset */
 	bool is_recording;
-	bool has_user_stacks;  /* of a recording */
+	bool has_user_stacks;			 /* of a recording */
+	bool holds_kernel_text, holds_user_text; /* a recording: some of what pointers lead to */
 	bool is_bare;	       /* it has no events: the binder fails where it needs one */
 	bool is_found_lacking; /* and sets this */
 	bool is_swapped;       /* its machine's byte order is not ours */

@@ -20,6 +20,10 @@ enum reading {
 	READ_USER_SYMBOL, /* the function at a field's address; `index` is 1 for a return address */
 };
 
+enum {
+	TEXT_OR_POINTER = 1 /* the `index` of pointed text that a recording may lack */
+};
+
 /* One column of a scan. common_pid is a READ_FIELD like any other. */
 struct scan_column {
 	enum reading reading;

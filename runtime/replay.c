@@ -159,7 +159,10 @@ __attribute__((noinline)) static bool deliver_any(struct replay *replay,
 	struct raw_event raw = { .record = recorded->record,
 				 .time = recorded->time,
 				 .cpu = recorded->cpu,
-				 .stack = recorded->stack };
+				 .stack = recorded->stack,
+				 .recording = replay->recording,
+				 .recorded = recorded,
+				 .losses = replay->losses };
 
 	if (recorded->stack.type == TYPE_STACK) {
 		replay->stack.length = 0;

@@ -169,9 +169,36 @@ static bool read_user_code(struct column_reader *column, const struct raw_event 
 	return !column->text.failed;
 }
 
-static bool read_recorded(struct column_reader *column, const struct raw_event *raw,
-			  struct value *value)
+/* A live run has a probe fetch it, and reads it as a field. */
+static bool read_pointed_text(struct column_reader *column, const struct raw_event *raw,
+			      struct value *value, struct diag *diag)
 {
+	enum pointed_text found;
+	uint64_t address;
+
+	if (!record_integer(&raw->record, &column->field, true, &address))
+		return false;
+	column->text.length = 0;
+	found = raw->recording->format->pointed_text(raw->recording, raw->recorded, &column->field,
+						     column->reading == READ_USER_TEXT,
+						     &column->text, diag);
+	if (found == POINTED_TEXT_MISSING && column->index == TEXT_OR_POINTER) {
+		column->text.length = 0;
+		buffer_printf(&column->text, "0x%" PRIx64, address);
+		found = POINTED_TEXT_FOUND;
+	}
+	raw->losses->events[LOSS_UNRECORDED_TEXT] += found == POINTED_TEXT_MISSING;
+	*value = found == POINTED_TEXT_FOUND
+			 ? value_text(buffer_text(&column->text), column->text.length)
+			 : VALUE_NULL;
+	return !column->text.failed && !diag->failure;
+}
+
+static bool read_recorded(struct column_reader *column, const struct raw_event *raw,
+			  struct value *value, struct diag *diag)
+{
+	if (column->reading == READ_KERNEL_TEXT || column->reading == READ_USER_TEXT)
+		return read_pointed_text(column, raw, value, diag);
 	if (column->reading == READ_USER_STACK || column->reading == READ_USER_SYMBOL)
 		return read_user_code(column, raw, value);
 	return read_field(column, column->in_eprobe ? &raw->eprobe_record : &raw->record, value);
@@ -194,7 +221,7 @@ static bool read_column(struct row_reader *reader, struct column_reader *column,
 		*value = raw->stack;
 	else if (column->in_eprobe && !raw->eprobe_record.size)
 		*value = VALUE_NULL;
-	else if (!read_recorded(column, raw, value))
+	else if (!read_recorded(column, raw, value, reader->diag))
 		return column->text.failed
 			       ? diag_no_memory(reader->diag)
 			       : diag_system(reader->diag,

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "executor/executor.h"
-#include "source/record.h"
+#include "source/files/recording.h"
 
 struct user_code;
 struct perf_record;
@@ -20,6 +20,9 @@ struct raw_event {
 	struct user_code *code;		  /* NULL where user code is not followed */
 	const struct perf_record *sample; /* with its user stack; or NULL */
 	size_t sampler;
+	struct recording *recording; /* these three are for an event of a file */
+	const struct recorded_event *recorded;
+	struct losses *losses;
 };
 
 /* The fast path for an integer column in this machine's byte order: one load, a shift, a mask. */

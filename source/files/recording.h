@@ -61,6 +61,12 @@ struct recorded_batch {
 	bool is_end;
 };
 
+enum pointed_text {
+	POINTED_TEXT_FOUND,
+	POINTED_TEXT_NULL, /* as it would be in a live run */
+	POINTED_TEXT_MISSING,
+};
+
 /* Every call that returns false or NULL has filled `diag`. */
 struct recording_format {
 	bool (*matches)(struct text head);
@@ -86,6 +92,15 @@ struct recording_format {
 	/* The name of the task `pid`, which made `event` of the current batch; or NULL. */
 	struct value (*comm)(struct recording *recording, const struct recorded_event *event,
 			     int64_t pid);
+
+	/*
+	 * Adds the text that `field` of `event` points to. It is asked only for what the catalog
+	 * says that the file holds. Fills `diag` if the file cannot be read.
+	 */
+	enum pointed_text (*pointed_text)(struct recording *recording,
+					  const struct recorded_event *event,
+					  const struct field *field, bool from_user,
+					  struct buffer *out, struct diag *diag);
 
 	/* How much has been read, from 0 to 1; 0 if that is not known. */
 	double (*progress)(const struct recording *recording);

@@ -59,6 +59,7 @@ static struct recording *open_file(const struct recording_input *input, struct d
 	LIST_EACH(data, file->contents.cpus)
 		if (data->cpu >= catalog->cpus)
 			catalog->cpus = data->cpu + 1;
+	catalog->holds_kernel_text = file->data.strings.count;
 	note_clock(file, diag);
 	return &file->data.recording;
 }
@@ -94,5 +95,6 @@ const struct recording_format trace_dat_format = {
 	.start = start,
 	.next_batch = next_batch,
 	.comm = tracing_data_comm,
+	.pointed_text = tracing_data_pointed_text,
 	.progress = progress,
 };

@@ -28,7 +28,8 @@ static const struct event *convert(struct tracing_data *data,
 	const struct event *event =
 		format ? format_convert(&data->arena, format, data->long_size) : NULL;
 
-	return event && event->id == (int)described->id ? event : NULL;
+	return event && event->id == (int)described->id ? printk_with_message(&data->arena, event)
+							: NULL;
 }
 
 const struct event *tracing_data_event(struct tracing_data *data, struct described_event *described,

@@ -87,6 +87,16 @@ const struct event *tracing_data_event(struct tracing_data *data, struct describ
 struct value tracing_data_comm(struct recording *recording, const struct recorded_event *event,
 			       int64_t pid);
 
+/* printk.c: `pointed_text` of a format, whose open() then sets the catalog's `holds_kernel_text`.
+ */
+enum pointed_text tracing_data_pointed_text(struct recording *recording,
+					    const struct recorded_event *event,
+					    const struct field *field, bool from_user,
+					    struct buffer *out, struct diag *diag);
+
+/* The event itself; or for those of trace_printk(), a copy with the whole message as `text`. */
+const struct event *printk_with_message(struct arena *arena, const struct event *event);
+
 static inline struct tracing_data *tracing_data_of(struct recording *recording)
 {
 	return (struct tracing_data *)recording;
