@@ -166,6 +166,12 @@ unsigned histql_statement_flags(const struct histql_statement *statement);
 /* The comment before the statement, on one line and without its marks; or NULL. */
 const char *histql_statement_comment(const struct histql_statement *statement);
 
+/* The statement as it was written, without its semicolon and with no NUL after it; or NULL. */
+const char *histql_statement_text(const struct histql_statement *statement, size_t *length);
+
+/* Whose events it reads, as `uname -snrm` prints it; NULL if that is not known. */
+const char *histql_statement_machine(const struct histql_statement *statement);
+
 /* Does the statement's work, or puts a query in place: all that happens after it is seen. */
 enum histql_status histql_start(struct histql_statement *statement);
 
@@ -284,6 +290,8 @@ enum histql_measure {
 	HISTQL_INTERVAL_END = 3, /* of the current row or result, on the clock of `ts` */
 	HISTQL_LOST = 4,	 /* events, of all causes. The result is exact only if this is 0 */
 	HISTQL_CUT_OFF = 5,	 /* the `ts` at which HISTQL_MEMORY ended the query, or 0 */
+	HISTQL_START = 6,	 /* the `ts` from which HISTQL_ELAPSED counts */
+	HISTQL_START_DATE = 7,	 /* the same in ns since 1970, or 0 if that is not known */
 };
 
 uint64_t histql_measure(const struct histql_statement *statement, enum histql_measure measure);

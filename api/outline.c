@@ -63,3 +63,18 @@ const char *histql_statement_comment(const struct histql_statement *statement)
 {
 	return statement->syntax ? statement->syntax->comment : NULL;
 }
+
+const char *histql_statement_text(const struct histql_statement *statement, size_t *length)
+{
+	const struct statement *syntax = statement->syntax;
+
+	*length = syntax ? syntax->span.end - syntax->span.start : 0;
+	return syntax ? syntax->source.bytes + syntax->span.start : NULL;
+}
+
+const char *histql_statement_machine(const struct histql_statement *statement)
+{
+	const struct catalog *catalog = statement->session->catalog;
+
+	return catalog ? catalog->uname : NULL;
+}

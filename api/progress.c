@@ -129,6 +129,15 @@ bool histql_loss(const struct histql_statement *statement, size_t index, struct 
 	return false;
 }
 
+static uint64_t start_date(const struct histql_statement *run)
+{
+	const struct catalog *catalog = run->run_options.catalog;
+
+	if (!run->driver.started || (catalog->is_recording && !catalog->has_wall_clock))
+		return 0;
+	return run->driver.started + catalog->wall_clock_offset;
+}
+
 uint64_t histql_measure(const struct histql_statement *statement, enum histql_measure measure)
 {
 	const struct driver *driver = &run_of(statement)->driver;
@@ -145,6 +154,10 @@ uint64_t histql_measure(const struct histql_statement *statement, enum histql_me
 		return statement->flags & HISTQL_HAS_INTERVALS ? driver->interval_end : 0;
 	case HISTQL_CUT_OFF:
 		return driver->cut_off;
+	case HISTQL_START:
+		return driver->started;
+	case HISTQL_START_DATE:
+		return start_date(run_of(statement));
 	case HISTQL_LOST:
 		for (size_t cause = 0; cause < LOSS_CAUSES; cause++)
 			lost += run_of(statement)->losses.events[cause];

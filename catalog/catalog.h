@@ -60,7 +60,8 @@ struct catalog {
 	/* NULL for those that histql was built with. Empty where the numbers are not known. */
 	const struct syscall_table *syscalls;
 	struct facts facts;
-	unsigned cpus; /* possible ones, online or not */
+	const char *uname; /* of its machine, as `uname -snrm` prints it; or NULL */
+	unsigned cpus;	   /* possible ones, online or not */
 	/* From an event's time to nanoseconds since 1970. A live one is set as each run starts. */
 	uint64_t wall_clock_offset;
 	bool has_wall_clock; /* of a recording: its file gives that offset */

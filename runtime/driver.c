@@ -34,6 +34,7 @@ bool driver_start(struct driver *driver, struct executor *executor,
 		return false;
 	driver->executor = executor;
 	driver->options = *options;
+	driver->started = driver->cursor->started;
 	driver->deadline = time_after(driver->cursor->started, driver->run->duration);
 	set_boundary(driver, driver->cursor->started);
 	return true;

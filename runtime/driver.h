@@ -30,7 +30,7 @@ struct driver {
 
 	/* Measures, which outlast the cursor. */
 	uint64_t interval_end; /* of the interval whose rows the executor has */
-	uint64_t events, elapsed;
+	uint64_t events, started, elapsed;
 	uint64_t cut_off; /* where memory ended the run, or 0 */
 	double progress;
 };

@@ -100,11 +100,15 @@ static void detect_architecture(struct machine *machine)
 		if (header && strstr(header, "commit;\toffset:8;\tsize:4;"))
 			machine->long_size = sizeof(uint32_t);
 	}
-	if (machine->is_live && !uname(&system))
+	if (machine->is_live && !uname(&system)) {
 		memcpy(machine->architecture, system.machine, sizeof(machine->architecture));
-	else if (file_exists(machine->directory, "events/x86_fpu"))
+		machine->catalog.uname =
+			arena_printf(&machine->arena, "%s %s %s %s", system.sysname,
+				     system.nodename, system.release, system.machine);
+	} else if (file_exists(machine->directory, "events/x86_fpu")) {
 		(void)snprintf(machine->architecture, sizeof(machine->architecture), "%s",
 			       machine->long_size == sizeof(uint64_t) ? "x86_64" : "i686");
+	}
 	if (!machine_is_native(machine->architecture))
 		machine->catalog.syscalls = &machine->syscalls;
 }

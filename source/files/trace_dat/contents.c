@@ -157,8 +157,8 @@ static void read_text_option(struct reading *r, uint64_t id, const char *text)
 		contents->refused += number_after(text, "\ncommit overrun:") +
 				     number_after(text, "\ndropped events:");
 	} else if (id == DAT_UNAME && strchr(text, ' ') && !contents->architecture[0]) {
-		contents->architecture =
-			arena_printf(&r->data->arena, "%s", strrchr(text, ' ') + 1);
+		text = r->data->recording.catalog.uname = arena_printf(&r->data->arena, "%s", text);
+		contents->architecture = strrchr(text, ' ') + 1;
 	} else if (id == DAT_CLOCK) {
 		choose_clock(r, text);
 	} else if (id == DAT_DATE) {
