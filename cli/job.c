@@ -95,6 +95,7 @@ static struct output_options choose_looks(const struct printing *printing)
 	const char *no_colour = getenv("NO_COLOR");
 	int fd = fileno(printing->job->destination.stream);
 	struct output_options looks = { .format = printing->job->options->format,
+					.document = printing->job->report.document,
 					.names = printing->job->options->names };
 
 	terminal_size(fd, &looks.width, &looks.height);
@@ -166,7 +167,10 @@ static enum outcome end_result(struct printing *printing)
 	enum outcome outcome = destination_publish(destination);
 
 	/* Where results take turns, each has its heading again. */
-	return outcome || printing->count == 1 ? outcome : open_outputs(printing);
+	if (outcome || printing->count == 1 ||
+	    output_spans_intervals(printing->job->options->format))
+		return outcome;
+	return open_outputs(printing);
 }
 
 static enum outcome print_rows(struct printing *printing)
@@ -195,6 +199,27 @@ static enum outcome print_rows(struct printing *printing)
 	return outcome;
 }
 
+/* A failure outweighs a loss. */
+static enum outcome worse(enum outcome first, enum outcome second)
+{
+	return !first || (first == OUTCOME_LOSSY && second) ? second : first;
+}
+
+static enum outcome end_run(struct printing *printing, enum outcome outcome)
+{
+	struct destination *destination = &printing->job->destination;
+
+	status_line_clear();
+	for (size_t i = 0; printing->outputs && i < printing->count && !destination->has_failed;
+	     i++) {
+		if (!output_end_run(printing->outputs[i], outcome))
+			return worse(outcome, destination_failed(destination, errno));
+		if (output_omission(printing->outputs[i]))
+			say_aside("warning: %s", output_omission(printing->outputs[i]));
+	}
+	return outcome;
+}
+
 /* For what could not be checked when it was loaded. */
 static enum outcome check_format(const struct job *job, const struct histql_statement *statement)
 {
@@ -202,6 +227,10 @@ static enum outcome check_format(const struct job *job, const struct histql_stat
 
 	if (objection)
 		return say(OUTCOME_WRONG, "error: %s", objection);
+	if (job->options->format == OUTPUT_HEATMAP &&
+	    !(histql_statement_flags(statement) & (HISTQL_HAS_INTERVALS | HISTQL_IS_EXPLAIN)))
+		return say(OUTCOME_WRONG,
+			   "error: the heatmap format needs intervals of events, as with -I 1s");
 	if (job->has_printed && job->options->format == OUTPUT_PROMETHEUS && !job->is_interactive &&
 	    !job->options->explain)
 		return say(OUTCOME_WRONG,
@@ -218,7 +247,8 @@ static enum outcome prepare_output(struct printing *printing)
 		outcome = check_format(job, histql_query(printing->statement, i));
 	if (outcome || (outcome = destination_reserve(&job->destination)))
 		return outcome;
-	if (job->has_printed && is_for_people(job) && !job->is_interactive)
+	if (job->has_printed && (is_for_people(job) || job->options->format == OUTPUT_HEATMAP) &&
+	    !job->is_interactive)
 		(void)fputc('\n', job->destination.stream);
 	job->has_printed = true;
 	return open_outputs(printing);
@@ -255,6 +285,8 @@ static enum outcome start_and_print(struct printing *printing)
 
 	if (histql_column_count(printing->statement))
 		outcome = prepare_output(printing);
+	else if (job->report.document)
+		output_document_add_statement(job->report.document, printing->statement);
 	if (!outcome)
 		outcome = start(printing);
 	if (outcome || !printing->outputs || (outcome = destination_open(&job->destination)))
@@ -262,13 +294,7 @@ static enum outcome start_and_print(struct printing *printing)
 	if ((printing->flags & HISTQL_IS_LIVE) && !signals_interrupted())
 		outcome = target_release(&job->target);
 	printing->next_status = now_ms() + STATUS_PERIOD_MS;
-	return outcome ? outcome : print_rows(printing);
-}
-
-/* A failure outweighs a loss. */
-static enum outcome worse(enum outcome first, enum outcome second)
-{
-	return !first || (first == OUTCOME_LOSSY && second) ? second : first;
+	return outcome ? outcome : end_run(printing, print_rows(printing));
 }
 
 enum outcome job_run_statement(struct job *job, struct histql_statement *statement)

@@ -4,6 +4,7 @@
 
 #include "base/value.h"
 #include "cli/run/destination.h"
+#include "cli/run/report.h"
 #include "cli/run/target.h"
 
 struct job {
@@ -11,6 +12,7 @@ struct job {
 	struct histql *session;
 	struct target target;
 	struct destination destination;
+	struct report report;
 	bool is_interactive, has_printed;
 };
 

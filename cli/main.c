@@ -135,8 +135,11 @@ static enum outcome run(const struct options *options)
 	if (!outcome)
 		outcome = parameters_give(options, job.session);
 	if (!outcome)
+		outcome = report_open(&job.report, options);
+	if (!outcome)
 		outcome = act(&job);
 	target_close(&job.target);
+	outcome = report_close(&job.report, options, &job.destination, outcome);
 	if (destination_close(&job.destination))
 		outcome = OUTCOME_FAILED;
 	signals_block(NULL);

@@ -1,6 +1,5 @@
 #include "cli/message.h"
 
-#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,23 +8,53 @@
 #include <unistd.h>
 
 #include "base/escape.h"
+#include "output/output.h"
 
 static bool status_line_is_shown;
+static struct buffer *copies;
 
-enum outcome say(enum outcome outcome, const char *format, ...)
+void messages_copy_to(struct buffer *buffer)
+{
+	copies = buffer;
+}
+
+static void copy(const char *line)
+{
+	if (copies)
+		buffer_printf(copies, "%s\n", line);
+}
+
+static PRINTF_LIKE(2, 0) void say_line(bool is_copied, const char *format, va_list arguments)
 {
 	char line[2048];
 	struct buffer safe = { 0 };
-	va_list arguments;
 
-	va_start(arguments, format);
 	(void)vsnprintf(line, sizeof(line), format, arguments);
-	va_end(arguments);
 	escape_terminal(&safe, text_of(line));
 	status_line_clear();
 	(void)fprintf(stderr, "histql: %s\n", safe.failed ? "out of memory" : buffer_text(&safe));
+	if (is_copied)
+		copy(buffer_text(&safe));
 	buffer_free(&safe);
+}
+
+enum outcome say(enum outcome outcome, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	say_line(true, format, arguments);
+	va_end(arguments);
 	return outcome;
+}
+
+void say_aside(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	say_line(false, format, arguments);
+	va_end(arguments);
 }
 
 void say_notes(struct histql *session)
@@ -33,6 +62,7 @@ void say_notes(struct histql *session)
 	for (const char *note; (note = histql_next_note(session));) {
 		status_line_clear();
 		(void)fprintf(stderr, "histql: %s\n", note);
+		copy(note);
 	}
 }
 
@@ -47,6 +77,7 @@ enum outcome say_status(struct histql *session, enum histql_status status)
 
 	status_line_clear();
 	(void)fprintf(stderr, "%s%s\n", has_place ? "" : "histql: ", error);
+	copy(error);
 	return status == HISTQL_QUERY_ERROR ? OUTCOME_WRONG : OUTCOME_FAILED;
 }
 
@@ -56,13 +87,13 @@ enum outcome say_losses(const struct histql_statement *statement)
 	struct histql_loss loss;
 
 	for (size_t i = 0; histql_loss(statement, i, &loss); i++) {
-		/* Nobody knows how many events would have followed. */
-		if (!strcmp(loss.cause, "memory_bound"))
-			outcome = say(OUTCOME_LOSSY, "warning: %s", loss.description);
-		else
-			outcome = say(OUTCOME_LOSSY, "warning: %" PRIu64 " event%s lost: %s",
-				      loss.events, loss.events == 1 ? "" : "s", loss.description);
+		struct buffer what = { 0 };
+
+		output_describe_loss(&what, &loss);
+		say_aside("warning: %s", what.failed ? loss.description : buffer_text(&what));
 		(void)fprintf(stderr, "hint: %s\n", loss.remedy);
+		buffer_free(&what);
+		outcome = OUTCOME_LOSSY;
 	}
 	return outcome;
 }

@@ -3,7 +3,7 @@
 #define CLI_MESSAGE_H
 
 #include "api/histql.h"
-#include "base/arena.h"
+#include "base/buffer.h"
 
 enum outcome {
 	OUTCOME_COMPLETE = 0,
@@ -14,6 +14,12 @@ enum outcome {
 
 /* One line after the program's name, with control bytes escaped. Returns `outcome`. */
 enum outcome say(enum outcome outcome, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* From now on, notes and errors are also added to `buffer`, as lines; NULL ends that. */
+void messages_copy_to(struct buffer *buffer);
+
+/* As say(), with no copy: for what a result tells by itself. */
+void say_aside(const char *format, ...) PRINTF_LIKE(1, 2);
 
 void say_notes(struct histql *session);
 

@@ -30,7 +30,8 @@ const char options_help[] =
 	"  -i, --input FILE       run on a trace-cmd recording\n"
 	"\n"
 	"Results:\n"
-	"  -F, --format NAME      table, csv, tsv, json, markdown, folded or prometheus\n"
+	"  -F, --format NAME      table, csv, tsv, json, markdown, folded, prometheus,\n"
+	"                         heatmap, html or trace (for Perfetto)\n"
 	"  -o, --output FILE      write the result to FILE\n"
 	"      --names            show enums and system calls by name in every format\n"
 	"      --capture FILE     where CAPTURE writes (histql.trace)\n"
@@ -254,8 +255,8 @@ static enum outcome take_option(int code, const char *word, struct options *opti
 		if (output_format_by_name(optarg, &options->format))
 			return OUTCOME_COMPLETE;
 		return say(OUTCOME_WRONG,
-			   "error: --format takes table, csv, tsv, json, markdown, folded or "
-			   "prometheus, not \"%s\"",
+			   "error: --format takes table, csv, tsv, json, markdown, folded, "
+			   "prometheus, heatmap, html or trace, not \"%s\"",
 			   optarg);
 	case 'o':
 		return take_path(code, &options->output);
@@ -439,7 +440,7 @@ static enum outcome read_arguments(int argc, char **argv, struct options *option
 
 enum outcome options_parse(int argc, char **argv, struct options *options)
 {
-	*options = (struct options){ .format = OUTPUT_TABLE };
+	*options = (struct options){ .format = OUTPUT_TABLE, .arguments = argv };
 
 	enum outcome outcome = read_arguments(argc, argv, options);
 	const char *conflict = outcome ? NULL : find_conflict(options);

@@ -31,6 +31,7 @@ struct options {
 	const struct tool *tool;
 	const char *parameters[MOST_SET_OPTIONS]; /* NAME=VALUE */
 	size_t parameter_count;
+	char **arguments; /* all of them, from the program's name on */
 	char **command;
 	pid_t pid;
 	bool only, names, explain, at_once;

@@ -1,6 +1,7 @@
 #include "output/output.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -19,6 +20,9 @@ static const struct writer *const writers[] = {
 	[OUTPUT_MARKDOWN] = &markdown_writer,
 	[OUTPUT_FOLDED] = &folded_writer,
 	[OUTPUT_PROMETHEUS] = &prometheus_writer,
+	[OUTPUT_HEATMAP] = &heatmap_writer,
+	[OUTPUT_HTML] = &html_writer,
+	[OUTPUT_TRACE] = &trace_writer,
 };
 
 bool output_format_by_name(const char *name, enum output_format *format)
@@ -85,7 +89,7 @@ static bool is_added(const struct output *output, const char *name)
 	if (strcmp(name, QUERY_COLUMN) == 0)
 		return output->options.query && output->writer == &json_writer;
 	return strcmp(name, INTERVAL_COLUMN) == 0 && has_intervals(output) &&
-	       output->writer != &table_writer;
+	       output->writer != &table_writer && output->writer != &heatmap_writer;
 }
 
 /* A column that the format adds has first claim on its name. */
@@ -156,7 +160,7 @@ static bool write_pending(struct output *output)
 {
 	size_t length = output->pending.length;
 
-	if (output->pending.failed || output->scratch.failed) {
+	if (output->pending.failed || output->scratch.failed || output->omission.failed) {
 		errno = ENOMEM;
 		return false;
 	}
@@ -199,6 +203,33 @@ bool output_end_result(struct output *output)
 	return write_pending(output) && fflush(output->stream) == 0;
 }
 
+bool output_spans_intervals(enum output_format format)
+{
+	return writers[format]->end_run;
+}
+
+bool output_end_run(struct output *output, bool has_failed)
+{
+	if (!output->writer->end_run)
+		return true;
+	output->has_failed = has_failed;
+	begin(output);
+	call(output, output->writer->end_run);
+	return write_pending(output) && fflush(output->stream) == 0;
+}
+
+struct buffer *output_omit(struct output *output)
+{
+	if (output->omission.length)
+		buffer_puts(&output->omission, "; ");
+	return &output->omission;
+}
+
+const char *output_omission(struct output *output)
+{
+	return output->omission.length ? buffer_text(&output->omission) : NULL;
+}
+
 void output_close(struct output *output)
 {
 	if (!output)
@@ -207,6 +238,65 @@ void output_close(struct output *output)
 		output->writer->release(output);
 	buffer_free(&output->pending);
 	buffer_free(&output->scratch);
+	buffer_free(&output->omission);
 	arena_free(&output->arena);
 	free(output);
+}
+
+bool output_has_document(enum output_format format)
+{
+	return writers[format]->end_document;
+}
+
+struct document *output_document_open(enum output_format format)
+{
+	struct document *document = calloc(1, sizeof(*document));
+
+	if (document)
+		document->writer = writers[format];
+	return document;
+}
+
+void output_document_add_statement(struct document *document,
+				   const struct histql_statement *statement)
+{
+	const char *comment = histql_statement_comment(statement);
+	struct text text;
+
+	text.bytes = histql_statement_text(statement, &text.length);
+	if (comment && !document->statements.length)
+		buffer_puts(&document->comment, comment);
+	buffer_add(&document->statements, text.bytes, text.length);
+	buffer_puts(&document->statements, ";\n");
+}
+
+bool output_document_end(struct document *document, FILE *stream, const struct circumstances *run)
+{
+	struct output rest = { .stream = stream };
+	bool is_written;
+
+	if (document->results)
+		document->writer->end_document(document, run, &rest.pending);
+	is_written = write_pending(&rest) && fflush(stream) == 0;
+	buffer_free(&rest.pending);
+	return is_written;
+}
+
+void output_document_close(struct document *document)
+{
+	if (!document)
+		return;
+	document->writer->release_document(document);
+	buffer_free(&document->statements);
+	buffer_free(&document->comment);
+	free(document);
+}
+
+void output_describe_loss(struct buffer *out, const struct histql_loss *loss)
+{
+	/* Nobody knows how many events would have followed. */
+	if (strcmp(loss->cause, "memory_bound") != 0)
+		buffer_printf(out, "%" PRIu64 " event%s lost: ", loss->events,
+			      loss->events == 1 ? "" : "s");
+	buffer_puts(out, loss->description);
 }

@@ -26,11 +26,27 @@ struct writer {
 	void (*row)(struct output *output);
 	void (*idle)(struct output *output);
 	void (*end)(struct output *output);
+	void (*end_run)(struct output *output);
 	void (*release)(struct output *output);
+	/* These two are for a format with a document. */
+	void (*end_document)(struct document *document, const struct circumstances *run,
+			     struct buffer *out);
+	void (*release_document)(struct document *document);
 };
 
 extern const struct writer table_writer, csv_writer, tsv_writer, json_writer, markdown_writer,
-	folded_writer, prometheus_writer;
+	folded_writer, prometheus_writer, heatmap_writer, html_writer, trace_writer;
+
+struct document {
+	const struct writer *writer;
+	size_t results;
+	struct buffer statements; /* those with no result since the last that had one */
+	struct buffer comment;	  /* before the first of them */
+	union {
+		struct page *page;
+		struct timeline *timeline;
+	};
+};
 
 struct output {
 	struct histql_statement *statement;
@@ -43,14 +59,18 @@ struct output {
 	} columns;
 	unsigned flags;		      /* the statement's */
 	const struct output *earlier; /* see output_follow() */
-	bool begun, is_followed;
+	bool begun, is_followed, has_failed;
 	struct arena arena;    /* lasts as long as the output; returns NULL when exhausted */
 	struct buffer pending; /* not yet written. Its `failed` stands for any lack of memory */
 	struct buffer scratch;
+	struct buffer omission; /* see output_omission() */
 	union {
 		struct table *table;
 		struct counter *stacks;
 		struct exposition *exposition;
+		struct heatmap *heatmap;
+		struct section *section;
+		struct trace *trace;
 	};
 };
 
@@ -94,6 +114,9 @@ static inline struct buffer *fresh_scratch(struct output *output)
 
 /* Takes what comes before the next '\n' off the front of `rest`. */
 struct text take_line(struct text *rest);
+
+/* Where to add a sentence on what is left out of the result. */
+struct buffer *output_omit(struct output *output);
 
 /* Memory from the arena, or NULL with the failure noted. */
 void *output_allocate(struct output *output, size_t count, size_t size);

@@ -19,7 +19,7 @@ enum outcome suitability_check(struct histql *session, const struct options *opt
 	struct metric_names names = { 0 };
 	struct histql_statement *statement;
 	size_t results = 0, queries = 0;
-	bool has_plan = false;
+	bool has_plan = false, has_rows = false;
 
 	for (size_t i = 0; (statement = histql_outline(session, i)); i++)
 		results += histql_column_count(statement) > 0;
@@ -30,6 +30,9 @@ enum outcome suitability_check(struct histql *session, const struct options *opt
 			continue;
 		queries++;
 		has_plan |= histql_statement_flags(statement) & HISTQL_IS_EXPLAIN;
+		has_rows |= !(histql_statement_flags(statement) & HISTQL_IS_EXPLAIN);
+		if (options->format == OUTPUT_TRACE && has_plan && has_rows)
+			objection = "a trace cannot hold the text of EXPLAIN";
 		if (objection && results > 1)
 			outcome = say(OUTCOME_WRONG, "error: query %zu: %s", queries, objection);
 		else if (objection)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "output/human/buckets.h"
 #include "output/human/readable.h"
 #include "output/number.h"
 
@@ -10,7 +11,6 @@ enum {
 	LONGEST_BAR = 50,
 	SHORTEST_BAR = 4,
 	EIGHTHS = 8,
-	MOST_EMPTY_BUCKETS = 8, /* that are drawn one by one */
 };
 
 struct chart {
@@ -20,56 +20,6 @@ struct chart {
 	size_t low_width, high_width, count_width, bar_width;
 	uint64_t tallest;
 };
-
-/* `bucket` is NULL for a long run of empty ones. */
-typedef void bucket_visitor(struct chart *chart, const struct histql_bucket *bucket);
-
-/* The empty bucket that follows `bucket`; `next` is the following one that is not empty. */
-static struct histql_bucket after(const struct chart *chart, struct histql_bucket bucket,
-				  const struct histql_bucket *next)
-{
-	uint64_t width = bucket.last - bucket.low;
-
-	/* A bucket at either end of the type's range may be cut short. */
-	if (next->last - next->low > width)
-		width = next->last - next->low;
-	bucket.count = 0;
-	bucket.low = bucket.last + 1;
-	if (chart->column->flags & HISTQL_HAS_LOG2_BUCKETS)
-		width = bucket.low ? bucket.low - 1 : 0;
-	bucket.last = bucket.low + width;
-	return bucket;
-}
-
-static void visit_gap(struct chart *chart, struct histql_bucket from,
-		      const struct histql_bucket *to, bucket_visitor *visit)
-{
-	struct histql_bucket empty[MOST_EMPTY_BUCKETS];
-	size_t count = 0;
-
-	while (from.last + 1 != to->low) {
-		if (count == MOST_EMPTY_BUCKETS) {
-			visit(chart, NULL);
-			return;
-		}
-		from = empty[count++] = after(chart, from, to);
-	}
-	for (size_t i = 0; i < count; i++)
-		visit(chart, &empty[i]);
-}
-
-static void visit_buckets(struct chart *chart, bucket_visitor *visit)
-{
-	struct histql_bucket bucket, before = { 0 };
-
-	for (size_t i = 0;
-	     histql_value_bucket(chart->output->statement, chart->column->index, i, &bucket); i++) {
-		if (i)
-			visit_gap(chart, before, &bucket, visit);
-		visit(chart, &bucket);
-		before = bucket;
-	}
-}
 
 static void widen(size_t *width, const struct buffer *text)
 {
@@ -81,8 +31,6 @@ static void measure_bucket(struct chart *chart, const struct histql_bucket *buck
 {
 	struct output *output = chart->output;
 
-	if (!bucket)
-		return;
 	readable_bucket_low(chart->column, bucket, fresh_scratch(output));
 	widen(&chart->low_width, &output->scratch);
 	readable_bucket_high(chart->column, bucket, fresh_scratch(output));
@@ -115,6 +63,7 @@ static void draw_bar(struct chart *chart, uint64_t count)
 		      STYLE_BAR);
 }
 
+/* `bucket` is NULL for a long run of empty ones. */
 static void draw_bucket(struct chart *chart, const struct histql_bucket *bucket)
 {
 	struct screen *screen = chart->screen;
@@ -138,8 +87,7 @@ static void draw_bucket(struct chart *chart, const struct histql_bucket *bucket)
 	screen_end_line(screen);
 }
 
-/* Draws the scratch buffer's text, on as many lines as it takes. */
-static void draw_title(struct output *output, struct screen *screen, enum style style)
+void draw_title(struct output *output, struct screen *screen, enum style style)
 {
 	struct text rest = buffer_contents(&output->scratch);
 
@@ -159,12 +107,15 @@ static void draw_chart(struct output *output, struct screen *screen, const struc
 	escape_terminal(fresh_scratch(output), text_of(column->name));
 	buffer_puts(&output->scratch, is_null(output, column) ? ": no values" : ":");
 	draw_title(output, screen, STYLE_NONE);
-	visit_buckets(&chart, measure_bucket);
+	for (struct bucket_walk walk = { .output = output, .column = column }; bucket_next(&walk);)
+		if (!walk.is_gap)
+			measure_bucket(&chart, &walk.bucket);
 	labels =
 		strlen("[, )") + chart.low_width + chart.high_width + GAP + chart.count_width + GAP;
 	if (room && labels + LONGEST_BAR > room)
 		chart.bar_width = labels + SHORTEST_BAR < room ? room - labels : SHORTEST_BAR;
-	visit_buckets(&chart, draw_bucket);
+	for (struct bucket_walk walk = { .output = output, .column = column }; bucket_next(&walk);)
+		draw_bucket(&chart, walk.is_gap ? NULL : &walk.bucket);
 }
 
 void chart_draw_row(struct output *output, struct screen *screen)

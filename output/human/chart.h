@@ -7,4 +7,7 @@
 /* The row's other columns are the title, and a chart for each histogram follows it. */
 void chart_draw_row(struct output *output, struct screen *screen);
 
+/* Draws the scratch buffer's text, on as many lines as it takes. */
+void draw_title(struct output *output, struct screen *screen, enum style style);
+
 #endif

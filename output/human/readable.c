@@ -21,8 +21,7 @@ void readable_time(struct buffer *out, uint64_t nanoseconds)
 		      nanoseconds / 1000 % 1000000);
 }
 
-/* Three digits, in the largest unit that leaves a whole part. */
-static void put_duration(struct buffer *out, double amount)
+void readable_duration(struct buffer *out, double amount)
 {
 	size_t unit = 0;
 	int places = 0;
@@ -60,7 +59,7 @@ static void readable_number(const struct output *output, const struct column *co
 	const char *name;
 
 	if (column->kind == HISTQL_KIND_DURATION) {
-		put_duration(out, real);
+		readable_duration(out, real);
 	} else if (column->type == HISTQL_REAL) {
 		if (column->kind == HISTQL_KIND_TIME)
 			buffer_printf(out, "%.6f", real / 1e9);
@@ -104,7 +103,7 @@ static void put_bound(const struct column *column, uint64_t bits, bool is_signed
 	uint64_t magnitude = put_sign(out, bits, is_signed);
 
 	if (column->kind == HISTQL_KIND_DURATION && column->flags & HISTQL_HAS_LOG2_BUCKETS)
-		put_duration(out, (double)magnitude);
+		readable_duration(out, (double)magnitude);
 	else if (column->kind == HISTQL_KIND_DURATION)
 		put_exact_duration(out, magnitude);
 	else if (column->kind == HISTQL_KIND_TIME)

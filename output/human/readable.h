@@ -14,6 +14,9 @@ void readable_value(const struct output *output, const struct column *column, st
 /* Seconds on the clock of `ts`, to the microsecond. */
 void readable_time(struct buffer *out, uint64_t nanoseconds);
 
+/* Three digits, in the largest unit that leaves a whole part. */
+void readable_duration(struct buffer *out, double amount);
+
 /* The two ends of "[low, high)", each without its bracket. */
 void readable_bucket_low(const struct column *column, const struct histql_bucket *bucket,
 			 struct buffer *out);

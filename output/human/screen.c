@@ -141,6 +141,25 @@ void screen_repeat(struct screen *screen, const char *unicode, const char *ascii
 	end_style(screen, style);
 }
 
+void screen_shade(struct screen *screen, unsigned shade, size_t times)
+{
+	/* From indigo to yellow, of the 256 colours. */
+	static const unsigned char colours[SCREEN_SHADES] = { 18, 55, 91, 126, 161, 202, 214, 220 };
+	static const char *const marks[SCREEN_SHADES] = { ".", ":", "-", "=", "+", "*", "#", "@" };
+	bool has_colour = screen->options.colour;
+
+	if (!shade) {
+		screen->blanks += times;
+	} else if (!is_off_page(screen)) {
+		begin_style(screen, STYLE_NONE);
+		if (has_colour)
+			buffer_printf(screen->out, "\033[38;5;%um", colours[shade - 1]);
+		screen_repeat(screen, has_colour ? "\u2588" : marks[shade - 1], marks[shade - 1],
+			      times, STYLE_NONE);
+		end_style(screen, STYLE_BAR);
+	}
+}
+
 /* A line is erased before it is drawn: afterwards, that would take the last cell of a full one. */
 void screen_end_line(struct screen *screen)
 {

@@ -14,6 +14,10 @@ enum style {
 	STYLE_BAR,
 };
 
+enum {
+	SCREEN_SHADES = 8
+};
+
 struct screen {
 	struct buffer *out;
 	struct output_options options;
@@ -38,6 +42,9 @@ void screen_put(struct screen *screen, struct text text, enum style style);
 /* `ascii` stands in where the terminal is not known to take UTF-8. */
 void screen_repeat(struct screen *screen, const char *unicode, const char *ascii, size_t times,
 		   enum style style);
+
+/* Cells of a heat map: `shade` is 0 for none, and at most SCREEN_SHADES. */
+void screen_shade(struct screen *screen, unsigned shade, size_t times);
 void screen_end_line(struct screen *screen);
 
 /* A page is drawn over the one before it, and loses the lines that do not fit. */

@@ -1,7 +1,7 @@
 /* Folded stacks, which flame graph tools read: "root;...;leaf weight" on each line. */
-#include <ctype.h>
 #include <math.h>
 
+#include "output/frames.h"
 #include "output/human/readable.h"
 #include "output/machine/counter.h"
 #include "output/plain.h"
@@ -19,37 +19,6 @@ static const char *folded_objection(const struct histql_statement *statement)
 	return NULL;
 }
 
-/* Where "+0x1f/0x80" starts in a frame, or NULL. */
-static const char *find_offset(struct text frame)
-{
-	const char *end = frame.bytes + frame.length;
-
-	for (const char *at = frame.bytes; (at = memmem(at, (size_t)(end - at), "+0x", 3)); at++) {
-		const char *after = at + 3;
-
-		while (after < end && isxdigit((unsigned char)*after))
-			after++;
-		if (end - after > 3 && !memcmp(after, "/0x", 3))
-			return at;
-	}
-	return NULL;
-}
-
-/*
- * "name+0x1f/0x80 [module]" is the frame "name [module]", and "name+0x1f/0x80 (file)" is "name".
- * "file+0x1234" has nothing else to go by, and stays.
- */
-static void put_frame(struct buffer *out, struct text frame)
-{
-	const char *end = frame.bytes + frame.length, *offset = find_offset(frame);
-	const char *module = offset ? memchr(offset, ' ', (size_t)(end - offset)) : NULL;
-
-	escape_terminal(
-		out, (struct text){ frame.bytes, (size_t)((offset ? offset : end) - frame.bytes) });
-	if (module && module + 1 < end && module[1] == '[')
-		escape_terminal(out, (struct text){ module, (size_t)(end - module) });
-}
-
 /* The format has no way to escape a ';' inside a frame. */
 static void end_frame(struct buffer *path, size_t start)
 {
@@ -62,13 +31,10 @@ static void end_frame(struct buffer *path, size_t start)
 static void put_stack(struct buffer *path, struct text stack)
 {
 	while (stack.length) {
-		const char *newline = memrchr(stack.bytes, '\n', stack.length);
-		size_t before = newline ? (size_t)(newline - stack.bytes) + 1 : 0;
 		size_t start = path->length;
 
-		put_frame(path, (struct text){ stack.bytes + before, stack.length - before });
+		put_frame(path, take_outermost(&stack));
 		end_frame(path, start);
-		stack.length = before ? before - 1 : 0;
 	}
 }
 
@@ -100,9 +66,8 @@ static void folded_row(struct output *output)
 			end_frame(path, start);
 		}
 	}
-	/* A kernel thread has no user stack, and a sample of user code no kernel stack. */
 	if (!path->length)
-		buffer_puts(path, "[no stack];");
+		buffer_puts(path, NO_STACK ";");
 	if (path->failed ||
 	    !counters_add(&output->stacks, (struct text){ path->bytes, path->length - 1 },
 			  weight_of(output, weight)))

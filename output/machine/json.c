@@ -1,4 +1,6 @@
 /* One JSON object on each line. */
+#include "output/machine/json.h"
+
 #include "output/plain.h"
 
 static void json_begin(struct output *output)
@@ -39,7 +41,7 @@ static void put_frames(struct buffer *out, struct text stack)
 	put_byte(out, ']');
 }
 
-static void put_value(struct output *output, const struct column *column)
+void json_value(struct output *output, const struct column *column)
 {
 	struct buffer *out = &output->pending;
 
@@ -74,7 +76,7 @@ static void json_row(struct output *output)
 	}
 	LIST_EACH(column, output->columns) {
 		buffer_add(out, column->prefix.bytes, column->prefix.length);
-		put_value(output, column);
+		json_value(output, column);
 	}
 	buffer_puts(out, "}\n");
 }

@@ -1,5 +1,9 @@
 #include "tests/output/fake.h"
 
+#include <string.h>
+
+#define FAKE_SQL "SELECT '</pre><img src=x>'"
+
 static const struct value *cell(const struct histql_statement *statement, size_t column)
 {
 	return &statement->rows[statement->row][column];
@@ -14,6 +18,31 @@ const char *histql_statement_comment(const struct histql_statement *statement)
 {
 	(void)statement;
 	return NULL;
+}
+
+const char *histql_statement_text(const struct histql_statement *statement, size_t *length)
+{
+	(void)statement;
+	*length = strlen(FAKE_SQL);
+	return FAKE_SQL;
+}
+
+const char *histql_statement_machine(const struct histql_statement *statement)
+{
+	(void)statement;
+	return "Linux <i>host</i> 6.12.0 x86_64";
+}
+
+const char *histql_version(void)
+{
+	return "0";
+}
+
+bool histql_loss(const struct histql_statement *statement, size_t index, struct histql_loss *loss)
+{
+	*loss = (struct histql_loss){ "table_full", "a table was full", "Raise --size.",
+				      statement->lost };
+	return !index && statement->lost;
 }
 
 size_t histql_column_count(const struct histql_statement *statement)
@@ -108,11 +137,15 @@ bool histql_value_sum(const struct histql_statement *statement, size_t column, d
 
 uint64_t histql_measure(const struct histql_statement *statement, enum histql_measure measure)
 {
+	if (measure == HISTQL_START || measure == HISTQL_START_DATE)
+		return 0;
 	return measure == HISTQL_LOST ? statement->lost : (statement->result + 1) * FAKE_INTERVAL;
 }
 
 bool fake_write(struct histql_statement statement, FILE *stream, struct output_options options)
 {
+	struct document *document = options.document =
+		output_has_document(options.format) ? output_document_open(options.format) : NULL;
 	struct output *output = output_open(&statement, stream, &options);
 	size_t results = statement.flags & HISTQL_HAS_INTERVALS ? 2 : 1;
 	bool ok = output != NULL;
@@ -122,6 +155,9 @@ bool fake_write(struct histql_statement statement, FILE *stream, struct output_o
 			ok = output_row(output) && output_flush(output);
 		ok = ok && output_end_result(output);
 	}
+	ok = ok && output_end_run(output, false) &&
+	     (!document || output_document_end(document, stream, &(struct circumstances){ 0 }));
 	output_close(output);
+	output_document_close(document);
 	return ok;
 }

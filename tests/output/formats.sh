@@ -20,7 +20,7 @@ END
 tap_is 'a terminal without UTF-8 gets ASCII bars' \
 	"$(LC_ALL=C "$formats" powers table 44 | grep -c '#')" 5
 
-for format in table csv tsv json markdown folded prometheus; do
+for format in table csv tsv json markdown folded prometheus html; do
 	tap_is "$format reports a failed write" "$("$formats" text "$format" 2>&1 >/dev/full)" \
 		'No space left on device'
 done
