@@ -11,7 +11,8 @@
 #include "source/symbols/untrusted.h"
 
 enum {
-	MOST_MAP_BYTES = 256 << 20
+	MOST_MAP_BYTES = 256 << 20,
+	COMPARED_BYTES = 4096,
 };
 
 /* Column number `wanted` of a line of /proc/PID/status, or its last. */
@@ -89,6 +90,21 @@ static bool read_lines(struct perf_map *map, int fd, size_t size)
 	return true;
 }
 
+/* Some compilers only append. Java's writes the whole file again, under the same inode. */
+static bool has_only_grown(const struct perf_map *map, int fd)
+{
+	char tail[COMPARED_BYTES];
+	size_t length = map->read_bytes < sizeof(tail) ? (size_t)map->read_bytes : sizeof(tail);
+	size_t start = (size_t)map->read_bytes - length;
+
+	if (!untrusted_read(fd, tail, length, start))
+		return false;
+	for (size_t i = 0; i < length; i++)
+		if (map->symbols.names.bytes[start + i] != (tail[i] == '\n' ? '\0' : tail[i]))
+			return false;
+	return true;
+}
+
 bool perf_map_update(struct perf_map *map, struct map_owner owner, uint64_t born_at,
 		     const struct search_tasks *tasks)
 {
@@ -102,7 +118,7 @@ bool perf_map_update(struct perf_map *map, struct map_owner owner, uint64_t born
 	if (fd < 0)
 		return true;
 	size = status.st_size < MOST_MAP_BYTES ? (uint64_t)status.st_size : MOST_MAP_BYTES;
-	if (status.st_ino != map->inode || size < map->read_bytes) {
+	if (status.st_ino != map->inode || size < map->read_bytes || !has_only_grown(map, fd)) {
 		symbol_table_free(&map->symbols);
 		*map = (struct perf_map){ .inode = status.st_ino };
 	}

@@ -206,6 +206,9 @@ def perf_maps(namer):
         with path.open("a") as file:
             file.write("w\n")
         check("and later ones win", namer.name(pid, BASE + 16) + namer.name(pid, BASE), "newold.*")
+        path.write_text(f"{BASE:x} 20 {'anew' * 20}\n")
+        check("one that is written again in place starts afresh",
+              namer.name(pid, BASE + 16), "(anew)+")
     finally:
         path.unlink(missing_ok=True)
 
