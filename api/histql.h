@@ -87,8 +87,8 @@ enum histql_engine {
 
 /* Set the first two before anything is loaded. */
 enum histql_path_option {
-	HISTQL_RECORDING = 0, /* run on this trace-cmd file */
-	HISTQL_SCHEMA = 1,    /* compile against this copy of tracefs; nothing can run */
+	HISTQL_RECORDING = 0, /* run on this file; - is the standard input */
+	HISTQL_SCHEMA = 1,    /* compile against this copy of tracefs; only a trace in text can run */
 	HISTQL_CAPTURE = 2,   /* where CAPTURE writes; histql.trace by default */
 };
 

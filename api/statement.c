@@ -104,7 +104,7 @@ static bool prepare_select(struct histql_statement *statement)
 		return false;
 	LIST_EACH(query, statement->queries)
 		is_constant &= node_timing((*query)->bound.query->root) == TIMING_CONSTANT;
-	if (session->settings.schema && !is_constant) {
+	if (session->settings.schema && !session->settings.recording && !is_constant) {
 		diag_query(&statement->session->diag, NO_SPAN,
 			   "a query cannot run on a copy of a machine's event formats");
 		return diag_hint(&statement->session->diag,

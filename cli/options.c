@@ -27,7 +27,7 @@ const char options_help[] =
 	"  -I, --interval TIME    print a result for each interval\n"
 	"      --only             keep only what COMMAND and its children do\n"
 	"  -p, --pid PID          the same for a running process; stop when it ends\n"
-	"  -i, --input FILE       run on a trace-cmd recording\n"
+	"  -i, --input FILE       run on a recording or a trace in text; - is a pipe\n"
 	"\n"
 	"Results:\n"
 	"  -F, --format NAME      table, csv, tsv, json, markdown, folded, prometheus,\n"

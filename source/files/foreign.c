@@ -74,6 +74,9 @@ static const struct pattern {
 	  "Record the events with `trace-cmd record` or `perf record` instead." },
 	{ "^ *[0-9]+,[0-9]+ +[0-9]+ +[0-9]+ +[0-9]+\\.[0-9]{9} ", "the text of blkparse",
 	  "Record the block events with `trace-cmd record -e block` instead." },
+	{ "^ *<(!DOCTYPE )?html", "a web page with no ftrace text in it",
+	  "If it shows a trace, Perfetto's `traceconv systrace` converts the file that it was made "
+	  "of." },
 	{ "^# DURATION +TID +FUNCTION", "the text of uftrace", NOT_KERNEL },
 	{ "^([0-9]+ +|\\[pid +[0-9]+\\] )?([0-9:.]+ )?[a-z_0-9]+\\(.*\\) += -?[0-9]",
 	  "the text of strace",

@@ -200,26 +200,14 @@ static bool read_unnamed(struct line_reader *reader, struct text text, struct li
 			 text);
 }
 
-bool ftrace_line(struct line_reader *reader, struct text text, struct line *line)
+/* Tries the byte at `dash` as the one before the pid. */
+static bool read_from(struct line_reader *reader, struct text rest, size_t dash, struct line *line)
 {
-	size_t most = text.length < LONGEST_TASK ? text.length : LONGEST_TASK;
-	const char *dash = text.bytes + TASK_WIDTH;
-	struct text rest = text;
+	struct text task = take(&rest, dash);
 
-	/* Where the kernel puts the dash, no name of a task can be taken for more than it is. */
-	if (peek(text, TASK_WIDTH) != '-' || !take(&rest, TASK_WIDTH + 1).length ||
-	    !take_context(&rest, line)) {
-		for (dash = text.bytes;; dash++) {
-			dash = memchr(dash, '-', most - (size_t)(dash - text.bytes));
-			if (!dash)
-				return false;
-			rest = text;
-			(void)take(&rest, (size_t)(dash - text.bytes) + 1);
-			if (take_context(&rest, line))
-				break;
-		}
-	}
-	name_task((struct text){ text.bytes, (size_t)(dash - text.bytes) }, line);
+	if (!take_char(&rest, '-') || !take_context(&rest, line))
+		return false;
+	name_task(task, line);
 	skip_blanks(&rest);
 	/* trace-cmd report --ts-diff */
 	if (TAKE(&rest, "(+") && text_skip_past(&rest, ")"))
@@ -227,4 +215,25 @@ bool ftrace_line(struct line_reader *reader, struct text text, struct line *line
 	if (!ftrace_named_event(rest, line) && !read_unnamed(reader, trimmed(rest), line))
 		line->kind = LINE_DAMAGED;
 	return true;
+}
+
+bool ftrace_line(struct line_reader *reader, struct text text, struct line *line)
+{
+	size_t most = text.length < LONGEST_TASK ? text.length : LONGEST_TASK;
+	bool is_found = false;
+
+	/* Where the kernel puts the dash, no name of a task can be taken for more than it is. */
+	if (text.length > TASK_WIDTH && read_from(reader, text, TASK_WIDTH, line))
+		return true;
+	for (size_t at = 0; at < most; at++) {
+		if (text.bytes[at] != '-' || !read_from(reader, text, at, line))
+			continue;
+		if (line->kind != LINE_DAMAGED)
+			return true;
+		/* That may have been the start of a task's name. */
+		if (!is_found && at + TASK_WIDTH < most)
+			most = at + TASK_WIDTH;
+		is_found = true;
+	}
+	return is_found;
 }

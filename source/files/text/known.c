@@ -54,9 +54,12 @@ static const struct known_event events[] = {
 	  TEMPLATES(TASK " target_cpu={target_cpu:d}{:*}",
 		    TASK " success={success:d} target_cpu={target_cpu:d}{:*}",
 		    SHORT_TASK " success={success:d} CPU:{target_cpu:d}",
-		    SHORT_TASK "{} CPU:{target_cpu:d}") },
+		    SHORT_TASK "{} CPU:{target_cpu:d}",
+		    "task " SHORT_TASK " success={success:d} [{target_cpu:d}]") },
 	{ "sched_process_fork", "sched", NULL,
 	  TEMPLATES("comm={parent_comm} pid={parent_pid:d} child_comm={child_comm} "
+		    "child_pid={child_pid:d}",
+		    "parent_comm={parent_comm} parent_pid={parent_pid:d} child_comm={child_comm} "
 		    "child_pid={child_pid:d}") },
 	{ "sched_process_exec", "sched", NULL,
 	  TEMPLATES("filename={filename} pid={pid:d} old_pid={old_pid:d}") },

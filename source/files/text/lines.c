@@ -97,7 +97,10 @@ static bool strip_console_prefix(struct text *text)
 	for (rest = *text; take_char(&rest, '[') && take_while(&rest, is_in_stamp).length > 4 &&
 			   take_char(&rest, ']');)
 		*text = rest;
-	return text->length < whole;
+	if (text->length == whole)
+		return false;
+	(void)take_char(text, ' ');
+	return true;
 }
 
 /* That of syslog and the journal, and of /dev/kmsg. */
@@ -200,7 +203,7 @@ static enum line_kind classify(struct line_reader *reader, struct text text, str
 
 	if (!bare.length)
 		return LINE_NOTHING;
-	if (*bare.bytes == '#' && !is_word(peek(bare, 1)))
+	if (*text.bytes == '#' && is_blank(peek(text, 1)))
 		return read_comment(&reader->dialect, bare, line);
 	if (TAKE(&bare, "=> ")) {
 		line->message = trimmed(bare);
@@ -218,6 +221,9 @@ static enum line_kind classify(struct line_reader *reader, struct text text, str
 	if (ftrace_line(reader, text, line))
 		return line->kind;
 	*line = blank;
+	/* Only now, as the name of a task can begin so too. */
+	if (*bare.bytes == '#')
+		return read_comment(&reader->dialect, bare, line);
 	if (read_loss(bare, line))
 		return LINE_LOST;
 	if (is_framing(bare))
@@ -246,15 +252,15 @@ bool lines_next(struct line_reader *reader, struct line *line, struct diag *diag
 	if (!next_text(reader, line, &text, diag))
 		return false;
 	reader->number += !reader->is_in_line;
-	if (text.length > LONGEST_LINE) {
+	reader->is_in_line = false;
+	if (text.length > LONGEST_LINE || memchr(text.bytes, '\0', text.length)) {
 		line->kind = dialect->is_html && !was_in_trace ? LINE_NOTHING : LINE_UNKNOWN;
 		line->message = text;
 		return true;
 	}
 	while (drop_suffix(&text, LITERAL("\r")))
 		;
-	/* A serial line gives NULs when it is opened. */
-	while (TAKE(&text, "\xef\xbb\xbf") || take_char(&text, '\r') || take_char(&text, '\0'))
+	while (TAKE(&text, "\xef\xbb\xbf") || take_char(&text, '\r'))
 		;
 	if (dialect->is_html) {
 		dialect->is_in_trace = true;
@@ -263,9 +269,10 @@ bool lines_next(struct line_reader *reader, struct line *line, struct diag *diag
 	}
 	line->kind = classify(reader, text, line);
 	if (dialect->is_html && !was_in_trace && line->kind != LINE_TRACER &&
-	    line->kind != LINE_EVENT) {
+	    (line->kind != LINE_EVENT || line->is_of_graph)) {
 		dialect->is_in_trace = false;
 		line->kind = LINE_NOTHING;
+		return true;
 	}
 	if (line->is_leaf)
 		reader->leaf = *line;

@@ -152,11 +152,13 @@ static struct recording *open_file(const struct recording_input *input, struct d
 /* The trace may begin megabytes later, in a page or a console's log, so any text will do. */
 static bool matches(struct text head)
 {
-	size_t controls = 0;
+	size_t controls = 0, plain = 0;
 
-	for (size_t i = 0; i < head.length; i++)
+	for (size_t i = 0; i < head.length; i++) {
 		controls += (unsigned char)head.bytes[i] < '\t';
-	return controls * 64 < head.length;
+		plain += !controls;
+	}
+	return plain >= 64 || controls * 64 < head.length;
 }
 
 /* Each line has the last name of its task that the kernel knew when it was printed. */

@@ -161,7 +161,7 @@ static bool take_state(struct text *rest, bool is_short, struct pair *pair)
 			pair->bits |= others;
 		else if (!rest->length || !add_state(*take(rest, 1).bytes, is_short, pair))
 			return false;
-	} while (take_char(rest, '|'));
+	} while (take_char(rest, '|') || is_word(peek(*rest, 0)));
 	if (take_char(rest, '+'))
 		pair->bits |= STATE_PREEMPTED;
 	return true;

@@ -1,0 +1,241 @@
+#!/usr/bin/env python3
+"""Traces in text: one set of events in each form and wrapping, types, damage and losses."""
+import gzip
+import random
+import sys
+import zlib
+from collections.abc import Callable
+from typing import NamedTuple
+
+from asking import SOURCE, Answer, ask, check, done
+
+HEADER = "# tracer: nop\n#\n#           TASK-PID     CPU#  TIMESTAMP  FUNCTION\n"
+NAMES = ["Web Content", "kworker/u8:1-ev", "a-1 [002] 3:", "12345", "x pid=9 prio=1", "#x-"]
+STATES = {"S": 1, "D": 2, "R": 0, "I": 128, "Z": 32}
+SWITCHES = ("SELECT ts, cpu, common_pid, prev_comm, prev_pid, prev_state + 0, next_comm, next_pid "
+            "FROM sched_switch")
+ALL = f"{SWITCHES}; SELECT comm, pid, target_cpu FROM sched_wakeup; SELECT pid, latency FROM wakeups"
+
+
+class Switch(NamedTuple):
+    """Task `next` is woken 3 us before it."""
+    us: int
+    cpu: int
+    prev: int
+    state: str
+    next: int
+
+
+def name(pid: int) -> str:
+    return NAMES[pid % len(NAMES)]
+
+
+def switches(count: int) -> list[Switch]:
+    return [Switch(5_000_000 + 10 * i, i % 3, 100 + i, list(STATES)[i % 5], 101 + i)
+            for i in range(count)]
+
+
+def long_form(s: Switch, state: str = "") -> list[str]:
+    return [f"sched_wakeup: comm={name(s.next)} pid={s.next} prio=120 target_cpu={s.cpu:03}",
+            f"sched_switch: prev_comm={name(s.prev)} prev_pid={s.prev} prev_prio=120 prev_state="
+            f"{state or s.state} ==> next_comm={name(s.next)} next_pid={s.next} next_prio=120"]
+
+
+def short_form(s: Switch, letters: str) -> list[str]:
+    state = letters[STATES[s.state].bit_length()]
+    return [f"sched_wakeup:         {name(s.next)}:{s.next} [120] success=1 CPU:{s.cpu:03}",
+            f"sched_switch:         {name(s.prev)}:{s.prev} [120] {state} ==> "
+            f"{name(s.next)}:{s.next} [120]"]
+
+
+def lines(context: str = "{comm:>16}-{pid:<7} [{cpu:03}] d..2. {seconds:>12}: ",
+          form: Callable[[Switch], list[str]] = long_form, count: int = 12) -> list[str]:
+    return [context.format(comm=name(s.prev), pid=s.prev, cpu=s.cpu, us=us,
+                           seconds=f"{us // 10**6}.{us % 10**6:06}") + message
+            for s in switches(count) for us, message in zip((s.us - 3, s.us), form(s))]
+
+
+def text(rows: list[str], prefix: str = "", end: str = "\n") -> str:
+    return "".join(prefix + row + end for row in rows)
+
+
+def wanted(count: int) -> list[str]:
+    all = switches(count)
+    return ([f"{s.us}000,{s.cpu},{s.prev},{name(s.prev)},{s.prev},{STATES[s.state]},"
+             f"{name(s.next)},{s.next}" for s in all] + ["comm,pid,target_cpu"] +
+            [f"{name(s.next)},{s.next},{s.cpu}" for s in all] + ["pid,latency"] +
+            [f"{s.next},3000" for s in all])
+
+
+def expect(title: str, content: str | bytes, sql: str, rows: list[str], status: int = 0,
+           says: str = "", options: tuple[str, ...] = ()) -> None:
+    answer = ask(content.encode() if isinstance(content, str) else content, sql, *options)
+    check(title, answer[:2] == (status, rows) and says in answer.messages, answer)
+
+
+def test_forms() -> None:
+    plain = HEADER + text(lines())
+    latency = lines("{comm:>8.8}-{pid:<7} {cpu:3}dNh2. {us}us+: ")
+    forms: dict[str, str | bytes] = {
+        "trace": plain, "trace_pipe": text(lines()),
+        "no flags": text(lines("{comm:>16}-{pid:<5} [{cpu:03}] {seconds}: ")),
+        "four flags, and a tgid": text(lines("{comm}-{pid} (  77) [{cpu:03}] dNs. {seconds}: ")),
+        "an unknown tgid": text(lines(" <...>-{pid} (-----) [{cpu:03}] .... {seconds}000: ")),
+        "PREEMPT_RT's flags": text(lines("{comm:>16}-{pid} [{cpu:03}] d..h3.. {seconds}: ")),
+        "the latency format": text(latency),
+        "states as numbers": text(lines(form=lambda s: long_form(s, str(STATES[s.state])))),
+        "a vendor's fields": text([row + " extra=1" for row in lines()]),
+        "trace-cmd report": "version = 6\nCPU 3 is empty\ncpus=4\n" + text(lines(
+            "{comm:>16}-{pid:<5} [{cpu:03}] {seconds}: ", lambda s: short_form(s, "RSDTtZXxW"))),
+        "a newer one": text(lines(form=lambda s: short_form(s, "RSDTtXZPI"))),
+        "an instance's prefix": text(lines(), "my-inst: "),
+        "a console": "[    0.1] Linux version 6\r\n" + text(latency, "[   12.345678] ", "\r\n"),
+        "dmesg -r, with callers": text(latency, "<0>[   12.345678][ T1234] "),
+        "syslog": text(latency, "Dec 29 21:00:01 host-1 kernel: [   12.345678] "),
+        "CRLF": plain.replace("\n", "\r\n"), "CR": plain.replace("\n", "\r"),
+        "a byte-order mark": text(lines()).encode("utf-8-sig"), "UTF-16": plain.encode("utf-16"),
+        "no last newline": plain[:-1], "gzip": gzip.compress(plain.encode()),
+        "atrace": "capturing trace... done\nTRACE:\n" + plain,
+        "atrace -z": b"TRACE:\n" + zlib.compress(plain.encode()),
+        "systrace": "<!DOCTYPE html>\n<script>" + "x(a-1);" * 40000 + "\n</script>\n"
+                    '  <script class="trace-data" type="application/text">\n' + plain +
+                    '  </script>\n<script class="trace-data">{"a": 1}</script>\n</html>',
+        "an old systrace": '<html>\nvar linuxPerfData = "\\\n' + plain.replace("\n", "\\n\\\n") +
+                           '\\n";\n</script>\n',
+        "a shell around it": "$ cat trace\n" + plain + "$ exit\n",
+    }
+    for title, content in forms.items():
+        expect(title, content, ALL, wanted(12))
+    tasks = "SELECT DISTINCT comm FROM sched_switch"
+    for title in "trace", "an instance's prefix", "trace-cmd report":
+        expect(f"task names in {title}", forms[title], tasks, [name(100 + i) for i in range(6)])
+    expect("names that are not known", forms["an unknown tgid"],
+           "SELECT DISTINCT comm IS NULL, tgid IS NULL FROM sched_switch", ["1,1"])
+    expect("a tgid and flags", forms["four flags, and a tgid"],
+           "SELECT DISTINCT tgid, common_flags, common_preempt_count FROM sched_switch", ["77,53,0"])
+    expect("what is skipped is counted", forms["a shell around it"], "SHOW TABLES",
+           ["sched,sched_switch", "sched,sched_wakeup"], says="2 lines of FILE are no part")
+    for title in "trace", "states as numbers":
+        expect(f"off_cpu with {title}", HEADER + text(lines(count=2) + [
+            " <idle>-0 [001] 6.000000: sched_switch: prev_comm=swapper/1 prev_pid=0 prev_prio=120 "
+            f"prev_state={'R' if title == 'trace' else 0} ==> next_comm=a next_pid=101 next_prio=1"]),
+            "SELECT pid, latency FROM off_cpu WHERE state = 'D'", ["101,999990000"])
+
+
+def test_order() -> None:
+    """Enough lines for several blocks."""
+    rows = lines(count=1500)
+    for title, order in [("in order", rows), ("backwards", rows[::-1]),
+                         ("a CPU at a time", sorted(rows, key=lambda row: row[24:31])),
+                         ("shuffled", random.Random(1).sample(rows, len(rows)))]:
+        expect(f"lines {title}", text(order), ALL, wanted(1500))
+    stacked = [f" a-1 [000] 1.{i:06}: e: n={i}\n b-2 [001] 1.{i:06}: other: {'x' * 99}\n"
+               f" a-1 [000] 1.{i:06}: <stack trace>\n => __traceiter_e\n => f{i}\n => g (ffff)\n"
+               for i in range(2000)]
+    expect("stacks, after another CPU's line", "".join(stacked),
+           "SELECT n, stack FROM e", [f"{i},f{i};g" for i in range(2000)])
+    expect("equal times keep their order", events("e: n=3", "f: n=1", "e: n=2", step=0),
+           "SELECT n FROM e UNION ALL SELECT n FROM f", ["3", "1", "2"])
+
+
+def events(*messages: str, step: int = 1) -> str:
+    return text([f" a-1 [000] .... {1 + i * step}.000000: {m}" for i, m in enumerate(messages)])
+
+
+def test_types() -> None:
+    cases = [("1", "-2", "s64", "1", "-2"), ("1", str(2**64 - 1), "u64", "1", str(2**64 - 1)),
+             ("-1", str(2**64 - 1), "text", "'-1", str(2**64 - 1)), ("0", "0x1f", "u64", "0", "31"),
+             ("10", "ffff8881", "u64", "0x10", "0xffff8881"), ("10", "1f", "text", "10", "1f"),
+             ("3", "-0.25", "real", "3.0", "-0.25"), ("007", "x y", "text", "007", "x y"),
+             ("5 [ns]", "", "s64", "5", ""), ('"a b=1"', "(fault)", "text", "a b=1", ""),
+             ("(____ptrval____)", "(nil)", "u64", "", "0x0"), ("{1 2}", "1.2.3", "text", "{1 2}", "1.2.3")]
+    file = events(*(f"e{i}: v={case[line]} w=1" for i, case in enumerate(cases) for line in (0, 1)))
+    got = ask(file.encode(), ";".join(
+        f"DESCRIBE e{i}; SELECT v, w FROM e{i}" for i in range(len(cases)))).rows
+    types = [row.split(",")[1] for row in got if row.startswith("v,") and row != "v,w"]
+    values = [row[:-2] for row in got if row.endswith(",1")]
+    check("types come from all lines", types == [case[2] for case in cases], got)
+    check("and so do values", values == [value for case in cases for value in case[3:]], values)
+    expect("keys that some lines lack", events("e: a=1", "e: b=x y a=2", "e: a=3 a=4"),
+           "SELECT a, b, a_2, text FROM e", ["1,,,a=1", "2,x y,,b=x y a=2", "3,,4,a=3 a=4"])
+    expect("punctuation", events("e: dev = (8,1), ino = 3, [t=5] (u=6) comm=12 mode=0644"),
+           "SELECT * FROM e", ['1000000000,0,1,"(8,1)",3,5,6,12,420'])
+    expect("no keys", events("e: just words"), "SELECT * FROM e", ["1000000000,0,1,just words"])
+    expect("markers", events("tracing_mark_write: B|1|a: b=c", "print:   tracing_mark_write:  E",
+                             "0: old"), "SELECT buf FROM ftrace.print", ["B|1|a: b=c", " E", "old"])
+    expect("system calls",
+           events("sys_openat(dfd: ffffff9c, flags: 10)", "sys_openat -> 0xfffffffe",
+                  "sys_enter_openat: dfd: 0x00000003, flags: 0x00000001", "sys_exit_openat: 0x10"),
+           "SELECT dfd, flags, ret FROM sys_enter_openat JOIN sys_exit_openat USING (common_pid)",
+           ["-100,16,-2", "3,1,16"])
+    expect("the function tracer", events("f <-g", "h.part.0 [m] <-f+0x1/0x2", "function:  i"),
+           "SELECT ip, parent_ip FROM ftrace.function", ["f,g", "h.part.0,f", "i,"])
+    expect("a clock that counts", " a-1 [000] 77: e: n=1\n", "SELECT ts FROM e", ["77"], says="ticks")
+    schema = ("-t", str(SOURCE / "tests/schema/6.12"))
+    file = events("contention_begin: 00000010 (flags=SPIN)", "sys_enter: NR 1 (0, 0, 0, 0, 0, 0)",
+                  "writeback_start: bdi a b=2: sb_dev 8:1 nr_pages=-1 sync_mode=0 kupdate=1 "
+                  "range_cyclic=1 background=0 reason=periodic cgroup_ino=1")
+    expect("a schema's print format", file,
+           "SELECT name, sb_dev + 0, for_kupdate, reason + 0 FROM writeback_start "
+           "WHERE reason = 'periodic'", [f"a b=2,{8 << 20 | 1},1,3"], options=schema)
+    expect("its system calls", file, "SELECT syscall_name(id) FROM sys_enter", ["write"],
+           options=schema)
+    expect("and its events that have no line", file, "SELECT count(*) FROM kfree", ["0"],
+           says="no line of kfree", options=schema)
+    expect("which are unknown without it", file, "SELECT count(*) FROM kfree", [], 2, "no event")
+    expect("a trace.dat takes none", (SOURCE / "examples/wakeups.dat").read_bytes(), SWITCHES, [], 2,
+           "takes no schema", schema)
+
+
+def test_damage() -> None:
+    rows, count = lines(), "SELECT count(*) FROM sched_switch"
+    for title, line, says in [
+            ("words", "what is this?", "line 5 of FILE cannot be read"),
+            ("half a line", rows[1][:90], "line 5 "), ("two lines in one", rows[1] + rows[2], "line 5 "),
+            ("no name", rows[1][:55], "line 5 "), ("a long line", rows[1] + "x" * 200000, "line 5 "),
+            ("zeros", "\0" * 500 + rows[1], "line 5 "),
+            ("a huge time", rows[1].replace(" 5.0", " 99999999999.0"), "line 5 "),
+            ("a huge CPU", rows[1].replace("[000]", "[99999]"), "line 5 "),
+            ("the kernel's loss", "CPU:1 [LOST 17 EVENTS]", "17 events lost"),
+            ("one with no count", "CPU:1 [LOST EVENTS]", "line 5 of FILE says"),
+            ("trace-cmd's", "CPU:1 [8 EVENTS DROPPED]", "8 events lost"),
+            ("the console's", "[ 1.000000] ** 4 printk messages dropped **", "4 events lost"),
+            ("a buffer that wrapped", "##### CPU 2 buffer started ####", "line 5 "),
+            ("a header's", "# entries-in-buffer/entries-written: 24/30   #P:2", "6 events lost")]:
+        expect(f"status 3 for {title}", text([*rows[:4], line, *rows[4:]]), count, ["12"], 3, says)
+    whole, wrong = text(rows).encode(), []
+    for size in range(len(whole) - len(rows[-1]) + 15, len(whole) - 1, 7):
+        answer = ask(whole[:size], count)
+        if answer.status != 3 or "line 24 " not in answer.messages or answer.rows[0] not in "11 12":
+            wrong.append((size, answer))
+    check("a last line that is cut anywhere", not wrong, wrong)
+    expect("or in its last value", whole[:-2], count, ["12"], 3, "line 24 of FILE has no newline")
+    expect("a loss after the part that is read",
+           events("e: n=1", "e: n=2", "e: n=3") + "CPU:0 [LOST 1 EVENTS]\n",
+           "SELECT count(*) FROM e", ["1"], options=("-d", "500ms"))
+    expect("fewer lines than the header says",
+           "# entries-in-buffer/entries-written: 99/99\n" + text(rows), count, ["12"], says="24 of the 99")
+    expect("a header, and nothing that can be read", HEADER + "?\n", count, [], 1, "line 4")
+    expect("too many kinds of events", events(*(f"e{i}:" for i in range(10001))), count, [], 1,
+           "more than 10000")
+    expect("too many keys", events("e: " + " ".join(f"k{i}={i}" for i in range(99))),
+           "SELECT k63 FROM e", ["63"], says="more keys")
+
+
+def test_s390dbf() -> None:
+    file = ("01 01401200731:000002 3 * 0012 00000000009b7b32  61 7c 00 00 | a|..\n"
+            "00 01401200730:177434 2 - 01 5b1fea some text: n=1\n"
+            "00 01401200732:000000 2 - 01 10  no newline00 01401200733:000000 1 - 00 20  next\n")
+    answer = ask(file.encode(), "SELECT datetime(ts), area, level, exception, cpu, hex(caller), "
+                                "text, data FROM s390dbf")
+    check("s390dbf", answer == Answer(0, [
+        "2014-05-27T14:25:30.177434Z,0,2,0,1,0x5b1fea,some text: n=1,",
+        "2014-05-27T14:25:31.000002Z,1,3,1,12,0x9b7b32,a|,61 7c 00 00",
+        "2014-05-27T14:25:32.000000Z,0,2,0,1,0x10,no newline,",
+        "2014-05-27T14:25:33.000000Z,0,1,0,0,0x20,next,"], ""), answer)
+
+
+if __name__ == "__main__":
+    for test in test_forms, test_order, test_types, test_damage, test_s390dbf:
+        test()
+    sys.exit(done())
