@@ -314,10 +314,23 @@ static noreturn void unknown_function(struct binder *b, const struct syntax *nod
 		  "unknown function %s", bind_shown(b, node->name));
 }
 
+static const struct bound_expr *before(struct binder *b, struct span span,
+				       const struct bound_expr *text, const char *mark)
+{
+	const struct bound_expr *args[] = { text, bound_literal(b, span, value_text(mark, 1)),
+					    bound_integer(b, span, 1) };
+
+	return bind_function(b, span, op_function(OP_SPLIT_PART),
+			     (struct bound_exprs){ args, 3, 3 });
+}
+
 static const struct bound_expr *symbol(struct binder *b, struct span span, struct bound_exprs args)
 {
 	const struct bound_expr *name = bind_user_symbol(b, span, args.items[0]);
 
+	/* A trace in text has an address as the kernel printed it: name+0x5d/0xd0 [module]. */
+	if (b->catalog->is_recording && args.items[0]->expr.type == TYPE_TEXT)
+		return before(b, span, before(b, span, args.items[0], "+"), " ");
 	return name ? name : bind_function(b, span, op_function(OP_SYM), args);
 }
 

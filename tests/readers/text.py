@@ -170,6 +170,8 @@ def test_types() -> None:
            ["-100,16,-2", "3,1,16"])
     expect("the function tracer", events("f <-g", "h.part.0 [m] <-f+0x1/0x2", "function:  i"),
            "SELECT ip, parent_ip FROM ftrace.function", ["f,g", "h.part.0,f", "i,"])
+    expect("addresses", events("e: at=f+0x1/0x2 [m]", "e: at=g [m]", "e: at=h"),
+           "SELECT sym(at) FROM e", ["f", "g", "h"])
     expect("a clock that counts", " a-1 [000] 77: e: n=1\n", "SELECT ts FROM e", ["77"], says="ticks")
     schema = ("-t", str(SOURCE / "tests/schema/6.12"))
     file = events("contention_begin: 00000010 (flags=SPIN)", "sys_enter: NR 1 (0, 0, 0, 0, 0, 0)",

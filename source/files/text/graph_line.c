@@ -53,11 +53,6 @@ static bool read_column(struct text text, struct line *line)
 	return true;
 }
 
-static bool is_in_function(char c)
-{
-	return is_word(c) || c == '.' || c == '$';
-}
-
 struct call {
 	size_t depth;
 	struct text func, args, remark; /* which follows an exit */

@@ -94,6 +94,11 @@ static inline bool is_word(char c)
 	return is_digit(c) || ((c | ' ') >= 'a' && (c | ' ') <= 'z') || c == '_';
 }
 
+static inline bool is_in_function(char c)
+{
+	return is_word(c) || c == '.' || c == '$';
+}
+
 static inline bool is_blank(char c)
 {
 	return c == ' ' || c == '\t';

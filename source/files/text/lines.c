@@ -177,7 +177,8 @@ static bool is_framing(struct text text)
 		return !rest.length;
 	return TAKE(&text, "cpus=") || TAKE(&text, "version = ") ||
 	       (TAKE(&text, "CPU ") && drop_suffix(&text, LITERAL(" is empty"))) ||
-	       IS(text, "TRACE:") || TAKE(&text, "capturing trace...") || IS(text, "done") ||
+	       IS(text, "(Overruns: 0)") || IS(text, "TRACE:") ||
+	       TAKE(&text, "capturing trace...") || IS(text, "done") ||
 	       IS(text, "Dumping ftrace buffer:") || IS(text, "(ftrace buffer empty)");
 }
 

@@ -167,11 +167,6 @@ static bool take_state(struct text *rest, bool is_short, struct pair *pair)
 	return true;
 }
 
-static bool is_in_function(char c)
-{
-	return is_word(c) || c == '.' || c == '$';
-}
-
 static bool is_in_offset(char c)
 {
 	return is_word(c) || c == '+' || c == '/';
