@@ -13,9 +13,25 @@ from events import Format  # noqa: E402
 
 HISTQL = Path(os.environ["HISTQL_BUILD"]) / "histql"
 FORMATS = {path.parent.name: Format(path.parent.parent.name, path.read_text())
-           for system in ("sched", "block", "raw_syscalls")
+           for system in ("sched", "block", "raw_syscalls", "power")
            for path in (SOURCE / "tests/schema/6.12/events" / system).glob("*/format")}
 NO_SECTOR = 2**64 - 1
+SECTION = """name: {}
+ID: {}
+format:
+\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;
+\tfield:unsigned char common_flags;\toffset:2;\tsize:1;\tsigned:0;
+\tfield:unsigned char common_preempt_count;\toffset:3;\tsize:1;\tsigned:0;
+\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;
+
+\tfield:s32 caller_offs;\toffset:8;\tsize:4;\tsigned:1;
+\tfield:s32 parent_offs;\toffset:12;\tsize:4;\tsigned:1;
+
+print fmt: "caller=%d", REC->caller_offs
+"""
+FORMATS |= {name: Format("preemptirq", SECTION.format(name, number)) for number, name in
+            enumerate(["irq_disable", "irq_enable", "preempt_disable", "preempt_enable"], 5000)}
+SYMBOLS = "ffffffff81000000 T _stext\nffffffff81000100 T lock\nffffffff81000200 T user\n"
 
 WAKING, WAKEUP = ("sched_waking", {"pid": 7}), ("sched_wakeup", {"pid": 7})
 RUNS = "sched_switch", {"next_pid": 7}
@@ -41,7 +57,7 @@ def answer(sql, events, undescribed=(), form="csv"):
     with tempfile.NamedTemporaryFile() as file:
         ring = recording.paged([(n, record_of(*event)) for n, event in enumerate(events, 1)])
         recording.write(Path(file.name), [format_ for name, format_ in FORMATS.items()
-                                          if name not in undescribed], [ring], {})
+                                          if name not in undescribed], [ring], {}, SYMBOLS)
         run = subprocess.run([HISTQL, "-F", form, "-i", file.name, sql], capture_output=True,
                              text=True)
     return run.stdout.split()[1:], run.returncode, run.stderr
@@ -72,6 +88,14 @@ def cases():
                         done]), ["FF,0,1", "R,0,3"], 0, "")
     yield ("two flushes at once", answer(sql, [flush, flush, flushed, flushed]), ["FF,0,1"], 3,
            "in flight at once")
+
+    for view, what in ("irqs_off", "irq"), ("preempt_off", "preempt"):
+        off = f"{what}_disable", {"common_pid": 7, "caller_offs": 0x110, "parent_offs": 0x200}
+        on, idle = (f"{what}_enable", {"common_pid": 8}), ("cpu_idle", {})
+        yield (f"{view} leaves out an idle CPU",
+               answer(f"SELECT ts, pid, sym(caller), sym(parent), latency FROM {view}",
+                      [on, off, RUNS, on, off, idle, on, off, on]),
+               ["2,7,lock,user,2", "8,7,lock,user,1"], 0, "")
 
     call = [("sys_enter", {"id": 20}), ("sys_exit", {"id": 20})]
     yield "a call's number", answer("SELECT id FROM syscalls", call), ["20"], 0, ""

@@ -27,7 +27,7 @@ def sized(text: str, code: str = "Q") -> bytes:
 
 
 def write(path: Path, formats: list[Format], rings: list[bytes],
-          names: dict[int, str]) -> Reference:
+          names: dict[int, str], symbols: str = "") -> Reference:
     """Returns the reference for the file, in which a task has only its last name."""
     systems = sorted({format_.system for format_ in formats})
     head = b"\x17\x08\x44tracing6\0\0\x08" + struct.pack("<I", PAGE)
@@ -36,7 +36,8 @@ def write(path: Path, formats: list[Format], rings: list[bytes],
     for system in systems:
         texts = [sized(format_.text) for format_ in formats if format_.system == system]
         head += system.encode() + b"\0" + struct.pack("<I", len(texts)) + b"".join(texts)
-    head += sized("", "I") * 2 + sized("".join(f"{pid} {name}\n" for pid, name in names.items()))
+    head += sized(symbols, "I") + sized("", "I")
+    head += sized("".join(f"{pid} {name}\n" for pid, name in names.items()))
     head += struct.pack("<I", len(rings)) + b"options  \0" + struct.pack("<H", OPTION_UNAME)
     head += sized("Linux guest 6 x86_64\0", "I") + b"\0\0flyrecord\0"
     start = offset = (len(head) + 16 * len(rings)) // PAGE * PAGE + PAGE

@@ -114,6 +114,13 @@ static const char *find_symbol(struct catalog *catalog, uint64_t address, uint64
 	return symbol ? symbol->name : NULL;
 }
 
+static uint64_t find_address(struct catalog *catalog, const char *name, struct diag *diag)
+{
+	struct tracing_data *data = data_of(catalog);
+
+	return read_symbols(data, diag) ? kallsyms_address(&data->symbols, name) : 0;
+}
+
 static void add_frame(struct catalog *catalog, uint64_t address, struct buffer *out,
 		      struct diag *diag)
 {
@@ -142,6 +149,7 @@ const struct catalog_ops tracing_data_ops = {
 	.find_event = find_event,
 	.list_events = list_events,
 	.find_symbol = find_symbol,
+	.find_address = find_address,
 	.add_frame = add_frame,
 	.is_recorded = is_recorded,
 };
