@@ -74,7 +74,7 @@ static const struct histql_loss causes[LOSS_CAUSES] = {
 	[LOSS_RECORDING] = {
 		.cause = "recording",
 		.description = "the recording says that events are missing",
-		.remedy = "Record again with a larger buffer (trace-cmd record -b) or fewer events.",
+		.remedy = "Record again with a larger buffer (trace-cmd record -b, perf record -m) or fewer events.",
 	},
 	[LOSS_UNREADABLE_LINE] = {
 		.cause = "unreadable_line",

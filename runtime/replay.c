@@ -97,6 +97,14 @@ static struct source_cursor *open_cursor(const struct program *program,
 	return &replay->cursor;
 }
 
+static void add_wishes(struct subscription *subscription, const struct row_reader *reader)
+{
+	subscription->wants_stack |= reader->wants_stack;
+	subscription->wants_user_stack |= reader->wants_user_stack;
+	for (size_t i = 0; i < reader->width; i++)
+		subscription->wants_text |= reader->columns[i].field.layout == LAYOUT_TRAILING_TEXT;
+}
+
 static bool add_subscriber(struct replay *replay, struct inlet *inlet,
 			   struct subscription *subscriptions)
 {
@@ -108,11 +116,12 @@ static bool add_subscriber(struct replay *replay, struct inlet *inlet,
 		return false;
 	row_reader_prepare(&subscriber->reader);
 	subscriber->pid = event_field(event, "common_pid");
-	subscriptions[index] = (struct subscription){ event, subscriber->reader.wants_stack };
+	subscriptions[index].event = event;
+	add_wishes(&subscriptions[index], &subscriber->reader);
 	for (size_t i = 0; i < index; i++) {
 		if (subscriptions[i].event != event)
 			continue;
-		subscriptions[i].wants_stack |= subscriber->reader.wants_stack;
+		add_wishes(&subscriptions[i], &subscriber->reader);
 		if (!replay->subscribers[i].next)
 			replay->subscribers[i].next = subscriber;
 	}
@@ -164,7 +173,7 @@ __attribute__((noinline)) static bool deliver_any(struct replay *replay,
 				 .recorded = recorded,
 				 .losses = replay->losses };
 
-	if (recorded->stack.type == TYPE_STACK) {
+	if (recorded->stack.type == TYPE_STACK && !replay->recording->format->has_bare_stacks) {
 		replay->stack.length = 0;
 		(void)stack_from_lines(recorded->stack.text, &replay->stack);
 		if (replay->stack.failed)
@@ -179,6 +188,10 @@ __attribute__((noinline)) static bool deliver_any(struct replay *replay,
 		    record_integer(&recorded->record, subscriber->pid, false, &pid))
 			raw.comm = replay->recording->format->comm(replay->recording, recorded,
 								   (int64_t)pid);
+		if (subscriber->reader.wants_user_stack &&
+		    !replay->recording->format->user_stack(replay->recording, recorded,
+							   &raw.user_stack, replay->diag))
+			return false;
 		if (!row_reader_push(&subscriber->reader, &raw))
 			return false;
 	}

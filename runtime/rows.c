@@ -102,6 +102,7 @@ void row_reader_prepare(struct row_reader *reader)
 
 		reader->wants_comm |= column->reading == READ_COMM;
 		reader->wants_stack |= column->reading == READ_STACK;
+		reader->wants_user_stack |= column->reading == READ_USER_STACK;
 		value->type = column->type;
 		column->is_direct = true;
 		if (column->reading == READ_TIME && reader->time == spare)
@@ -146,7 +147,7 @@ static bool read_user_code(struct column_reader *column, const struct raw_event 
 	struct processes *processes;
 	uint64_t operand = 0;
 
-	*value = VALUE_NULL;
+	*value = raw->user_stack;
 	if (!raw->code)
 		return true;
 	if (column->field.size && !record_integer(&raw->record, &column->field, false, &operand))

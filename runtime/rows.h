@@ -17,6 +17,7 @@ struct raw_event {
 	uint64_t time;
 	unsigned cpu;
 	struct value comm, stack;
+	struct value user_stack;	  /* a file's */
 	struct user_code *code;		  /* NULL where user code is not followed */
 	const struct perf_record *sample; /* with its user stack; or NULL */
 	size_t sampler;
@@ -54,7 +55,7 @@ struct row_reader {
 		*cpu;	 /* in the row; or in a spare value after it, if no column wants them */
 	size_t min_size; /* of a record that holds all the direct loads */
 	bool is_all_direct;
-	bool wants_comm, wants_stack;
+	bool wants_comm, wants_stack, wants_user_stack;
 	uint64_t *cut_texts; /* counts those that the kernel may have cut; or NULL */
 	uint64_t unreadable; /* values that are NULL because they could not be had */
 };

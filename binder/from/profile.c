@@ -26,6 +26,12 @@ struct relation *bind_profile(struct binder *b, const struct syntax_table *node)
 {
 	unsigned hz = rate_of(b, node);
 
+	if (b->catalog->has_user_stacks) {
+		if (node->args.count)
+			notes_add_once(b->diag->notes,
+				       "profile has the file's samples, at their own rate");
+		return bind_event(b, node->span, bind_find_event(b, node->span, "perf", "profile"));
+	}
 	if (b->catalog->is_recording)
 		bind_fail(b, node->span, NULL, "profile() samples the running machine, not a file");
 	return bind_event(b, node->span, profile_event(b->arena, hz));
@@ -38,7 +44,8 @@ void relation_add_user_stack(struct binder *b, struct relation *table, struct bo
 					    .field = task,
 					    .type = TYPE_STACK };
 
-	if (!b->catalog->is_recording && !columns_find(b, &table->columns, "ustack"))
+	if ((!b->catalog->is_recording || (b->catalog->has_user_stacks && !task)) &&
+	    !columns_find(b, &table->columns, "ustack"))
 		relation_add(b, table,
 			     (struct table_column){ .name = "ustack",
 						    .value = scan_read(b, scan, column),

@@ -165,7 +165,8 @@ static bool set_layout(struct perf_rings *rings)
 
 	if (!file_read(AT_FDCWD, "/proc/sys/kernel/perf_event_max_stack", setting))
 		(void)text_number_after(buffer_contents(setting), "", &frames);
-	rings->layout = (struct perf_layout){ SAMPLE_FIELDS, 0, (unsigned)frames };
+	rings->layout = (struct perf_layout){ .sample_type = SAMPLE_FIELDS,
+					      .most_frames = (unsigned)frames };
 	if (!rings->options->unwinds_dwarf)
 		return true;
 	rings->layout.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;

@@ -8,7 +8,7 @@
 
 /* The first that matches reads the file. */
 static const struct recording_format *const formats[] = {
-	&trace_dat_format, &text_format, /* takes any text */
+	&trace_dat_format, &perf_data_format, &text_format, /* takes any text */
 };
 
 static const struct recording_format *find_format(const struct recording_input *input,

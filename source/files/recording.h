@@ -41,7 +41,8 @@ struct recording_input {
 /* An event that a query reads. */
 struct subscription {
 	const struct event *event; /* of the recording's catalog */
-	bool wants_stack;
+	bool wants_stack, wants_user_stack;
+	bool wants_text; /* the field that is the rest of its record, which may take work to make */
 };
 
 struct recorded_event {
@@ -69,6 +70,7 @@ enum pointed_text {
 
 /* Every call that returns false or NULL has filled `diag`. */
 struct recording_format {
+	bool has_bare_stacks; /* they start at the event, with no frames of tracing to leave out */
 	bool (*matches)(struct text head);
 	bool takes_schema;
 	struct recording *(*open)(const struct recording_input *input, struct diag *diag);
@@ -102,10 +104,15 @@ struct recording_format {
 					  const struct field *field, bool from_user,
 					  struct buffer *out, struct diag *diag);
 
+	/* The user stack of `event` of the current batch, until the next call. May be NULL. */
+	bool (*user_stack)(struct recording *recording, const struct recorded_event *event,
+			   struct value *stack, struct diag *diag);
+
 	/* How much has been read, from 0 to 1; 0 if that is not known. */
 	double (*progress)(const struct recording *recording);
 };
 
+extern const struct recording_format perf_data_format;
 extern const struct recording_format trace_dat_format;
 extern const struct recording_format text_format;
 

@@ -64,24 +64,33 @@ void sample_add_user_stack(struct processes *processes, const struct perf_record
 	frames_add_stack(processes, process, &chain, out);
 }
 
+void sample_add_function(struct processes *processes, struct catalog *catalog,
+			 const struct perf_record *sample, struct buffer *out, struct diag *diag)
+{
+	uint64_t ip = sample->sample.ip, offset;
+	const char *name = NULL;
+
+	if (sample->sample.is_user_mode) {
+		frames_add_name(processes, process_of(processes, sample), ip, false, out);
+		return;
+	}
+	if (!sample->sample.is_in_guest)
+		name = catalog->ops->find_symbol(catalog, ip, &offset, diag);
+	if (name)
+		buffer_puts(out, name);
+	else
+		buffer_printf(out, "0x%" PRIx64, ip);
+}
+
 void sample_add_profile_record(struct processes *processes, struct catalog *catalog,
 			       const struct perf_record *sample, bool names_function,
 			       struct buffer *out, struct diag *diag)
 {
 	const struct profile_record record = { .pid = (int32_t)sample->thread,
 					       .user_mode = sample->sample.is_user_mode };
-	uint64_t ip = sample->sample.ip, offset;
-	const char *name;
 
 	buffer_add(out, &record, sizeof(record));
-	if (names_function && record.user_mode) {
-		frames_add_name(processes, process_of(processes, sample), ip, false, out);
-	} else if (names_function) {
-		name = catalog->ops->find_symbol(catalog, ip, &offset, diag);
-		if (name)
-			buffer_puts(out, name);
-		else
-			buffer_printf(out, "0x%" PRIx64, ip);
-	}
+	if (names_function)
+		sample_add_function(processes, catalog, sample, out, diag);
 	buffer_putc(out, '\0');
 }

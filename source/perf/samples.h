@@ -16,6 +16,10 @@ bool perf_apply_change(struct processes *processes, const struct perf_record *re
 void sample_add_user_stack(struct processes *processes, const struct perf_record *sample,
 			   struct buffer *out);
 
+/* Adds the name of the function that it interrupted, or else the address. */
+void sample_add_function(struct processes *processes, struct catalog *catalog,
+			 const struct perf_record *sample, struct buffer *out, struct diag *diag);
+
 /* Adds a record in the format of profile_event(). Its `func` is empty unless it `names_function`.
  */
 void sample_add_profile_record(struct processes *processes, struct catalog *catalog,

@@ -181,6 +181,19 @@ static struct text build_id_of(const struct elf_file *file)
 							: (struct text){ "", 0 };
 }
 
+bool elf_has_build_id(int fd, struct text id)
+{
+	struct elf_file file = elf_file_open(fd);
+	struct text own = file.elf ? build_id_of(&file) : text_of("");
+	bool has;
+
+	while (id.length > own.length && !id.bytes[id.length - 1])
+		id.length--;
+	has = own.length && own.length == id.length && !memcmp(own.bytes, id.bytes, id.length);
+	elf_end(file.elf);
+	return has;
+}
+
 static bool has_checksum(const struct elf_file *file, GElf_Word wanted)
 {
 	uint64_t size = (uint64_t)file->status.st_size;

@@ -38,6 +38,9 @@ bool elf_image_read(struct elf_image *image, int fd, const struct debug_search *
 		    bool wants_cfi);
 void elf_image_free(struct elf_image *image);
 
+/* An older perf pads a shorter id with zeros. False without libdw. */
+bool elf_has_build_id(int fd, struct text id);
+
 /* The address of the code at `offset` in the file. */
 static inline bool elf_image_address(const struct elf_image *image, uint64_t offset,
 				     uint64_t *address)

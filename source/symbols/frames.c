@@ -68,6 +68,8 @@ static bool find_place(struct processes *processes, struct process *process, uin
 		return false;
 	if (image && elf_image_address(image, address - mapping->start + mapping->offset, &linked))
 		return name_place(&image->symbols, linked, place);
+	if (processes->is_recorded)
+		return true;
 	/* Some compilers keep their code in a file of shared memory. */
 	return update_perf_map(processes, process) &&
 	       name_place(&process->perf_map.symbols, address, place);

@@ -17,6 +17,13 @@ void elf_image_free(struct elf_image *image)
 	(void)image;
 }
 
+bool elf_has_build_id(int fd, struct text id)
+{
+	(void)fd;
+	(void)id;
+	return false;
+}
+
 uint64_t unwind_register_mask(void)
 {
 	return 0;

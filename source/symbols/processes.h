@@ -31,6 +31,7 @@ struct processes {
 	struct thread *threads;
 	struct thread *first_dead, *last_dead;
 	uint64_t now; /* the time of the events in hand, on CLOCK_REALTIME; the caller moves it */
+	bool is_recorded; /* the ids are a file's, so no perf map is theirs */
 	struct buffer scratch;
 };
 
