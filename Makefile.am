@@ -43,6 +43,7 @@ include tests/sql/files.am
 include tests/sqlite/files.am
 include tests/source/files.am
 include tests/readers/files.am
+include tests/probes/files.am
 include tests/profile/files.am
 include tests/executor/files.am
 include tests/runtime/files.am

@@ -46,6 +46,7 @@ struct bound_expr {
 	/* Of a probe's column: the fetch that str() and -> extend, and its scan. */
 	const struct probe_column *probed;
 	struct bound_node *probe_scan;
+	unsigned stride; /* what + 1 adds to a pointer that a CAST made; else 0 */
 };
 
 struct bound_exprs {
@@ -354,12 +355,6 @@ void pattern_expand(struct binder *b, struct node *scan, struct events matches, 
 /* probes.c */
 const char *probe_table_name(size_t index);
 struct relation *bind_probe(struct binder *b, const struct syntax_table *node);
-const struct bound_expr *bind_member(struct binder *b, const struct bound_expr *pointer,
-				     const struct syntax *node);
-/* The IP address in a probe's column, as one word or two. */
-struct bound_exprs bind_probed_address(struct binder *b, const struct bound_expr *x);
-const struct bound_expr *bind_probed_text(struct binder *b, struct span span,
-					  const struct bound_expr *pointer, bool from_user);
 
 /* from.c: FROM and WHERE are bound apart, as the SELECT list is bound between them. */
 void selection_start(struct binder *b, struct selection *s, struct relation *first);

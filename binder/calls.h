@@ -19,6 +19,9 @@ const struct bound_expr *bind_iif(struct binder *b, struct span span, struct bou
 const struct bound_expr *bind_nullif(struct binder *b, struct span span, struct bound_exprs args);
 const struct bound_expr *bind_time_bucket(struct binder *b, struct span span,
 					  struct bound_exprs args);
+const struct bound_expr *bind_network_order(struct binder *b, struct span span,
+					    const struct function *function,
+					    const struct bound_expr *x);
 uint64_t bound_bucket_width(struct binder *b, const struct bound_expr *width,
 			    const struct bound_expr *of);
 

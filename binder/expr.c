@@ -4,6 +4,7 @@
 #include "binder/calls.h"
 #include "binder/finished/finished.h"
 #include "binder/forms/forms.h"
+#include "binder/forms/pointers.h"
 
 static const enum op operators[] = {
 	[SYNTAX_OR] = OP_OR,
@@ -154,7 +155,7 @@ static const struct bound_expr *element(struct binder *b, struct span span,
 				     (struct bound_exprs){ args, 2, 2 });
 	}
 	if (!source || source->reading != READ_ARRAY)
-		bind_fail(b, array->expr.span, NULL, "this is not an array field");
+		return bind_pointed_element(b, span, array, index);
 	field = source->field;
 	if (!bound_evaluate(b, index, &place) || !type_is_integer(place.type) ||
 	    place.bits > UINT16_MAX)
@@ -179,10 +180,8 @@ static const struct bound_expr *operation(struct binder *b, struct selection *s,
 {
 	const struct bound_expr *x = bind_expr(b, s, node->args.items[0]), *y;
 
-	if (node->kind == SYNTAX_MEMBER)
-		return bind_member(b, x, node);
-	if (node->kind == SYNTAX_CAST)
-		return bind_cast(b, x, node);
+	if (node->kind == SYNTAX_MEMBER || node->kind == SYNTAX_FIELD)
+		return bind_member(b, node->span, x, node->name);
 	if (node->kind == SYNTAX_NEGATE)
 		return negation(b, node->span, x);
 	if (node->kind == SYNTAX_IS_NULL)
@@ -192,6 +191,8 @@ static const struct bound_expr *operation(struct binder *b, struct selection *s,
 		return element(b, node->span, x, y);
 	if (op_function(operators[node->kind])->orders)
 		return bound_compare(b, node->span, operators[node->kind], x, y);
+	if (node->kind == SYNTAX_ADD || node->kind == SYNTAX_SUBTRACT)
+		return bind_sum(b, node->span, operators[node->kind], x, y);
 	return bound_arithmetic(b, node->span, operators[node->kind], x, y);
 }
 
@@ -208,8 +209,8 @@ const struct bound_expr *bind_expr(struct binder *b, struct selection *s, const 
 	case SYNTAX_EXISTS:
 	case SYNTAX_IN_SELECT:
 		return bind_subquery(b, s, node);
-	case SYNTAX_FIELD:
-		bind_fail(b, node->span, "-> follows a pointer.", "a dot cannot follow a value");
+	case SYNTAX_CAST:
+		return bind_cast(b, s, node);
 	case SYNTAX_IS:
 		return bind_is(b, s, node);
 	case SYNTAX_LIKE:
@@ -230,8 +231,8 @@ const struct bound_expr *bind_expr(struct binder *b, struct selection *s, const 
 	case SYNTAX_BETWEEN:
 		return between(b, s, node);
 	case SYNTAX_MEMBER:
+	case SYNTAX_FIELD:
 	case SYNTAX_ELEMENT:
-	case SYNTAX_CAST:
 	case SYNTAX_IS_NULL:
 	case SYNTAX_EQUAL:
 	case SYNTAX_NOT_EQUAL:

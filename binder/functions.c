@@ -3,6 +3,7 @@
 
 #include "base/nearest.h"
 #include "binder/calls.h"
+#include "binder/forms/pointers.h"
 #include "binder/from/profile.h"
 #include "planner/scalar.h"
 
@@ -242,7 +243,7 @@ static const struct bound_expr *address(struct binder *b, const struct function 
 			  bind_shown(b, source->field->name));
 	if (b->options->misreads_address) {
 		*b->options->misreads_address |= is_pointer;
-	} else if (arg->probed && type_is_integer(arg->expr.type)) {
+	} else if (arg->probed && arg->probed->path && type_is_integer(arg->expr.type)) {
 		words = bind_probed_address(b, arg);
 	} else if (is_pointer) {
 		bind_fail(b, arg->expr.span, "Apply inet() to a probe's column itself.",
@@ -257,7 +258,7 @@ static const struct bound_expr *pointed_text(struct binder *b, const struct func
 	const struct scan_column *source = bound_source(b, arg);
 	bool from_user = function->binding == BIND_USER_TEXT;
 
-	if (arg->probed)
+	if (arg->probed || (!source && is_followable(b, arg)))
 		return bind_probed_text(b, span, arg, from_user);
 	if (arg->expr.type == TYPE_TEXT && !is_pointed_text(source))
 		return arg;
@@ -375,6 +376,13 @@ const struct bound_expr *bind_call(struct binder *b, struct selection *s, const 
 		return bind_nullif(b, node->span, arguments(b, s, node));
 	case BIND_TIME_BUCKET:
 		return bind_time_bucket(b, node->span, arguments(b, s, node));
+	case BIND_BYTES:
+		return bind_bytes(b, node->span, arguments(b, s, node));
+	case BIND_KERNEL_VARIABLE:
+		return bind_kernel_variable(b, s, node, &(struct type_name){ 0 });
+	case BIND_NETWORK_ORDER:
+		return bind_network_order(b, node->span, function,
+					  bind_expr(b, s, node->args.items[0]));
 	}
 	if (function->op == OP_SYM)
 		return symbol(b, node->span, arguments(b, s, node));

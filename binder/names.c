@@ -4,6 +4,7 @@
 
 #include "base/nearest.h"
 #include "binder/finished/finished.h"
+#include "binder/forms/pointers.h"
 
 enum {
 	COMPARISONS_PER_TERM = 64 /* of names: so many count as one expression against the limit */
@@ -248,6 +249,25 @@ static noreturn void unknown(struct binder *b, struct selection *s, const struct
 		  "no table here has a column %s", bind_shown(b, node->name));
 }
 
+/* Whether a.b or a.b.c ends in a member of a structure, as it does if no table is so called. */
+static bool names_member(struct binder *b, const struct selection *s, const struct syntax *node)
+{
+	bool has_structure = false;
+
+	LIST_EACH(table, s->tables) {
+		const struct table_column *column =
+			columns_find(b, &(*table)->columns, node->table);
+
+		if (likeness(*table, node->system, node->table))
+			return false;
+		if (node->system && !likeness(*table, NULL, node->system))
+			column = columns_find(b, &(*table)->columns, node->system);
+		has_structure |= column && (column->value->probed ||
+					    column->value->expr.kind == KIND_POINTER);
+	}
+	return has_structure;
+}
+
 const struct bound_expr *bind_name(struct binder *b, struct selection *s, const struct syntax *node)
 {
 	const struct table_column *alias = NULL, *shared;
@@ -256,6 +276,14 @@ const struct bound_expr *bind_name(struct binder *b, struct selection *s, const 
 	size_t owners = 0;
 	bool is_weak = true; /* as all the owners' columns are */
 
+	if (node->table && names_member(b, s, node)) {
+		const struct syntax structure = { .kind = SYNTAX_NAME,
+						  .span = node->span,
+						  .table = node->system,
+						  .name = node->table };
+
+		return bind_member(b, node->span, bind_name(b, s, &structure), node->name);
+	}
 	if (node->table)
 		return bind_column_of(
 			b, bind_qualifier(b, s, node->span, node->system, node->table), node);

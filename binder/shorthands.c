@@ -56,6 +56,28 @@ const struct bound_expr *bind_time_bucket(struct binder *b, struct span span,
 	return result;
 }
 
+const struct bound_expr *bind_network_order(struct binder *b, struct span span,
+					    const struct function *function,
+					    const struct bound_expr *x)
+{
+	unsigned size = function == &function_ntohs ? sizeof(uint16_t) : sizeof(uint32_t);
+	struct bound_expr *bits =
+		bound_new(b, span, OP_CAST, TYPE_UNSIGNED, call_argument(b, function, 0, x), NULL);
+	const struct bound_expr *result = NULL;
+
+	bits->expr.size = size;
+	if (b->catalog->is_swapped != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__))
+		return bits;
+	for (uint64_t i = 0; i < size; i++) {
+		const struct bound_expr *byte = step(
+			b, span, step(b, span, bits, OP_SHIFT_RIGHT, 8 * i), OP_BIT_AND, UINT8_MAX);
+
+		byte = step(b, span, byte, OP_SHIFT_LEFT, 8 * (size - 1 - i));
+		result = result ? bound_new(b, span, OP_ADD, TYPE_UNSIGNED, result, byte) : byte;
+	}
+	return result;
+}
+
 uint64_t bound_bucket_width(struct binder *b, const struct bound_expr *width,
 			    const struct bound_expr *of)
 {

@@ -46,6 +46,7 @@ enum fetch_origin {
 	FETCH_TASK_NAME, /* spelled `name`, or comm if that is NULL */
 	FETCH_TEXT,	 /* the constant `name` */
 	FETCH_FAILURE,	 /* a pointer that cannot be read */
+	FETCH_VARIABLE,	 /* the kernel's variable `name` */
 };
 
 enum {
@@ -61,6 +62,7 @@ struct fetch {
 	size_t depth;
 	bool from_user;			/* the last read is of user memory */
 	unsigned bit_width, bit_offset; /* of a bit field; else 0 */
+	bool tests_read; /* its text means nothing, and is NULL if a read before the last failed */
 };
 
 struct field {
@@ -93,7 +95,7 @@ struct field {
 	bool is_real;	   /* its 8 bytes are a double */
 	bool is_extra;	   /* it is no part of * */
 
-	const struct fetch *fetches; /* a probe's field: one for each site */
+	const struct fetch *fetches; /* one for each site of a probe; or an event probe's one */
 };
 
 enum event_class {
@@ -146,6 +148,12 @@ static inline bool event_is_probe(const struct event *event)
 		break;
 	}
 	return false;
+}
+
+/* Whether it is in no record of `event`, so that an event probe must fetch it. */
+static inline bool field_needs_probe(const struct event *event, const struct field *field)
+{
+	return field && field->fetches && !event_is_probe(event);
 }
 
 static inline bool field_is_array(const struct field *field)

@@ -15,11 +15,40 @@ const struct probe *catalog_find_probe(struct catalog *catalog, const struct pro
 	return can_probe(catalog, diag) ? catalog->probe_ops->find(catalog, request, diag) : NULL;
 }
 
-const struct probe_column *catalog_probe_member(struct catalog *catalog,
-						const struct probe_column *column,
-						const char *member, struct diag *diag)
+const struct probe_column *catalog_probe_step(struct catalog *catalog,
+					      const struct probe_column *column,
+					      const struct probe_step *step, struct diag *diag)
 {
-	return catalog->probe_ops->member(catalog, column, member, diag);
+	return catalog->probe_ops->step(catalog, column, step, diag);
+}
+
+static bool can_read_memory(const struct catalog *catalog, const struct event *event,
+			    struct diag *diag)
+{
+	if (!catalog->probe_ops)
+		return diag_query(diag, NO_SPAN, "a recording holds only its events' own fields");
+	if (event->class == EVENT_MARKER || event->class == EVENT_SAMPLE || event->tracer)
+		return diag_query(
+			diag, NO_SPAN,
+			"no memory can be read at a marker, a sample or a tracer's record");
+	return true;
+}
+
+const struct probe_column *catalog_probe_field(struct catalog *catalog, const struct event *event,
+					       const struct field *field, struct diag *diag)
+{
+	return can_read_memory(catalog, event, diag)
+		       ? catalog->probe_ops->field(catalog, event, field, diag)
+		       : NULL;
+}
+
+const struct probe_column *catalog_probe_variable(struct catalog *catalog,
+						  const struct event *event, const char *name,
+						  struct type_name *type, struct diag *diag)
+{
+	return can_read_memory(catalog, event, diag)
+		       ? catalog->probe_ops->variable(catalog, event, name, type, diag)
+		       : NULL;
 }
 
 const struct probe_column *catalog_probe_text(struct catalog *catalog,

@@ -24,6 +24,9 @@ struct probe_path;
  * each of the `guards`, the pointers on the way to it, is at least PROBE_BAD_POINTERS and less
  * than the top of the address space less PROBE_BAD_POINTERS.
  *
+ * Where a good pointer may still lead to a page that is not in memory, the value is also NULL
+ * wherever `read_test` is.
+ *
  * Parts and guards are read as READ_FIELD. They need not be among the event's `fields`.
  */
 struct probe_column {
@@ -33,12 +36,17 @@ struct probe_column {
 	enum kind kind;
 	const struct symbols *symbols;
 	bool in_star;  /* `*` shows it */
+	bool is_weak;  /* any other column of its name wins */
 	bool is_split; /* it takes two registers, and only one is read */
 	const struct field *parts[PROBE_PARTS];
 	size_t part_count;
 	const struct field *guards[FETCH_DEPTH];
 	size_t guard_count;
-	const struct probe_path *path; /* for the catalog's own use */
+	const struct field *read_test; /* text; or NULL */
+	unsigned signed_size; /* if not 0, the value is so many of the part's low bytes, signed */
+	unsigned stride;      /* of a pointer that a CAST made: the size of what it points to */
+	const struct probe_path
+		*path; /* for the catalog's own use; NULL if nothing can be derived */
 };
 
 struct probe {
@@ -48,6 +56,26 @@ struct probe {
 	/* The named arguments, then arg1 to arg6; or on return, retval alone. */
 	LIST(const struct probe_column *) columns;
 	const char *const *signatures; /* for each site, its C declaration or NULL */
+};
+
+/* A C type as SQL spells it. */
+struct type_name {
+	const char *base; /* "u32" or "struct sock" */
+	unsigned stars;
+};
+
+/* One operation on a pointer, an array or a structure. */
+struct probe_step {
+	enum {
+		STEP_MEMBER,	/* x->`member` and x.`member` */
+		STEP_ELEMENT,	/* x[`number`] */
+		STEP_CAST,	/* CAST(x AS `type`), which is a pointer */
+		STEP_ADD_BYTES, /* x + `number` */
+		STEP_ADD_ELEMENTS,
+	} kind;
+	const char *member;
+	int32_t number;
+	struct type_name type;
 };
 
 struct probe_request {
@@ -84,9 +112,14 @@ struct type_members {
 struct probe_ops {
 	const struct probe *(*find)(struct catalog *catalog, const struct probe_request *request,
 				    struct diag *diag);
-	const struct probe_column *(*member)(struct catalog *catalog,
-					     const struct probe_column *column, const char *member,
-					     struct diag *diag);
+	const struct probe_column *(*step)(struct catalog *catalog,
+					   const struct probe_column *column,
+					   const struct probe_step *step, struct diag *diag);
+	const struct probe_column *(*field)(struct catalog *catalog, const struct event *event,
+					    const struct field *field, struct diag *diag);
+	const struct probe_column *(*variable)(struct catalog *catalog, const struct event *event,
+					       const char *name, struct type_name *type,
+					       struct diag *diag);
 	const struct probe_column *(*text)(struct catalog *catalog,
 					   const struct probe_column *column, bool from_user,
 					   struct diag *diag);
@@ -106,10 +139,21 @@ struct probe_ops {
 const struct probe *catalog_find_probe(struct catalog *catalog, const struct probe_request *request,
 				       struct diag *diag);
 
-/* `column`->`member`, which also reaches into a structure that is itself a member. */
-const struct probe_column *catalog_probe_member(struct catalog *catalog,
-						const struct probe_column *column,
-						const char *member, struct diag *diag);
+const struct probe_column *catalog_probe_step(struct catalog *catalog,
+					      const struct probe_column *column,
+					      const struct probe_step *step, struct diag *diag);
+
+/* An integer field of an event that is no probe, as the start of such steps. */
+const struct probe_column *catalog_probe_field(struct catalog *catalog, const struct event *event,
+					       const struct field *field, struct diag *diag);
+
+/*
+ * The kernel's variable `name` as it is at `event`. If the kernel does not tell its type, it has
+ * `type`, whose `base` may be NULL. Having used that, the call makes it NULL.
+ */
+const struct probe_column *catalog_probe_variable(struct catalog *catalog,
+						  const struct event *event, const char *name,
+						  struct type_name *type, struct diag *diag);
 
 /* str(`column`) or user_str(`column`). A column that is text already is fine. */
 const struct probe_column *catalog_probe_text(struct catalog *catalog,

@@ -67,6 +67,23 @@ static const struct {
 	{ NULL, "__probe_ret_ip", KIND_KERNEL_ADDRESS },
 };
 
+struct named_type {
+	const char *name, *type;
+};
+
+static const struct named_type field_targets[] = {
+	{ "sk", "struct sock" },
+	{ "skaddr", "struct sock" },
+	{ "skbaddr", "struct sk_buff" },
+	{ NULL },
+};
+
+static const struct named_type variable_types[] = {
+	{ "jiffies", "unsigned long" },
+	{ "jiffies_64", "u64" },
+	{ NULL },
+};
+
 /* No configuration puts these into a module. */
 static const char *const built_in_systems[] = {
 	"block", "exceptions", "irq",	 "irq_vectors", "kmem",	     "lock", "net",
@@ -231,6 +248,23 @@ bool symbol_bounds_stack(const char *name)
 {
 	return !strcmp(name, INIT_STACK) || !strcmp(name, INIT_STACK_END) ||
 	       !strcmp(name, OLD_INIT_STACK_END);
+}
+
+static const char *type_named(const struct named_type *row, const char *name)
+{
+	while (row->name && strcmp(row->name, name) != 0)
+		row++;
+	return row->type;
+}
+
+const char *field_target_by_name(const struct field *field)
+{
+	return type_named(field_targets, field->name);
+}
+
+const char *variable_type_by_name(const char *name)
+{
+	return type_named(variable_types, name);
 }
 
 bool syscall_returns_as_itself(const char *name)

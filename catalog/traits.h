@@ -51,6 +51,12 @@ bool event_name_is_table(const char *system, const char *name);
 /* What an integer field holds, where neither its C type nor the print format tells. */
 bool field_kind_by_name(const struct event *event, const struct field *field, enum kind *kind);
 
+/* What a `void *` field points to, such as "struct sock"; or NULL. */
+const char *field_target_by_name(const struct field *field);
+
+/* The C type of a kernel variable that is the same in all kernels; or NULL. */
+const char *variable_type_by_name(const char *name);
+
 /* Some calls end in another task, under another number, or never. */
 bool syscall_returns_as_itself(const char *name);
 

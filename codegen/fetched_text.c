@@ -90,14 +90,15 @@ const struct field *probe_sentinel(struct builder *builder, struct probe_use *pr
  */
 void probe_end_strings(struct builder *builder, struct probe_use *probe)
 {
-	bool may_fail = false;
+	bool may_fail = false, tests_read = false;
 	size_t strings = 0;
 
 	LIST_EACH(field, probe->event.fields) {
 		strings += (*field)->layout == LAYOUT_DYNAMIC_TEXT;
 		may_fail |= text_is_indirect(*field);
+		tests_read |= (*field)->fetches->tests_read;
 	}
-	for (int i = 0; may_fail && strings > 1 && i < 2; i++)
+	for (int i = 0; may_fail && (strings > 1 || tests_read) && i < 2; i++)
 		insert_text(builder, probe, probe->origins.count, "filler",
 			    (struct fetch){ .origin = FETCH_TASK_NAME });
 }

@@ -88,9 +88,13 @@ static struct fetch fetch_of(const struct leaf *leaf, size_t site)
 	return fetch;
 }
 
-static bool is_char_pointer(const struct field *field)
+bool fetch_reads_char_pointer(const struct event *event, const struct field *field)
 {
-	return field->layout == LAYOUT_INTEGER && field->declared &&
+	if (field && field->fetches)
+		field = field->fetches->origin == FETCH_FIELD
+				? event_field(event, field->fetches->name)
+				: NULL;
+	return field && field->layout == LAYOUT_INTEGER && field->declared &&
 	       strstr(field->declared, "char") && strchr(field->declared, '*');
 }
 
@@ -112,7 +116,8 @@ const struct field *probe_field(struct builder *builder, struct probe_use *probe
 		*field = *leaf->field;
 	if (probe->event.class == EVENT_EPROBE && field->size > sizeof(uint32_t))
 		builder_require(builder, FACT_WIDE_EVENT_PROBES);
-	if (probe->event.class == EVENT_EPROBE && leaf->field && is_char_pointer(leaf->field))
+	if (probe->event.class == EVENT_EPROBE &&
+	    fetch_reads_char_pointer(probe->source, leaf->field))
 		builder_require(builder, FACT_EVENT_PROBE_POINTERS);
 	field->name = builder_name(builder, leaf->field ? leaf->field->name : "comm");
 	field->declared = "";
@@ -129,5 +134,5 @@ const struct field *probe_field(struct builder *builder, struct probe_use *probe
 bool leaf_needs_probe(const struct leaf *leaf)
 {
 	return leaf->reading == READ_COMM || leaf->reading == READ_KERNEL_TEXT ||
-	       leaf->reading == READ_USER_TEXT;
+	       leaf->reading == READ_USER_TEXT || field_needs_probe(leaf->event, leaf->field);
 }

@@ -25,6 +25,9 @@ bool event_takes_probe(const struct event *event);
 /* The kernel calls the task's name comm and COMM, but a field of `event` wins. Gives a free one. */
 const char *task_name_on(struct builder *builder, const struct event *event, const char *usual);
 
+/* Whether an event probe would get `field`, which may be NULL, by way of a `char *` of `event`. */
+bool fetch_reads_char_pointer(const struct event *event, const struct field *field);
+
 /* Whether only a probe can fetch `leaf`. */
 bool leaf_needs_probe(const struct leaf *leaf);
 

@@ -98,6 +98,11 @@ static bool takes_stack_on_probe(const struct recorder *recorder, const struct e
 
 static bool needs_event_probe(const struct recorder *recorder, const struct event *event)
 {
+	LIST_EACH(reader, recorder->readers)
+		LIST_EACH(column, reader->scan->scan.columns)
+			if (reader->scan->scan.event == event &&
+			    field_needs_probe(event, column->field))
+				return true;
 	return !event_is_probe(event) &&
 	       (reads(recorder, event, READ_KERNEL_TEXT) ||
 		reads(recorder, event, READ_USER_TEXT) || reads(recorder, event, READ_COMM));
@@ -206,6 +211,7 @@ static void bind_column(struct builder *builder, struct ring_scan *ring_scan,
 	struct leaf leaf = { .reading = is_symbol || column->reading == READ_STORED
 						? READ_FIELD
 						: column->reading,
+			     .event = ring_scan->scan->scan.event,
 			     .field = column->field,
 			     .type = is_symbol ? TYPE_UNSIGNED : column->type };
 

@@ -13,6 +13,7 @@
 #include <string.h>
 
 #include "catalog/probe.h"
+#include "codegen/probe.h"
 
 enum {
 	COMMON_FIELDS = 4
@@ -53,6 +54,41 @@ static bool is_read(struct scans scans, const struct event *event, enum reading 
 			if ((*scan)->scan.event == event && column->reading == reading)
 				return true;
 	return false;
+}
+
+static bool follows_char_pointer(struct scans scans, const struct event *event)
+{
+	LIST_EACH(scan, scans)
+		LIST_EACH(column, (*scan)->scan.columns)
+			if ((*scan)->scan.event == event &&
+			    field_needs_probe(event, column->field) &&
+			    fetch_reads_char_pointer(event, column->field))
+				return true;
+	return is_read(scans, event, READ_USER_TEXT);
+}
+
+/* What an event probe would fetch by way of a field, the probe does by way of that one's register.
+ */
+static const struct field *moved_field(struct arena *arena, const struct event *probe,
+				       const struct field *field)
+{
+	const struct fetch *first;
+	struct field *moved;
+	struct fetch *fetch;
+
+	if (!field->fetches)
+		return event_field(probe, field->name);
+	if (field->fetches->origin != FETCH_FIELD)
+		return field;
+	first = event_field(probe, field->fetches->name)->fetches;
+	moved = arena_copy(arena, field, sizeof(*field));
+	moved->fetches = fetch = arena_copy(arena, field->fetches, sizeof(*fetch));
+	memmove(fetch->offsets + first->depth, fetch->offsets, fetch->depth * sizeof(int64_t));
+	memcpy(fetch->offsets, first->offsets, first->depth * sizeof(int64_t));
+	fetch->depth += first->depth;
+	fetch->origin = first->origin;
+	fetch->operand = first->operand;
+	return moved;
 }
 
 /* The probe's fields have the names, the order and the types of the event's. */
@@ -129,7 +165,7 @@ void syscall_probes_substitute(struct arena *arena, struct catalog *catalog, str
 		const struct event *event = (*first)->scan.event, *probe;
 
 		/* The probe's stack would have other frames. */
-		if (event_is_probe(event) || !is_read(scans, event, READ_USER_TEXT) ||
+		if (event_is_probe(event) || !follows_char_pointer(scans, event) ||
 		    is_read(scans, event, READ_STACK) ||
 		    (fact_holds(&catalog->facts, FACT_EVENT_PROBES) &&
 		     fact_holds(&catalog->facts, FACT_EVENT_PROBE_POINTERS)) ||
@@ -142,7 +178,7 @@ void syscall_probes_substitute(struct arena *arena, struct catalog *catalog, str
 			(*scan)->scan.event = probe;
 			LIST_EACH(column, (*scan)->scan.columns)
 				if (column->field)
-					column->field = event_field(probe, column->field->name);
+					column->field = moved_field(arena, probe, column->field);
 		}
 	}
 }

@@ -14,6 +14,7 @@
 	X(OP_AND, and)                                                                             \
 	X(OP_BIT_AND, bit_and)                                                                     \
 	X(OP_BIT_OR, bit_or)                                                                       \
+	X(OP_BYTES, bytes)                                                                         \
 	X(OP_CASE, case)                                                                           \
 	X(OP_CAST, cast)                                                                           \
 	X(OP_CEIL, ceil)                                                                           \
@@ -101,9 +102,12 @@
 	X(dense_rank)                                                                              \
 	X(ifnull)                                                                                  \
 	X(iif)                                                                                     \
+	X(kvar)                                                                                    \
 	X(lag)                                                                                     \
 	X(lead)                                                                                    \
 	X(median)                                                                                  \
+	X(ntohl)                                                                                   \
+	X(ntohs)                                                                                   \
 	X(nullif)                                                                                  \
 	X(percentile_disc)                                                                         \
 	X(rank)                                                                                    \

@@ -23,6 +23,9 @@ enum binding {
 	BIND_IIF,
 	BIND_NULLIF,
 	BIND_TIME_BUCKET,
+	BIND_BYTES,
+	BIND_KERNEL_VARIABLE,
+	BIND_NETWORK_ORDER,
 };
 
 /* What an argument must be. NULL always passes. */

@@ -46,6 +46,7 @@ void row_reader_relocate(struct row_reader *reader, size_t column, const struct 
 	struct field planned = to->field;
 
 	to->field = *field;
+	to->field.fetches = planned.fetches;
 	to->in_eprobe = in_eprobe;
 	if (in_eprobe || to->reading == READ_KERNEL_TEXT || to->reading == READ_USER_TEXT) {
 		to->reading = READ_FIELD;
@@ -53,7 +54,6 @@ void row_reader_relocate(struct row_reader *reader, size_t column, const struct 
 	}
 	/* The plan knows the declared type, which a probe's format does not keep. */
 	to->field.kind = planned.kind;
-	to->field.fetches = planned.fetches;
 	if (planned.layout == field->layout && planned.value_size &&
 	    planned.value_size <=
 		    (field->layout == LAYOUT_INTEGER ? field->size : field->element_size)) {

@@ -65,6 +65,16 @@ static const struct integer_type *find_integer_type(const char *declared)
 	return NULL;
 }
 
+unsigned integer_type_size(const char *name, unsigned long_size, bool *is_signed)
+{
+	const struct integer_type *type = find_integer_type(name);
+
+	if (!type)
+		return 0;
+	*is_signed = type->is_signed;
+	return type->size == AS_LONG ? long_size : type->size;
+}
+
 static bool is_integer_size(unsigned size)
 {
 	return size == 1 || size == 2 || size == 4 || size == 8;

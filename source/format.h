@@ -19,6 +19,9 @@ struct tep_event *foreign_format_parse(struct arena *arena, const char *system, 
 /* Gives `field` the kind, the pointee and the symbols that the print format shows it to have. */
 void print_format_apply(struct arena *arena, const struct tep_event *format, struct field *field);
 
+/* The size of one of C's or the kernel's common integer types, or 0. */
+unsigned integer_type_size(const char *name, unsigned long_size, bool *is_signed);
+
 /* Whether a `char *` argument of this name is a string, and not a buffer. */
 bool argument_names_text(const char *name);
 

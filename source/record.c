@@ -99,6 +99,10 @@ bool record_text(const struct record *record, const struct field *field, struct 
 
 	if (!locate(record, field, &extent))
 		return false;
+	if (field->fetches && field->fetches->tests_read && !extent.size) {
+		*text = value_text("", 0);
+		return true;
+	}
 	/* Even an empty string has its NUL. */
 	if (field->layout == LAYOUT_DYNAMIC_TEXT &&
 	    (!extent.size || covers_next_text(record, field))) {

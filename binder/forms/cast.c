@@ -2,6 +2,7 @@
 #include <strings.h>
 
 #include "binder/forms/forms.h"
+#include "binder/forms/pointers.h"
 
 /* SQL's integers have 64 bits whatever their names, as in SQLite; `int` is C's. */
 static const struct target {
@@ -56,8 +57,6 @@ static const struct target {
 
 static struct target target_of(struct binder *b, const struct syntax *node)
 {
-	if (node->stars)
-		bind_fail(b, node->span, NULL, "CAST cannot make a pointer");
 	for (size_t i = 0; i < ARRAY_SIZE(targets); i++)
 		if (!strcasecmp(targets[i].name, node->name))
 			return targets[i];
@@ -66,8 +65,8 @@ static struct target target_of(struct binder *b, const struct syntax *node)
 		  "unknown type %s", bind_shown(b, node->name));
 }
 
-const struct bound_expr *bind_cast(struct binder *b, const struct bound_expr *operand,
-				   const struct syntax *node)
+static const struct bound_expr *convert(struct binder *b, const struct bound_expr *operand,
+					const struct syntax *node)
 {
 	enum type from = operand->expr.type;
 	struct bound_expr *result;
@@ -88,4 +87,20 @@ const struct bound_expr *bind_cast(struct binder *b, const struct bound_expr *op
 	result->expr.is_task = operand->expr.is_task && target.size >= sizeof(int32_t);
 	result->unit = target.type == TYPE_TEXT ? UNIT_UNKNOWN : operand->unit;
 	return result;
+}
+
+const struct bound_expr *bind_cast(struct binder *b, struct selection *s, const struct syntax *node)
+{
+	const struct syntax *argument = node->args.items[0];
+	struct type_name type = { node->name, node->stars };
+	const struct bound_expr *operand = is_kernel_variable(argument)
+						   ? bind_kernel_variable(b, s, argument, &type)
+						   : bind_expr(b, s, argument);
+
+	/* It was the variable's own type. */
+	if (!type.base)
+		return operand;
+	if (type.stars)
+		return bind_pointer_cast(b, node->span, operand, type);
+	return convert(b, operand, node);
 }

@@ -14,7 +14,7 @@ bool is_group_by_all(struct binder *b, const struct selection *s, struct syntaxe
 struct bound_exprs keys_of_group_by_all(struct binder *b, const struct selection *s);
 
 /* cast.c */
-const struct bound_expr *bind_cast(struct binder *b, const struct bound_expr *operand,
+const struct bound_expr *bind_cast(struct binder *b, struct selection *s,
 				   const struct syntax *node);
 
 /* logic.c: AND, OR, || and NOT; and IS. */

@@ -202,6 +202,23 @@ static struct relation *bind_sections(struct binder *b, struct span span, const 
 	return table;
 }
 
+static void add_call_arguments(struct binder *b, struct relation *table)
+{
+	struct node *entry = first_scan(&table->tree->node);
+	struct scan_column column = { .reading = READ_ELEMENT,
+				      .field = event_field(entry->scan.event, "args"),
+				      .type = TYPE_UNSIGNED };
+
+	for (; column.field && field_is_array(column.field) && column.index < PROBE_ARGUMENTS;
+	     column.index++)
+		relation_add(b, table,
+			     (struct table_column){
+				     .name = arena_printf(b->arena, "arg%zu", column.index + 1),
+				     .value = scan_read(b, bound_node_of(entry), column),
+				     .declared = "unsigned long",
+				     .is_weak = true });
+}
+
 struct relation *bind_builtin(struct binder *b, struct span span, const char *name)
 {
 	struct views of_release = b->options->builtins;
@@ -221,8 +238,10 @@ struct relation *bind_builtin(struct binder *b, struct span span, const char *na
 	if (table->task && (!strcmp(view->name, "wakeups") || !strcmp(view->name, "off_cpu")))
 		table->task = columns_find(b, &table->columns, "pid")->value;
 	add_user_stack(b, table, !strcmp(view->name, "wakeups"));
-	if (!strcmp(view->name, "syscalls"))
+	if (!strcmp(view->name, "syscalls")) {
 		pair_of(table)->names_calls = true;
+		add_call_arguments(b, table);
+	}
 	/* No event names a request, so two for one sector cannot be told apart. */
 	if (!of_release.count && !strcmp(view->name, "block_io")) {
 		pair_of(table)->replacing_loses = true;

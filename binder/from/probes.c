@@ -1,8 +1,8 @@
-/* binder/from/probes.c - functions as tables, and the pointers that a probe can follow. */
+/* binder/from/probes.c - functions as tables. */
 #include <string.h>
 #include <strings.h>
 
-#include "binder/binder.h"
+#include "binder/forms/pointers.h"
 #include "binder/from/profile.h"
 #include "binder/from/realtime.h"
 
@@ -26,108 +26,6 @@ const char *probe_table_name(size_t index)
 	if (index == ARRAY_SIZE(probe_tables) + 1)
 		return "timerlat";
 	return index < ARRAY_SIZE(probe_tables) ? probe_tables[index].name : NULL;
-}
-
-static const struct bound_expr *is_good_pointer(struct binder *b, struct span span,
-						struct bound_node *scan, const struct field *field)
-{
-	const struct bound_expr *pointer = scan_field(b, scan, field);
-	bool is_wide = field->size == sizeof(uint64_t) ||
-		       fact_holds(&b->catalog->facts, FACT_WIDE_REGISTERS);
-	uint64_t first_error = bits_narrow(-(uint64_t)PROBE_BAD_POINTERS,
-					   is_wide ? sizeof(uint64_t) : field->size, false);
-	const struct bound_expr *above = bound_compare(b, span, OP_GREATER_EQUAL, pointer,
-						       bound_integer(b, span, PROBE_BAD_POINTERS));
-	const struct bound_expr *below =
-		bound_compare(b, span, OP_LESS, pointer, bound_integer(b, span, first_error));
-
-	return bound_new(b, span, OP_AND, TYPE_SIGNED, above, below);
-}
-
-/* `value` where `condition` holds, and NULL elsewhere. */
-static struct bound_expr *only_if(struct binder *b, struct span span,
-				  const struct bound_expr *condition,
-				  const struct bound_expr *value)
-{
-	struct bound_expr *result = bound_new(b, span, OP_CASE, value->expr.type, condition, value);
-
-	bound_append(b, result, bound_literal(b, span, VALUE_NULL));
-	return result;
-}
-
-static struct bound_expr *probed_value(struct binder *b, struct span span, struct bound_node *scan,
-				       const struct probe_column *column)
-{
-	struct bound_expr *value = NULL;
-	struct bound_exprs guards = { 0 };
-
-	for (size_t i = 0; i < column->part_count; i++) {
-		struct bound_expr *part = scan_field(b, scan, column->parts[i]);
-
-		value = value ? bound_new(b, span, OP_ADD, column->type, value, part) : part;
-	}
-	if (!value)
-		value = bound_literal(b, span, VALUE_NULL);
-	for (size_t i = 0; i < column->guard_count; i++)
-		bound_split(b, is_good_pointer(b, span, scan, column->guards[i]), &guards);
-	if (guards.count)
-		value = only_if(b, span, bound_all(b, guards), value);
-	value->expr.span = bind_place(b, span);
-	value->expr.kind = column->kind;
-	value->expr.symbols = column->symbols;
-	value->probed = column;
-	value->probe_scan = scan;
-	return value;
-}
-
-static const struct bound_expr *followed(struct binder *b, struct span span,
-					 const struct bound_expr *pointer,
-					 const struct probe_column *column)
-{
-	struct bound_expr *value;
-
-	if (!column)
-		bind_give_up(b, span);
-	value = probed_value(b, span, pointer->probe_scan, column);
-	value->scans = pointer->scans;
-	value->name = column->name;
-	return value;
-}
-
-const struct bound_expr *bind_member(struct binder *b, const struct bound_expr *pointer,
-				     const struct syntax *node)
-{
-	if (!pointer->probed)
-		bind_fail(b, node->span, "Use kprobe(), kretprobe() or calls().",
-			  "-> follows only the arguments and the result of a probed function");
-	return followed(b, node->span, pointer,
-			catalog_probe_member(b->catalog, pointer->probed, node->name, b->diag));
-}
-
-const struct bound_expr *bind_probed_text(struct binder *b, struct span span,
-					  const struct bound_expr *pointer, bool from_user)
-{
-	return followed(b, span, pointer,
-			catalog_probe_text(b->catalog, pointer->probed, from_user, b->diag));
-}
-
-struct bound_exprs bind_probed_address(struct binder *b, const struct bound_expr *x)
-{
-	const struct probe_column *address = catalog_probe_address(b->catalog, x->probed, b->diag);
-	struct bound_exprs words = { 0 };
-
-	if (!address)
-		bind_give_up(b, x->expr.span);
-	if (address == x->probed)
-		LIST_PUSH(b->arena, words, x);
-	for (size_t i = 0; address != x->probed && i < address->part_count; i++) {
-		struct probe_column *word = arena_copy(b->arena, address, sizeof(*word));
-
-		word->parts[0] = address->parts[i];
-		word->part_count = 1;
-		LIST_PUSH(b->arena, words, followed(b, x->expr.span, x, word));
-	}
-	return words;
 }
 
 static const struct bound_expr *task_of(struct binder *b, struct bound_node *scan)
@@ -155,12 +53,12 @@ static void add_function(struct binder *b, struct relation *table, struct bound_
 	}
 	/* In a LEFT JOIN's unpaired rows, even a constant is NULL. */
 	if (name && !probe->site && b->optional)
-		name = only_if(b, table->span,
-			       bound_new(b, table->span, OP_NOT, TYPE_SIGNED,
-					 bound_new(b, table->span, OP_IS_NULL, TYPE_SIGNED,
-						   task_of(b, scan), NULL),
-					 NULL),
-			       name);
+		name = bound_only_if(b, table->span,
+				     bound_new(b, table->span, OP_NOT, TYPE_SIGNED,
+					       bound_new(b, table->span, OP_IS_NULL, TYPE_SIGNED,
+							 task_of(b, scan), NULL),
+					       NULL),
+				     name);
 	relation_add(b, table,
 		     (struct table_column){
 			     .name = "func", .value = name, .declared = "text", .in_star = true });
@@ -173,17 +71,34 @@ static void add_columns(struct binder *b, struct relation *table, const struct p
 		const struct probe_column *column = *each;
 
 		/* An argument that has the name of one of our columns is still argN. */
-		if (columns_find(b, &table->columns, column->name) ||
+		if (column->is_weak || columns_find(b, &table->columns, column->name) ||
 		    (pairs && (!strcasecmp(column->name, "duration") ||
 			       !strcasecmp(column->name, "retval"))))
 			continue;
 		relation_add(
 			b, table,
 			(struct table_column){ .name = column->name,
-					       .value = probed_value(b, table->span, scan, column),
+					       .value = bound_probed(b, table->span, scan, column),
 					       .declared = column->declared,
 					       .in_star = column->in_star,
 					       .is_split = column->is_split });
+	}
+}
+
+/* After all the others, which win. */
+static void add_weak_columns(struct binder *b, struct relation *table, const struct probe *probe,
+			     struct bound_node *scan)
+{
+	LIST_EACH(each, probe->columns) {
+		const struct probe_column *column = *each;
+
+		if (column->is_weak && !columns_find(b, &table->columns, column->name))
+			relation_add(b, table,
+				     (struct table_column){
+					     .name = column->name,
+					     .value = bound_probed(b, table->span, scan, column),
+					     .declared = column->declared,
+					     .is_weak = true });
 	}
 }
 
@@ -239,6 +154,8 @@ static const struct bound_expr *add_returns(struct binder *b, struct relation *t
 			     .declared = "s64",
 			     .in_star = true,
 		     });
+	/* At the entry, the return probe may have put itself in the caller's place. */
+	add_weak_columns(b, table, probe, returns);
 	return end;
 }
 
@@ -301,6 +218,7 @@ struct relation *bind_probe(struct binder *b, const struct syntax_table *node)
 	if (pairs)
 		end = add_returns(b, table, request);
 	relation_add_common(b, table, scan);
+	add_weak_columns(b, table, table->probe, scan);
 	if (!request.file)
 		relation_add_stack_used(b, table, scan);
 	table->end = end ? end : table->end;

@@ -219,6 +219,9 @@ static void write_origin(const struct fetch *fetch, struct buffer *out)
 	case FETCH_TEXT:
 		buffer_printf(out, "\\\"%s\"", fetch->name);
 		break;
+	case FETCH_VARIABLE:
+		buffer_printf(out, "@%s", fetch->name);
+		break;
 	case FETCH_FAILURE:
 		/* No user address is so high, so the kernel gives up without a page fault. */
 		buffer_puts(out, "+u0(\\-1)");

@@ -246,11 +246,20 @@ static void move_to_probe(struct arena *arena, const struct compat_probes *probe
 	struct exprs columns = columns_of(arena, scan), terms = { 0 };
 
 	scan->scan.event = probe;
-	LIST_EACH(column, scan->scan.columns)
-		if (column->field)
+	for (size_t i = 0; i < scan->scan.columns.count; i++) {
+		struct scan_column *column = &scan->scan.columns.items[i];
+
+		/* The arguments mean nothing without the number. */
+		if (column->reading == READ_ELEMENT) {
+			*column =
+				(struct scan_column){ .reading = READ_CPU, .type = TYPE_UNSIGNED };
+			columns.items[i] = null;
+		} else if (column->field && !column->field->fetches) {
 			column->field = event_field(probe, column->field->name);
+		}
+	}
 	LIST_EACH(column, columns)
-		if ((*column)->column == side->keys.items[KEY_NUMBER]->column)
+		if (*column != null && (*column)->column == side->keys.items[KEY_NUMBER]->column)
 			*column = null;
 	if (side->input->kind == NODE_FILTER)
 		expr_split(arena, expr_substitute(arena, side->input->condition, columns.items),

@@ -238,6 +238,10 @@ static const struct field *own_field(struct event_triggers *triggers, const stru
 		return &hist_u64_field;
 	if (leaf->reading == READ_STACK)
 		return &hist_stack_field;
+	/* A probe's record has some fields that it does not fetch. */
+	if (event_is_probe(leaf->event) && leaf->field && !leaf->field->fetches &&
+	    !leaf_needs_probe(leaf))
+		return leaf->field;
 	if (triggers->probe.use)
 		return probe_field(triggers->builder, triggers->probe.use, leaf);
 	if (!leaf_needs_probe(leaf))

@@ -51,6 +51,8 @@ static bool can_test(const struct kpred *kpred, size_t table, enum reach reach)
 	/* The kernel accepts a bit test of the CPU, and never finds it true. */
 	if (leaf->reading == READ_CPU)
 		return kpred->kind != KPRED_BITS;
+	if (field_needs_probe(leaf->event, leaf->field))
+		return reach == WITH_PROBE;
 	if (leaf->type == TYPE_TEXT)
 		return reach == WITH_PROBE || (reach == OWN_EVENT && !leaf_is_fetched(leaf));
 	/* The kernel treats a char pointer as a string, and not as a number. */

@@ -144,6 +144,9 @@ static void split_column(struct split *split)
 	if (field && (!strcmp(field->name, "hitcount") || !strcmp(field->name, "stacktrace")))
 		refuse(lowering, split->expr->span, "triggers take the name %s for their own",
 		       field->name);
+	if (field && field->fetches && field->fetches->tests_read)
+		refuse(lowering, split->expr->span,
+		       "triggers cannot tell whether a number in user memory could be read");
 	if (is_doubtful_text(lowering, leaf))
 		refuse(lowering, split->expr->span,
 		       "triggers cannot tell whether another tool's probe could read %s",

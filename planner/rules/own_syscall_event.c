@@ -11,6 +11,8 @@ static bool own_column(const struct event *own, struct scan_column *column)
 
 	if (!column->field)
 		return column->reading != READ_STACK;
+	if (column->field->fetches)
+		return column->field->fetches->origin != FETCH_FIELD;
 	if (column->reading == READ_FIELD) {
 		const char *name = column->field->name;
 

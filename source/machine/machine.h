@@ -19,6 +19,7 @@
 
 #define ROOT_HINT "Run histql as root, or use a recording (-i) or a saved schema (-t)."
 
+struct field_set;
 struct known_event;
 struct target;
 struct tep_handle;
@@ -50,6 +51,7 @@ struct machine {
 	LIST(struct kallsyms) old_kallsyms; /* names that were handed out point into them */
 	const char *modules;		    /* those that were loaded when last looked at */
 	struct target *targets;
+	struct field_set *field_sets;
 	struct type_file *type_files;
 };
 

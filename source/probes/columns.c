@@ -3,6 +3,8 @@
 #include <limits.h>
 #include <string.h>
 
+#include "source/probes/pointers.h"
+
 enum {
 	STEM_BYTES = 24, /* the kernel allows a field's name 32 */
 	WIDE = sizeof(uint64_t),
@@ -10,13 +12,62 @@ enum {
 
 static const struct fetch zero = { .origin = FETCH_CONSTANT };
 
+struct field_set *field_set_of(struct machine *machine, const struct event *event)
+{
+	struct field_set *set = machine->field_sets;
+
+	while (set && set->event != event)
+		set = set->next;
+	if (set)
+		return set;
+	set = NEW(&machine->arena, struct field_set);
+	*set = (struct field_set){
+		.next = machine->field_sets,
+		.event = event,
+		.sites = event_is_probe(event) ? event->sites.count : 1,
+		.is_in_program = event->class == EVENT_UPROBE || event->class == EVENT_URETPROBE,
+	};
+	return machine->field_sets = set;
+}
+
+const struct probe_column *field_set_followed(const struct field_set *set, const char *name)
+{
+	LIST_EACH(column, set->followed)
+		if (!strcmp((*column)->name, name))
+			return *column;
+	return NULL;
+}
+
+struct operand operand_of(const struct machine *machine, struct fetch fetch,
+			  const struct c_type *type)
+{
+	struct operand operand = { .fetch = fetch, .words = { fetch }, .word_count = 1 };
+
+	if (type) {
+		operand.type = *type;
+		operand.facts = types_facts(machine, *type);
+		operand.is_split = operand.facts.category == C_INTEGER &&
+				   operand.facts.size > machine->long_size;
+	}
+	if (!type || operand.facts.category == C_OTHER || operand.facts.size > machine->long_size) {
+		unsigned size = operand.facts.size;
+
+		operand.facts = (struct type_facts){
+			.category = C_INTEGER,
+			.size = size == 1 || size == 2 || size == 4 ? size : machine->long_size,
+			.is_signed = !type && fetch.origin == FETCH_RETURN_VALUE,
+		};
+	}
+	return operand;
+}
+
 static bool same_fetch(const struct fetch *a, const struct fetch *b)
 {
 	return a->origin == b->origin && a->operand == b->operand && a->name == b->name &&
 	       a->depth == b->depth &&
 	       !memcmp(a->offsets, b->offsets, a->depth * sizeof(int64_t)) &&
 	       a->from_user == b->from_user && a->bit_width == b->bit_width &&
-	       a->bit_offset == b->bit_offset;
+	       a->bit_offset == b->bit_offset && a->tests_read == b->tests_read;
 }
 
 static bool same_field(const struct field_set *set, const struct field *a, const struct field *b)
@@ -116,6 +167,8 @@ static void add_part(struct machine *machine, struct probe_column *column, unsig
 		fetches[site] = path->operands[site].fetch;
 		if (is_widened) {
 			fetches[site].bit_width = facts->size * CHAR_BIT;
+			if (fetches[site].depth && __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+				fetches[site].bit_offset = (WIDE - facts->size) * CHAR_BIT;
 			model.stored_signed = false;
 		}
 	}
@@ -125,12 +178,10 @@ static void add_part(struct machine *machine, struct probe_column *column, unsig
 		column->parts[column->part_count++] = intern(machine, path->set, &model);
 }
 
-static void add_text_part(struct machine *machine, struct probe_column *column, bool from_user)
+static struct field text_model(const char *name, const struct fetch *fetches)
 {
-	const struct probe_path *path = column->path;
-	struct fetch *fetches = new_fetches(machine, path->set);
-	const struct field model = {
-		.name = arena_printf(&machine->scratch, "%s_text", path->stem),
+	return (struct field){
+		.name = name,
 		.declared = "__data_loc char[]",
 		.layout = LAYOUT_DYNAMIC_TEXT,
 		.size = sizeof(uint32_t),
@@ -139,16 +190,26 @@ static void add_text_part(struct machine *machine, struct probe_column *column, 
 		.kind = KIND_TEXT,
 		.fetches = fetches,
 	};
+}
+
+static void add_text_part(struct machine *machine, struct probe_column *column, bool from_user)
+{
+	const struct probe_path *path = column->path;
+	struct fetch *fetches = new_fetches(machine, path->set);
+	const struct field model =
+		text_model(arena_printf(&machine->scratch, "%s_text", path->stem), fetches);
 
 	for (size_t site = 0; site < path->set->sites; site++) {
 		fetches[site] = path->operands[site].fetch;
 		if (path->operands[site].facts.category != C_CHARS)
-			fetches[site].offsets[fetches[site].depth++] = 0;
+			fetches[site].offsets[fetches[site].depth++] = path->operands[site].addend;
 		fetches[site].from_user = from_user && !path->set->is_in_program;
 	}
 	column->type = TYPE_TEXT;
 	column->kind = KIND_TEXT;
 	column->symbols = NULL;
+	column->read_test = NULL;
+	column->stride = 0;
 	column->parts[0] = intern(machine, path->set, &model);
 	column->part_count = 1;
 }
@@ -158,8 +219,10 @@ static bool same_storage(const struct type_facts *a, const struct type_facts *b)
 	return a->size == b->size && a->is_signed == b->is_signed;
 }
 
-static const char *spell(struct machine *machine, const struct operand *operand)
+const char *operand_spell(struct machine *machine, const struct operand *operand)
 {
+	if (operand->spelled.name.base)
+		return type_name_spell(machine, operand->spelled.name);
 	if (operand->type.btf)
 		return types_spell(machine, operand->type);
 	if (operand->facts.is_signed)
@@ -196,7 +259,7 @@ static bool declare(struct machine *machine, struct probe_column *column,
 	if (!*typical)
 		column->declared = "void";
 	else if (declared_alike)
-		column->declared = spell(machine, *typical);
+		column->declared = operand_spell(machine, *typical);
 	else
 		column->declared = column->type == TYPE_SIGNED ? "long" : "u64";
 	if (column->kind == KIND_ENUM && declared_alike && *typical)
@@ -238,9 +301,8 @@ struct probe_column *column_new(struct machine *machine, const char *name,
 	return column;
 }
 
-/* The pointer that each of the path's operands was last read through. */
-static const struct field *last_pointer(struct machine *machine, const struct probe_path *path,
-					const char *name)
+static const struct field *pointer_field(struct machine *machine, const struct probe_path *path,
+					 const char *name, bool of_place)
 {
 	struct fetch *fetches = new_fetches(machine, path->set);
 	struct field model = integer_model(machine, name, machine->long_size, false, fetches);
@@ -248,141 +310,69 @@ static const struct field *last_pointer(struct machine *machine, const struct pr
 	model.kind = KIND_POINTER;
 	for (size_t site = 0; site < path->set->sites; site++) {
 		fetches[site] = path->operands[site].fetch;
+		if (!of_place)
+			continue;
 		fetches[site].offsets[--fetches[site].depth] = 0;
 		fetches[site].bit_width = fetches[site].bit_offset = 0;
 	}
 	return intern(machine, path->set, &model);
 }
 
-/* A structure or an array stands for its address: the pointer before it, plus its offset. */
-static struct probe_column *address_column(struct machine *machine, const char *name,
-					   const struct probe_path *path,
-					   const struct field *pointer)
+const struct field *column_last_pointer(struct machine *machine, const struct probe_path *path)
+{
+	return pointer_field(machine, path, path->stem, true);
+}
+
+struct probe_column *column_of_address(struct machine *machine, const char *name,
+				       const struct probe_path *path, bool of_place)
 {
 	struct probe_column *column = blank_column(machine, name, path);
 	struct fetch *fetches = new_fetches(machine, path->set);
 	const struct field model =
 		integer_model(machine, arena_printf(&machine->scratch, "%s_at", path->stem), WIDE,
 			      false, fetches);
+	bool has_offset = of_place;
 
 	for (size_t site = 0; site < path->set->sites; site++) {
-		const struct fetch *place = &path->operands[site].fetch;
+		const struct operand *operand = &path->operands[site];
 
 		fetches[site] = zero;
-		fetches[site].operand = (uint64_t)place->offsets[place->depth - 1];
+		fetches[site].operand =
+			(uint64_t)(of_place ? operand->fetch.offsets[operand->fetch.depth - 1]
+					    : operand->addend);
+		has_offset |= operand->addend != 0;
 	}
-	column->declared = arena_printf(&machine->arena, "%s *", spell(machine, path->operands));
+	column->declared =
+		arena_printf(&machine->arena, "%s%s", operand_spell(machine, path->operands),
+			     of_place ? " *" : "");
 	column->type = TYPE_UNSIGNED;
 	column->kind = KIND_POINTER;
-	column->parts[column->part_count++] = pointer;
-	column->parts[column->part_count++] = intern(machine, path->set, &model);
+	column->parts[column->part_count++] = pointer_field(machine, path, path->stem, of_place);
+	if (has_offset)
+		column->parts[column->part_count++] = intern(machine, path->set, &model);
 	return column;
 }
 
-static bool place_bit_field(const struct member *member, const char *name, struct operand *operand,
-			    struct diag *diag)
+/*
+ * The kernel does not say that it failed to read a number. So the number is also taken for a
+ * pointer to a string, far from any that there is. That field stays empty, unless the probe fails
+ * on its way to the string: then it covers the fields after it. See codegen/fetched_text.c.
+ */
+const struct field *column_read_test(struct machine *machine, const struct probe_path *path)
 {
-	unsigned bits = operand->facts.size * CHAR_BIT;
-	unsigned within = bits ? (unsigned)(member->bit_offset % bits) : 0;
+	struct fetch *fetches = new_fetches(machine, path->set);
+	const struct field model =
+		text_model(arena_printf(&machine->scratch, "%s_read", path->stem), fetches);
 
-	if (operand->facts.is_signed || within + member->bit_width > bits)
-		return diag_query(
-			diag, NO_SPAN,
-			"a probe cannot read \"%s\": it is a signed or a packed bit field", name);
-	operand->fetch.offsets[operand->fetch.depth - 1] +=
-		(int64_t)((member->bit_offset - within) / CHAR_BIT);
-	operand->fetch.bit_width = member->bit_width;
-	operand->fetch.bit_offset =
-		types_are_big_endian(member->type) ? bits - within - member->bit_width : within;
-	return true;
-}
+	for (size_t site = 0; site < path->set->sites; site++) {
+		struct fetch *fetch = &fetches[site];
 
-static bool follow(struct machine *machine, const char *owner, const char *name,
-		   struct operand *operand, struct diag *diag)
-{
-	struct fetch *fetch = &operand->fetch;
-	struct member member;
-
-	if (!operand->type.btf) {
-		diag_query(diag, NO_SPAN, "the type of \"%s\" is not known, so it has no members",
-			   owner);
-		return diag_hint(diag, "Types come from the kernel's BTF, for the functions that "
-				       "DESCRIBE shows a signature of.");
+		*fetch = path->operands[site].fetch;
+		fetch->offsets[fetch->depth++] = -INT32_MAX;
+		fetch->bit_width = fetch->bit_offset = 0;
+		fetch->from_user = fetch->tests_read = true;
 	}
-	if (!types_member(machine, operand->type, owner, name, &member, diag))
-		return false;
-	if (!member.is_through_pointer && !fetch->depth)
-		return diag_query(diag, NO_SPAN, "\"%s\" is passed by value, and is no pointer",
-				  owner);
-	/* One dereference stays free, in case the member is read as a string. */
-	if (member.is_through_pointer && fetch->depth == FETCH_DEPTH - 1)
-		return diag_query(diag, NO_SPAN, "a probe follows at most %d pointers",
-				  FETCH_DEPTH - 1);
-	if (member.is_through_pointer)
-		fetch->offsets[fetch->depth++] = 0;
-	operand->type = member.type;
-	operand->facts = types_facts(machine, member.type);
-	if (member.bit_width)
-		return place_bit_field(&member, name, operand, diag);
-	fetch->offsets[fetch->depth - 1] += (int64_t)(member.bit_offset / CHAR_BIT);
-	return true;
-}
-
-static const struct probe_column *already_followed(const struct field_set *set, const char *name)
-{
-	LIST_EACH(column, set->followed)
-		if (!strcmp((*column)->name, name))
-			return *column;
-	return NULL;
-}
-
-static bool follow_all(struct machine *machine, const struct probe_column *column, const char *name,
-		       struct operand *operands, struct diag *diag)
-{
-	for (size_t site = 0; site < column->path->set->sites; site++) {
-		if (!follow(machine, column->name, name, &operands[site], diag))
-			return false;
-		if (operands[site].facts.category != operands[0].facts.category ||
-		    operands[site].fetch.depth != operands[0].fetch.depth ||
-		    !same_storage(&operands[site].facts, &operands[0].facts))
-			return diag_query(diag, NO_SPAN,
-					  "\"%s->%s\" has different types in different functions",
-					  column->name, name);
-	}
-	return true;
-}
-
-const struct probe_column *column_member(struct machine *machine, const struct probe_column *column,
-					 const char *name, struct diag *diag)
-{
-	struct field_set *set = column->path->set;
-	const char *whole = arena_printf(&machine->arena, "%s->%s", column->name, name);
-	const struct probe_column *known = already_followed(set, whole);
-	struct probe_path path = { .set = set };
-	const struct field *pointer;
-	struct probe_column *member;
-	struct operand *operands;
-
-	if (known)
-		return known;
-	operands =
-		arena_copy(&machine->arena, column->path->operands, set->sites * sizeof(*operands));
-	if (!follow_all(machine, column, name, operands, diag))
-		return NULL;
-	path.operands = operands;
-	path.stem = arena_printf(&machine->arena, "%s_%s", column->path->stem, name);
-	pointer = last_pointer(machine, &path, column->path->stem);
-	if (operands->facts.category == C_OTHER || operands->facts.category == C_VOID)
-		member = address_column(machine, whole, &path, pointer);
-	else
-		member = column_new(machine, whole, &path,
-				    operands->facts.category == C_CHARS ||
-					    operands->facts.leads_to_text);
-	memcpy(member->guards, column->guards, sizeof(member->guards));
-	member->guard_count = operands->fetch.depth;
-	member->guards[member->guard_count - 1] = pointer;
-	LIST_PUSH(&machine->arena, set->followed, member);
-	return member;
+	return intern(machine, path->set, &model);
 }
 
 const struct probe_column *column_text(struct machine *machine, const struct probe_column *column,
@@ -391,7 +381,7 @@ const struct probe_column *column_text(struct machine *machine, const struct pro
 	struct field_set *set = column->path->set;
 	const char *whole =
 		arena_printf(&machine->arena, "%sstr(%s)", from_user ? "user_" : "", column->name);
-	const struct probe_column *known = already_followed(set, whole);
+	const struct probe_column *known = field_set_followed(set, whole);
 	struct probe_column *text;
 
 	if (known)
@@ -403,7 +393,8 @@ const struct probe_column *column_text(struct machine *machine, const struct pro
 		    (facts->size < machine->long_size || facts->category == C_OTHER)) {
 			diag_query(diag, NO_SPAN,
 				   "\"%s\" has the type %s, which cannot point to text",
-				   column->name, spell(machine, &column->path->operands[site]));
+				   column->name,
+				   operand_spell(machine, &column->path->operands[site]));
 			return NULL;
 		}
 	}
@@ -418,7 +409,11 @@ const struct probe_column *column_text(struct machine *machine, const struct pro
 /* 4 or 16; or 0 if it is no IP address. What has no type is taken at the user's word. */
 static unsigned address_bytes(const struct operand *operand)
 {
-	if (!operand->type.btf)
+	if (operand->spelled.name.stars)
+		return operand->spelled.name.stars == 1 && operand->spelled.base.btf
+			       ? types_address_bytes(operand->spelled.base)
+			       : 0;
+	if (!operand->type.btf && !operand->spelled.name.base)
 		return sizeof(uint32_t);
 	if (operand->facts.category == C_INTEGER)
 		return operand->facts.size == sizeof(uint32_t) ? sizeof(uint32_t) : 0;
@@ -437,7 +432,7 @@ const struct probe_column *column_address(struct machine *machine,
 		if (!bytes || address_bytes(&operands[site]) != bytes ||
 		    operands[site].facts.category != operands->facts.category) {
 			diag_query(diag, NO_SPAN, "\"%s\" has the type %s, which is no IP address",
-				   column->name, spell(machine, &operands[site]));
+				   column->name, operand_spell(machine, &operands[site]));
 			diag_hint(diag, "inet() takes an integer of 32 bits, an array of 4 or 16 "
 					"bytes, or a struct in6_addr.");
 			return NULL;
@@ -446,7 +441,9 @@ const struct probe_column *column_address(struct machine *machine,
 	if (operands->facts.category == C_INTEGER)
 		return column;
 	if (operands->facts.category == C_POINTER) {
-		column = column_member(machine, column, "in6_u", diag);
+		const struct probe_step step = { .kind = STEP_ELEMENT };
+
+		column = column_step(machine, column, &step, diag);
 		return column ? column_address(machine, column, diag) : NULL;
 	}
 	words = arena_copy(&machine->arena, column, sizeof(*column));

@@ -5,6 +5,7 @@
 #include "source/file.h"
 #include "source/format.h"
 #include "source/probes/columns.h"
+#include "source/probes/pointers.h"
 #include "source/probes/sites.h"
 
 /* The functions of one request, which its entry and return probes share. */
@@ -38,12 +39,13 @@ static const struct field common_fields[] = {
 static const struct convention {
 	const char *machines, *registers[PROBE_ARGUMENTS];
 	unsigned first_stack_word;
+	const char *link_register; /* holds the return address; NULL if the stack does */
 } conventions[] = {
-	{ "x86_64", { "di", "si", "dx", "cx", "r8", "r9" }, 0 },
-	{ "aarch64", { "x0", "x1", "x2", "x3", "x4", "x5" }, 0 },
-	{ "armv[4-7]*", { "r0", "r1", "r2", "r3" }, 0 },
-	{ "riscv64", { "a0", "a1", "a2", "a3", "a4", "a5" }, 0 },
-	{ "s390x", { "r2", "r3", "r4", "r5", "r6" }, 20 },
+	{ "x86_64", { "di", "si", "dx", "cx", "r8", "r9" }, 0, NULL },
+	{ "aarch64", { "x0", "x1", "x2", "x3", "x4", "x5" }, 0, "x30" },
+	{ "armv[4-7]*", { "r0", "r1", "r2", "r3" }, 0, "lr" },
+	{ "riscv64", { "a0", "a1", "a2", "a3", "a4", "a5" }, 0, "ra" },
+	{ "s390x", { "r2", "r3", "r4", "r5", "r6" }, 20, "r14" },
 };
 
 static const struct convention *convention_of(const struct draft *draft)
@@ -71,30 +73,6 @@ static struct fetch argument_fetch(const struct draft *draft, size_t index)
 	return on_stack;
 }
 
-/* `type` may be NULL. What is no integer and no pointer is the bits of its register. */
-static struct operand operand_of(const struct machine *machine, struct fetch fetch,
-				 const struct c_type *type)
-{
-	struct operand operand = { .fetch = fetch };
-
-	if (type) {
-		operand.type = *type;
-		operand.facts = types_facts(machine, *type);
-		operand.is_split = operand.facts.category == C_INTEGER &&
-				   operand.facts.size > machine->long_size;
-	}
-	if (!type || operand.facts.category == C_OTHER || operand.facts.size > machine->long_size) {
-		unsigned size = operand.facts.size;
-
-		operand.facts = (struct type_facts){
-			.category = C_INTEGER,
-			.size = size == 1 || size == 2 || size == 4 ? size : machine->long_size,
-			.is_signed = !type && fetch.origin == FETCH_RETURN_VALUE,
-		};
-	}
-	return operand;
-}
-
 static struct operand argument_at(const struct draft *draft, size_t site, size_t index)
 {
 	const struct prototype *prototype = &draft->target->prototypes[site];
@@ -110,8 +88,9 @@ static struct operand *new_operands(const struct draft *draft)
 	return NEW_ARRAY(&draft->machine->arena, struct operand, draft->set->sites);
 }
 
-static void add_column(const struct draft *draft, const char *name, const char *stem,
-		       const struct operand *operands, bool as_text, bool in_star)
+static struct probe_column *add_column(const struct draft *draft, const char *name,
+				       const char *stem, const struct operand *operands,
+				       bool as_text, bool in_star)
 {
 	const struct probe_path path = { draft->set, operands, stem };
 	struct probe_column *column = column_new(draft->machine, name, &path, as_text);
@@ -120,37 +99,51 @@ static void add_column(const struct draft *draft, const char *name, const char *
 	for (size_t site = 0; site < draft->set->sites; site++)
 		column->is_split |= operands[site].is_split;
 	LIST_PUSH(&draft->machine->arena, draft->probe->columns, column);
+	return column;
 }
 
-static size_t parameter_index(const struct prototype *prototype, const char *name)
+static const struct parameter *parameter_named(const struct prototype *prototype, const char *name,
+					       bool *is_shifted)
 {
-	size_t index = 0;
-
-	while (index < prototype->parameters.count &&
-	       strcmp(prototype->parameters.items[index].name, name) != 0)
-		index++;
-	return index;
+	LIST_EACH(parameter, prototype->parameters)
+		if (!strcmp(parameter->name, name))
+			return parameter;
+	*is_shifted = true;
+	LIST_EACH(parameter, prototype->shifted)
+		if (!strcmp(parameter->name, name))
+			return parameter;
+	return NULL;
 }
 
-/* Adds the column only if every function has an argument of this name, in any position. */
+/*
+ * Adds the column only if every function has an argument of this name, in any position. Tells
+ * whether `*` shows it, which it does not from a structure of two registers on.
+ */
 static bool add_named_argument(const struct draft *draft, const char *name)
 {
 	struct operand *operands = new_operands(draft);
-	bool is_text = argument_names_text(name);
+	bool is_text = argument_names_text(name), is_shifted = false;
+	struct probe_column *column;
 
 	for (size_t site = 0; site < draft->set->sites; site++) {
-		const struct prototype *prototype = &draft->target->prototypes[site];
-		size_t index = parameter_index(prototype, name);
+		const struct parameter *parameter =
+			parameter_named(&draft->target->prototypes[site], name, &is_shifted);
+		struct operand *operand = &operands[site];
 
-		if (index == prototype->parameters.count)
+		if (!parameter)
 			return false;
-		operands[site] = argument_at(draft, site, index);
-		is_text &= operands[site].facts.leads_to_text;
+		*operand = operand_of(draft->machine, argument_fetch(draft, parameter->word),
+				      &parameter->type);
+		if (parameter->words > 1)
+			operand->words[operand->word_count++] =
+				argument_fetch(draft, parameter->word + 1);
+		is_text &= operand->facts.leads_to_text;
 	}
 	/* The prefix keeps it apart from the words that triggers and filters reserve. */
-	add_column(draft, name, arena_printf(&draft->machine->arena, "arg_%s", name), operands,
-		   is_text, true);
-	return true;
+	column = add_column(draft, name, arena_printf(&draft->machine->arena, "arg_%s", name),
+			    operands, is_text, !is_shifted);
+	column->is_weak = is_shifted;
+	return !is_shifted;
 }
 
 /* An argument must not hide a column that every probe table has. */
@@ -173,6 +166,9 @@ static void add_arguments(const struct draft *draft)
 	LIST_EACH(parameter, prototypes->parameters)
 		names_all &=
 			!is_reserved(parameter->name) && add_named_argument(draft, parameter->name);
+	LIST_EACH(parameter, prototypes->shifted)
+		if (!is_reserved(parameter->name))
+			add_named_argument(draft, parameter->name);
 	for (size_t site = 0; site < draft->set->sites; site++) {
 		size_t count = prototypes[site].declaration ? prototypes[site].parameters.count
 							    : PROBE_ARGUMENTS;
@@ -209,12 +205,56 @@ static bool is_return(enum event_class class)
 	return class == EVENT_KRETPROBE || class == EVENT_URETPROBE;
 }
 
+/*
+ * A return probe's record has the caller. But where the kernel has rethook, that field is its
+ * trampoline if another return probe, or a tail call from a probed function, came first.
+ */
+static bool records_caller(const struct draft *draft)
+{
+	const struct convention *convention = convention_of(draft);
+
+	if (draft->set->is_in_program || !convention || convention->link_register)
+		return true;
+	LIST_EACH(symbol, draft->machine->kallsyms)
+		if (symbol->name[0] == 'r' && !strcmp(symbol->name, "rethook_trampoline_handler"))
+			return false;
+	return true;
+}
+
+static void add_caller(const struct draft *draft, bool returns)
+{
+	const struct convention *convention = convention_of(draft);
+	struct fetch fetch = { .origin = FETCH_STACK };
+	struct operand *operands = new_operands(draft);
+	struct probe_column *column;
+	struct field *recorded;
+
+	if (!returns && !convention)
+		return;
+	if (returns || convention->link_register)
+		fetch = (struct fetch){ .origin = FETCH_REGISTER,
+					.name = returns ? "ip" : convention->link_register };
+	for (size_t site = 0; site < draft->set->sites; site++) {
+		operands[site] = operand_of(draft->machine, fetch, NULL);
+		operands[site].facts.kind =
+			draft->set->is_in_program ? KIND_POINTER : KIND_KERNEL_ADDRESS;
+	}
+	column = add_column(draft, "caller", "caller", operands, false, false);
+	column->is_weak = true;
+	if (!returns || !records_caller(draft))
+		return;
+	recorded = arena_copy(&draft->machine->arena, column->parts[0], sizeof(*recorded));
+	recorded->name = "__probe_ret_ip";
+	recorded->fetches = NULL;
+	column->parts[0] = recorded;
+	column->path = NULL;
+}
+
 static const struct probe *new_probe(struct machine *machine, const struct target *target,
 				     enum event_class class)
 {
 	struct arena *arena = &machine->arena;
-	struct draft draft = { machine, target, NEW(arena, struct probe),
-			       NEW(arena, struct field_set) };
+	struct draft draft = { machine, target, NEW(arena, struct probe), NULL };
 	const char **signatures = NEW_ARRAY(arena, const char *, target->sites.count);
 	struct event *event = NEW(arena, struct event);
 
@@ -231,8 +271,7 @@ static const struct probe *new_probe(struct machine *machine, const struct targe
 			(struct probe_site){ site->function, site->location, target->sites.file });
 		signatures[i] = target->prototypes[i].declaration;
 	}
-	*draft.set =
-		(struct field_set){ .sites = target->sites.count, .is_in_program = target->file };
+	draft.set = field_set_of(machine, event);
 	draft.probe->event = event;
 	draft.probe->signatures = signatures;
 	if (target->sites.count > 1)
@@ -241,6 +280,7 @@ static const struct probe *new_probe(struct machine *machine, const struct targe
 		add_result(&draft);
 	else
 		add_arguments(&draft);
+	add_caller(&draft, is_return(class));
 	return draft.probe;
 }
 
@@ -346,13 +386,30 @@ static const struct probe *find_probe(struct catalog *catalog, const struct prob
 	return probe_of(machine, request, diag);
 }
 
-static const struct probe_column *find_member(struct catalog *catalog,
-					      const struct probe_column *column, const char *member,
-					      struct diag *diag)
+static const struct probe_column *find_step(struct catalog *catalog,
+					    const struct probe_column *column,
+					    const struct probe_step *step, struct diag *diag)
 {
 	if (setjmp(machine_of(catalog)->exhausted))
 		return machine_exhausted(diag);
-	return column_member(machine_of(catalog), column, member, diag);
+	return column_step(machine_of(catalog), column, step, diag);
+}
+
+static const struct probe_column *find_field(struct catalog *catalog, const struct event *event,
+					     const struct field *field, struct diag *diag)
+{
+	if (setjmp(machine_of(catalog)->exhausted))
+		return machine_exhausted(diag);
+	return column_of_field(machine_of(catalog), event, field, diag);
+}
+
+static const struct probe_column *find_variable(struct catalog *catalog, const struct event *event,
+						const char *name, struct type_name *type,
+						struct diag *diag)
+{
+	if (setjmp(machine_of(catalog)->exhausted))
+		return machine_exhausted(diag);
+	return column_of_variable(machine_of(catalog), event, name, type, diag);
 }
 
 static const struct probe_column *find_text(struct catalog *catalog,
@@ -425,7 +482,9 @@ static bool describe_type(struct catalog *catalog, const char *name, struct type
 
 const struct probe_ops machine_probe_ops = {
 	.find = find_probe,
-	.member = find_member,
+	.step = find_step,
+	.field = find_field,
+	.variable = find_variable,
 	.text = find_text,
 	.address = find_address,
 	.list = list_functions,

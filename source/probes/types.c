@@ -299,6 +299,19 @@ static const char *declare(struct machine *machine, const char *function, struct
 	return buffer_text(&out);
 }
 
+/* 0 where that is not known. The little-endian 64-bit machines agree on small structures. */
+static unsigned registers_for(const struct machine *machine, struct c_type type)
+{
+	unsigned size = types_facts(machine, type).size;
+
+	if (size <= machine->long_size)
+		return size > 0;
+	if (btf_is_composite(entry(bare(type))) && machine->long_size == sizeof(uint64_t) &&
+	    !types_are_big_endian(type) && size <= STRUCTURE_REGISTERS * machine->long_size)
+		return STRUCTURE_REGISTERS;
+	return 0;
+}
+
 void types_prototype(struct machine *machine, const char *module, const char *function,
 		     struct prototype *prototype)
 {
@@ -317,14 +330,18 @@ void types_prototype(struct machine *machine, const char *module, const char *fu
 	/* A large result comes back through a hidden first argument. */
 	in_step = types_facts(machine, prototype->result).size <=
 		  RESULT_REGISTERS * machine->long_size;
-	for (unsigned i = 0; i < btf_vlen(own); i++) {
-		const struct parameter parameter = { text_at(type, btf_params(own)[i].name_off),
-						     related(type, btf_params(own)[i].type) };
-		unsigned size = types_facts(machine, parameter.type).size;
+	for (unsigned i = 0, word = 0; in_step && i < btf_vlen(own); i++) {
+		struct parameter parameter = { text_at(type, btf_params(own)[i].name_off),
+					       related(type, btf_params(own)[i].type),
+					       .word = word };
 
-		in_step = in_step && size && size <= machine->long_size;
-		if (in_step)
+		parameter.words = registers_for(machine, parameter.type);
+		word += parameter.words;
+		in_step = parameter.words;
+		if (in_step && word == i + 1)
 			LIST_PUSH(&machine->arena, prototype->parameters, parameter);
+		else if (in_step && word <= PROBE_ARGUMENTS)
+			LIST_PUSH(&machine->arena, prototype->shifted, parameter);
 	}
 	prototype->declaration =
 		arena_printf(&machine->arena, "%s", declare(machine, function, type));
@@ -419,6 +436,36 @@ bool types_member(struct machine *machine, struct c_type outer, const char *owne
 	return false;
 }
 
+bool types_element(struct c_type outer, struct c_type *element, uint32_t *count)
+{
+	const struct btf_type *own = entry(bare(outer));
+
+	if (!btf_is_ptr(own) && !btf_is_array(own))
+		return false;
+	*element = related(outer, btf_is_ptr(own) ? own->type : btf_array(own)->type);
+	*count = btf_is_ptr(own) ? 0 : btf_array(own)->nelems;
+	if (btf_is_fwd(entry(bare(*element))))
+		*element = completed(bare(*element));
+	return true;
+}
+
+uint32_t types_size(struct c_type type)
+{
+	int64_t size = btf__resolve_size(type.btf, type.id);
+
+	return size < 0 || size > INT32_MAX ? 0 : (uint32_t)size;
+}
+
+struct c_type types_of_variable(struct machine *machine, const char *name)
+{
+	const struct btf *btf = load(machine, "");
+	int32_t id = btf ? btf__find_by_name_kind(btf, name, BTF_KIND_VAR) : 0;
+
+	if (id <= 0)
+		return (struct c_type){ 0 };
+	return (struct c_type){ btf, btf__type_by_id(btf, (uint32_t)id)->type };
+}
+
 /* The members of a union or structure that has no name count as the outer one's. */
 static void add_members(struct machine *machine, struct c_type outer, uint64_t bit_offset,
 			int depth, struct type_members *members)
@@ -479,9 +526,12 @@ static unsigned find_types(const struct btf *btf, const char *spelled, struct ne
 
 	for (uint32_t id = count ? first_own_id(btf) : 0; id < count; id++) {
 		struct c_type type = { btf, id };
+		bool fits = spelled == nearest->wanted
+				    ? btf_is_typedef(entry(type))
+				    : keyword(entry(type))[0] &&
+					      starts_with(spelled, keyword(entry(type)));
 
-		if (!keyword(entry(type))[0] || btf_is_fwd(entry(type)) || !name_of(type)[0] ||
-		    !starts_with(spelled, keyword(entry(type))))
+		if (!fits || btf_is_fwd(entry(type)) || !name_of(type)[0])
 			continue;
 		if (strcmp(name_of(type), nearest->wanted) != 0)
 			nearest_offer(nearest, name_of(type));
@@ -491,17 +541,15 @@ static unsigned find_types(const struct btf *btf, const char *spelled, struct ne
 	return found;
 }
 
-bool types_describe(struct machine *machine, const char *name, struct type_members *members,
-		    struct diag *diag)
+bool types_find(struct machine *machine, const char *name, struct c_type *type, struct diag *diag)
 {
 	const struct btf *kernel = load(machine, "");
-	struct nearest nearest = { .wanted = strchr(name, ' ') + 1 };
-	struct c_type structure = { 0 };
-	unsigned found = find_types(kernel, name, &nearest, &structure);
+	struct nearest nearest = { .wanted = strchr(name, ' ') ? strchr(name, ' ') + 1 : name };
+	unsigned found = find_types(kernel, name, &nearest, type);
 	int error = 0;
 
 	if (!kernel) {
-		diag_system(diag, "cannot describe a type: this kernel has no BTF");
+		diag_system(diag, "cannot look up %s: this kernel has no BTF", name);
 		return diag_hint(diag, "A kernel has it if built with CONFIG_DEBUG_INFO_BTF.");
 	}
 	if (!found)
@@ -511,7 +559,7 @@ bool types_describe(struct machine *machine, const char *name, struct type_membe
 		return machine_unreadable(machine, SCHEMA_TYPES, error, diag);
 	for (char *rest = machine->text.bytes, *module; !found && (module = next_line(&rest));)
 		if (strcmp(module, "vmlinux") != 0)
-			found = find_types(load(machine, module), name, &nearest, &structure);
+			found = find_types(load(machine, module), name, &nearest, type);
 	if (!found) {
 		diag_query(diag, NO_SPAN, "the kernel and its loaded modules have no %s", name);
 		lookup_suggest(&nearest, diag);
@@ -522,6 +570,16 @@ bool types_describe(struct machine *machine, const char *name, struct type_membe
 			       arena_printf(&machine->scratch,
 					    "%u types are called %s, and this is the first", found,
 					    name));
+	return true;
+}
+
+bool types_describe(struct machine *machine, const char *name, struct type_members *members,
+		    struct diag *diag)
+{
+	struct c_type structure = { 0 };
+
+	if (!types_find(machine, name, &structure, diag))
+		return false;
 	if (btf_is_any_enum(entry(structure)))
 		add_enumerators(machine, structure, members);
 	else

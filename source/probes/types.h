@@ -5,6 +5,10 @@
 #include "catalog/probe.h"
 #include "source/machine/machine.h"
 
+enum {
+	STRUCTURE_REGISTERS = 2 /* the most that one takes, if it is passed by value */
+};
+
 struct btf;
 
 struct c_type {
@@ -31,12 +35,14 @@ struct type_facts {
 struct parameter {
 	const char *name;
 	struct c_type type;
+	unsigned word, words; /* the first of its argument registers, from 0, and how many */
 };
 
 struct prototype {
 	const char *declaration; /* NULL if the function has no known type */
 	struct c_type result;
 	LIST(struct parameter) parameters; /* as far as the nth is the nth argument register */
+	LIST(struct parameter) shifted;	   /* those from a structure of two registers on */
 };
 
 struct member {
@@ -64,6 +70,18 @@ const struct symbols *types_symbols(struct machine *machine, struct c_type type)
 /* `owner` is the value's name, for the message. */
 bool types_member(struct machine *machine, struct c_type outer, const char *owner, const char *name,
 		  struct member *member, struct diag *diag);
+
+/* What a pointer points to or an array holds, and the array's length or 0. False for others. */
+bool types_element(struct c_type outer, struct c_type *element, uint32_t *count);
+
+/* 0 for void, and for what is only declared. */
+uint32_t types_size(struct c_type type);
+
+/* The type called "struct sock" or "dev_t", of the kernel or of a module. */
+bool types_find(struct machine *machine, const char *name, struct c_type *type, struct diag *diag);
+
+/* Has no `btf` if the kernel does not tell. Most tell only of the variables that each CPU has. */
+struct c_type types_of_variable(struct machine *machine, const char *name);
 
 /* These two leave their results in the machine's scratch arena. `functions` are sorted by name. */
 void types_add_signatures(struct machine *machine, struct probe_functions functions);

@@ -43,6 +43,27 @@ bool types_member(struct machine *machine, struct c_type outer, const char *owne
 	return false;
 }
 
+bool types_element(struct c_type outer, struct c_type *element, uint32_t *count)
+{
+	return false;
+}
+
+uint32_t types_size(struct c_type type)
+{
+	(void)type;
+	return 0;
+}
+
+bool types_find(struct machine *machine, const char *name, struct c_type *type, struct diag *diag)
+{
+	return diag_system(diag, "cannot look up %s: this histql was built without libbpf", name);
+}
+
+struct c_type types_of_variable(struct machine *machine, const char *name)
+{
+	return (struct c_type){ 0 };
+}
+
 void types_add_signatures(struct machine *machine, struct probe_functions functions)
 {
 }

@@ -1,0 +1,69 @@
+/* planner/functions/memory.c - the functions of what lies in the traced machine's memory. */
+#include "planner/scalar.h"
+
+/* The arguments are the length, and then the words that a probe of this machine fetched. */
+static struct value bytes_text(const struct call *call)
+{
+	const struct value *length = call->args, *words = call->args + 1;
+	size_t most = (call->expr->args.count - 1) * sizeof(uint64_t);
+
+	if (length->type == TYPE_NULL || value_is_negative(length))
+		return VALUE_NULL;
+	for (size_t i = 0; i < length->bits && i < most; i++) {
+		const struct value *word = &words[i / sizeof(uint64_t)];
+		unsigned char byte = ((const unsigned char *)&word->bits)[i % sizeof(uint64_t)];
+
+		if (word->type == TYPE_NULL)
+			return VALUE_NULL;
+		if (byte < ' ' || byte > '~' || byte == '\\')
+			buffer_printf(call->text, "\\x%02x", byte);
+		else
+			buffer_putc(call->text, (char)byte);
+	}
+	buffer_puts(call->text, length->bits > most ? "\\..." : "");
+	return call_text(call);
+}
+
+const struct function function_bytes = {
+	.name = "bytes",
+	.usage = "bytes(pointer, n)",
+	.help = "up to 64 bytes of memory, as 'GET /\\x0d\\x0a'",
+	.least_args = 2,
+	.most_args = SIZE_MAX,
+	.binding = BIND_BYTES,
+	.takes = { TAKES_INTEGER },
+	.returns = RETURNS_TEXT,
+	.op = OP_BYTES,
+	.evaluate = bytes_text,
+	.sees_null = true,
+	.makes_text = true,
+};
+
+const struct function function_kvar = {
+	.name = "kvar",
+	.usage = "kvar('name')",
+	.help = "a variable of the kernel, as it is at the event",
+	.least_args = 1,
+	.most_args = 1,
+	.binding = BIND_KERNEL_VARIABLE,
+};
+
+const struct function function_ntohs = {
+	.name = "ntohs",
+	.usage = "ntohs(x)",
+	.help = "16 bits in network byte order, such as a port, as a number",
+	.least_args = 1,
+	.most_args = 1,
+	.binding = BIND_NETWORK_ORDER,
+	.takes = { TAKES_INTEGER },
+};
+
+const struct function function_ntohl = {
+	.name = "ntohl",
+	.usage = "ntohl(x)",
+	.help = "32 bits in network byte order as a number",
+	.least_args = 1,
+	.most_args = 1,
+	.binding = BIND_NETWORK_ORDER,
+	.takes = { TAKES_INTEGER },
+};
