@@ -28,10 +28,15 @@ for engine in $engines; do
 	# A 32-bit kernel's triggers cannot read a sector, and widths.guest.sh tests that refusal.
 	[ "$HISTQL_KERNEL:$engine" != armhf:kernel ] || engine=auto
 	disk_counts >/dev/null
-	answer_once "block_io has the discard, flushes, reads and writes, engine $engine" \
-		'1,65536,2048 20,0,0 3,12288,0 10,40960,360' --engine "$engine" \
-		"SELECT count(*), sum(bytes), sum(sector) $vda GROUP BY rwbs" -- diskwork
-	tap_is 'and the disk says the same' "$(disk_counts)" 3,12288,40960,1,65536,20
+	rows=$(outcome --engine "$engine" \
+		"SELECT count(*), sum(bytes), sum(sector) $vda GROUP BY rwbs" -- diskwork)
+	counts=$(disk_counts)
+	# A synchronous write takes two flushes, or on the newest kernels one.
+	flushes=20
+	[ "${counts##*,}" != 10 ] || flushes=10
+	tap_is "block_io has the discard, flushes, reads and writes, engine $engine" "$rows" \
+		"1,65536,2048 $flushes,0,0 3,12288,0 10,40960,360"
+	tap_is 'and the disk says the same' "$counts" "3,12288,40960,1,65536,$flushes"
 	answer_once "two requests for one sector are a loss, engine $engine" '3 status 3' \
 		--engine "$engine" "SELECT count(*) $vda" -- diskwork twins
 done

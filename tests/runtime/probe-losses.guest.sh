@@ -1,6 +1,5 @@
 #!/bin/bash
 # A probe that is switched off, or whose program is replaced, never passes for one that saw no calls.
-# Linux 7.3 does not let ftrace be switched off.
 # shellcheck source=tests/runtime/common.sh
 . "$HISTQL_SOURCE/tests/runtime/common.sh"
 
@@ -81,7 +80,10 @@ replaced_under_a_view() {
 
 add_bystanders
 histql --emit "$own" >script || exit
-for switch in $kprobes $ftrace; do
+# Linux 7.3 does not let ftrace be switched off.
+switches="$kprobes $ftrace"
+LC_ALL=C while_off $ftrace true 2>&1 | grep -q 'not supported' && switches=$kprobes
+for switch in $switches; do
 	check "$switch: off, it refuses probes alone" while_off "$switch" all_are_refused
 	check "$switch: switching it in a run is a loss" switched_for_a_moment "$switch"
 	check "$switch: so it is under a view" switched_under_a_view "$switch"

@@ -140,8 +140,9 @@ ring_overrun() {
 }
 
 # A return probe can wait for 4,096 calls at once.
+# The kernel counts every task's misses, so the function is one that nothing else calls.
 missed_returns() {
-	run --only "SELECT count(*) FROM kretprobe('vfs_read') WHERE retval = 0" -- work block 4100
+	run --only "SELECT count(*) FROM kretprobe('__x64_sys_readv') WHERE retval = 0" -- work block 4100
 	expect 3 4096 '* 4 *missed a probe*'
 }
 

@@ -8,7 +8,7 @@
  *   work open PATH...  no seeks: opens each path in the directory 777
  *   work family        offset 1 here, 2 in a thread, 3 in a child, 4 in a thread that has execed
  *   work wait FILE     offset 1 in a thread, and 2 in its child, once FILE exists
- *   work block N       no seeks: N threads are all in vfs_read() at once, and then all return
+ *   work block N       no seeks: N threads are all in readv() at once, and then all return
  *   work recurse N     no seeks: fibonacci(N), which makes 177 calls for 10
  */
 #include <err.h>
@@ -20,6 +20,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -116,9 +117,10 @@ static void *waiter(void *unused)
 static int blocked(void *ends)
 {
 	char byte;
+	struct iovec place = { &byte, 1 };
 
 	arrivals++;
-	return (int)syscall(SYS_read, *(int *)ends, &byte, 1);
+	return (int)syscall(SYS_readv, *(int *)ends, &place, 1);
 }
 
 /* Bare threads are much quicker to start, in an emulator, than the C library's. */
