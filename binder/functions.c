@@ -5,11 +5,13 @@
 #include "binder/calls.h"
 #include "binder/forms/pointers.h"
 #include "binder/from/profile.h"
+#include "planner/functions/text/regex.h"
 #include "planner/scalar.h"
 
 /* What compiling a regular expression counts for among a statement's terms. */
 enum {
-	REGEX_WORK = 1000
+	REGEX_WORK = 1000,
+	REGEX_UNIT = 6, /* and more by the square of its size in these */
 };
 
 void call_need_args(struct binder *b, const struct syntax *node, const struct function *function)
@@ -176,8 +178,12 @@ static const struct bound_expr *fold(struct binder *b, const struct function *fu
 	}
 	if (bytes > MOST_FOLDED_BYTES)
 		return call;
-	bind_spend(b, call->expr.span,
-		   bytes * bytes / MOST_FOLDED_BYTES + (has_regex ? REGEX_WORK : 0));
+	bind_spend(b, call->expr.span, bytes * bytes / MOST_FOLDED_BYTES);
+	if (has_regex && args[1].type == TYPE_TEXT) {
+		size_t size = regex_size(args[1].text) / REGEX_UNIT;
+
+		bind_spend(b, call->expr.span, REGEX_WORK + size * size);
+	}
 	if (!try_call(b, call, args, &value) || !all_constant || value.type == TYPE_NULL)
 		return call;
 	result = bound_literal(b, call->expr.span, value);

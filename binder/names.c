@@ -130,6 +130,7 @@ struct relation *bind_qualifier(struct binder *b, struct selection *s, struct sp
 	enum likeness best = UNLIKE;
 	bool tied = false;
 
+	bind_spend(b, span, s->tables.count / (MOST_TABLES + COMPARISONS_PER_TERM));
 	LIST_EACH(table, s->tables) {
 		enum likeness like = likeness(*table, system, name);
 
@@ -294,6 +295,9 @@ const struct bound_expr *bind_name(struct binder *b, struct selection *s, const 
 	shared = columns_find(b, &s->using, node->name);
 	if (shared)
 		return use(b, node->span, NULL, shared);
+	/* find() lets narrow tables off, which is safe only while they are few. */
+	if (s->tables.count > MOST_TABLES)
+		bind_spend(b, node->span, s->tables.count - MOST_TABLES);
 	LIST_EACH(table, s->tables) {
 		const struct table_column *column = columns_find(b, &(*table)->columns, node->name);
 

@@ -8,6 +8,7 @@
 enum {
 	MOST_INPUTS = 64, /* are ordered together: one for each bit of a set of inputs */
 	TERMS_PER_STEP = 16,
+	SLOTS_PER_STEP = 512,
 };
 
 /* A subquery that has been joined in. */
@@ -20,6 +21,7 @@ struct join_planner {
 	struct binder *b;
 	uint64_t *owners; /* for each slot, the input that has it */
 	LIST(struct answer) answers;
+	size_t slots_seen; /* and not yet counted as work */
 };
 
 /* A term, and the inputs that it reads. */
@@ -173,6 +175,9 @@ static void own_slots(struct join_planner *p, struct node *node, uint64_t input)
 
 	LIST_EACH(slot, bound_node_of(node)->slots)
 		p->owners[*slot] = input;
+	p->slots_seen += bound_node_of(node)->slots.count;
+	bind_spend(p->b, node->span, p->slots_seen / SLOTS_PER_STEP);
+	p->slots_seen %= SLOTS_PER_STEP;
 	for (size_t i = node_inputs(node, inputs); i > 0; i--)
 		own_slots(p, inputs[i - 1], input);
 }
@@ -267,25 +272,22 @@ static void gather(struct join_planner *p, struct join_group *group, struct node
 /* Best is an input that a key leads to, then one that any term does, then one with a filter. */
 static size_t next_input(const struct join_group *group, uint64_t joined)
 {
-	unsigned best_score = 0;
-	size_t best = 0;
+	unsigned scores[MOST_INPUTS] = { 0 };
+	size_t best = (size_t)__builtin_ctzll(~joined);
 
-	for (size_t i = 0; i < group->inputs.count; i++) {
-		unsigned score = 1;
+	LIST_EACH(term, group->terms) {
+		uint64_t next = term->inputs & ~joined;
 
-		if (joined & bit(i))
+		if (!next || (next & (next - 1)))
 			continue;
-		LIST_EACH(term, group->terms) {
-			if (is_key(term, 0, joined, bit(i)) || is_key(term, 1, joined, bit(i)))
-				score |= 8;
-			else if ((term->inputs & ~joined) == bit(i))
-				score |= term->inputs == bit(i) ? 2 : 4;
-		}
-		if (score > best_score) {
-			best_score = score;
-			best = i;
-		}
+		scores[__builtin_ctzll(next)] |=
+			is_key(term, 0, joined, next) || is_key(term, 1, joined, next) ? 4
+			: term->inputs == next					       ? 1
+										       : 2;
 	}
+	for (size_t i = best; i < group->inputs.count; i++)
+		if (scores[i] > scores[best])
+			best = i;
 	return best;
 }
 

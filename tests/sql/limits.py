@@ -36,6 +36,11 @@ def doubling(definition, count):
         "w{n} AS (" + definition + ")", count) + f" SELECT * FROM w{count}"
 
 
+def constants(width, join):
+    return (f"WITH t({listed('c{n}', width)}) AS (VALUES ({listed('{n}', width)})) "
+            f"SELECT count(*) FROM sys_exit, t {listed(join, 999, ' ')}")
+
+
 PAIR = "SELECT a.x FROM w{before} a JOIN w{before} b USING (x)"
 
 # The name, the SQL, and a part of the message, or None if it must work.
@@ -87,6 +92,13 @@ CASES = [
      f"SELECT '{'x' * 500000}' AS s FROM sys_exit WHERE comm IN ({listed('s', 50000)})",
      "100000 terms"),
     ("a key doubled 31 times", nested(31, "SELECT x + x AS x FROM ({}) GROUP BY 1"), "terms"),
+    ("groups that each match something", where("comm REGEXP '^((a?b|c+){1,2}\\b){9}'"), None),
+    ("50 large regular expressions", where(listed("comm REGEXP 'a{{0,900}}{n}'", 50, " OR ")),
+     "100000 terms"),
+    ("999 joins on 8 columns", constants(8, "JOIN t t{n} USING (" + listed("c{n}", 8) + ")"), None),
+    ("999 wide tables", constants(60, "LEFT JOIN t t{n} ON t{n}.c1 = ret"), "100000 terms"),
+    ("20,000 terms on 999 tables", constants(1, ", t t{n}") + " WHERE " + listed(
+        "t1.c1 < t2.c1", 20000, " AND "), "100000 terms"),
     ("1,001 views", listed("CREATE VIEW v{n} AS SELECT 1 FROM kfree", 1001, ";"), "1000 views"),
     ("a WITH name doubled 30 times", doubling(PAIR, 30), "64 tables"),
     ("a view doubled 30 times",
@@ -110,8 +122,7 @@ def main():
     limits_memory = not is_sanitized()  # ASan reserves terabytes of addresses
     failures = 0
     for number, (name, sql, refusal) in enumerate(CASES, 1):
-        sql = sql.replace("SELECT", "EXPLAIN SELECT", 1) if refusal is None else sql
-        run = subprocess.run([PROGRAM, "-t", SCHEMA, "-f", "-"], input=sql, text=True,
+        run = subprocess.run([PROGRAM, "-t", SCHEMA, "--explain", "-f", "-"], input=sql, text=True,
                              capture_output=True, preexec_fn=lambda: cap(limits_memory))
         if refusal is None:
             passed = run.returncode == 0 and "sys_exit" in run.stdout

@@ -14,6 +14,9 @@ enum {
 	MOST_NESTING = 32,
 	MOST_ELEMENTS = 1000, /* with each repetition written out, as regcomp() does */
 	MOST_ANCHORS = 32,    /* regcomp() copies what can follow each */
+	MOST_HOLLOWS = 8, /* groups that can match nothing: regcomp() tries each way through them */
+	FEW_ANCHORS = 2,
+	STACKED_ANCHOR = 3, /* what an anchor right after another counts as, in such groups */
 };
 
 struct regex {
@@ -25,7 +28,13 @@ struct regex {
 };
 
 struct weight {
-	size_t elements, anchors;
+	size_t elements, anchors, hollows;
+};
+
+/* What must take a byte, in the group that is being read. */
+struct solidity {
+	bool is_last, is_earlier; /* of the elements of this alternative */
+	bool has_hollow_choice;	  /* an earlier alternative need take none */
 };
 
 /* A pattern on its way to regcomp(). */
@@ -36,7 +45,9 @@ struct translation {
 	const char *fault;
 	struct weight total, last; /* `last` is what a quantifier would repeat, if anything */
 	struct weight opened[MOST_NESTING]; /* the total at each open bracket */
+	struct solidity solid[MOST_NESTING + 1];
 	size_t depth;
+	bool at_anchor; /* no byte need have been taken since the last */
 };
 
 static bool take(struct translation *t, const char *text)
@@ -84,8 +95,10 @@ static void add_escape(struct translation *t)
 		buffer_putc(t->out, letter);
 	else
 		t->fault = unknown_escape;
-	if (letter == 'b' || letter == 'B')
+	if (letter == 'b' || letter == 'B') {
 		t->total.anchors += t->last.anchors = 1;
+		t->solid[t->depth].is_last = false;
+	}
 }
 
 /* POSIX has no escapes between square brackets, but [.x.] is x wherever it stands. */
@@ -123,10 +136,15 @@ static void add_class(struct translation *t)
 static size_t add_counts(struct translation *t)
 {
 	size_t most = 0, number = 0;
+	bool is_least = true;
 
 	for (char byte = '{'; byte && byte != '}';) {
 		byte = next(t);
 		buffer_putc(t->out, byte);
+		if (is_least && !isdigit((unsigned char)byte)) {
+			t->solid[t->depth].is_last &= number > 0;
+			is_least = false;
+		}
 		number = byte >= '0' && byte <= '9' ? 10 * number + (size_t)(byte - '0') : 0;
 		number = number > MOST_ELEMENTS ? MOST_ELEMENTS + 1 : number;
 		most = number > most ? number : most;
@@ -144,20 +162,45 @@ static void add_quantifier(struct translation *t, char byte)
 	buffer_putc(t->out, byte);
 	if (byte == '{')
 		copies = add_counts(t);
+	else if (byte != '+')
+		t->solid[t->depth].is_last = false;
 	t->total.elements += copies * t->last.elements;
 	t->total.anchors += copies * t->last.anchors;
+	t->total.hollows += copies * t->last.hollows;
 	t->last = (struct weight){ 0 };
+}
+
+static void close_group(struct translation *t)
+{
+	const struct solidity *inner = &t->solid[t->depth--];
+	const struct weight *opened = &t->opened[t->depth];
+	bool is_solid = inner->is_earlier && !inner->has_hollow_choice;
+
+	t->solid[t->depth].is_last = is_solid;
+	t->total.hollows += !is_solid;
+	t->last = (struct weight){ t->total.elements - opened->elements,
+				   t->total.anchors - opened->anchors,
+				   t->total.hollows - opened->hollows };
 }
 
 static void add_element(struct translation *t)
 {
+	struct solidity *solid = &t->solid[t->depth];
 	char byte = next(t);
 
 	if (byte && strchr("*+?{", byte)) {
 		add_quantifier(t, byte);
 		return;
 	}
-	t->last = (struct weight){ byte != '(' && byte != '|', byte == '^' || byte == '$' };
+	t->last = (struct weight){ byte != '(' && byte != '|', byte == '^' || byte == '$', 0 };
+	t->at_anchor &= !solid->is_last && byte != '|';
+	solid->is_earlier |= solid->is_last;
+	solid->is_last = t->last.elements && !t->last.anchors;
+	if (byte == '|') {
+		t->total.hollows += !solid->is_earlier && solid->has_hollow_choice;
+		*solid = (struct solidity){ .has_hollow_choice = solid->has_hollow_choice ||
+								 !solid->is_earlier };
+	}
 	t->total.elements++;
 	t->total.anchors += t->last.anchors;
 	if (byte == '\\')
@@ -170,15 +213,18 @@ static void add_element(struct translation *t)
 		t->fault = "its brackets are nested too deep";
 	} else if (byte == '(') {
 		t->opened[t->depth++] = t->total;
+		t->solid[t->depth] = (struct solidity){ 0 };
 	} else if (byte == ')' && t->depth) {
-		t->depth--;
-		t->last = (struct weight){ t->total.elements - t->opened[t->depth].elements,
-					   t->total.anchors - t->opened[t->depth].anchors };
+		close_group(t);
+	}
+	if (byte != ')' && t->last.anchors) {
+		t->total.hollows += t->at_anchor ? STACKED_ANCHOR : 0;
+		t->at_anchor = true;
 	}
 }
 
 /* What is wrong with `pattern`, or NULL. */
-static const char *translate(struct text pattern, struct buffer *out, int *flags)
+static const char *translate(struct text pattern, struct buffer *out, int *flags, size_t *size)
 {
 	struct translation t = { .pattern = pattern, .out = out };
 
@@ -189,8 +235,22 @@ static const char *translate(struct text pattern, struct buffer *out, int *flags
 		add_element(&t);
 		if (t.total.elements > MOST_ELEMENTS || t.total.anchors > MOST_ANCHORS)
 			return "it is too long, with its repetitions written out";
+		if (t.total.hollows > MOST_HOLLOWS)
+			return "too many of its parts can match nothing";
 	}
+	*size = t.total.elements * (t.total.anchors > FEW_ANCHORS ? 2 : 1);
 	return t.fault;
+}
+
+size_t regex_size(struct text pattern)
+{
+	struct buffer out = { 0 };
+	size_t size = 0;
+	int flags;
+
+	(void)translate(pattern, &out, &flags, &size);
+	buffer_free(&out);
+	return size;
 }
 
 static void forget(struct regex *regex)
@@ -216,13 +276,14 @@ static bool compile(struct regex *regex, struct text pattern, struct diag *diag)
 {
 	char reason[128];
 	const char *fault;
+	size_t size;
 	locale_t outer;
 	int flags, error;
 
 	forget(regex);
 	regex->pattern.length = regex->scratch.length = 0;
 	buffer_add(&regex->pattern, pattern.bytes, pattern.length);
-	fault = translate(pattern, &regex->scratch, &flags);
+	fault = translate(pattern, &regex->scratch, &flags, &size);
 	if (regex->pattern.failed || regex->scratch.failed)
 		return diag_no_memory(diag);
 	if (!fault) {
