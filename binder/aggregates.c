@@ -1,5 +1,6 @@
 /* binder/aggregates.c - the functions of more than one row. */
 #include "binder/calls.h"
+#include "binder/finished/finished.h"
 
 /* Inside an aggregate, a name is a field before it is an alias, in whatever clause. */
 static const struct bound_expr *operand(struct binder *b, struct selection *s,
@@ -117,7 +118,9 @@ static struct bound_expr *result_of(struct binder *b, struct selection *s,
 	bound_describe_aggregate(result, aggregate);
 	result->traits |= TRAIT_AGGREGATE;
 	result->is_total = function->is_total;
-	result->only_grows = only_grows(s, function, &result->expr);
+	result->only_grows = only_grows(s, function, &result->expr) &&
+			     !expr_waits(b, aggregate->argument) &&
+			     !expr_waits(b, aggregate->filter);
 	return result;
 }
 

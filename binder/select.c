@@ -372,6 +372,14 @@ static struct bound_node *bind_results(struct binder *b, struct selection *s,
 	return table->tree;
 }
 
+static const struct bound_expr *as_level(struct binder *b, const struct bound_expr *x)
+{
+	struct bound_expr *level = bound_copy(b, x->expr.span, x);
+
+	level->only_grows = false;
+	return level;
+}
+
 struct relation *bind_select(struct binder *b, const struct syntax_select *select,
 			     struct capture **capture)
 {
@@ -401,6 +409,10 @@ struct relation *bind_select(struct binder *b, const struct syntax_select *selec
 	}
 	s.aliases = ALIASES_AFTER_FIELDS;
 	result->tree = bind_where(b, &s, select->where, result->tree, task);
+	/* As a subquery's answer changes, it can take rows out of a count again. */
+	if (result->tree->node.kind == NODE_FILTER && expr_waits(b, result->tree->node.condition))
+		LIST_EACH(column, s.results)
+			column->value = as_level(b, column->value);
 	if (select->capture)
 		*capture = bind_capture(b, &s, select->capture, result->tree);
 	bind_after_where(b, &s, select, result);

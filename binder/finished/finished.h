@@ -25,6 +25,8 @@ struct bound_node *bind_finished_join(struct binder *b, struct selection *s,
 /* subquery.c */
 const struct bound_expr *bind_subquery(struct binder *b, struct selection *s,
 				       const struct syntax *node);
+/* Whether it has a subquery that reads events. NULL has none. */
+bool expr_waits(const struct binder *b, const struct expr *expr);
 /* Fails if a SELECT around this subquery has the column, or with no `column`, the table. */
 void refuse_correlated(struct binder *b, struct span span, const char *table, const char *column);
 

@@ -49,6 +49,23 @@ static struct relation *bind_inner(struct binder *b, const struct selection *s,
 	return table;
 }
 
+bool expr_waits(const struct binder *b, const struct expr *expr)
+{
+	if (!expr || !b->waiting_subqueries)
+		return false;
+	LIST_EACH(arg, expr->args)
+		if (expr_waits(b, *arg))
+			return true;
+	return expr->op == OP_SUBQUERY && b->subqueries.items[expr->column].tree->scans;
+}
+
+static bool is_one_group(const struct node *node)
+{
+	while (node->kind == NODE_PROJECT)
+		node = node->input;
+	return node->kind == NODE_AGGREGATE && !node->grouping.keys.count;
+}
+
 /* `sought` is NULL for the value of the first row. */
 static struct bound_expr *answer_of(struct binder *b, struct span span, struct bound_node *tree,
 				    const struct bound_expr *value, const struct bound_expr *sought)
@@ -68,6 +85,8 @@ static struct bound_expr *answer_of(struct binder *b, struct span span, struct b
 	answer->expr.symbols = value->expr.symbols;
 	answer->unit = value->unit;
 	answer->is_total = value->is_total;
+	/* Of several groups, the first need not stay the first. */
+	answer->only_grows = value->only_grows && is_one_group(&tree->node);
 	answer->log2_buckets = value->log2_buckets;
 	answer->is_mixed = bound_may_be_integer(b, value);
 	return answer;

@@ -36,6 +36,20 @@ tap_is 'of no rows' \
 tap_is 'and over intervals' \
 	"$(metrics -I 200ms 'SELECT histogram(latency) h FROM wakeups' | samples h_seconds_sum | tail -n 1)" \
 	"$(metrics 'SELECT sum(latency) s FROM wakeups' | samples s_seconds_total)"
+types() {
+	metrics "$1" | sed -n '/lost_events/d; s/^# TYPE histql_//p' | xargs
+}
+switches='SELECT count(*) FROM sched_switch'
+tap_is 'a count in a subquery is a counter, unless it is that of the first of several groups' \
+	"$(types "SELECT ($switches) AS a, ($switches GROUP BY next_pid) AS b")" 'a_total counter b gauge'
+tap_is 'with totals since the start' \
+	"$(metrics -I 200ms "SELECT ($switches) AS n" | samples n_total | tail -n 1)" \
+	"$(metrics 'SELECT count(*) n FROM sched_switch' | samples n_total)"
+above='next_prio > (SELECT avg(prev_prio) FROM sched_switch)'
+tap_is 'a count that waits for a subquery can fall' \
+	"$(types "SELECT count(*) n FROM sched_switch WHERE $above"
+	types "SELECT count(*) FILTER (WHERE $above) m, count(*) n FROM sched_switch")" 'n gauge
+m gauge n_total counter'
 histogram='SELECT histogram(ret) FROM sys_exit_read'
 expect 'triggers keep the sum' 0 'engine: kernel*vals=*ret*' '' -t "$schema" -F prometheus \
 	--explain "$histogram"
