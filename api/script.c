@@ -42,6 +42,7 @@ static bool check_statements(struct histql *session)
 	if (!translator_init(&translator, session, &script->arena))
 		return false;
 	translator.arena = &script->scratch;
+	translator.is_rehearsal = true;
 	LIST_EACH(statement, script->statements) {
 		bool is_view = statement->kind == STATEMENT_CREATE_VIEW && statement->materialized;
 		struct bound_statement bound;

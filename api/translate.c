@@ -117,6 +117,7 @@ bool translate_bind(const struct translator *translator, const struct statement 
 	options.given = session->given;
 	options.has_target = session->settings.target;
 	options.target = translator->target;
+	options.is_rehearsal = translator->is_rehearsal;
 	options.scoped = session->settings.only_target;
 	options.sums_histograms =
 		session->settings.histogram_sums && statement->kind == STATEMENT_SELECT;

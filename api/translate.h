@@ -12,6 +12,7 @@ struct translator {
 	struct view_list views, materialized;
 	struct parameters defaults;
 	uint64_t target; /* the value of $target */
+	bool is_rehearsal;
 };
 
 /* Sees the session's views and the machine's, in lists of its own. */

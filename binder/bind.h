@@ -37,6 +37,7 @@ struct bind_options {
 	bool *misreads_address;
 	bool sums_histograms;		   /* see `sum_at` of a result column */
 	struct parameters defaults, given; /* by SET, and by the caller */
+	bool is_rehearsal;		   /* only errors and columns are wanted */
 	bool has_target;
 	uint64_t target;
 	bool scoped; /* --only or -p */

@@ -172,6 +172,9 @@ void list_probes(struct binder *b, const char *pattern, struct listing *listing)
 	struct probe_request request = { .functions = pattern ? pattern : "*" };
 	struct probe_functions functions;
 
+	/* No pattern is an error, and this one finds nothing to sort and describe. */
+	if (b->options->is_rehearsal)
+		request.functions = "";
 	if (strchr(request.functions, '%'))
 		request.functions =
 			with_replaced(b, with_replaced(b, request.functions, '%', '*'), '_', '?');
