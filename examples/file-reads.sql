@@ -1,6 +1,6 @@
 -- The bytes read from each file, by the name that it was opened with.
 -- Only a descriptor that the reading thread got from openat() during the run has a name.
-SET $name = '%'; -- only the names that are LIKE this
+SET $file = '*'; -- only paths that match this glob
 WITH descriptors AS (
     SELECT x.ts, x.pid, x.ret AS fd, coalesce(e.filename, '(unreadable name)') AS filename
     FROM sys_enter_openat e JOIN sys_exit_openat x USING (common_pid) WHERE x.ret >= 0
@@ -13,5 +13,5 @@ reads AS (
     FROM sys_enter_pread64 e JOIN sys_exit_pread64 x USING (common_pid))
 SELECT d.filename, sum(r.ret) AS bytes, count(*) AS reads
 FROM reads r ASOF JOIN descriptors d ON r.pid = d.pid AND r.fd = d.fd AND r.ts >= d.ts
-WHERE r.ret >= 0 AND d.filename LIKE $name
+WHERE r.ret >= 0 AND d.filename GLOB $file
 GROUP BY d.filename ORDER BY bytes DESC;
