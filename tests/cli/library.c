@@ -1,6 +1,8 @@
 /* tests/cli/library.c - histql.h as a client sees it, on a saved schema. */
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/time.h>
 
 #include "api/histql.h"
 #include "base/buffer.h"
@@ -93,6 +95,49 @@ static void test_errors(struct histql *session)
 	       "so is a change of source");
 }
 
+static struct histql *cancelled;
+
+static void cancel(int signal)
+{
+	(void)signal;
+	histql_cancel(cancelled); /* NOLINT(bugprone-signal-handler,cert-sig30-c): it is safe. */
+}
+
+static enum histql_status first_step(struct histql *session, const char *sql)
+{
+	struct histql_statement *statement = NULL;
+	enum histql_status status = load(session, sql);
+
+	if (!status)
+		status = histql_prepare(session, &statement);
+	if (!status)
+		status = histql_step(statement);
+	histql_finalize(statement);
+	return status;
+}
+
+/* The join has 10^12 rows, so nothing else ends it. The timer repeats, as a load forgets a stop. */
+static void test_cancel(struct histql *session)
+{
+	static const char endless[] =
+		"WITH d(n) AS (VALUES (0), (1), (2), (3), (4), (5), (6), (7), (8), (9)), "
+		"k AS (SELECT 1 FROM d a, d b, d c) SELECT count(*) FROM k a, k b, k c, k d";
+	const struct itimerval often = { { .tv_usec = 20000 }, { .tv_usec = 20000 } };
+	const struct sigaction action = { .sa_handler = cancel };
+	enum histql_status status;
+
+	cancelled = session;
+	if (sigaction(SIGVTALRM, &action, NULL) || setitimer(ITIMER_VIRTUAL, &often, NULL))
+		abort();
+	status = first_step(session, endless);
+	if (setitimer(ITIMER_VIRTUAL, &(struct itimerval){ 0 }, NULL))
+		abort();
+	tap_ok(status == HISTQL_SYSTEM_ERROR && strstr(histql_error(session), "stopped before"),
+	       "a signal handler cancels a join, which gives no row");
+	tap_ok(first_step(session, "SELECT 1 FROM (VALUES (1)), (VALUES (2))") == HISTQL_ROW,
+	       "and the next text runs");
+}
+
 int main(void)
 {
 	struct histql *session = histql_open();
@@ -104,6 +149,7 @@ int main(void)
 	test_suggestions(session);
 	test_steps(session);
 	test_errors(session);
+	test_cancel(session);
 	tap_ok(histql_is_complete("SHOW VIEWS; -- x", 16) && !histql_is_complete("SELECT ';", 9),
 	       "only a real semicolon completes a statement");
 	histql_close(session);
