@@ -18,6 +18,12 @@ taskset -cp 0 $$ >/dev/null
 	read -r offset
 	echo "p:oracle/$event $PWD/workload:$offset $(cat fetch)" >>$tracing/dynamic_events
 done
+# They stand in for tracepoints, whose strings can always be read, as theirs can. histql distrusts
+# those of another tool's probe, which it knows by the print format.
+for event in alpha beta gamma; do
+	sed 's/^print fmt: "/&at /' $tracing/events/oracle/$event/format >$event.format
+	mount --bind $event.format $tracing/events/oracle/$event/format
+done
 mkdir $bystander
 echo mono >$bystander/trace_clock
 echo 4096 >$bystander/buffer_size_kb

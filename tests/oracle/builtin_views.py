@@ -91,7 +91,8 @@ def cases():
 
     for view, what in ("irqs_off", "irq"), ("preempt_off", "preempt"):
         off = f"{what}_disable", {"common_pid": 7, "caller_offs": 0x110, "parent_offs": 0x200}
-        on, idle = (f"{what}_enable", {"common_pid": 8}), ("cpu_idle", {})
+        on = f"{what}_enable", {"common_pid": 8}
+        idle: tuple[str, dict[str, int]] = "cpu_idle", {}
         yield (f"{view} leaves out an idle CPU",
                answer(f"SELECT ts, pid, sym(caller), sym(parent), latency FROM {view}",
                       [on, off, RUNS, on, off, idle, on, off, on]),

@@ -38,7 +38,19 @@ class Outcome:
     where: str
     problem: Optional[str]
     lost: bool = False  # histql said so, with status 3
+    untimed: bool = False  # the answer depends on times that the reference could not learn
     in_triggers: bool = False  # triggers saw the query's events, and the process none of them
+
+
+def shown(row: list[Any]) -> list[Any]:
+    return [value.encode("latin-1").decode(errors="replace") if isinstance(value, str) else value
+            for value in row]
+
+
+def sort_key(row: list[Any]) -> tuple[str, list[float]]:
+    """For rows in no stated order. Reals may differ in their last bits, and so come last."""
+    return (repr([value for value in row if not isinstance(value, (float, list))]),
+            [value for value in row if isinstance(value, float)])
 
 
 def same(got: Any, wanted: Any) -> bool:
@@ -47,8 +59,6 @@ def same(got: Any, wanted: Any) -> bool:
             [[bucket["low"], bucket["high"]], bucket["count"]] for bucket in got if bucket["count"]]
     if isinstance(wanted, float):
         return isinstance(got, (int, float)) and math.isclose(got, wanted, rel_tol=1e-12)
-    if isinstance(wanted, str):
-        return bool(got == wanted.encode("latin-1").decode(errors="replace"))
     if isinstance(wanted, int) and isinstance(got, str):
         return got.startswith("0x") and int(got, 16) == wanted
     return type(got) is type(wanted) and got == wanted
@@ -63,7 +73,10 @@ def compare(case: Case, status: int, output: bytes, errors: bytes,
         got = [json.loads(line, object_pairs_hook=list_or_bucket) for line in output.splitlines()]
     except ValueError as error:
         return f"bad JSON: {error}"
-    wanted = reference.answer(case.sql)
+    answer = reference.answer(case.sql)
+    wanted = list(map(shown, answer.rows))
+    if not answer.ordered:
+        got, wanted = sorted(got, key=sort_key), sorted(wanted, key=sort_key)
     if case.needs_rows and not any(any(row) for row in wanted):
         return "the workload gives this query no answer to check"
     for n in range(max(len(got), len(wanted))):
@@ -81,7 +94,7 @@ def list_or_bucket(pairs: list[tuple[str, Any]]) -> Any:
 
 
 def rules_on_recording(histql: Path, case: Case, path: Path) -> list[str]:
-    plan = subprocess.run([histql, "-i", path, "EXPLAIN " + case.sql], capture_output=True,
+    plan = subprocess.run([histql, "-i", path, "--explain", case.sql], capture_output=True,
                           env=case.environment(), timeout=300).stdout.decode(errors="replace")
     return [name for line in plan.splitlines() if line.startswith("rules: ")
             for name in line.removeprefix("rules: ").split(", ")]

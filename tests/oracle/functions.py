@@ -57,14 +57,56 @@ def syscall_names() -> dict[int, str]:
     return {int(number): name for name, number in re.findall(r"__NR_(\w+) (\d+)", header)}
 
 
+NATIVE = sqlite3.connect(":memory:")
+NATIVE.text_factory = lambda data: data.decode("latin-1")
+
+
+def native(template: str, *args: Any) -> Any:
+    """SQLite's own function, on text that has its bytes again and so its UTF-8 characters."""
+    marks = ["CAST(? AS TEXT)" if isinstance(arg, str) else "?" for arg in args]
+    values = [arg.encode("latin-1") if isinstance(arg, str) else arg for arg in args]
+    return NATIVE.execute(f"SELECT {template.format(', '.join(marks))}", values).fetchone()[0]
+
+
+def split_part(text: str, separator: str, n: int) -> str:
+    parts = text.split(separator) if separator else [text]
+    return parts[n - (n > 0)] if abs(n) <= len(parts) else ""
+
+
+def search(text: str, pattern: str) -> Optional[re.Match[str]]:
+    """Right for those patterns in which the first match that Python tries is the longest."""
+    return re.search(pattern.replace("$", r"\Z"), text, re.A | re.S)
+
+
+def regexp_extract(text: str, pattern: str, group: int = 0) -> str:
+    found = search(text, pattern)
+    return found and found[group] or ""
+
+
+def power(x: float, y: float) -> Optional[float]:
+    if x < 0 and y % 1:
+        return None
+    return math.inf if x == 0 and y < 0 else math.pow(x, y)
+
+
 # Each gives NULL if an argument is NULL.
 SCALARS: dict[str, Callable[..., Any]] = {
     "compute": compute,
     "wrap": wrap,
     "to_real": float,
+    "truncate": lambda x, type_: int(max(-2**63, min(x, 2**(63 if type_ == SIGNED else 64) - 1))),
     "to_text": str,
     "comparable_with_real": lambda x: float(x) if x >= 2**63 else x,
     "magnitude": abs,
+    "native": native,
+    "split_part": split_part,
+    "regexp_extract": regexp_extract,
+    "regexp_like": lambda text, pattern: bool(search(text, pattern)),
+    "real_floor": lambda x: float(math.floor(x)),
+    "real_ceil": lambda x: float(math.ceil(x)),
+    "square_root": lambda x: math.sqrt(x) if x >= 0 else None,
+    "to_power": power,
+    "time_bucket": lambda width, x, type_: wrap(x // width * width, type_),
     "floor_log2": lambda x: int(x).bit_length() - 1 if x >= 1 else None,
     "hexadecimal": lambda x: hex(x % 2**64),
     "syscall_name": lambda x: syscall_names().get(x),
@@ -105,10 +147,21 @@ def total(rows: list[Any]) -> Any:
     return exact if rows[0][1] == REAL else wrap(exact, rows[0][1])
 
 
+def spread(rows: list[Any]) -> Optional[float]:
+    """The arguments are x, what to take from the count, and the power of the variance."""
+    count, (_, less, exponent) = len(rows), rows[0]
+    squares = count * sum(row[0]**2 for row in rows) - sum(row[0] for row in rows)**2
+    return float(squares / (count * (count - less)))**exponent if count > less else None
+
+
 # Each takes the arguments of the rows whose first argument is not NULL, and there is one at least.
 AGGREGATES: dict[str, Callable[[list[Any]], Any]] = {
     "exact_sum": total,
     "exact_avg": lambda rows: sum(row[0] for row in rows) / len(rows),
+    "exact_total": lambda rows: float(sum(row[0] for row in rows)),
+    "how_many": len,
+    "spread": spread,
+    "joined": lambda rows: rows[0][2].join(row[0] for row in sorted(rows, key=lambda row: row[1])),
     "at_least": lambda rows: min(rows, key=lambda row: (row[0], row[1]))[2],
     "at_most": lambda rows: max(rows, key=lambda row: (row[0], -row[1]))[2],
     "percentile": percentile,
@@ -117,8 +170,15 @@ AGGREGATES: dict[str, Callable[[list[Any]], Any]] = {
 }
 
 
+@functools.cache
 def scalar(function: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda *args: None if None in args else store(function(*map(load, args)))
+    return functools.lru_cache(2**15, typed=True)(
+        lambda *args: None if None in args else store(function(*map(load, args))))
+
+
+def distinct(function: Callable[[list[Any]], Any]) -> Callable[[list[Any]], Any]:
+    """Of the rows with one first argument, the least: where order counts, it is the second."""
+    return lambda rows: function(list({row[0]: row for row in sorted(rows)[::-1]}.values()))
 
 
 def aggregate(function: Callable[[list[Any]], Any]) -> Any:
@@ -130,6 +190,8 @@ def aggregate(function: Callable[[list[Any]], Any]) -> Any:
         def finalize(self) -> Any:
             return store(function(self)) if self else None
 
+        value = finalize
+
     return Aggregate
 
 
@@ -139,5 +201,6 @@ def connect() -> sqlite3.Connection:
     for name, function in SCALARS.items():
         db.create_function(name, -1, scalar(function), deterministic=True)
     for name, function in AGGREGATES.items():
-        db.create_aggregate(name, -1, aggregate(function))
+        db.create_window_function(name, -1, aggregate(function))
+        db.create_window_function(f"distinct_{name}", -1, aggregate(distinct(function)))
     return db

@@ -1,162 +1,27 @@
 """Makes random queries over the workload's events. A seed always gives the same query."""
-import random
 import re
-from dataclasses import dataclass, field
 from typing import Callable, Optional
 
 import workload
-from workload import EDGES, TEXTS, WORDS
+from formulas import DURATIONS, KEYS, Columns, Formulas, event_columns
 
 EVENTS = [f"{workload.SYSTEM}.{event}" for event in workload.EVENTS]
-KEYS = ["k", "j", "b", "common_pid", "cpu", "i"]
-PATTERNS = {"LIKE": ["a%", "%c", "%b%", "a_c", "_", "%", "", "1%", "!%", "a*c", "a?c", "[a]",
-                     "a\\b", "%e%", "re_", "%'%", '%"%', "L%d", "L%f", "gr__", "w%", "%  ", "__"],
-            "GLOB": ["a*", "*c", "*b*", "a?c", "?", "*", "", "1*", "!*", "[a-c]*", "[^a]*", "[!r]*",
-                     "a[*]c", "a\\b", "*[0-9]", "r?d*", "L*e?", "[[]*", "a%c", "*o*o*", "*e"]}
-CASTS = "s8 u8 s16 u16 s32 u32 s64 u64 int long".split()
-COMPARISONS = ["=", "!=", "<", "<=", ">", ">=", "==", "<>"]
+EVENT_PATTERNS = [f"'{workload.SYSTEM}:{glob}'" for glob in ("*", "*a", "[ab]*", "?????", "b*")]
+SET_OPERATORS = ["UNION ALL", "UNION ALL", "UNION", "INTERSECT", "EXCEPT"]
+# Their results may differ from the reference's in the last bit, so nothing is sorted by them.
+INEXACT = r"\b(histogram|percentile_cont|stddev|variance|stddev_pop|var_pop|total)\("
+MOST_SUBQUERIES, MOST_SIGNED = 3, 2**63 - 1
 
 
-@dataclass
-class Columns:
-    integers: list[str] = field(default_factory=list)
-    keys: list[str] = field(default_factory=list)  # integers with few values
-    texts: list[str] = field(default_factory=list)
-    latencies: list[str] = field(default_factory=list)
-
-    def __add__(self, other: "Columns") -> "Columns":
-        return Columns(self.integers + other.integers, self.keys + other.keys,
-                       self.texts + other.texts, self.latencies + other.latencies)
-
-
-def event_columns(prefix: str) -> Columns:
-    return Columns([prefix + name for name in [*workload.NUMBERS, "x", "u", "m", "ts", "cpu"]],
-                   [prefix + name for name in KEYS],
-                   [prefix + name for name in ("s", "s", "t", "t", "comm")])
-
-
-def quoted(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
-
-
-class Generator:
-    """`wildness` weighs the parts of the language that triggers can seldom run.
-
-    With `tests_keys`, the query is a join whose WHERE has a term on the join's keys.
-    """
+class Generator(Formulas):
+    """With `tests_keys`, the query is a join whose WHERE has a term on the join's keys."""
 
     def __init__(self, seed: int, tests_keys: bool = False):
+        super().__init__(seed)
         self.tests_keys = tests_keys
-        self.rng = random.Random(seed)
-        self.wildness = self.rng.choice([0, 0, .2, 1])
         self.definitions: list[str] = []
-
-    def chance(self, probability: float) -> bool:
-        return self.rng.random() < probability
-
-    def pick(self, *options: tuple[float, Callable[[], str]]) -> str:
-        weights, makers = zip(*options)
-        return str(self.rng.choices(makers, weights)[0]())
-
-    def some(self, make: Callable[[], str], most: int) -> list[str]:
-        return [make() for _ in range(self.rng.randint(1, most))]
-
-    def constant(self) -> str:
-        value = self.rng.choice(EDGES + [2**64 - 1] if self.chance(.5) else range(-2, 12))
-        value = max(value, -2**63)
-        return hex(value) if value > 0 and self.chance(.1) else str(value)
-
-    def bracket(self, text: str) -> str:
-        return text if self.chance(.25) else f"({text})"
-
-    def integer(self, columns: Columns, depth: int = 2) -> str:
-        rng, wild = self.rng, self.wildness
-        if depth <= 0 or self.chance(.5):
-            latency = columns.latencies and self.chance(.3)
-            return rng.choice(columns.latencies if latency else columns.integers)
-
-        def inner() -> str:
-            return self.integer(columns, depth - 1)
-
-        def operand() -> str:
-            return self.constant() if self.chance(.4) else inner()
-
-        def test() -> str:
-            return self.condition(columns, depth - 1)
-
-        return self.pick(
-            (6, lambda: self.bracket(f"{inner()} {rng.choice('+-*')} {operand()}")),
-            (1, lambda: self.bracket(f"{self.constant()} {rng.choice('+-*')} {inner()}")),
-            (2, lambda: self.bracket(
-                f"{inner()} {rng.choice('//%')} {rng.choice([1, 2, 3, 7, 1000, 1024, 10**7])}")),
-            (.5, lambda: f"log2({inner()})"),
-            (.5, lambda: f"(- {inner()})"),
-            (.5, lambda: f"CAST({inner()} AS {rng.choice(CASTS)})"),
-            (2 * wild, lambda: self.bracket(f"{inner()} {rng.choice('/%&|')} {operand()}")),
-            (.2 + wild, lambda: self.bracket(f"{inner()} {rng.choice(['<<', '>>'])} " + rng.choice(
-                ["1", "8", "63", "64", "-3", inner()]))),
-            (wild, lambda: f"abs({inner()})"),
-            (wild, lambda: f"({test()})"),
-            (wild, lambda: f"coalesce({inner()}, {operand()})"),
-            (wild, lambda: f"CASE WHEN {test()} THEN {operand()} {self.otherwise(operand())}END"),
-            (wild / 2, lambda: f"CASE {rng.choice(columns.keys)} WHEN 1 THEN {operand()} "
-                               f"WHEN {self.constant()} THEN {inner()} END"),
-            (wild / 3, lambda: f"CAST({self.text(columns, 0)} AS {rng.choice(CASTS)})"))
-
-    def otherwise(self, value: str) -> str:
-        return f"ELSE {value} " if self.chance(.7) else ""
-
-    def real(self, columns: Columns) -> str:
-        return self.pick(
-            (1, lambda: f"CAST({self.integer(columns, 1)} AS real)"),
-            (2, lambda: f"(({self.integer(columns, 1)}) {self.rng.choice('+-*/')} 2.5)"))
-
-    def text(self, columns: Columns, depth: int = 1) -> str:
-        if columns.texts and (depth <= 0 or not self.chance(.3 * self.wildness)):
-            return self.rng.choice(columns.texts)
-        return self.pick(
-            (1, lambda: f"hex({self.integer(columns, depth - 1)})"),
-            (1, lambda: f"CAST({self.integer(columns, depth - 1)} AS text)"),
-            (1, lambda: f"coalesce(syscall_name({self.rng.choice(columns.keys)} % 300), 'none')"),
-            (1, lambda: f"errno_name({self.rng.choice(columns.integers)} % 11)"),
-            (depth, lambda: f"CASE WHEN {self.condition(columns, 0)} THEN {self.text(columns, 0)} "
-                            f"{self.otherwise(self.string())}END"))
-
-    def string(self) -> str:
-        return quoted(self.rng.choice(self.rng.choice([TEXTS, WORDS, workload.NAMES])))
-
-    def condition(self, columns: Columns, depth: int = 2) -> str:
-        rng, wild = self.rng, self.wildness
-        if depth > 0 and self.chance(.35):
-            a, b = (self.condition(columns, depth - 1) for _ in "ab")
-            return self.bracket(rng.choice([f"{a} AND {b}", f"{a} OR {b}", f"{a} OR {b}",
-                                            f"NOT ({a})", f"{a} && {b}", f"{a} || {b}"]))
-
-        def integer() -> str:
-            return self.integer(columns, min(depth, 1))
-
-        compare, maybe_not = rng.choice(COMPARISONS), "NOT " * self.chance(.3)
-        matcher = rng.choice(list(PATTERNS))
-        return self.pick(
-            (6, lambda: f"{integer()} {compare} {self.constant()}"),
-            (1, lambda: f"{self.constant()} {compare} {integer()}"),
-            (2, lambda: f"{integer()} {compare} {integer()}"),
-            (1, lambda: f"{integer()} {maybe_not}IN ({', '.join(self.some(self.constant, 5))})"),
-            (1, lambda: f"{integer()} {maybe_not}BETWEEN {rng.choice(EDGES[1:60])} "
-                        f"AND {self.constant()}"),
-            (.7, lambda: f"{rng.choice(columns.integers)} & {self.constant()}"),
-            (.3, integer),
-            (1, lambda: f"{self.text(columns)} {rng.choice(['=', '!=', '!='])} {self.string()}"),
-            (.5, lambda: f"{self.text(columns)} {maybe_not}IN "
-                         f"({', '.join(self.some(self.string, 4))})"),
-            (2, lambda: f"{self.text(columns)} {maybe_not}{matcher} "
-                        f"{quoted(rng.choice(PATTERNS[matcher]))}"),
-            (.2 + wild, lambda: f"({integer()} IS {maybe_not}NULL)"),
-            (wild, lambda: f"{self.text(columns)} {compare} "
-                           f"{rng.choice([self.text(columns), self.string()])}"),
-            (wild / 2, lambda: f"{integer()} {maybe_not}IN ({integer()}, NULL, {self.constant()})"),
-            (wild / 2, lambda: f"{self.real(columns)} {compare} {self.constant()}"),
-            (.2 + wild / 2, lambda: f"{integer()} {compare} {rng.choice(['2.5', '-0.5', '3.0'])}"))
+        self.subqueries = 0
+        self.number_name = self.one_of("ret sig")  # of a column that is compared with names
 
     def join_keys(self, before: str, after: str) -> list[str]:
         choices = [("k", "k")] * 4 + [("j", "j"), ("t", "t"), ("common_pid", "common_pid")] * 2 + [
@@ -190,34 +55,148 @@ class Generator:
             columns.keys += [f"replaced({earlier})"] * (3 * left)
         return text, columns
 
-    def derived(self, depth: int) -> tuple[str, Columns]:
-        """A subquery, a WITH name or a view, of rows or of groups."""
-        source, inner = self.source(depth - 1)
-        columns = Columns(["d.key", "d.one", "d.two"], ["d.key"], ["d.label"])
+    def rows_of(self, source: str, inner: Columns, may_finish: bool) -> tuple[str, bool]:
+        """A SELECT of the columns that `derived` names, and whether it is a stream."""
         key, one, label = self.rng.choice(inner.keys), self.integer(inner), self.text(inner)
-        two, groups = self.integer(inner), ""
-        if self.chance(.3 * self.wildness):
-            one, two, groups = "count(*)", f"sum({two})", " GROUP BY 1, 4"
-        elif self.chance(.3 * self.wildness):
-            two = self.lag(inner)
-        select = (f"SELECT {key} AS key, {one} AS one, {two} AS two, {label} AS label "
-                  f"FROM {source}{self.where(inner)}{groups}")
-        if self.chance(.5):
-            text = f"({select}) d"
+        two, tail, times = self.integer(inner), "", inner.times or ["NULL"]
+        first, last, is_stream = times[0], times[-1], not may_finish or self.chance(.4)
+        if is_stream:
+            two = self.lag(inner) if may_finish and self.chance(.3 * self.wildness) else two
+        elif self.chance(.6):
+            one, two, tail = "count(*)", f"sum({two})", " GROUP BY 1, 4, 5"
+            first, last = f"min({first})", f"max({last})"
+        elif self.chance(.5):
+            two = self.window(inner, True)
         else:
-            self.definitions.append(f"named{len(self.definitions)} AS ({select})")
-            text = f"named{len(self.definitions) - 1} d"
-        if groups or not self.chance(.3):
+            tail = f" ORDER BY {self.sort_key('2')}, 1, 3, 4, 5, 6, 7 LIMIT {self.one_of('5 30')}"
+        number = f"{self.rng.choice(inner.keys)}{self.rng.choice(['', ' - 3'])}"
+        return (f"SELECT {key} AS key, {one} AS one, {two} AS two, {label} AS label, "
+                f"({number})::s32 AS {self.number_name}, {first} AS ts, {last} AS done "
+                f"FROM {source}{self.where(inner)}{tail}"), is_stream and bool(inner.times)
+
+    def named(self, select: str, alias: str, names: str = "") -> str:
+        if self.chance(.5):
+            return f"({select}) {alias}{names}"
+        self.definitions.append(f"named{len(self.definitions)}{names} AS ({select})")
+        return f"named{len(self.definitions) - 1} {alias}"
+
+    def derived(self, depth: int, alias: str, may_finish: bool) -> tuple[str, Columns]:
+        """A subquery or a WITH name, which may be a set operation. Only a stream has times."""
+        select, is_stream = self.rows_of(*self.source(depth - 1), may_finish)
+        while self.chance(.3):
+            other, streams = self.rows_of(*self.source(0), may_finish)
+            op = self.rng.choice(SET_OPERATORS) if may_finish else "UNION ALL"
+            select = f"SELECT * FROM ({select})" if " LIMIT " in select else select
+            select += f" {op} " + (f"({other})" if " LIMIT " in other else other)
+            is_stream &= streams and op == "UNION ALL"
+        p = alias + "."
+        return self.named(select, alias), Columns(
+            [p + "key", p + "one", p + "two"], [p + "key"], [p + "label"],
+            times=[p + "ts", p + "done"] * is_stream, named=[p + self.number_name])
+
+    def constants(self, alias: str) -> tuple[str, Columns]:
+        """The last row gives each column a type that no other operand can change."""
+        rows = self.some(lambda: f"({self.one_of('0 1 2 3 NULL 4294967295')}, "
+                                 f"{self.constant(MOST_SIGNED)}, {self.string()})", 5)
+        rows.append("(-1, -2, 'red')")
+        return self.named("VALUES " + ", ".join(rows), alias, "(key, one, label)"), Columns(
+            [f"{alias}.key", f"{alias}.one"], [f"{alias}.key"], [f"{alias}.label"])
+
+    def finished(self, alias: str) -> tuple[str, Columns]:
+        while self.chance(.65):
+            definitions = list(self.definitions)
+            text, columns = self.derived(1, alias, True)
+            if not columns.times:
+                return text, columns
+            self.definitions = definitions
+        return self.constants(alias)
+
+    def stream(self, alias: str) -> tuple[str, Columns]:
+        if self.chance(.3 * self.wildness + .1):
+            return self.derived(1, alias, False)
+        if self.chance(.15):
+            p = alias + "."
+            return f"{self.rng.choice(EVENT_PATTERNS)} {alias}", Columns(
+                [p + "ts", p + "cpu", p + "pid"], [p + "cpu", p + "pid"], [p + "event", p + "comm"],
+                times=[p + "ts"])
+        return f"{self.rng.choice(EVENTS)} {alias}", event_columns(alias + ".")
+
+    def equality(self, a: Columns, b: Columns) -> str:
+        if self.chance(.15):
+            return f"{self.rng.choice(a.texts)} = {self.rng.choice(b.texts)}"
+        return f"{self.rng.choice(a.keys)} = {self.rng.choice(b.keys)}"
+
+    def with_finished(self) -> tuple[str, Columns]:
+        """Ordinary joins. A stream may stand on either side."""
+        first = self.rng.choice([self.stream, self.stream, self.finished])("a")
+        tables = [first] + [self.finished(alias) for alias in "bc"[:self.rng.choice([1, 1, 2])]]
+        self.rng.shuffle(tables)
+        text, columns = tables[0]
+        for table, more in tables[1:]:
+            on = self.equality(columns, more)
+            if self.chance(.4):
+                on += f" {self.one_of('AND AND AND OR')} ({self.condition(columns + more, 1)})"
+            is_small = len(tables) == 2 and "(key, one" in text + table
+            text += f"{self.rng.choice([',', ' CROSS JOIN'])} {table}" if is_small and self.chance(
+                .5) else f" {self.one_of('INNER LEFT')} JOIN {table} ON {on}"
+            columns += more
+        columns.times = []
+        return text, columns
+
+    def by_time(self) -> tuple[str, Columns]:
+        """A span join or a lookup."""
+        rng = self.rng
+        text, before = self.joined() if self.chance(.3) else self.stream("a")
+        table, after = self.stream("s")
+        own, other = rng.choice(after.times), rng.choice(before.times)
+        on = [self.equality(before, after)] * self.chance(.85)
+        on += [f"({self.condition(side, 1)})" for side in (before, after) if self.chance(.2)]
+        is_lookup, left = self.chance(.5), "LEFT " * self.chance(.1 + .3 * self.wildness)
+        if is_lookup:
+            on.append(rng.choice([f"{other} >= {own}", f"{other} > {own}", f"{own} <= {other}",
+                                  f"{other} >= {own} + {rng.choice(DURATIONS)}"]))
+        else:
+            low, high = (f"{time} {sign} {rng.choice(DURATIONS)}" if self.chance(.6) else time
+                         for time, sign in ((before.times[0], "-"), (before.times[-1], "+")))
+            on.append(rng.choice([f"{own} BETWEEN {low} AND {high}",
+                                  f"{after.times[-1]} > {low} AND {high} >= {after.times[0]}"]))
+            on += [f"({self.condition(before + after, 1)})"] * self.chance(.2)
+        rng.shuffle(on)
+        text += f" {'ASOF ' * is_lookup}{left}JOIN {table} ON {' AND '.join(on)}"
+        columns = before + after
+        columns.latencies.append(f"({own} - {other})")
+        columns.times = before.times if is_lookup and not left and self.chance(.5) else []
+        if columns.times and self.chance(.3):
+            text += f" JOIN {rng.choice(EVENTS)} e ON e.k = {rng.choice(columns.keys)}"
+            columns += event_columns("e.")
+        return text, columns
+
+    def of_derived(self, depth: int) -> tuple[str, Columns]:
+        text, columns = self.derived(depth, "d", self.chance(.3 + .5 * self.wildness))
+        if not columns.times or not self.chance(.3):
             return text, columns
         text += f" JOIN {self.rng.choice(EVENTS)} e ON d.key = e.k"
         return text, columns + event_columns("e.")
 
     def source(self, depth: int) -> tuple[str, Columns]:
-        if depth > 0 and self.chance(.12):
-            return self.derived(depth)
-        if self.chance(.5):
-            return self.joined()
-        return self.rng.choice(EVENTS), event_columns("")
+        more, wild = depth > 0, self.wildness
+        makers: list[Callable[[], tuple[str, Columns]]] = [
+            lambda: (self.rng.choice(EVENTS), event_columns("")), self.joined,
+            lambda: self.of_derived(depth), self.by_time, self.with_finished,
+            lambda: self.stream("a")]
+        return self.rng.choices(makers, [4, 4, more * (1 + wild), more * (1 + wild),
+                                         more * (.5 + 1.5 * wild), more * .7])[0]()
+
+    def subquery(self, is_single: bool, is_text: bool = False) -> str:
+        self.subqueries += 1
+        if self.subqueries > MOST_SUBQUERIES or self.chance(.2):
+            return "(VALUES ({}), (NULL), ({}))".format(
+                *(self.string(), "'abc '") if is_text else (self.constant(MOST_SIGNED), -1))
+        source, columns = self.source(0)
+        value = self.text(columns) if is_text else self.integer(columns, 1)
+        if is_single and self.chance(.8):
+            value = f"{self.one_of('min max' if is_text else 'min max sum count')}({value})"
+        return f"(SELECT {value} FROM {source}{self.where(columns)})"
 
     def where(self, columns: Columns) -> str:
         return f" WHERE {self.condition(columns)}" if self.chance(.55) else ""
@@ -227,66 +206,74 @@ class Generator:
         keys = [key for pair in equated for key in pair if key[2:] in KEYS] or ["p.k"]
         return self.condition(Columns(keys, keys), 1)
 
-    def lag(self, columns: Columns) -> str:
-        partition = f"PARTITION BY {self.rng.choice(columns.keys)}" if self.chance(.8) else ""
-        return f"lag({self.integer(columns, 1)}) OVER ({partition})"
-
-    def value(self, columns: Columns) -> str:
-        return self.text(columns) if self.chance(.25) else self.integer(columns)
-
-    def aggregate(self, columns: Columns) -> str:
-        rng, x = self.rng, self.integer(columns)
-        return self.pick(
-            (3, lambda: "count(*)"),
-            (8, lambda: f"{rng.choice(['sum', 'sum', 'avg', 'min', 'max'])}({x})"),
-            (1, lambda: f"count({rng.choice(['', 'DISTINCT '])}{self.value(columns)})"),
-            (1.5, lambda: f"arg_{rng.choice(['min', 'max'])}({self.value(columns)}, {x})"),
-            (.2 + self.wildness, lambda: f"{rng.choice(['min', 'max'])}({self.text(columns)})"),
-            (1, lambda: f"histogram({x}{rng.choice(['', '', ', 1', ', 10', ', 4096'])})"),
-            (.5, lambda: f"percentile({x}, {rng.choice([0, 7, 50, 90, 99.9, 100])})"),
-            (.2, lambda: f"median({x})"),
-            (.3, lambda: f"percentile_{rng.choice(['cont', 'disc'])}"
-                         f"({rng.choice([0, .25, .5, .9, 1])}) WITHIN GROUP (ORDER BY {x})"),
-        ) + (f" FILTER (WHERE {self.condition(columns, 1)})" if self.chance(.15) else "")
-
     def ending(self, items: list[str], probability: float) -> str:
-        """ORDER BY and LIMIT. An interpolated percentile may differ in its last bit."""
-        usable = [n for n, item in enumerate(items, 1)
-                  if not item.startswith(("histogram", "percentile_cont"))]
-        text = ""
+        """ORDER BY, LIMIT and OFFSET. Rows in no stated order need a sort by every result."""
+        rng, text = self.rng, ""
+        usable = [n for n, item in enumerate(items, 1) if not re.search(INEXACT, item)]
         if usable and self.chance(probability):
-            text += " ORDER BY " + ", ".join(self.some(
-                lambda: self.rng.choice(["o", ""]) + str(self.rng.choice(usable))
-                + self.rng.choice(["", " DESC", " DESC", " ASC"]), 2))
-        return text + (f" LIMIT {self.rng.choice([1, 3, 10])}" if self.chance(.15) else "")
+            keys = rng.sample(usable, len(usable) if self.chance(.3) else min(
+                len(usable), rng.randint(1, 2)))
+            text += " ORDER BY " + ", ".join(self.sort_key(rng.choice(["o", ""]) + str(n))
+                                             for n in keys)
+        if self.chance(.15):
+            text += rng.choice([" LIMIT {}", " LIMIT {}", " LIMIT {} OFFSET {}", " LIMIT {}, {}",
+                                " OFFSET {}"]).format(*rng.choices([1, 3, 10], k=2))
+        return text
 
-    def select(self) -> str:
+    def listing(self, columns: Columns) -> tuple[str, list[str], str]:
+        """What comes before the results, the results, and what follows WHERE."""
+        wild = self.wildness
+        items = self.some(lambda: self.pick(
+            (8, lambda: self.value(columns)), (wild, lambda: self.lag(columns)),
+            (.3 + 3 * wild, lambda: self.window(columns)), (wild, lambda: self.real(columns))), 4)
+        is_distinct = self.chance(.15) and not re.search(INEXACT, str(items))
+        head = "DISTINCT " if is_distinct else "ALL " * self.chance(.05)
+        return head, items, self.ending(items, .2)
+
+    def grouping(self, columns: Columns) -> tuple[str, list[str], str]:
+        keys = [self.rng.choice(columns.keys) if self.chance(.55) else self.value(columns)
+                for _ in range(self.rng.choice([0, 0, 1, 1, 1, 1, 2, 2, 3, 4]))]
+        items, tail = keys + self.some(lambda: self.aggregate(columns), 4), ""
+        if keys:
+            tail = " GROUP BY " + ("ALL" if self.chance(.1) else ", ".join(
+                self.rng.choice([key, f"o{n}", str(n)]) for n, key in enumerate(keys, 1)))
+        if self.chance(.15):
+            tail += " HAVING " + self.pick(
+                (2, lambda: "count(*) > 1"), (1, lambda: f"count(*) * 9 > {self.subquery(True)}"),
+                (2, lambda: f"max({self.integer(columns, 1)}) > {self.constant()}"))
+        if self.chance(.1):
+            items.append(f"sum({self.integer(columns, 1)}) / count(*) + 1")
+        if keys and self.chance(.15):
+            totals = ["count(*)", f"sum({self.integer(columns, 0)})"]
+            labels = [f"min({self.text(columns, 0)})"]
+            items.append(self.window(Columns(totals, [key for key in keys if key in columns.keys]
+                                             + ["count(*) % 2"], labels)))
+        return "", items, tail + self.ending(items, .35)
+
+    def compound(self) -> str:
+        """Few values, so that the operands have some in common."""
+        is_wide, text = self.chance(.5), ""
+        for n in range(self.rng.choice([2, 2, 3])):
+            source, columns = self.source(self.chance(.3))
+            key = self.rng.choice(columns.keys) if self.chance(.7) else self.integer(columns, 1)
+            text += (f" {self.rng.choice(SET_OPERATORS)} " * (n > 0) + f"SELECT {key} AS o1"
+                     + f", {self.text(columns)} AS o2" * is_wide
+                     + f" FROM {source}{self.where(columns)}" + " GROUP BY ALL" * self.chance(.15))
+        return text + self.ending(["", ""][:1 + is_wide], .3)
+
+    def simple(self) -> str:
         source, columns = self.joined() if self.tests_keys else self.source(2)
-        where, distinct, tail = self.where(columns), "", ""
+        where = self.where(columns)
         if self.tests_keys:
             where += f" {'AND' if where else 'WHERE'} ({self.key_condition(source)})"
-        if self.chance(.3):
-            items = self.some(lambda: self.pick(
-                (8, lambda: self.value(columns)), (self.wildness, lambda: self.lag(columns)),
-                (self.wildness / 2, lambda: self.real(columns))), 4)
-            distinct = "DISTINCT " * self.chance(.15)
-            tail = self.ending(items, .2)
-        else:
-            keys = [self.rng.choice(columns.keys) if self.chance(.55) else self.value(columns)
-                    for _ in range(self.rng.choice([0, 0, 1, 1, 1, 1, 2, 2, 3, 4]))]
-            items = keys + self.some(lambda: self.aggregate(columns), 4)
-            if keys:
-                tail = " GROUP BY " + ", ".join(self.rng.choice([key, f"o{n}", str(n)])
-                                                for n, key in enumerate(keys, 1))
-            if self.chance(.15):
-                tail += " HAVING " + self.rng.choice(
-                    ["count(*) > 1", f"max({self.integer(columns, 1)}) > {self.constant()}"])
-            if self.chance(.1):
-                items.append(f"sum({self.integer(columns, 1)}) / count(*) + 1")
-            tail += self.ending(items, .35)
+        head, items, tail = self.listing(columns) if self.chance(.3) else self.grouping(columns)
         listed = ", ".join(f"{item} AS o{n}" for n, item in enumerate(items, 1))
+        return f"SELECT {head}{listed} FROM {source}{where}{tail}"
+
+    def select(self) -> str:
+        body = self.compound() if self.chance(.07) and not self.tests_keys else self.simple()
         named = f"WITH {', '.join(self.definitions)} " if self.definitions else ""
-        return f"{named}SELECT {distinct}{listed} FROM {source}{where}{tail}"
+        return "".join(self.parameters) + named + body
 
 
 def query(seed: int, is_valid: Callable[[str], bool], tests_keys: bool = False) -> str:

@@ -1,5 +1,7 @@
 """Runs cases in a guest, and works out what each histql process should have answered."""
 import bisect
+import fnmatch
+import functools
 import itertools
 import re
 import shlex
@@ -15,7 +17,7 @@ import workload
 from case import HERE, SOURCE, Case, Outcome, compare, on_recording
 from events import Event, Format, Names, Overrun, decode
 from reference import VIEWS, Reference
-from syntax import Select, Table, parse
+from syntax import Select, Table, parse, parts
 
 TASK_EVENTS = ["task:task_newtask", "task:task_rename"]
 SYSTEMS = {r"alpha|beta|gamma": workload.SYSTEM, r"sys_(enter|exit)": "raw_syscalls",
@@ -28,14 +30,18 @@ MOST_ORDERS = 1024  # of concurrent events, that are tried before an answer coun
 
 def tables(select: Select, named: dict[str, Select]) -> Iterator[str]:
     named = named | select.named
-    used: list[Table] = [select.table] + [join.table for join in select.joins] + [
-        join.unless[0] for join in select.joins if join.unless]
-    for table in used:
-        source = named.get(table.source, table.source) if isinstance(
-            table.source, str) else table.source
-        yield from [source] if isinstance(source, str) else tables(source, named)
+    for part in parts(select):
+        if isinstance(part, Select):
+            yield from tables(part, named)
+        elif isinstance(part, Table) and isinstance(name := part.source, str):
+            if name in named:
+                yield from tables(named[name], named)
+            else:
+                yield from fnmatch.filter(workload.EVENTS, name.split(":")[1]) if ":" in name else [
+                    name]
 
 
+@functools.cache
 def events_of(case: Case) -> list[str]:
     return sorted({next(f"{system}:{name}" for pattern, system in SYSTEMS.items()
                         if re.fullmatch(pattern, name)) for name in tables(parse(case.sql), VIEWS)})
@@ -217,7 +223,13 @@ class Batch:
         self.names = Names(first_names(folder / "tasks"), self.events)
         self.began, self.ended = map(int, (folder / "window").read_text().split())
 
-    def reference(self, case: Case, stem: Path) -> Reference:
+    def latest(self, event: Event) -> Event:
+        """At the last moment at which another instance can have seen it."""
+        after = bisect.bisect(self.events, event.time, key=lambda each: each.time)
+        return replace(event, time=self.events[after].time - 1 if after < len(self.events)
+                       else self.ended)
+
+    def reference(self, case: Case, stem: Path, is_late: bool = False) -> Reference:
         log: dict[str, list[str]] = defaultdict(list)
         for entry in ("\n" + stem.with_suffix(".log").read_text()).split("\n@")[1:]:
             log[entry.split()[0]].append(entry.partition(" ")[2])
@@ -230,7 +242,8 @@ class Batch:
         ended = min([self.ended, *map(int, log["stopping"] if is_busy(case) else [])])
         everything = [event for event in self.events if event.format in formats]
         events = with_specific_calls(own, specific) + [
-            event for event in missed(own, everything) if self.began < event.time < ended]
+            self.latest(event) if is_late else event
+            for event in missed(own, everything) if self.began < event.time < ended]
         return Reference(formats, [
             replace(event, comm=self.names.at(event))
             for event in sorted(events, key=lambda event: event.time)
@@ -248,9 +261,15 @@ class Batch:
                 for other in other_orders(case, reference, self.events)):
             print(f"# equal, with concurrent events in their other order: {case.name}")
             problem = None
+        # Where triggers see events that the ring's filter hides, no record has their exact times.
+        untimed = (str(problem).startswith("row ")
+                   and "@enable 1*" in stem.with_suffix(".log").read_text()
+                   and self.reference(case, stem, True).answer(case.sql)
+                   != reference.answer(case.sql))
         if (self.folder / "left").exists():
+            untimed = False
             problem = f"its batch left this in tracefs:\n{(self.folder / 'left').read_text()}"
-        return Outcome(case, kernel, problem, lost=int(status) == 3,
+        return Outcome(case, kernel, problem, lost=int(status) == 3, untimed=untimed,
                        in_triggers=not int(status) and ran_in_triggers(stem))
 
 

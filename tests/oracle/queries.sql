@@ -381,3 +381,6 @@ SELECT j, avg(x), avg(u), avg(x + y), avg(u * 3) FROM alpha GROUP BY j
 
 -- trap: means of extreme values, by two keys
 SELECT j, k, avg(y), avg(v), avg(x - y) FROM alpha GROUP BY j, k
+
+-- a system call and an error by name [auto]
+SELECT id, count(*) FROM sys_exit WHERE id IN ('lseek', 'close') AND ret = 'EBADF' GROUP BY 1

@@ -1,92 +1,31 @@
-"""Answers a query with SQLite, one temporary table for each step.
-
-Every such table has two columns of its own: `at`, the number of the event that brought the row,
-and `ord`, the row's place in the table.
-"""
+"""Answers a query with SQLite, one temporary table for each step."""
+import fnmatch
 import itertools
 import json
+import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Iterator, Optional
+from typing import Any, Optional
 
 import functions
+from clauses import Clauses, is_subquery
 from events import Event, Format
-from expressions import (Typed, comparable, has_aggregate, is_aggregate, translate,
-                         translate_aggregate)
-from functions import HISTOGRAM, SIGNED, TEXT, UNSIGNED
-from syntax import Expr, Invalid, Join, Select, Table, parse
+from expressions import Typed, common_type, comparable, converted, translate
+from functions import HISTOGRAM, TEXT, UNSIGNED
+from relation import CONSTANT, FINISHED, STREAM, Relation, Source
+from syntax import Expr, Invalid, Join, Select, SetOperation, Table, parse, parts
 
 THE_END = 2**62
 VIEWS = parse(Path(__file__).with_name("views.sql").read_text()).named
-COMMON = {"pid": "common_pid", "cpu": "common_cpu", "ts": "common_timestamp",
-          "timestamp": "common_timestamp", "comm": "common_comm"}
+INEQUALITIES = ("<", "<=", ">", ">=")
+COMMON_TYPES = {"common_timestamp": Typed("", UNSIGNED), "common_cpu": Typed("", UNSIGNED),
+                "common_comm": Typed("", TEXT)}
 
 
 @dataclass
-class Source:
-    """One table of a FROM clause."""
-    alias: str
-    columns: dict[str, Typed]
-    star: list[str]
-    cpus: list[str]  # the columns that say where each of a row's events happened, in time order
-    event: str = ""
-    homes: dict[str, str] = field(default_factory=dict)  # a subquery's column: one of `cpus`
-
-    def find(self, name: str) -> Optional[Typed]:
-        if name in self.columns or not self.event:
-            return self.columns.get(name)
-        if name in ("$time", "timestamp_usecs"):
-            return Typed(f"({self.columns['common_timestamp'].sql} / 1000)", UNSIGNED)
-        return self.columns.get(COMMON.get(name, ""))
-
-
-@dataclass
-class Relation:
-    table: str
-    sources: list[Source]
-    using: list[str] = field(default_factory=list)
-    in_time_order: bool = True
-
-    def owner(self, expr: Expr) -> Optional[Source]:
-        alias, name = expr.value
-        if alias:
-            found = [source for source in self.sources if source.alias == alias]
-        elif len(self.sources) == 1 or name in self.using:
-            found = [source for source in self.sources if source.find(name)][:1]
-        else:
-            found = [source for source in self.sources if name in source.columns]
-        if len(found) > 1:
-            raise Invalid(f"{name} is ambiguous")
-        return found[0] if found else None
-
-    def cpus(self) -> list[str]:
-        return [cpu for source in self.sources for cpu in source.cpus]
-
-    def home(self, expr: Expr) -> str:
-        """The CPU of the last event that `expr` reads, or nothing."""
-        if expr.op == "call" and expr.value == "lag":
-            return self.cpus()[-1]
-        if expr.op == "name" and (source := self.owner(expr)):
-            return source.cpus[0] if source.event else source.homes[expr.value[1]]
-        return max(filter(None, map(self.home, expr.args)), key=self.cpus().index, default="")
-
-    def resolve(self, expr: Expr) -> Optional[Typed]:
-        if expr.op == "call" and expr.value == "replaced":
-            return Typed("replaced", SIGNED)
-        if expr.op != "name":
-            return None
-        if expr.value == ("", "timestamp_delta"):
-            first, last = (self.sources[n].columns["common_timestamp"].sql for n in (0, -1))
-            return Typed(f"({last} - {first})", SIGNED)
-        source = self.owner(expr)
-        return source.find(expr.value[1]) if source else None
-
-    def mentions(self, expr: Expr) -> set[str]:
-        """The aliases of the tables that `expr` reads."""
-        if expr.op == "name":
-            source = self.owner(expr)
-            return {source.alias} if source else {"", *(source.alias for source in self.sources)}
-        return set().union(*map(self.mentions, expr.args))
+class Answer:
+    rows: list[list[Any]]
+    ordered: bool
 
 
 @dataclass
@@ -111,8 +50,6 @@ def terms(condition: Optional[Expr]) -> list[Expr]:
 
 
 def sides(before: Relation, after: Relation, condition: list[Expr]) -> tuple[Side, Side]:
-    if not (before.in_time_order and after.in_time_order):
-        raise Invalid("only events can be joined")
     start, end = Side(before), Side(after)
     both = Relation("", before.sources + after.sources, before.using)
 
@@ -131,8 +68,6 @@ def sides(before: Relation, after: Relation, condition: list[Expr]) -> tuple[Sid
             side.keys.append(translate(arg, both.resolve))
             side.cpus.append(both.home(arg) or side.rows.cpus()[-1])
         comparable([start.keys[-1], end.keys[-1]])
-    if not start.keys:
-        raise Invalid("a join needs a key")
     return start, end
 
 
@@ -144,18 +79,31 @@ class Reference:
         self.loaded: set[str] = set()
         self.made: list[str] = []
         self.numbers = itertools.count()
+        self.words: Optional[set[str]] = None  # of the query; no other field can be of use
+        self.last: tuple[str, Answer] = "", Answer([], True)
 
-    def answer(self, text: str) -> list[list[Any]]:
+    def answer(self, text: str) -> Answer:
+        if text != self.last[0]:
+            self.last = text, self.work_out(text)
+        return self.last[1]
+
+    def work_out(self, text: str) -> Answer:
+        words = set(re.findall(r"\w+", text.lower()))
+        is_wide = re.search(r"(?i)(select|distinct|all|[,.])\s*\*", text) or words & set(VIEWS)
+        self.words = None if is_wide else words
+        self.db.execute("BEGIN")
         try:
             result = self.select(parse(text), VIEWS)
-            columns = list(result.sources[0].columns.values())
+            columns = result.columns()
             rows = self.db.execute(f"SELECT {', '.join(column.sql for column in columns)} "
                                    f"FROM {result.table} ORDER BY ord").fetchall()
         finally:
             while self.made:
                 self.db.execute(f"DROP TABLE {self.made.pop()}")
-        return [[json.loads(value) if column.type == HISTOGRAM and value else functions.load(value)
-                 for column, value in zip(columns, row)] for row in rows]
+            self.db.execute("COMMIT")
+        return Answer([[json.loads(value) if column.type == HISTOGRAM and value
+                        else functions.load(value) for column, value in zip(columns, row)]
+                       for row in rows], result.ordered)
 
     def make(self, sql: str) -> str:
         name = f"t{next(self.numbers)}"
@@ -166,12 +114,12 @@ class Reference:
     def fresh(self, like: Typed) -> Typed:
         return Typed(f"c{next(self.numbers)}", like.settled(), like.is_task)
 
-    def scan(self, name: str, alias: str) -> Relation:
+    def load(self, name: str) -> dict[str, Typed]:
+        """Makes the table of an event, and returns its columns."""
         if name not in self.formats:
             raise Invalid(f"no table {name}")
-        kinds = {"common_timestamp": Typed("", UNSIGNED), "common_cpu": Typed("", UNSIGNED),
-                 "common_comm": Typed("", TEXT)} | {
-            f.name: Typed("", f.type, f.is_task) for f in self.formats[name].fields}
+        kinds = COMMON_TYPES | {f.name: Typed("", f.type, f.is_task)
+                                for f in self.formats[name].fields}
         if name not in self.loaded:
             self.loaded.add(name)
             self.db.execute(f"CREATE TABLE {name} (at, {', '.join(map(repr, kinds))})")
@@ -179,14 +127,38 @@ class Reference:
                 f"INSERT INTO {name} VALUES (?{', ?' * len(kinds)})",
                 ([at, event.time, event.cpu, event.comm, *map(functions.store, event.values)]
                  for at, event in enumerate(self.events) if event.format.name == name))
-        columns = {column: self.fresh(kind) for column, kind in kinds.items()}
+        return kinds
+
+    def scan(self, name: str, alias: str) -> Relation:
+        if ":" in name:
+            names = [each for each, format_ in self.formats.items()
+                     if fnmatch.fnmatchcase(f"{format_.system}:{each}", name)]
+            if not names:
+                raise Invalid(f"no event matches {name}")
+            pid, *_ = [self.load(each)["common_pid"] for each in names]
+            kinds = COMMON_TYPES | {"common_pid": pid, "event": Typed("", TEXT)}
+            rows = "({})".format(" UNION ALL ".join(
+                f"SELECT at, {', '.join(list(kinds)[:-1])}, '{each}' AS event FROM {each}"
+                for each in names))
+        else:
+            names, rows, kinds = [name], name, self.load(name)
+        columns = {column: self.fresh(kind) for column, kind in kinds.items()
+                   if self.words is None or column.startswith("common_")
+                   or column.partition("[")[0] in self.words}
         renamed = ", ".join(f'"{column}" AS {typed.sql}' for column, typed in columns.items())
-        table = self.make(f"SELECT at, at AS ord, {renamed} FROM {name}")
+        table = self.make(f"SELECT at, at AS ord, {renamed} FROM {rows}")
         star = ["common_timestamp", "common_cpu"] + list(kinds)[3:]
-        return Relation(table, [Source(alias, columns, star, [columns["common_cpu"].sql], name)])
+        return Relation(table, [Source(alias, columns, star, [columns["common_cpu"].sql], name)],
+                        end=columns["common_timestamp"].sql, events=frozenset(names))
 
     def table(self, table: Table, named: dict[str, Select]) -> Relation:
         source = table.source
+        if source is None:
+            return Relation("(SELECT 0 AS at, 0 AS ord)", [Source("", {}, [], [])], timing=CONSTANT,
+                            in_time_order=False, cuts=False)
+        if isinstance(source, SetOperation):
+            return self.combine(source.op, self.select(source.first, named),
+                                self.select(source.second, named))
         if isinstance(source, str):
             if source not in named:
                 return self.scan(source, table.alias)
@@ -194,6 +166,46 @@ class Reference:
         rows = self.select(source, named)
         rows.sources[0].alias = table.alias
         return rows
+
+    def combine(self, op: str, first: Relation, second: Relation) -> Relation:
+        both = first, second
+        if len(first.columns()) != len(second.columns()):
+            raise Invalid(f"the operands of {op} differ in width")
+        columns = [self.fresh(Typed("", common_type([a, b]), a.is_task and b.is_task))
+                   for a, b in zip(first.columns(), second.columns())]
+        names = dict(zip(first.sources[0].columns, columns))
+        listed, cpu = ", ".join(column.sql for column in columns), f"c{next(self.numbers)}"
+
+        def values(rows: Relation) -> str:
+            cuts = op != "UNION ALL" and rows.timing == STREAM and rows.cuts
+            return ", ".join(
+                f"{Typed(converted(own, column.type), column.type).as_key(cuts)} AS {column.sql}"
+                for own, column in zip(rows.columns(), columns))
+
+        timing = first.timing if first.timing == second.timing else FINISHED
+        result = Relation("", [Source("", names, list(names), [])], timing=timing, cuts=False,
+                          in_time_order=False, events=first.events | second.events)
+        if op != "UNION ALL":
+            operands = f" {op} ".join(f"SELECT {values(rows)} FROM {rows.table}" for rows in both)
+            return replace(result, timing=FINISHED if timing else CONSTANT, table=self.make(
+                f"SELECT {THE_END} AS at, row_number() OVER (ORDER BY {listed}) AS ord, {listed} "
+                f"FROM ({operands})"))
+        operands = " UNION ALL ".join(
+            f"SELECT at, {n} AS side, ord, {(rows.cpus() or ['NULL'])[-1]} AS {cpu}, "
+            f"{values(rows)} FROM {rows.table}" for n, rows in enumerate(both))
+        result.table = self.make(f"""
+            SELECT at, row_number() OVER (ORDER BY {'at, ' * (timing == STREAM)} side, ord) AS ord,
+                   {cpu}, {listed} FROM ({operands})""")
+        if timing != STREAM:
+            return replace(result, ordered=all(rows.ordered and rows.timing != STREAM
+                                               for rows in both))
+        # Two rows of one event come in no stated order.
+        in_order = first.in_time_order and second.in_time_order and not first.events & second.events
+        result.sources[0].cpus, result.sources[0].homes = [cpu], dict.fromkeys(names, cpu)
+        ends = [column.sql for column, a, b in zip(columns, first.columns(), second.columns())
+                if (a.sql, b.sql) == (first.end, second.end)]
+        return replace(result, in_time_order=in_order, ordered=in_order, end="".join(ends[:1]),
+                       cuts=first.cuts and second.cuts)
 
     def discarded(self, before: Relation, join: Join, named: dict[str, Select]) -> str:
         """For each start, the first later event that UNLESS names."""
@@ -208,6 +220,8 @@ class Reference:
 
     def pair(self, start: Side, end: Side, left: bool, discarded: str) -> Relation:
         """A start's fate is decided by the next row of its key, be that an end or a start."""
+        if not (start.rows.in_time_order and end.rows.in_time_order and start.keys):
+            raise Invalid("a pairing takes events in time order, and a key")
         keys = [f"k{n}" for n in range(len(start.key_list(end)))]
         keyless = " OR ".join(key + " IS NULL" for key in keys)
         fates = self.make(f"""
@@ -224,20 +238,50 @@ class Reference:
                               CASE WHEN {keyless} THEN 2 * ord + is_start END
                               ORDER BY at, is_start, ord)""")
         sources = start.rows.sources + end.rows.sources
-        carried = ", ".join(
-            [f"{column.through_join()} AS {column.sql}"
-             for source in sources for column in source.columns.values()]
-            + [cpu for source in sources if not source.event for cpu in source.cpus])
         table = self.make(f"""
             SELECT coalesce(next_at, {THE_END}) AS at,
                    row_number() OVER (ORDER BY next_at NULLS LAST, f.replaced NULLS LAST, next_ord,
                                       f.ord) AS ord,
-                   coalesce(f.replaced, 0) AS replaced, {carried}
+                   coalesce(f.replaced, 0) AS replaced, {carried(sources, True)}
             FROM {fates} f JOIN {start.rows.table} s ON s.ord = f.ord
             LEFT JOIN {end.rows.table} e ON e.ord = next_ord AND NOT f.replaced
             WHERE is_start AND ({int(left)} OR NOT f.replaced)
               AND (discarded_at IS NULL OR discarded_at >= next_at + coalesce(f.replaced, 0))""")
-        return Relation(table, sources, start.rows.using, in_time_order=not left)
+        return Relation(table, sources, start.rows.using, in_time_order=not left, end=end.rows.end,
+                        cuts=start.rows.cuts and end.rows.cuts,
+                        events=start.rows.events | end.rows.events)
+
+    def plain_join(self, before: Relation, after: Relation, left: bool, on: str,
+                   cuts_text: bool = False) -> Relation:
+        """In `on`, the tables are called s and e. A span join is a plain one too."""
+        sources, timings = before.sources + after.sources, {before.timing, after.timing}
+        table = self.make(f"""
+            SELECT max(s.at, coalesce(e.at, 0)) AS at, row_number() OVER (ORDER BY s.ord) AS ord,
+                   {carried(sources, cuts_text)}
+            FROM {before.table} s {'LEFT' * left} JOIN {after.table} e ON {on}""")
+        waits = left and (before.timing, after.timing) == (CONSTANT, STREAM)
+        return Relation(table, sources, before.using, FINISHED if waits else max(timings),
+                        in_time_order=False, ordered=False, events=before.events | after.events,
+                        cuts=timings == {STREAM} and before.cuts and after.cuts)
+
+    def lookup(self, before: Relation, after: Relation, left: bool, on: list[Expr]) -> Relation:
+        both = Relation("", before.sources + after.sources)
+        times = [term for term in on if compares_sides(both, term)]
+        if len(times) != 1 or {before.timing, after.timing} != {STREAM}:
+            raise Invalid("a lookup takes two streams, and one comparison of times")
+        row, state = sides(before, after, [term for term in on if term is not times[0]])
+        time = translate(times[0].args[times[0].op in (">", ">=")], both.resolve)
+        tests = row.tests + state.tests + [translate(times[0], both.resolve).truth()] + [
+            f"{a} = {b}" for a, b in zip(row.key_list(state), state.key_list(row))]
+        rows = self.plain_join(before, after, left, f"""e.ord = (
+            SELECT ord FROM {after.table} WHERE {' AND '.join(tests)}
+            ORDER BY {time.sql} DESC, ord DESC LIMIT 1)""", cuts_text=True)
+        # Of the lookups that are prompt, this knows those of one event by another.
+        if (all(side.sources[0].event and not side.sources[1:] for side in (before, after))
+                and all(arg.op == "name" for arg in times[0].args)
+                and len(rows.events) == len(before.events) + len(after.events) == 2):
+            return replace(rows, in_time_order=True, ordered=True, end=before.end)
+        return rows
 
     def joined(self, select: Select, named: dict[str, Select]) -> tuple[Relation, list[Expr]]:
         """The rows of the FROM clause, and the terms of WHERE that are still to be applied."""
@@ -248,127 +292,105 @@ class Reference:
             if any(source.alias == last.alias for source in rows.sources):
                 raise Invalid("an alias is used twice")
             on = terms(join.on) + [
-                Expr("=", [Expr("name", value=(source.alias, name)) for source in (first, last)])
+                Expr(">=" if join.asof and name == join.using[-1] else "=",
+                     [Expr("name", value=(source.alias, name)) for source in (first, last)])
                 for name in join.using]
-            start, end = sides(rows, after, on)
             both = Relation("", rows.sources + [last], join.using)
-            for twin in rows.sources:
-                if not join.left and same_columns(twin, last, start, end):
-                    alone = [{twin.alias}, {last.alias}]
-                    on += [term for term in where if both.mentions(term) in alone]
-                    where = [term for term in where if both.mentions(term) not in alone]
-            start, end = sides(rows, after, on)
-            rows = self.pair(start, end, join.left, self.discarded(rows, join, named))
-            rows.using = rows.using + join.using
+            asked = [part.rows for part in parts([on, join.unless])
+                     if isinstance(part, Expr) and is_subquery(part)]
+            if rows.timing == after.timing == STREAM and any(other.timing for other in asked):
+                raise Invalid("a join by time cannot wait for a subquery")
+            if join.asof:
+                rows = self.lookup(rows, after, join.left, on)
+            elif {rows.timing, after.timing} != {STREAM} or any(
+                    compares_sides(both, term) for term in on):
+                tests = [translate(term, both.resolve).truth() for term in on]
+                rows = self.plain_join(rows, after, join.left, " AND ".join(tests) or "1")
+            else:
+                start, end = sides(rows, after, on)
+                for twin in rows.sources:
+                    if not join.left and same_columns(twin, last, start, end):
+                        alone = [{twin.alias}, {last.alias}]
+                        on += [term for term in where if both.mentions(term) in alone]
+                        where = [term for term in where if both.mentions(term) not in alone]
+                start, end = sides(rows, after, on)
+                rows = self.pair(start, end, join.left, self.discarded(rows, join, named))
+            rows.using, rows.cuts = rows.using + join.using, rows.cuts and not asked
         return rows, where
 
+    def subqueries(self, select: Select, named: dict[str, Select]) -> list[Relation]:
+        found = [part for part in parts(select)
+                 if isinstance(part, Expr) and is_subquery(part)]
+        for expr in found:
+            expr.rows = self.select(expr.value, named)
+        return [expr.rows for expr in found]
+
     def select(self, select: Select, named: dict[str, Select]) -> Relation:
-        rows, where = self.joined(select, named | select.named)
+        named = named | select.named
+        subqueries = self.subqueries(select, named)
+        rows, where = self.joined(select, named)
         clauses = Clauses(select, rows)
         kept = " AND ".join(clauses.of_row(term).truth() for term in where) or "1"
         results = [clauses.of_result(expr) for expr, _ in clauses.items]
-        order = [clauses.of_result(clauses.by_position(expr), True) for expr, _ in select.order]
+        order = [clauses.of_result(clauses.by_position(key.expr), True) for key in select.order]
         table = rows.table
         if clauses.grouped:
-            keys = [key.as_key() for key in clauses.keys]
+            keys = [key.as_key(clauses.cuts) for key in clauses.keys]
             having = clauses.of_result(select.having, True).truth() if select.having else "1"
             table, kept = self.make(f"""
                 SELECT {THE_END} AS at, count(*),
                        row_number() OVER (ORDER BY {', '.join(keys) or 'NULL'}) AS ord,
                        {numbered(keys + clauses.aggregates, 'g')}
                 FROM {table} WHERE {kept} {'GROUP BY' if keys else ''} {', '.join(keys)}"""), having
-        values = [value.as_key() if select.distinct else value.sql for value in results + order]
-        in_time_order = rows.in_time_order and not (order or clauses.grouped)
-        cpus = rows.cpus() if in_time_order else []
+        for n, window in enumerate(clauses.windows):
+            table = self.make(f"""
+                SELECT *, {window.sql.replace('@place', f'place{n}')} AS w{n} FROM (
+                    SELECT *, row_number() OVER (ORDER BY {window.order}) AS place{n}
+                    FROM {table} WHERE {kept})""")
+        holds_rows = clauses.grouped or clauses.holds_rows
+        cuts = (rows.cuts and not holds_rows and not subqueries
+                and (rows.timing == STREAM or not clauses.windows))
+        timing = rows.timing
+        if any(other.timing for other in subqueries) or (timing and (holds_rows or order)):
+            timing = FINISHED
+        values = [value.as_key(cuts and select.distinct) for value in results + order]
+        cpus = rows.cpus() if timing == STREAM else []
         events = ", ".join(["at", *cpus])
-        table = self.make(
-            f"SELECT {events}, ord, {numbered(values, 'v')} FROM {table} WHERE {kept}")
+        table = f"(SELECT {events}, ord, {numbered(values, 'v')} FROM {table} WHERE {kept})"
         if select.distinct:
+            table = self.make(f"SELECT * FROM {table}")
             table = self.make(f"SELECT * FROM {table} WHERE ord IN (SELECT min(ord) FROM {table} "
                               f"GROUP BY {', '.join(f'v{n}' for n in range(len(results)))})")
         columns = dict(zip(clauses.names(), map(self.fresh, results)))
-        sort = "".join(f"v{n} {'DESC' if descending else ''}, "
-                       for n, (_, descending) in enumerate(select.order, len(results)))
+        sort = "".join(f"v{n} {key.direction}, "
+                       for n, key in enumerate(select.order, len(results)))
         table = self.make(f"""
             SELECT {events}, row_number() OVER (ORDER BY {sort} ord) AS ord,
                    {', '.join(f'v{n} AS {column.sql}' for n, column in enumerate(columns.values()))}
-            FROM {table} ORDER BY ord LIMIT {-1 if select.limit is None else select.limit}""")
+            FROM {table} ORDER BY ord LIMIT {select.limit} OFFSET {select.offset}""")
         homes = {name: rows.home(expr) if cpus else ""
                  for name, (expr, _) in zip(columns, clauses.items)}
-        return Relation(table, [Source("", columns, list(columns), cpus, homes=homes)],
-                        in_time_order=in_time_order)
+        ends = [column.sql for column, value in zip(columns.values(), results)
+                if value.sql == rows.end]
+        result = Relation(
+            table, [Source("", columns, list(columns), cpus, homes=homes)], timing=timing,
+            in_time_order=rows.in_time_order and timing == STREAM,
+            ordered=rows.ordered or clauses.grouped or set(results) <= set(order), cuts=cuts,
+            end="".join(ends[:1]), events=rows.events)
+        if select.limit >= 0 or select.offset:
+            result.need_order()
+        return result
 
 
-class Clauses:
-    """What names mean in the clauses of one SELECT, before and after its grouping."""
+def compares_sides(both: Relation, term: Expr) -> bool:
+    aliases = both.mentions(term)
+    return term.op in INEQUALITIES and both.sources[-1].alias in aliases and len(aliases) > 1
 
-    def __init__(self, select: Select, rows: Relation):
-        self.rows = rows
-        self.items: list[tuple[Expr, str]] = []
-        for expr, alias in select.items:
-            self.items += [(expr, alias)] if expr else [
-                (Expr("name", value=(source.alias, name)), "")
-                for source in rows.sources for name in source.star]
-        self.aliases = {("", alias): expr for expr, alias in self.items if alias}
-        self.keys = [self.of_row(self.by_position(expr)) for expr in select.groups]
-        self.aggregates: list[str] = []
-        self.grouped = bool(self.keys) or any(has_aggregate(expr) for expr, _ in self.items)
-        if not self.grouped and select.having:
-            raise Invalid("HAVING needs groups")
 
-    def names(self) -> Iterator[str]:
-        seen = set()
-        for n, (expr, alias) in enumerate(self.items):
-            name = alias or (expr.value[1] if expr.op == "name" else "")
-            yield f"{name}#{n}" if name in seen else name
-            seen.add(name)
-
-    def by_position(self, expr: Expr) -> Expr:
-        if expr.op != "literal":
-            return expr
-        if not isinstance(expr.value, int) or not 1 <= expr.value <= len(self.items):
-            raise Invalid("no such position")
-        item = self.items[expr.value - 1]
-        return Expr("result", [item[0]])
-
-    def of_row(self, expr: Expr) -> Typed:
-        def resolve(part: Expr) -> Optional[Typed]:
-            if part.op == "result":
-                return translate(part.args[0], self.rows.resolve)
-            known = self.rows.resolve(part)
-            if not known and part.op == "name" and part.value in self.aliases:
-                return translate(self.aliases[part.value], self.rows.resolve)
-            return known
-        return translate(expr, resolve)
-
-    def of_group(self, expr: Expr) -> Optional[Typed]:
-        if is_aggregate(expr):
-            value = translate_aggregate(expr, self.of_row)
-            self.aggregates.append(value.sql)
-            return Typed(f"g{len(self.keys) + len(self.aggregates) - 1}", value.type)
-        if expr.op == "literal":
-            return None
-        try:
-            value = translate(expr, self.rows.resolve)
-        except Invalid:
-            return None
-        return replace(value, sql=f"g{self.keys.index(value)}") if value in self.keys else None
-
-    def of_result(self, expr: Expr, sees_aliases: bool = False) -> Typed:
-        def resolve(part: Expr) -> Optional[Typed]:
-            if part.op == "result":
-                return self.of_result(part.args[0])
-            if sees_aliases and part.op == "name" and part.value in self.aliases:
-                return self.of_result(self.aliases[part.value])
-            if self.grouped:
-                return self.of_group(part)
-            if part.op == "call" and part.value == "lag" and self.rows.in_time_order:
-                value, *keys = (translate(e, self.rows.resolve) for e in part.args + part.partition)
-                partition = ", ".join(key.sql for key in keys) or "NULL"
-                return Typed(f"lag({value.sql}) OVER (PARTITION BY {partition} ORDER BY ord)",
-                             value.settled(), value.is_task)
-            return self.rows.resolve(part)
-        return translate(expr, resolve)
+def carried(sources: list[Source], cuts_text: bool) -> str:
+    return ", ".join([f"{column.through_join() if cuts_text else column.sql} AS {column.sql}"
+                      for source in sources for column in source.columns.values()]
+                     + [cpu for source in sources if not source.event for cpu in source.cpus])
 
 
 def numbered(values: list[str], prefix: str) -> str:
