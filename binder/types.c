@@ -1,4 +1,5 @@
 /* binder/types.c - which operands an operator takes, and the type and kind of its result. */
+#include "binder/finished/finished.h"
 #include "binder/forms/forms.h"
 
 static bool is_number(const struct bound_expr *x)
@@ -167,7 +168,9 @@ struct bound_expr *bound_arithmetic(struct binder *b, struct span span, enum op 
 		type = TYPE_SIGNED;
 	if (type != TYPE_REAL && (op == OP_SHIFT_LEFT || op == OP_SHIFT_RIGHT))
 		type = x->expr.type == TYPE_UNSIGNED ? TYPE_UNSIGNED : TYPE_SIGNED;
-	result = bound_new(b, span, op, type, x, y);
+	result = type == TYPE_REAL && op == OP_DIVIDE ? bound_mixed_quotient(b, span, x, y) : NULL;
+	if (!result)
+		result = bound_new(b, span, op, type, x, y);
 	take_meaning(b, result, x, y);
 	return result;
 }

@@ -36,6 +36,10 @@ struct bound_node *plan_joins(struct binder *b, struct bound_node *tree,
 
 /* mixed.c */
 bool bound_may_be_integer(struct binder *b, const struct bound_expr *x);
+/* x / y, where one is a real. NULL unless both may be integers, and it can be told when they are.
+ */
+struct bound_expr *bound_mixed_quotient(struct binder *b, struct span span,
+					const struct bound_expr *x, const struct bound_expr *y);
 void refuse_mixed_argument(struct binder *b, const struct bound_expr *call);
 
 #endif

@@ -1,6 +1,7 @@
 /*
  * binder/finished/mixed.c - a choice between integers and reals is a real here, while SQLite lets
- * each value keep its type. A query with no events refuses the operations that could tell.
+ * each value keep its type. A query with no events divides as SQLite would where the expression
+ * shows which was chosen, and refuses the other operations that could tell.
  */
 #include "binder/finished/finished.h"
 
@@ -28,6 +29,72 @@ bool bound_may_be_integer(struct binder *b, const struct bound_expr *x)
 static bool is_mixed(struct binder *b, const struct bound_expr *x)
 {
 	return x->expr.type == TYPE_REAL && bound_may_be_integer(b, x);
+}
+
+/* The condition under which SQLite's value of `x` is an integer; NULL if a column hides that. */
+static const struct bound_expr *when_integer(struct binder *b, const struct bound_expr *x)
+{
+	enum op op = x->expr.op;
+	bool is_choice = op == OP_CASE || op == OP_COALESCE;
+	bool is_unary = op == OP_ABS || op == OP_NEGATE;
+	size_t count = x->expr.args.count;
+	struct span span = x->expr.span;
+	struct bound_expr *test;
+
+	if (!is_mixed(b, x))
+		return bound_integer(b, span, x->expr.type != TYPE_REAL);
+	if (!is_choice && op != OP_ADD && op != OP_SUBTRACT && op != OP_MULTIPLY && !is_unary)
+		return NULL;
+	if (is_unary)
+		return when_integer(b, bound_arg(x, 0));
+	test = bound_new(b, span, is_choice ? OP_CASE : OP_AND, TYPE_SIGNED, NULL, NULL);
+	for (size_t i = 0; i < count; i++) {
+		const struct bound_expr *arg = bound_arg(x, i);
+		bool is_last = i + 1 == count;
+
+		if (op == OP_COALESCE && !is_last)
+			bound_append(
+				b, test,
+				bound_new(b, span, OP_NOT, TYPE_SIGNED,
+					  bound_new(b, span, OP_IS_NULL, TYPE_SIGNED, arg, NULL),
+					  NULL));
+		if (op != OP_CASE || i % 2 || is_last)
+			arg = when_integer(b, arg);
+		if (!arg)
+			return NULL;
+		bound_append(b, test, arg);
+	}
+	return test;
+}
+
+static const struct bound_expr *cast_to(struct binder *b, enum type type,
+					const struct bound_expr *x)
+{
+	struct bound_expr *cast = bound_new(b, x->expr.span, OP_CAST, type, x, NULL);
+
+	cast->expr.size = type_is_integer(type) ? sizeof(int64_t) : 0;
+	return cast;
+}
+
+struct bound_expr *bound_mixed_quotient(struct binder *b, struct span span,
+					const struct bound_expr *x, const struct bound_expr *y)
+{
+	const struct bound_expr *x_is_whole, *y_is_whole;
+	struct bound_expr *choice;
+
+	if (b->scan_count || !bound_may_be_integer(b, x) || !bound_may_be_integer(b, y))
+		return NULL;
+	x_is_whole = when_integer(b, x);
+	y_is_whole = when_integer(b, y);
+	if (!x_is_whole || !y_is_whole)
+		return NULL;
+	choice = bound_new(b, span, OP_CASE, TYPE_REAL,
+			   bound_new(b, span, OP_AND, TYPE_SIGNED, x_is_whole, y_is_whole),
+			   bound_new(b, span, OP_DIVIDE, TYPE_SIGNED, cast_to(b, TYPE_SIGNED, x),
+				     cast_to(b, TYPE_SIGNED, y)));
+	bound_append(b, choice,
+		     bound_new(b, span, OP_DIVIDE, TYPE_REAL, cast_to(b, TYPE_REAL, x), y));
+	return choice;
 }
 
 /* `call` has just got another argument. */

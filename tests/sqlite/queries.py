@@ -160,6 +160,17 @@ class Generator:
         leaves = [self.aggregate([]) for _ in range(self.pick(0, 2))]
         return self.head() + self.items(leaves), False
 
+    def mixed(self):
+        """Divisions of what is an integer in some rows, and a real in others."""
+        def choice():
+            whole, real = self.number(["pk", "i", "j"], 1), self.pick("r", "2.5", "r * 2")
+            return self.pick(f"COALESCE({whole}, {real})", f"COALESCE({real}, NULL, {whole})",
+                             f"CASE WHEN j > 0 THEN {whole} WHEN j THEN {real} END", whole)
+
+        self.used.add("big")
+        return (f"SELECT pk, {self.pick('', '-', 'abs')}({choice()} {self.pick('+', '*', '/')} "
+                f"{choice()}) / {choice()} FROM big"), False
+
     def plain(self):
         text, columns = self.source()
         items = "*" if self.chance(0.15) else self.items(columns)
@@ -242,8 +253,8 @@ class Generator:
     def query(self):
         self.used = set()
         kinds = [self.no_table, self.plain, self.aggregated, self.grouped, self.ordered,
-                 self.compound, self.indexed, self.chain, self.texts]
-        return self.rng.choices(kinds, [3, 5, 3, 4, 3, 3, 3, 0.3, 1])[0]()
+                 self.compound, self.indexed, self.chain, self.texts, self.mixed]
+        return self.rng.choices(kinds, [3, 5, 3, 4, 3, 3, 3, 0.3, 1, 1])[0]()
 
     def definition(self, name):
         """What follows WITH for one table."""
