@@ -50,5 +50,6 @@ include tests/runtime/files.am
 include tests/views/files.am
 include tests/cli/files.am
 include tests/examples/files.am
+include tests/tasks/files.am
 include tests/codegen/files.am
 include bench/files.am

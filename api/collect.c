@@ -16,6 +16,7 @@ static void set_run_options(struct histql_statement *statement)
 		.interval = settings->interval,
 		.scope_pid = settings->only_target ? statement->translator.target : 0,
 		.scope_local_pid = settings->only_target ? settings->target : 0,
+		.scope_cgroup = settings->cgroup,
 		.capture_path = settings->capture ? settings->capture : "histql.trace",
 		.unwinds_dwarf = settings->unwinds_dwarf,
 		.wake_fd = session->wake_fd,

@@ -88,8 +88,9 @@ enum histql_engine {
 /* Set the first two before anything is loaded. */
 enum histql_path_option {
 	HISTQL_RECORDING = 0, /* run on this file; - is the standard input */
-	HISTQL_SCHEMA = 1,    /* compile against this copy of tracefs; only a trace in text can run */
-	HISTQL_CAPTURE = 2,   /* where CAPTURE writes; histql.trace by default */
+	HISTQL_SCHEMA = 1,  /* compile against this copy of tracefs; only a trace in text can run */
+	HISTQL_CAPTURE = 2, /* where CAPTURE writes; histql.trace by default */
+	HISTQL_CGROUP = 3,  /* keep only rows that begin in this version 2 cgroup, or below it */
 };
 
 enum histql_status histql_set_number(struct histql *session, enum histql_number_option option,

@@ -54,6 +54,7 @@ void histql_close(struct histql *session)
 	free(session->settings.recording);
 	free(session->settings.schema);
 	free(session->settings.capture);
+	free(session->settings.cgroup);
 	views_free(session->stored_views);
 	arena_free(&session->view_arena);
 	arena_free(&session->script.arena);
@@ -273,19 +274,23 @@ enum histql_status histql_set_number(struct histql *session, enum histql_number_
 static bool set_path(struct histql *session, enum histql_path_option option, const char *path)
 {
 	struct settings *settings = &session->settings;
+	bool is_source = option == HISTQL_RECORDING || option == HISTQL_SCHEMA;
 	char **const places[] = {
 		[HISTQL_RECORDING] = &settings->recording,
 		[HISTQL_SCHEMA] = &settings->schema,
 		[HISTQL_CAPTURE] = &settings->capture,
+		[HISTQL_CGROUP] = &settings->cgroup,
 	};
 
 	if ((size_t)option >= ARRAY_SIZE(places))
 		return diag_query(&session->diag, NO_SPAN, "there is no option %d", (int)option);
-	if (option != HISTQL_CAPTURE && session->catalog && session->catalog->is_bare)
+	if (is_source && session->catalog && session->catalog->is_bare)
 		session_forget_events(session);
-	if (option != HISTQL_CAPTURE && session->catalog)
+	if (is_source && session->catalog)
 		return diag_query(&session->diag, NO_SPAN,
 				  "a session cannot change its recording or schema");
+	if (option == HISTQL_CGROUP && path && !*path)
+		return diag_query(&session->diag, NO_SPAN, "a cgroup's path cannot be empty");
 
 	char *copy = path ? strdup(path) : NULL;
 

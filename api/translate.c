@@ -119,11 +119,14 @@ bool translate_bind(const struct translator *translator, const struct statement 
 	options.target = translator->target;
 	options.is_rehearsal = translator->is_rehearsal;
 	options.scoped = session->settings.only_target;
+	options.in_cgroup = session->settings.cgroup;
 	options.sums_histograms =
 		session->settings.histogram_sums && statement->kind == STATEMENT_SELECT;
 	*bound = (struct bound_statement){ 0 };
 	if (options.scoped && !options.has_target)
 		return diag_query(&session->diag, NO_SPAN, "there is no target process to keep to");
+	if (options.in_cgroup && session->settings.recording)
+		return diag_query(&session->diag, NO_SPAN, "a recording has no cgroups to keep to");
 	if (!bind_statement(translator->arena, statement, &options, bound, &session->diag))
 		return false;
 	if (is_materializing(statement) && (bound->uses_target || options.scoped))

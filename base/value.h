@@ -63,6 +63,7 @@ struct histogram {
 /* Owns nothing that it points to. */
 struct value {
 	enum type type;
+	bool is_whole; /* text that no kernel table could hold, and so is not cut to match one */
 	union {
 		uint64_t bits; /* both integer types */
 		int64_t integer;

@@ -108,6 +108,9 @@ for size in few many; do
 	[ $size = few ] && workload='/run/bin/load calls 1' || workload=$many_calls
 	ours "user-histogram.$size" "$workload" --engine user --buffer 32M "$call_histogram"
 	ours "comm-user.$size" "$workload" --engine user --buffer 32M "$by_comm"
+	for key in tgid process cgroup; do
+		ours "$key.$size" "$workload" --buffer 32M "SELECT $key, count(*) FROM sys_enter GROUP BY 1"
+	done
 	ours "stream.$size" "$workload" --buffer 32M -o /run/rows "SELECT x.id, x.ts - e.ts $call_pairs"
 	[ ! -f /run/rows ] || echo "110,$(grep -c '^110,' /run/rows)" >>"$out/stream.$size"
 	rm -f /run/rows
@@ -123,6 +126,9 @@ peers stats "$stats" '@s[KEY] = stats($l); @m[KEY] = max($l);'
 peers histogram "$buckets" '@h[KEY] = hist($l);'
 measure count.bpftrace bpftrace -c "$calls" -e 'tracepoint:raw_syscalls:sys_enter { @[args->id] = count(); }'
 measure comm.bpftrace bpftrace -c "$calls" -e 'tracepoint:raw_syscalls:sys_enter { @[comm] = count(); }'
+for key in pid cgroup; do
+	measure $key.bpftrace bpftrace -c "$calls" -e "tracepoint:raw_syscalls:sys_enter { @[$key] = count(); }"
+done
 
 # The guest's clock leaps while it waits for the host's files, so the fastest round counts.
 for round in 1 2 3 4 5 6; do

@@ -80,16 +80,6 @@ static const char *standalone_sql(struct binder *b, const struct statement *stat
 	return whole;
 }
 
-static bool is_event(struct binder *b, const char *name)
-{
-	if (b->catalog->ops->find_event(b->catalog, NULL, name, b->diag))
-		return true;
-	if (b->diag->failure != FAILURE_QUERY)
-		bind_give_up(b, NO_SPAN);
-	diag_clear(b->diag);
-	return false;
-}
-
 /* Every later run sees a materialized view, so it must not hide anything. */
 static void check_materialized_name(struct binder *b, const char *name, struct span span)
 {
@@ -100,9 +90,9 @@ static void check_materialized_name(struct binder *b, const char *name, struct s
 			  "or "
 			  "histql_.",
 			  "%s cannot be the name of a materialized view", bind_shown(b, name));
-	if (view_named(builtin_views(), name))
+	if (builtin_is_of_first_release(name))
 		bind_fail(b, span, NULL, "%s is a built-in view", bind_shown(b, name));
-	if (is_event(b, name))
+	if (bind_is_event(b, name))
 		bind_fail(b, span, NULL, "%s is an event", bind_shown(b, name));
 }
 
@@ -151,8 +141,8 @@ static void create_view(struct binder *b, const struct statement *statement,
 		check_materialized_name(b, name, statement->name_span);
 	if (statement->materialized && b->scoping)
 		bind_fail(b, statement->name_span, NULL,
-			  "a materialized view outlives the run, so --only and -p cannot apply to "
-			  "it");
+			  "a materialized view outlives the run, so %s cannot apply to it",
+			  b->options->scoped ? "--only and -p" : "--cgroup");
 	b->scoping = false;
 	result = bind_select(b, statement->select, NULL);
 	if (statement->materialized && b->reads_stored)
@@ -250,7 +240,7 @@ bool bind_statement(struct arena *arena, const struct statement *statement,
 	b->options = options;
 	b->catalog = options->catalog;
 	b->around = around;
-	b->scoping = options->scoped;
+	b->scoping = options->scoped || options->in_cgroup;
 	b->session_views_used = NEW_ARRAY(arena, bool, options->session.count);
 	*bound = (struct bound_statement){ 0 };
 	if (setjmp(b->failed)) {

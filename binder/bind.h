@@ -40,7 +40,8 @@ struct bind_options {
 	bool is_rehearsal;		   /* only errors and columns are wanted */
 	bool has_target;
 	uint64_t target;
-	bool scoped; /* --only or -p */
+	bool scoped;	/* --only or -p */
+	bool in_cgroup; /* --cgroup */
 };
 
 /* The answer to SHOW or DESCRIBE. */

@@ -180,7 +180,7 @@ struct binder {
 	struct catalog *catalog;
 	jmp_buf failed;
 	const struct surroundings *around;
-	bool scoping;	   /* --only or -p applies to the table that is being bound */
+	bool scoping;	   /* --only, -p or --cgroup applies to the table that is being bound */
 	bool optional;	   /* that table follows LEFT JOIN */
 	bool columns_only; /* a materialized view is bound to learn its columns */
 	bool uses_target, reads_stored;
@@ -383,6 +383,8 @@ void separate_idle_keys(struct binder *b, struct pair *pair, struct exprs *start
 struct relation *bind_table(struct binder *b, const struct syntax_table *node);
 const struct event *bind_find_event(struct binder *b, struct span span, const char *system,
 				    const char *name);
+bool bind_is_event(struct binder *b, const char *name);
+bool builtin_is_of_first_release(const char *name); /* no stored view or event hides those */
 const struct view *view_named(struct views views, const char *name);
 struct relation *bind_view(struct binder *b, struct span span, const struct view *view);
 struct view_columns view_columns_of(struct binder *b, const struct relation *result);

@@ -5,6 +5,7 @@
 #include "binder/calls.h"
 #include "binder/forms/pointers.h"
 #include "binder/from/profile.h"
+#include "binder/from/tasks.h"
 #include "planner/functions/text/regex.h"
 #include "planner/scalar.h"
 
@@ -380,6 +381,9 @@ const struct bound_expr *bind_call(struct binder *b, struct selection *s, const 
 		return bind_iif(b, node->span, arguments(b, s, node));
 	case BIND_NULLIF:
 		return bind_nullif(b, node->span, arguments(b, s, node));
+	case BIND_TASK:
+		return bind_task_call(b, s, node->span, function,
+				      bind_expr(b, s, node->args.items[0]));
 	case BIND_TIME_BUCKET:
 		return bind_time_bucket(b, node->span, arguments(b, s, node));
 	case BIND_BYTES:

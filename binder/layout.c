@@ -106,6 +106,9 @@ static void build_scan(struct layout_state *p, struct node *from, struct node *n
 	struct binder *b = p->b;
 
 	node->scan = (struct scan){ .event = from->scan.event, .alias = from->scan.alias };
+	for (size_t i = from->scan.columns.count; i-- > 0;)
+		if (is_used(p, from, i))
+			mark(p, from->scan.columns.items[i].task);
 	for (size_t i = 0; i < from->scan.columns.count; i++) {
 		struct scan_column column = from->scan.columns.items[i];
 
@@ -116,6 +119,8 @@ static void build_scan(struct layout_state *p, struct node *from, struct node *n
 			bind_fail(b, column.span, "hex() gives the pointer.",
 				  "a recording does not hold the text that %s points to",
 				  bind_shown(b, column.field->name));
+		column.task = placed(p, column.task);
+		p->slots[slot_of(from, i)].place = node->scan.columns.count;
 		LIST_PUSH(b->arena, node->scan.columns, column);
 		LIST_PUSH(b->arena, *row, slot_of(from, i));
 	}

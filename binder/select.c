@@ -4,6 +4,7 @@
 #include "binder/finished/finished.h"
 #include "binder/forms/forms.h"
 #include "binder/from/profile.h"
+#include "binder/from/tasks.h"
 
 /* What the rows are reduced to: equal parts of later expressions become these columns. */
 struct reduction {
@@ -158,9 +159,7 @@ static struct bound_node *bind_where(struct binder *b, struct selection *s,
 		move_self_join_conjuncts(b, s, &conditions);
 	}
 	if (task)
-		LIST_PUSH(b->arena, conditions,
-			  bound_new(b, s->tables.items[0]->span, OP_IN_SCOPE, TYPE_SIGNED, task,
-				    NULL));
+		LIST_PUSH(b->arena, conditions, bound_in_scope(b, s->tables.items[0]->span, task));
 	return bound_node_filter(b, rows, conditions);
 }
 

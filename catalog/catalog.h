@@ -46,6 +46,9 @@ struct catalog_ops {
 	/* Adds a stack frame as the kernel writes it: name+0x5d/0xd0 [module], or the address. */
 	void (*add_frame)(struct catalog *catalog, uint64_t address, struct buffer *out,
 			  struct diag *diag);
+	/* Adds a user's name, or the number. NULL where the users are another machine's. */
+	void (*add_user_name)(struct catalog *catalog, uint64_t uid, struct buffer *out,
+			      struct diag *diag);
 	/*
 	 * Whether a file holds a record of `event`; unknown after a failure. It may read the whole
 	 * file, so no query may be running. NULL where every event can come.

@@ -27,6 +27,7 @@ const char options_help[] =
 	"  -I, --interval TIME    print a result for each interval\n"
 	"      --only             keep only what COMMAND and its children do\n"
 	"  -p, --pid PID          the same for a running process; stop when it ends\n"
+	"      --cgroup PATH      keep only what a cgroup and those below it do\n"
 	"  -i, --input FILE       run on a recording or a trace in text; - is a pipe\n"
 	"\n"
 	"Results:\n"
@@ -60,6 +61,7 @@ const char options_help[] =
 enum {
 	OPERAND = 1,
 	OPTION_ONLY = UCHAR_MAX + 1,
+	OPTION_CGROUP,
 	OPTION_SAVE_SCHEMA,
 	OPTION_ENGINE,
 	OPTION_UNWIND,
@@ -84,6 +86,7 @@ static const struct option long_options[] = {
 	{ "interval", required_argument, NULL, 'I' },
 	{ "only", no_argument, NULL, OPTION_ONLY },
 	{ "pid", required_argument, NULL, 'p' },
+	{ "cgroup", required_argument, NULL, OPTION_CGROUP },
 	{ "input", required_argument, NULL, 'i' },
 	{ "emit", no_argument, NULL, 'n' },
 	{ "tracefs", required_argument, NULL, 't' },
@@ -242,6 +245,8 @@ static enum outcome take_option(int code, const char *word, struct options *opti
 		outcome = take_quantity(code, &quantity_pid, &pid);
 		options->pid = (pid_t)pid;
 		return outcome;
+	case OPTION_CGROUP:
+		return take_path(code, &options->cgroup);
 	case 'i':
 		return take_path(code, &options->recording);
 	case 'n':
@@ -350,6 +355,8 @@ static const char *find_conflict(const struct options *o)
 		{ o->recording && !strcmp(o->recording, "-") && reads_sql_from_input(o),
 		  "with -i - the standard input is the recording, so give SQL or --file" },
 		{ o->recording && has_process, "a recording has no command or --pid to watch" },
+		{ o->cgroup && (o->action != ACTION_RUN || o->recording),
+		  "--cgroup is for queries that run on this machine" },
 		{ o->recording && emits, "--emit needs a kernel's events, not a recording" },
 		{ emits && has_process,
 		  "an emitted script cannot follow a process; put its pid in the WHERE clause" },
@@ -475,6 +482,7 @@ enum outcome options_apply(const struct options *options, struct histql *session
 		[HISTQL_RECORDING] = options->recording,
 		[HISTQL_SCHEMA] = options->schema,
 		[HISTQL_CAPTURE] = options->capture,
+		[HISTQL_CGROUP] = options->cgroup,
 	};
 	enum histql_status status = HISTQL_OK;
 

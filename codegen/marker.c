@@ -141,8 +141,9 @@ static void rewrite_scan(struct marker *marker, struct scan *scan, bool *texts)
 		if (texts[i] && !marker->first_use.end)
 			marker->first_use = column->span;
 		if (texts[i])
-			*column = (struct scan_column){ READ_FIELD, marker->outcome, 0,
-							TYPE_UNSIGNED, column->span };
+			*column = (struct scan_column){ .field = marker->outcome,
+							.type = TYPE_UNSIGNED,
+							.span = column->span };
 	}
 }
 

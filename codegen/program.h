@@ -153,6 +153,7 @@ struct program {
 	struct fingerprints fingerprints; /* a view's, taken as it started; none in format 1 */
 	/* A scan needs READ_COMM with no supplement, or OP_IN_SCOPE: the runtime follows tasks. */
 	bool follows_names, follows_scope;
+	unsigned task_attributes;  /* a bit for each that a READ_TASK needs */
 	const char *maximum_event; /* CAPTURE ... ON MAX: SYSTEM/NAME of the one that tracks it */
 	/* Of a capture that the process freezes: the root that gives its rows, and their width. */
 	size_t freezing_root, freezing_width;

@@ -121,14 +121,15 @@ static const struct kpred *tested_last(struct arena *arena, const struct kpred *
 	return kpred_and(arena, kpred_all(arena, rest), term);
 }
 
-static bool reads_user_code(const struct pipeline *pipeline, const struct expr *expr)
+static bool is_beyond_filters(const struct pipeline *pipeline, const struct expr *expr)
 {
 	const struct leaf *leaf = pipeline_leaf(pipeline, expr);
 
 	LIST_EACH(arg, expr->args)
-		if (reads_user_code(pipeline, *arg))
+		if (is_beyond_filters(pipeline, *arg))
 			return true;
-	return leaf && (leaf->reading == READ_USER_STACK || leaf->reading == READ_USER_SYMBOL);
+	return leaf && (leaf->reading == READ_USER_STACK || leaf->reading == READ_USER_SYMBOL ||
+			leaf->reading == READ_TASK);
 }
 
 /* The process tests every event again, so the kernel may leave out any AND-term. */
@@ -151,7 +152,7 @@ static const struct filter *reader_filter(struct recorder *recorder, const struc
 			recorder->exact = false;
 			break;
 		}
-		if (reads_user_code(builder->lowering.pipeline, *condition))
+		if (is_beyond_filters(builder->lowering.pipeline, *condition))
 			continue;
 		attempt.effort = effort;
 		term = lower_condition(&attempt, *condition, true);
@@ -215,7 +216,9 @@ static void bind_column(struct builder *builder, struct ring_scan *ring_scan,
 			     .field = column->field,
 			     .type = is_symbol ? TYPE_UNSIGNED : column->type };
 
-	if (!probe) {
+	if (column->reading == READ_TASK) {
+		builder->program.task_attributes |= 1U << column->index;
+	} else if (!probe) {
 		builder->program.follows_names |= column->reading == READ_COMM;
 	} else if (ring_scan->probe && leaf_needs_probe(&leaf)) {
 		struct supplement supplement = { index, probe_field(builder, probe, &leaf)->name };

@@ -28,9 +28,10 @@ static const struct expr *read_back(struct streamer *streamer, const struct kexp
 {
 	struct builder *builder = streamer->builder;
 	struct scan *scan = &streamer->scan->scan;
-	struct scan_column column = { kexpr_is_number(kexpr) ? READ_STORED : READ_FIELD,
-				      triggers_field(streamer->triggers, kexpr), 0, like->type,
-				      like->span };
+	struct scan_column column = { .reading = kexpr_is_number(kexpr) ? READ_STORED : READ_FIELD,
+				      .field = triggers_field(streamer->triggers, kexpr),
+				      .type = like->type,
+				      .span = like->span };
 	struct expr *value = arena_copy(builder->arena, like, sizeof(*value));
 
 	if (kexpr->leaf && kexpr->leaf->reading == READ_CPU &&

@@ -30,7 +30,7 @@ static inline void exec_node_yield(const struct exec_node *self, const struct va
 
 static inline void value_cut_text(struct value *value)
 {
-	if (value->type == TYPE_TEXT && value->text.length > TEXT_KEY_BYTES)
+	if (value->type == TYPE_TEXT && value->text.length > TEXT_KEY_BYTES && !value->is_whole)
 		value->text.length = TEXT_KEY_BYTES;
 }
 

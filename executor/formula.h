@@ -60,7 +60,7 @@ static inline bool formula_holds(struct formula *condition, const struct value *
 
 static inline void value_make_key(struct value *value)
 {
-	if (value->type == TYPE_TEXT)
+	if (value->type == TYPE_TEXT && !(value->text.length > TEXT_KEY_BYTES && value->is_whole))
 		value->text = text_as_key(value->text);
 }
 

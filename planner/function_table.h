@@ -76,7 +76,8 @@
 	X(OP_SYMBOLIC, symbolic)                                                                   \
 	X(OP_SYSCALL_NAME, syscall_name)                                                           \
 	X(OP_TRIM, trim)                                                                           \
-	X(OP_UPPER, upper)
+	X(OP_UPPER, upper)                                                                         \
+	X(OP_USER_NAME, user_name)
 
 #define AGGREGATE_FUNCTIONS(X)                                                                     \
 	X(AGG_ARG_MAX, arg_max)                                                                    \
@@ -99,6 +100,9 @@
 
 /* Names with no enum value of their own: the binder turns them into the above, or into columns. */
 #define DERIVED_FUNCTIONS(X)                                                                       \
+	X(cgroup)                                                                                  \
+	X(cmdline)                                                                                 \
+	X(container)                                                                               \
 	X(dense_rank)                                                                              \
 	X(ifnull)                                                                                  \
 	X(iif)                                                                                     \
@@ -110,11 +114,15 @@
 	X(ntohs)                                                                                   \
 	X(nullif)                                                                                  \
 	X(percentile_disc)                                                                         \
+	X(ppid)                                                                                    \
+	X(process)                                                                                 \
 	X(rank)                                                                                    \
 	X(replaced)                                                                                \
 	X(row_number)                                                                              \
 	X(str)                                                                                     \
+	X(tgid)                                                                                    \
 	X(time_bucket)                                                                             \
+	X(uid)                                                                                     \
 	X(user_str)
 
 #define FUNCTION_ENUM_VALUE(value, name) value,

@@ -26,6 +26,7 @@ enum binding {
 	BIND_BYTES,
 	BIND_KERNEL_VARIABLE,
 	BIND_NETWORK_ORDER,
+	BIND_TASK,
 };
 
 /* What an argument must be. NULL always passes. */

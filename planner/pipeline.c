@@ -30,6 +30,8 @@ const char *scan_needs_perf(const struct scan *scan)
 	if (scan->event->class == EVENT_TRACER)
 		return "a tracer's records take no triggers";
 	LIST_EACH(column, scan->columns) {
+		if (column->reading == READ_TASK)
+			return "a task's process, user and cgroup are followed in the process";
 		if (column->reading == READ_USER_STACK)
 			return "a user stack comes from perf, which triggers cannot read";
 		if (column->reading == READ_USER_SYMBOL)
@@ -148,6 +150,16 @@ static const struct expr **obstruct(struct pipeline *pipeline, struct span span,
 	return NULL;
 }
 
+/* No two are taken for the same, as a leaf does not say whose attribute it is. */
+static const struct expr *task_leaf(struct pipeline *pipeline, size_t table, enum type type)
+{
+	size_t index = pipeline->leaves.count;
+
+	(void)leaf_column(pipeline, table, READ_TASK, NULL, index);
+	pipeline->leaves.items[index]->type = type;
+	return expr_column(pipeline->arena, index, type);
+}
+
 /* A system call's argument is stored wider than it is, so its value is a cast of its leaf. */
 static const struct expr *column_value(struct pipeline *pipeline, size_t table,
 				       const struct scan_column *column)
@@ -179,9 +191,13 @@ static const struct expr **flatten_scan(struct flattener *flat, const struct nod
 	LIST_PUSH(flat->arena, pipeline->tables, table);
 	if (scan_needs_perf(&node->scan))
 		(void)obstruct(pipeline, node->span, scan_needs_perf(&node->scan));
-	for (size_t i = 0; i < node->scan.columns.count; i++)
-		row[i] = column_value(pipeline, pipeline->tables.count - 1,
-				      &node->scan.columns.items[i]);
+	for (size_t i = 0; i < node->scan.columns.count; i++) {
+		const struct scan_column *column = &node->scan.columns.items[i];
+		size_t last = pipeline->tables.count - 1;
+
+		row[i] = column->reading == READ_TASK ? task_leaf(pipeline, last, column->type)
+						      : column_value(pipeline, last, column);
+	}
 	return row;
 }
 

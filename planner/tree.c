@@ -119,6 +119,30 @@ static bool has_constant_table(const struct node *node)
 	return node->kind == NODE_VALUES;
 }
 
+static const struct {
+	const char *name;
+	enum type type;
+} task_attributes[TASK_ATTRIBUTES] = {
+	[TASK_TGID] = { "tgid", TYPE_SIGNED },
+	[TASK_PPID] = { "ppid", TYPE_SIGNED },
+	[TASK_UID] = { "uid", TYPE_SIGNED },
+	[TASK_PROCESS] = { "process", TYPE_TEXT },
+	[TASK_CMDLINE] = { "cmdline", TYPE_TEXT },
+	[TASK_CGROUP] = { "cgroup", TYPE_TEXT },
+	[TASK_CONTAINER] = { "container", TYPE_TEXT },
+	[TASK_IN_CGROUP] = { "pid_in_cgroup", TYPE_SIGNED },
+};
+
+const char *task_attribute_name(enum task_attribute attribute)
+{
+	return task_attributes[attribute].name;
+}
+
+enum type task_attribute_type(enum task_attribute attribute)
+{
+	return task_attributes[attribute].type;
+}
+
 bool node_cuts_text(const struct node *node)
 {
 	const struct node *rows = node->input;

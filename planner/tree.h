@@ -18,11 +18,31 @@ enum reading {
 	READ_STACK,
 	READ_USER_STACK,  /* with a field: that with which this task last left a CPU */
 	READ_USER_SYMBOL, /* the function at a field's address; `index` is 1 for a return address */
+	READ_TASK,	  /* attribute `index` of `task`, at the moment of the event */
 };
 
 enum {
 	TEXT_OR_POINTER = 1 /* the `index` of pointed text that a recording may lack */
 };
+
+enum task_attribute {
+	TASK_TGID,
+	TASK_PPID,
+	TASK_UID,
+	TASK_PROCESS,
+	TASK_CMDLINE,
+	TASK_CGROUP,
+	TASK_CONTAINER,
+	TASK_IN_CGROUP, /* its id if it is within --cgroup; else NULL */
+	TASK_ATTRIBUTES,
+};
+
+enum {
+	TASK_ID_ARGUMENTS = 16 /* of any one operator in a column's `task` */
+};
+
+const char *task_attribute_name(enum task_attribute attribute);
+enum type task_attribute_type(enum task_attribute attribute);
 
 /* One column of a scan. common_pid is a READ_FIELD like any other. */
 struct scan_column {
@@ -30,7 +50,8 @@ struct scan_column {
 	const struct field *field;
 	size_t index;
 	enum type type;
-	struct span span; /* of its first use */
+	struct span span;	 /* of its first use */
+	const struct expr *task; /* an id, over the earlier columns; NULL for the running task */
 };
 
 struct scan {

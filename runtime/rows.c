@@ -4,8 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "planner/scalar.h"
 #include "runtime/perf/user_code.h"
 #include "runtime/ring/page.h"
+#include "runtime/tasks/tasks.h"
 #include "source/perf/samples.h"
 
 bool row_reader_init(struct row_reader *reader, struct inlet *inlet, struct diag *diag)
@@ -24,6 +26,7 @@ bool row_reader_init(struct row_reader *reader, struct inlet *inlet, struct diag
 		to->reading = column->reading;
 		to->type = column->type;
 		to->index = column->index;
+		to->task = column->task;
 		if (column->field)
 			to->field = *column->field;
 	}
@@ -95,7 +98,7 @@ void row_reader_prepare(struct row_reader *reader)
 
 	reader->time = reader->cpu = spare;
 	reader->loads_end = reader->loads;
-	reader->is_all_direct = true;
+	reader->is_all_direct = reader->is_direct_but_tasks = true;
 	for (size_t i = 0; i < reader->width; i++) {
 		struct column_reader *column = &reader->columns[i];
 		struct value *value = &reader->row[i];
@@ -112,7 +115,9 @@ void row_reader_prepare(struct row_reader *reader)
 		else
 			column->is_direct = add_direct_load(reader, column, value);
 		reader->is_all_direct &= column->is_direct;
+		reader->is_direct_but_tasks &= column->is_direct || column->reading == READ_TASK;
 	}
+	reader->is_direct_but_tasks &= !reader->is_all_direct;
 }
 
 static bool read_field(struct column_reader *column, const struct record *record,
@@ -205,11 +210,49 @@ static bool read_recorded(struct column_reader *column, const struct raw_event *
 	return read_field(column, column->in_eprobe ? &raw->eprobe_record : &raw->record, value);
 }
 
+/* The binder has made sure that it needs nothing but the row. */
+static struct value evaluate(const struct expr *expr, const struct value *row)
+{
+	struct value args[TASK_ID_ARGUMENTS], result = VALUE_NULL;
+
+	if (expr->op == OP_COLUMN)
+		return row[expr->column];
+	for (size_t i = 0; i < expr->args.count; i++)
+		args[i] = evaluate(expr->args.items[i], row);
+	(void)scalar_apply(expr, args, &result);
+	return result;
+}
+
+static inline void read_task(const struct row_reader *reader, const struct column_reader *column,
+			     const unsigned char *record, struct value *value)
+{
+	uint64_t pid = load_32(record + RECORD_PID_AT);
+
+	if (column->task) {
+		*value = evaluate(column->task, reader->row);
+		if (value->type == TYPE_NULL)
+			return;
+		pid = value->bits;
+	}
+	tasks_attribute(reader->tasks, pid, column->index, value);
+}
+
+void row_reader_load_tasks(const struct row_reader *reader, const unsigned char *record)
+{
+	for (size_t i = 0; i < reader->width; i++)
+		if (!reader->columns[i].is_direct)
+			read_task(reader, &reader->columns[i], record, &reader->row[i]);
+}
+
 static bool read_column(struct row_reader *reader, struct column_reader *column,
 			const struct raw_event *raw, struct value *value)
 {
 	if (column->field.presence && !raw->record.bytes[column->field.presence]) {
 		*value = VALUE_NULL;
+		return true;
+	}
+	if (column->reading == READ_TASK) {
+		read_task(reader, column, raw->record.bytes, value);
 		return true;
 	}
 	if (column->reading == READ_TIME)

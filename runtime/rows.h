@@ -7,6 +7,7 @@
 #include "executor/executor.h"
 #include "source/files/recording.h"
 
+struct scope;
 struct user_code;
 struct perf_record;
 
@@ -39,6 +40,7 @@ struct column_reader {
 	enum type type;
 	enum reading reading;
 	size_t index;
+	const struct expr *task;
 	bool in_eprobe;
 	struct field field; /* as it lies in the records at hand */
 	struct buffer text; /* of what is in no record as text */
@@ -47,6 +49,7 @@ struct column_reader {
 struct row_reader {
 	struct inlet *inlet;
 	struct diag *diag;
+	struct scope *tasks; /* for READ_TASK */
 	struct column_reader *columns;
 	struct value *row;
 	size_t width;
@@ -56,8 +59,9 @@ struct row_reader {
 	size_t min_size; /* of a record that holds all the direct loads */
 	bool is_all_direct;
 	bool wants_comm, wants_stack, wants_user_stack;
-	uint64_t *cut_texts; /* counts those that the kernel may have cut; or NULL */
-	uint64_t unreadable; /* values that are NULL because they could not be had */
+	bool is_direct_but_tasks; /* the others are READ_TASK, and there is one at least */
+	uint64_t *cut_texts;	  /* counts those that the kernel may have cut; or NULL */
+	uint64_t unreadable;	  /* values that are NULL because they could not be had */
 };
 
 /* Every call that returns false has filled `diag`. A zeroed reader may be freed. */
@@ -88,6 +92,9 @@ static inline void row_reader_load_direct(const struct row_reader *reader,
 	*reader->time = time;
 	*reader->cpu = cpu;
 }
+
+/* After row_reader_load_direct(): the columns of READ_TASK. */
+void row_reader_load_tasks(const struct row_reader *reader, const unsigned char *record);
 
 /* Notes how many values, of all readers, could not be had. */
 void rows_note_unreadable(uint64_t count, struct diag *diag);

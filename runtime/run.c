@@ -5,7 +5,6 @@
 #include "runtime/run.h"
 
 #include <poll.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "runtime/capture.h"
@@ -14,8 +13,8 @@
 #include "runtime/hist/tables.h"
 #include "runtime/probes.h"
 #include "runtime/ring/collector.h"
+#include "runtime/tasks/follower.h"
 #include "runtime/tasks/pids.h"
-#include "runtime/tasks/tasks.h"
 #include "runtime/tracefs/gate.h"
 #include "runtime/tracefs/osnoise.h"
 #include "runtime/tracefs/watch.h"
@@ -28,15 +27,6 @@ enum {
 	LONGEST_WAIT_MS = 100
 };
 
-/* Every birth and renaming of a task, which must not wait behind the main instance's gate. */
-static const struct step task_steps[] = {
-	{ STEP_INSTANCE, INSTANCE_MAIN, NULL, NULL, NULL },
-	{ STEP_APPEND, INSTANCE_MAIN, "trace_clock", "mono", NULL },
-	{ STEP_APPEND, INSTANCE_MAIN, "events/task/task_newtask/enable", "1", NULL },
-	{ STEP_APPEND, INSTANCE_MAIN, "events/task/task_rename/enable", "1", NULL },
-	{ STEP_APPEND, INSTANCE_MAIN, "events/sched/sched_process_free/enable", "1", NULL },
-};
-
 struct run {
 	struct source_cursor cursor;
 	const struct program *program;
@@ -46,11 +36,7 @@ struct run {
 	struct control control;
 	struct installation installation;
 
-	struct scope *tasks; /* NULL unless they are followed */
-	char task_instance[RUN_PREFIX_BYTES + sizeof("_tasks")];
-	struct step task_steps[ARRAY_SIZE(task_steps)];
-	struct program task_program;
-	struct installation task_installation;
+	struct follower follower;
 
 	struct executor *executor;
 	const char *ring_instances[RING_INSTANCES];
@@ -95,18 +81,12 @@ bool run_can_follow_names(const char *tracefs)
 
 static bool follow_tasks(struct run *run)
 {
-	(void)snprintf(run->task_instance, sizeof(run->task_instance), "%s_tasks",
-		       run->program->prefix);
-	for (size_t i = 0; i < ARRAY_SIZE(task_steps); i++)
-		run->task_steps[i] = task_steps[i];
-	run->task_program = (struct program){
-		.instances[INSTANCE_MAIN] = run->task_instance,
-		.install = { .items = run->task_steps, .count = ARRAY_SIZE(task_steps) },
-	};
-	run->cursor.scope = run->tasks = tasks_new();
-	run->cursor.in_scope = tasks_in_scope;
-	return (run->tasks || diag_no_memory(run->diag)) &&
-	       install_apply(&run->task_installation, run->diag);
+	bool ok = follower_open(&run->follower, &run->control, run->program, &run->options,
+				run->diag);
+
+	run->cursor.scope = run->follower.tasks;
+	run->cursor.in_scope = run->follower.tasks ? tasks_in_scope : NULL;
+	return ok;
 }
 
 static bool check_needs(struct run *run)
@@ -147,7 +127,6 @@ static void remove_dead_runs(const char *tracefs, struct diag *diag)
 static bool close_cursor(struct source_cursor *cursor)
 {
 	struct run *run = run_of(cursor);
-	struct diag ignored = { 0 };
 	bool ok;
 
 	/* An open file pins its instance. */
@@ -159,9 +138,8 @@ static bool close_cursor(struct source_cursor *cursor)
 	dispatcher_free(&run->dispatcher);
 	watch_free(&run->watch);
 	capture_free(&run->capture);
-	tasks_free(run->tasks);
 	/* If the tasks' instance will not go, the search by prefix tries again and says why. */
-	run->installation.has_leftovers |= !install_remove(&run->task_installation, &ignored);
+	run->installation.has_leftovers |= !follower_close(&run->follower);
 	ok = install_remove(&run->installation, run->diag);
 	control_close(&run->control);
 	free(run);
@@ -201,14 +179,11 @@ static struct source_cursor *open_cursor(const struct program *program,
 		.diag = diag,
 	};
 	run->installation = (struct installation){ .control = &run->control, .program = program };
-	run->task_installation =
-		(struct installation){ .control = &run->control, .program = &run->task_program };
 	if (control_open(&run->control, options->tracefs, diag) && check_needs(run) &&
 	    open_perf(run) && install_claim(&run->installation, diag) &&
 	    (!program->tracer.shared.count ||
 	     osnoise_borrow(&run->installation, options->catalog->cpus, diag)) &&
-	    install_apply(&run->installation, diag) &&
-	    (!(program->follows_names || program->follows_scope) || follow_tasks(run)))
+	    install_apply(&run->installation, diag) && follow_tasks(run))
 		return &run->cursor;
 	close_cursor(&run->cursor);
 	return NULL;
@@ -240,8 +215,9 @@ static bool open_collector(struct run *run)
 {
 	for (size_t i = 0; i < INSTANCES; i++)
 		run->ring_instances[i] = run->program->instances[i];
-	run->ring_instances[INSTANCE_TASKS] = run->task_instance;
-	run->dispatcher = (struct dispatcher){ .tasks = run->tasks,
+	run->ring_instances[INSTANCE_TASKS] = run->follower.program.instances[INSTANCE_MAIN];
+	run->dispatcher = (struct dispatcher){ .tasks = run->follower.tasks,
+					       .changes = &run->follower.changes,
 					       .perf = run->perf,
 					       .stacks.catalog = run->options.catalog,
 					       .losses = run->options.losses,
@@ -288,6 +264,7 @@ static bool start(struct source_cursor *cursor, struct executor *executor)
 	struct run *run = run_of(cursor);
 	const struct program *program = run->program;
 	pid_t scope = run->options.scope_local_pid;
+	struct scope *tasks = run->follower.tasks;
 	struct diag *diag = run->diag;
 
 	run->executor = executor;
@@ -300,12 +277,13 @@ static bool start(struct source_cursor *cursor, struct executor *executor)
 			     run->options.losses, diag) ||
 	    !view_watch_start(&run->row_views) ||
 	    (program->ring_scans.count && !open_collector(run)) ||
-	    (program->follows_names && !tasks_seed_names(run->tasks, diag)) ||
-	    (program->follows_scope && !tasks_seed_scope(run->tasks, &run->control, scope, diag)))
+	    ((program->follows_names || program->task_attributes) &&
+	     !tasks_seed(tasks, run->clock, diag)) ||
+	    (program->follows_scope && !tasks_seed_scope(tasks, &run->control, scope, diag)))
 		return false;
 	return open_gate(run) && watch_cpus(&run->watch, &run->control, diag) &&
 	       watch_program(&run->watch, &run->control, program, diag) &&
-	       watch_program(&run->watch, &run->control, &run->task_program, diag);
+	       watch_program(&run->watch, &run->control, &run->follower.program, diag);
 }
 
 static bool look_for_changes(struct run *run)
@@ -314,12 +292,20 @@ static bool look_for_changes(struct run *run)
 	       watch_marker_forwards(&run->control, run->program, run->options.losses, run->diag);
 }
 
+static bool look_at_probes(struct run *run, bool is_last)
+{
+	struct losses *losses = run->options.losses;
+
+	return probe_watch_look(&run->probes, is_last, losses, run->diag) &&
+	       (!run->follower.program.kprobes.count ||
+		probe_watch_look(&run->follower.probes, is_last, losses, run->diag));
+}
+
 static bool look_for_losses(struct run *run)
 {
 	run->next_watch = trace_clock_now(run->clock) + WATCH_PERIOD;
 	return look_for_changes(run) && tables_watch(run->tables) &&
-	       view_watch_look(&run->row_views, false) &&
-	       probe_watch_look(&run->probes, false, run->options.losses, run->diag) &&
+	       view_watch_look(&run->row_views, false) && look_at_probes(run, false) &&
 	       (!run->collector || collector_watch(run->collector));
 }
 
@@ -434,11 +420,12 @@ static bool finish(struct source_cursor *cursor)
 	if (run->perf)
 		perf_rings_audit(run->perf);
 	count_events(run);
+	if (run->follower.tasks)
+		tasks_note_unknown(run->follower.tasks, run->diag);
 	rows_note_unreadable(dispatcher_unreadable(&run->dispatcher) +
 				     tables_unreadable(run->tables),
 			     run->diag);
-	return (!run->collector || collector_watch(run->collector)) &&
-	       probe_watch_look(&run->probes, true, run->options.losses, run->diag) &&
+	return (!run->collector || collector_watch(run->collector)) && look_at_probes(run, true) &&
 	       freeze_capture(run) && (!run->capture.instance || capture_save(&run->capture));
 }
 

@@ -27,6 +27,7 @@ struct run_options {
 	const struct memory_bound *memory; /* open from start() on */
 	uint64_t scope_pid;		   /* of --only or -p, as the tracer knows it; or 0 */
 	pid_t scope_local_pid;		   /* the same process in our own PID namespace */
+	const char *scope_cgroup;	   /* of --cgroup; or NULL */
 	const char *capture_path;
 	bool unwinds_dwarf;
 	int wake_fd;		   /* ends a wait for events when it is readable; or -1 */

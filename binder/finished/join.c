@@ -1,5 +1,6 @@
 /* binder/finished/join.c - a join with a finished table on either side: an ordinary one. */
 #include "binder/finished/finished.h"
+#include "binder/from/tasks.h"
 
 struct bound_node *bound_node_binary(struct binder *b, struct span span, enum operator_kind kind,
 				     struct bound_node *first, struct bound_node *second)
@@ -22,7 +23,7 @@ static struct bound_node *in_scope(struct binder *b, struct bound_node *rows,
 
 	if (!table->task)
 		return rows;
-	test = bound_new(b, table->span, OP_IN_SCOPE, TYPE_SIGNED, table->task, NULL);
+	test = bound_in_scope(b, table->span, table->task);
 	table->task = NULL;
 	return bound_node_filter(b, rows, (struct bound_exprs){ &test, 1, 1 });
 }

@@ -36,7 +36,7 @@ static struct relation *bind_inner(struct binder *b, const struct selection *s,
 
 	*outer = (struct outer_query){ s, b->outer };
 	b->outer = outer;
-	b->scoping = b->options->scoped && !b->columns_only;
+	b->scoping = (b->options->scoped || b->options->in_cgroup) && !b->columns_only;
 	table = bind_select(b, node->select, NULL);
 	relation_keep_to_scope(b, table);
 	b->outer = outer->next;

@@ -3,6 +3,7 @@
 
 #include "binder/binder.h"
 #include "binder/from/profile.h"
+#include "binder/from/tasks.h"
 
 struct bound_node *scan_new(struct binder *b, struct span span, const struct event *event)
 {
@@ -30,6 +31,11 @@ static void describe(struct expr *expr, const struct scan_column *column)
 	}
 }
 
+static bool is_same_task(struct binder *b, const struct expr *x, const struct expr *y)
+{
+	return x == y || (x && y && bound_same(b, bound_of(x), bound_of(y)));
+}
+
 struct bound_expr *scan_read(struct binder *b, struct bound_node *scan, struct scan_column column)
 {
 	struct bound_expr *result;
@@ -38,7 +44,7 @@ struct bound_expr *scan_read(struct binder *b, struct bound_node *scan, struct s
 		const struct scan_column *known = &scan->node.scan.columns.items[i];
 
 		if (known->reading == column.reading && known->field == column.field &&
-		    known->index == column.index)
+		    known->index == column.index && is_same_task(b, known->task, column.task))
 			return bound_copy(b, scan->node.span,
 					  b->slots.items[scan->slots.items[i]].value);
 	}
@@ -147,7 +153,7 @@ void relation_add_common(struct binder *b, struct relation *table, struct bound_
 		{ "common_stacktrace", "stack", "stack", READ_STACK, TYPE_STACK, false },
 	};
 	struct table_columns own = table->columns;
-	const struct bound_expr *values[ARRAY_SIZE(common)];
+	const struct bound_expr *values[ARRAY_SIZE(common)], *task = NULL;
 
 	table->columns = (struct table_columns){ 0 };
 	for (size_t i = 0; i < ARRAY_SIZE(common); i++) {
@@ -172,9 +178,12 @@ void relation_add_common(struct binder *b, struct relation *table, struct bound_
 		add_other_name(b, table, common[i].short_name, listed, values[i]);
 		if (common[i].reading == READ_STACK)
 			add_other_name(b, table, "stacktrace", listed, values[i]);
-		if (common[i].reading == READ_FIELD && b->scoping)
-			table->task = values[i];
+		if (common[i].reading == READ_FIELD)
+			task = values[i];
 	}
+	if (b->scoping)
+		table->task = bound_scoped_task(b, task);
+	relation_add_task(b, table, task);
 	relation_add_user_stack(b, table, scan, NULL);
 	table->start = table->end = values[0];
 	relation_add_times(b, table);

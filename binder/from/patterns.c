@@ -105,6 +105,9 @@ static struct node *arm_for(struct arena *arena, const struct node *shared,
 		} else {
 			if (own.field)
 				own.field = event_field(event, own.field->name);
+			if (own.task)
+				own.task = expr_substitute(arena, own.task,
+							   project->projections.items);
 			LIST_PUSH(arena, scan->scan.columns, own);
 			scan->width++;
 		}

@@ -4,7 +4,7 @@
 
 #include "base/escape.h"
 #include "base/nearest.h"
-#include "binder/binder.h"
+#include "binder/from/tasks.h"
 
 const struct view *view_named(struct views views, const char *name)
 {
@@ -166,6 +166,16 @@ static struct relation *stored_relation(struct binder *b, struct span span, cons
 	return table;
 }
 
+bool bind_is_event(struct binder *b, const char *name)
+{
+	if (b->catalog->ops->find_event(b->catalog, NULL, name, b->diag))
+		return true;
+	if (b->diag->failure != FAILURE_QUERY)
+		bind_give_up(b, NO_SPAN);
+	diag_clear(b->diag);
+	return false;
+}
+
 const struct event *bind_find_event(struct binder *b, struct span span, const char *system,
 				    const char *name)
 {
@@ -245,7 +255,8 @@ static struct relation *bind_materialized(struct binder *b, struct span span,
 	if (yields_rows)
 		return bind_row_event(b, span, view, table);
 	if (b->scoping)
-		bind_fail(b, span, NULL, "--only and -p cannot narrow what %s has already counted",
+		bind_fail(b, span, NULL, "%s cannot narrow what %s has already counted",
+			  b->options->scoped ? "--only and -p" : "--cgroup",
 			  bind_shown(b, view->name));
 	b->reads_stored = true;
 	return table;
@@ -265,6 +276,7 @@ static void suggest_view(struct binder *b, const char *name)
 	offer_views(&nearest, b->options->session);
 	offer_views(&nearest, b->options->materialized);
 	offer_views(&nearest, builtin_views());
+	offer_views(&nearest, task_views());
 	for (const struct surroundings *around = b->around; around; around = around->outer)
 		for (size_t i = 0; i < around->with_count; i++)
 			nearest_offer(&nearest, around->withs[i].name);
@@ -291,6 +303,32 @@ static void need_machine(struct binder *b, struct span span)
 	bind_fail(b, span, NULL, "this table needs a kernel");
 }
 
+bool builtin_is_of_first_release(const char *name)
+{
+	static const struct view views[] = { { .name = "block_io" }, { .name = "irqs" },
+					     { .name = "off_cpu" },  { .name = "softirqs" },
+					     { .name = "syscalls" }, { .name = "wakeups" } };
+
+	return view_named((struct views){ views, ARRAY_SIZE(views) }, name);
+}
+
+/* NULL if there is none, or it was added later than a stored view or an event of that name. */
+static struct relation *bind_unhidden_builtin(struct binder *b, struct span span, const char *name)
+{
+	const struct view *of_tasks = view_named(task_views(), name);
+	struct relation *table;
+
+	if ((of_tasks || view_named(builtin_views(), name)) && !builtin_is_of_first_release(name) &&
+	    (view_named(b->options->materialized, name) || bind_is_event(b, name)))
+		return NULL;
+	if (of_tasks)
+		return bind_task_view(b, span, of_tasks);
+	table = bind_builtin(b, span, name);
+	if (table)
+		view_add_task(b, table, name);
+	return table;
+}
+
 static struct relation *bind_bare_name(struct binder *b, struct span span, const char *name)
 {
 	const struct bind_options *options = b->options;
@@ -306,7 +344,7 @@ static struct relation *bind_bare_name(struct binder *b, struct span span, const
 		return bind_view(b, span, view);
 	}
 	need_machine(b, span);
-	table = bind_builtin(b, span, name);
+	table = bind_unhidden_builtin(b, span, name);
 	if (table)
 		return table;
 	view = view_named(options->materialized, name);

@@ -74,6 +74,24 @@ static const char *text_for(struct arena *arena, const struct expr *expr, const 
 	return buffer_text(&text);
 }
 
+static void add_task_attribute(const struct scan *scan, const struct scan_column *column,
+			       struct buffer *name)
+{
+	const struct scan_column *id = column->task && column->task->op == OP_COLUMN
+					       ? &scan->columns.items[column->task->column]
+					       : NULL;
+
+	buffer_puts(name, task_attribute_name(column->index));
+	if (!column->task)
+		return;
+	buffer_putc(name, '(');
+	if (id && id->reading == READ_TASK)
+		add_task_attribute(scan, id, name);
+	else
+		buffer_puts(name, id && id->field ? id->field->name : "...");
+	buffer_putc(name, ')');
+}
+
 static const char *column_name(struct arena *arena, const struct scan *scan,
 			       const struct scan_column *column)
 {
@@ -87,8 +105,10 @@ static const char *column_name(struct arena *arena, const struct scan *scan,
 		escape_terminal(&name, text_of(scan->alias));
 		buffer_putc(&name, '.');
 	}
-	if (column->field &&
-	    (column->reading == READ_USER_STACK || column->reading == READ_USER_SYMBOL))
+	if (column->reading == READ_TASK)
+		add_task_attribute(scan, column, &name);
+	else if (column->field &&
+		 (column->reading == READ_USER_STACK || column->reading == READ_USER_SYMBOL))
 		buffer_printf(&name, "%s(%s)", column->type == TYPE_STACK ? "ustack" : "sym",
 			      column->field->name);
 	else

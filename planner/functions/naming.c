@@ -106,6 +106,30 @@ const struct function function_errno_name = {
 	.refusal = in_the_process,
 };
 
+static struct value user_text(const struct call *call)
+{
+	const struct catalog_ops *ops = call->catalog->ops;
+
+	if (!ops->add_user_name || value_is_negative(call->args))
+		return VALUE_NULL;
+	ops->add_user_name(call->catalog, call->args->bits, call->text, call->diag);
+	return call->text->length || call->text->failed ? call_text(call) : VALUE_NULL;
+}
+
+const struct function function_user_name = {
+	.name = "user_name",
+	.usage = "user_name(uid)",
+	.help = "a user's name in /etc/passwd, or else the number as text",
+	.least_args = 1,
+	.most_args = 1,
+	.takes = { TAKES_INTEGER },
+	.returns = RETURNS_TEXT,
+	.op = OP_USER_NAME,
+	.evaluate = user_text,
+	.makes_text = true,
+	.refusal = in_the_process,
+};
+
 static struct value symbolic_text(const struct call *call)
 {
 	const struct expr *expr = call->expr;

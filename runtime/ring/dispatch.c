@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "runtime/ring/page.h"
-#include "runtime/tasks/tasks.h"
 #include "source/machine/source.h"
 
 static const struct event *read_event(struct dispatcher *dispatcher, const char *system,
@@ -175,6 +174,7 @@ static bool add_ring_scan(struct dispatcher *dispatcher, const struct program *p
 	event_type->sampler = ring_scan->sampler;
 	if (!row_reader_init(&subscriber->reader, inlet, dispatcher->diag))
 		return false;
+	subscriber->reader.tasks = dispatcher->tasks;
 	if (ring_scan->reports_cut_text)
 		subscriber->reader.cut_texts = &dispatcher->losses->events[LOSS_CUT_TEXT];
 	return (!ring_scan->probe ||
@@ -184,17 +184,19 @@ static bool add_ring_scan(struct dispatcher *dispatcher, const struct program *p
 	       locate_columns(dispatcher, ring_scan, event_type, &subscriber->reader);
 }
 
-static bool add_task_event(struct dispatcher *dispatcher, const char *system, const char *name,
-			   enum task_change change, const char *name_field)
+static bool add_task_changes(struct dispatcher *dispatcher)
 {
-	struct event_type *event_type = event_type_of(dispatcher, INSTANCE_TASKS, system, name);
+	LIST_EACH(change, *dispatcher->changes) {
+		struct record_role *role = role_of(dispatcher, INSTANCE_TASKS, change->event);
+		struct event_type *event_type =
+			role ? event_type_new(dispatcher, change->event) : NULL;
 
-	if (!event_type)
-		return false;
-	event_type->change = change;
-	event_type->task = need_field(dispatcher, event_type->event, "pid");
-	event_type->task_name = need_field(dispatcher, event_type->event, name_field);
-	return event_type->task && event_type->task_name;
+		if (!event_type)
+			return false;
+		event_type->change = change;
+		*role = (struct record_role){ event_type, PART_EVENT, true };
+	}
+	return true;
 }
 
 bool dispatcher_build(struct dispatcher *dispatcher, const struct program *program,
@@ -214,15 +216,15 @@ bool dispatcher_build(struct dispatcher *dispatcher, const struct program *progr
 				return false;
 	}
 	for (struct event_type *event_type = dispatcher->event_types; event_type;
-	     event_type = event_type->next)
-		if (event_type->parts == 1U << PART_EVENT && !event_type->subscribers->next &&
-		    event_type->subscribers->reader.is_all_direct)
-			event_type->direct_reader = &event_type->subscribers->reader;
-	return !dispatcher->tasks ||
-	       (add_task_event(dispatcher, "task", "task_newtask", TASK_BORN, "comm") &&
-		add_task_event(dispatcher, "sched", "sched_process_free", TASK_FREED, "comm") &&
-		(!program->follows_names ||
-		 add_task_event(dispatcher, "task", "task_rename", TASK_RENAMED, "newcomm")));
+	     event_type = event_type->next) {
+		struct row_reader *reader = &event_type->subscribers->reader;
+
+		if (event_type->parts != 1U << PART_EVENT || event_type->subscribers->next)
+			continue;
+		event_type->direct_reader = reader->is_all_direct ? reader : NULL;
+		event_type->task_reader = reader->is_direct_but_tasks ? reader : NULL;
+	}
+	return !dispatcher->tasks || add_task_changes(dispatcher);
 }
 
 void dispatcher_free(struct dispatcher *dispatcher)
@@ -238,27 +240,6 @@ void dispatcher_free(struct dispatcher *dispatcher)
 	buffer_free(&dispatcher->sample_record);
 	buffer_free(&dispatcher->cut_stack);
 	arena_free(&dispatcher->arena);
-}
-
-static bool change_task(struct dispatcher *dispatcher, const struct event_type *event_type,
-			const struct record *record)
-{
-	struct value name;
-	uint64_t pid;
-
-	if (!record_integer(record, event_type->task, false, &pid) ||
-	    !record_text(record, event_type->task_name, &name) || name.type != TYPE_TEXT)
-		return diag_system(dispatcher->diag, "a record of %s is too short",
-				   event_type->event->name);
-	if (event_type->change == TASK_FREED) {
-		tasks_freed(dispatcher->tasks, pid);
-		return true;
-	}
-	return (event_type->change == TASK_BORN
-			? tasks_born(dispatcher->tasks, pid, load_32(record->bytes + RECORD_PID_AT),
-				     name.text)
-			: tasks_renamed(dispatcher->tasks, pid, name.text)) ||
-	       diag_no_memory(dispatcher->diag);
 }
 
 static struct record part_of(const struct record_group *group, unsigned part)
@@ -303,7 +284,8 @@ bool dispatcher_deliver(struct dispatcher *dispatcher, const struct event_type *
 			struct raw_event *raw, const struct record_group *group)
 {
 	if (event_type->change)
-		return change_task(dispatcher, event_type, &raw->record);
+		return change_apply(dispatcher->tasks, event_type->change, &raw->record, raw->time,
+				    dispatcher->diag);
 	if (group && !read_stack(dispatcher, group, &raw->stack))
 		return false;
 	if (dispatcher->perf)

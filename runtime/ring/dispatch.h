@@ -6,6 +6,7 @@
 #include "runtime/perf/rings.h"
 #include "runtime/rows.h"
 #include "runtime/stacks.h"
+#include "runtime/tasks/changes.h"
 
 /* Rings are in the program's instances, and in the instance that follows tasks. */
 enum {
@@ -24,13 +25,6 @@ enum {
 	MOST_PARTS = 32,
 };
 
-enum task_change {
-	TASK_UNCHANGED,
-	TASK_BORN,
-	TASK_RENAMED,
-	TASK_FREED,
-};
-
 /* A scan that reads an event. */
 struct ring_subscriber {
 	struct row_reader reader;
@@ -44,11 +38,11 @@ struct event_type {
 	size_t index;
 	struct ring_subscriber *subscribers;
 	struct row_reader *direct_reader; /* its only reader, if all is direct loads */
+	struct row_reader *task_reader;	  /* the same, if the rest is tasks' attributes */
 	unsigned time_offset;		  /* of the time that the record carries; or 0 */
 	uint32_t parts;			  /* a bit for each part that is expected */
-	enum task_change change;
-	size_t sampler;			      /* its number, from 1; or 0 */
-	const struct field *task, *task_name; /* that a change is about */
+	const struct task_change *change; /* or NULL */
+	size_t sampler;			  /* its number, from 1; or 0 */
 	struct event_type *next;
 };
 
@@ -82,8 +76,9 @@ struct dispatcher {
 	struct event_type *event_types;
 	size_t event_type_count;
 	struct scope *tasks;
-	struct perf_rings *perf;     /* or NULL */
-	struct event_type **sampled; /* for each sampler that gives rows */
+	const struct task_changes *changes; /* with `tasks` */
+	struct perf_rings *perf;	    /* or NULL */
+	struct event_type **sampled;	    /* for each sampler that gives rows */
 	struct buffer sample_record, cut_stack;
 	struct stack_cache stacks;
 	unsigned long_size;		      /* the kernel's */
@@ -93,8 +88,8 @@ struct dispatcher {
 	struct arena arena;
 };
 
-/* Set `tasks` and `perf` (or not), `stacks.catalog`, `long_size`, `losses` and `diag` first, and
- * zero the rest. */
+/* Set `tasks`, `changes` and `perf` (or not), `stacks.catalog`, `long_size`, `losses` and `diag`
+ * first, and zero the rest. */
 bool dispatcher_build(struct dispatcher *dispatcher, const struct program *program,
 		      struct executor *executor);
 void dispatcher_free(struct dispatcher *dispatcher);

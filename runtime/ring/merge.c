@@ -86,6 +86,19 @@ __attribute__((noinline)) static bool deliver_any(struct merge *merge, struct ri
 	return ok;
 }
 
+/* False where the event must go the long way. `reader` may be NULL. */
+static inline bool load_direct(struct merge *merge, const struct ring *ring,
+			       const struct queued_event *queued, const struct row_reader *reader)
+{
+	if (!reader || queued->time < merge->delivered_until ||
+	    queued_size(queued) < reader->min_size)
+		return false;
+	merge->delivered_until = queued->time;
+	merge->delivered++;
+	row_reader_load_direct(reader, queued->bytes, queued->time, ring->cpu);
+	return true;
+}
+
 /* Delivers the ring's first event and those after it from before `limit`, `*most` at most. */
 static inline bool deliver_run(struct merge *merge, struct ring *ring, uint64_t limit, size_t *most)
 {
@@ -99,11 +112,11 @@ static inline bool deliver_run(struct merge *merge, struct ring *ring, uint64_t 
 		const struct event_type *event_type = roles[record_type(queued->bytes)].event_type;
 		const struct row_reader *reader = event_type->direct_reader;
 
-		if (reader && queued->time >= merge->delivered_until &&
-		    queued_size(queued) >= reader->min_size) {
-			merge->delivered_until = queued->time;
-			merge->delivered++;
-			row_reader_load_direct(reader, queued->bytes, queued->time, ring->cpu);
+		if (load_direct(merge, ring, queued, reader)) {
+			ok = inlet_push(reader->inlet, queued->time, ring->cpu, reader->row);
+		} else if (load_direct(merge, ring, queued, event_type->task_reader)) {
+			reader = event_type->task_reader;
+			row_reader_load_tasks(reader, queued->bytes);
 			ok = inlet_push(reader->inlet, queued->time, ring->cpu, reader->row);
 		} else {
 			ok = deliver_any(merge, ring, queued, event_type);

@@ -1,73 +1,47 @@
-#include "runtime/tasks/tasks.h"
-
-#include <errno.h>
-#include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/tasks/pids.h"
+#include "runtime/tasks/table.h"
 
-enum {
-	PID_LIMIT = 1 << 22,
-	BLOCK_TASKS = 256,
-	LISTING_ROUNDS = 4,
-	FIELDS_BEFORE_FLAGS = 6, /* in /proc/PID/stat, after the name */
-	FLAG_WORKER = 0x20,
-	FLAG_KERNEL_THREAD = 0x200000,
-};
+#define CUT_MARK "..."
 
-struct task {
-	char name[TASK_NAME_BYTES];
-	uint8_t name_length;
-	bool has_name, in_scope;
-	/* An id can be used again before its last task is freed. */
-	uint8_t references;
-};
-
-/* Neighbouring ids share a block, which is freed with the last of them. */
-struct task_block {
-	size_t used;
-	struct task tasks[BLOCK_TASKS];
-};
-
-struct scope {
-	struct task_block *blocks[PID_LIMIT / BLOCK_TASKS];
-	char idle_name[TASK_NAME_BYTES + 8];
-	unsigned idle_cpu, idle_length;
-	struct task dummy; /* stands in for an id beyond PID_LIMIT */
-};
-
-struct scope *tasks_new(void)
+struct scope *tasks_new(unsigned attributes, const char *cgroup, struct diag *diag)
 {
-	return calloc(1, sizeof(struct scope));
+	struct scope *tasks = calloc(1, sizeof(*tasks));
+
+	if (!tasks) {
+		diag_no_memory(diag);
+		return NULL;
+	}
+	tasks->attributes = attributes;
+	if (!(attributes & CGROUP_ATTRIBUTES) || cgroups_open(&tasks->cgroups, cgroup, diag))
+		return tasks;
+	tasks_free(tasks);
+	return NULL;
 }
 
 void tasks_free(struct scope *tasks)
 {
 	if (!tasks)
 		return;
-	for (size_t i = 0; i < ARRAY_SIZE(tasks->blocks); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(tasks->blocks); i++) {
+		for (size_t j = 0; tasks->blocks[i] && j < BLOCK_TASKS; j++)
+			task_clear(&tasks->blocks[i]->tasks[j]);
 		free(tasks->blocks[i]);
+	}
+	cgroups_close(&tasks->cgroups);
 	free(tasks);
 }
 
-static struct task *find(const struct scope *tasks, uint64_t pid)
+struct task *task_find_or_add(struct scope *tasks, uint64_t pid)
 {
-	struct task_block *block = pid < PID_LIMIT ? tasks->blocks[pid / BLOCK_TASKS] : NULL;
-
-	return block && block->tasks[pid % BLOCK_TASKS].references
-		       ? &block->tasks[pid % BLOCK_TASKS]
-		       : NULL;
-}
-
-static struct task *find_or_add(struct scope *tasks, uint64_t pid)
-{
-	struct task *task = find(tasks, pid);
+	struct task *task = task_find(tasks, pid);
 	struct task_block **block;
 
 	if (task || pid >= PID_LIMIT)
-		return task ? task : &tasks->dummy;
+		return task;
 	block = &tasks->blocks[pid / BLOCK_TASKS];
 	if (!*block)
 		*block = calloc(1, sizeof(**block));
@@ -75,52 +49,109 @@ static struct task *find_or_add(struct scope *tasks, uint64_t pid)
 		return NULL;
 	(*block)->used++;
 	task = &(*block)->tasks[pid % BLOCK_TASKS];
-	*task = (struct task){ .references = 1 };
+	task->references = 1;
 	return task;
 }
 
-bool tasks_renamed(struct scope *tasks, uint64_t pid, struct text name)
+void cmdline_assign(struct cmdline **holder, struct cmdline *cmdline)
 {
-	struct task *task = find_or_add(tasks, pid);
-
-	if (!task)
-		return false;
-	task->name_length = name.length < TASK_NAME_BYTES ? name.length : TASK_NAME_BYTES - 1;
-	memcpy(task->name, name.bytes, task->name_length);
-	task->has_name = true;
-	return true;
+	if (cmdline)
+		cmdline->references++;
+	if (*holder && !--(*holder)->references)
+		free(*holder);
+	*holder = cmdline;
 }
 
-bool tasks_born(struct scope *tasks, uint64_t pid, uint64_t parent, struct text name)
+void task_clear(struct task *task)
 {
-	struct task *task = find(tasks, pid);
+	struct thread_group *group = task->group;
 
-	if (task && task->references < UINT8_MAX)
-		task->references++;
-	task = find_or_add(tasks, pid);
-	if (!task)
-		return false;
-	task->in_scope = tasks_in_scope(tasks, parent);
-	return tasks_renamed(tasks, pid, name);
+	if (group && !--group->references) {
+		cmdline_assign(&group->cmdline, NULL);
+		cgroup_assign(&group->cgroup, NULL);
+		free(group);
+	}
+	cgroup_assign(&task->cgroup, NULL);
+	cgroup_assign(&task->child_cgroup, NULL);
+	*task = (struct task){ .references = task->references };
 }
 
-void tasks_freed(struct scope *tasks, uint64_t pid)
+void task_release(struct scope *tasks, uint64_t pid)
 {
-	struct task *task = find(tasks, pid);
+	struct task *task = task_find(tasks, pid);
 
-	if (!task || --task->references || --tasks->blocks[pid / BLOCK_TASKS]->used)
+	if (!task || --task->references)
+		return;
+	task_clear(task);
+	if (--tasks->blocks[pid / BLOCK_TASKS]->used)
 		return;
 	free(tasks->blocks[pid / BLOCK_TASKS]);
 	tasks->blocks[pid / BLOCK_TASKS] = NULL;
 }
 
+void task_rename(struct task *task, uint64_t pid, struct text name)
+{
+	task->name.length = name.length < TASK_NAME_BYTES ? name.length : TASK_NAME_BYTES - 1;
+	memcpy(task->name.bytes, name.bytes, task->name.length);
+	task->name.is_known = true;
+	if (task->group && task->group->tgid == pid)
+		task->group->name = task->name;
+}
+
+bool task_join(struct task *task, struct thread_group *group, uint64_t tgid)
+{
+	task->group = group ? group : calloc(1, sizeof(*group));
+	if (!task->group)
+		return false;
+	if (!group)
+		task->group->tgid = (uint32_t)tgid;
+	task->group->references++;
+	return true;
+}
+
+void task_move(struct scope *tasks, struct task *task, struct cgroup *cgroup)
+{
+	cgroup_assign(&task->cgroup, cgroup);
+	task->move = tasks->moves;
+}
+
+bool group_set_cmdline(struct thread_group *group, struct text arguments)
+{
+	bool is_cut = arguments.length > CMDLINE_BYTES;
+	size_t kept = is_cut ? CMDLINE_BYTES : arguments.length;
+	struct cmdline *cmdline = malloc(sizeof(*cmdline) + kept + sizeof(CUT_MARK));
+
+	if (!cmdline)
+		return false;
+	*cmdline = (struct cmdline){ .length = kept + (is_cut ? strlen(CUT_MARK) : 0) };
+	for (size_t i = 0; i < kept; i++)
+		cmdline->bytes[i] = (char)(arguments.bytes[i] ? arguments.bytes[i] : ' ');
+	memcpy(cmdline->bytes + kept, CUT_MARK, sizeof(CUT_MARK));
+	cmdline_assign(&group->cmdline, cmdline);
+	return true;
+}
+
+/* Where adoptions go unseen, it is known only while that parent lives. */
+bool group_knows_ppid(const struct scope *tasks, const struct thread_group *group)
+{
+	const struct task *parent = task_find(tasks, group->ppid);
+
+	return group->has_ppid && (tasks->sees_adoptions || !group->ppid ||
+				   (parent && parent->group && !parent->group->leader_has_exited &&
+				    parent->group->born_at <= group->born_at));
+}
+
+static struct value name_value(const struct task_name *name)
+{
+	return name->is_known ? value_text(name->bytes, name->length) : VALUE_NULL;
+}
+
 struct value tasks_name(struct scope *tasks, uint64_t pid, unsigned cpu)
 {
-	const struct task *task = find(tasks, pid);
+	const struct task *task = task_find(tasks, pid);
 
 	if (pid)
-		return task && task->has_name ? value_text(task->name, task->name_length)
-					      : VALUE_NULL;
+		return task ? name_value(&task->name) : VALUE_NULL;
 	if (!tasks->idle_length || tasks->idle_cpu != cpu)
 		tasks->idle_length = (unsigned)snprintf(tasks->idle_name, sizeof(tasks->idle_name),
 							"swapper/%u", cpu);
@@ -128,124 +159,85 @@ struct value tasks_name(struct scope *tasks, uint64_t pid, unsigned cpu)
 	return value_text(tasks->idle_name, tasks->idle_length);
 }
 
+/* False if it is not known. */
+static inline bool find_attribute(const struct scope *tasks, uint64_t pid,
+				  enum task_attribute attribute, struct value *value)
+{
+	const struct task *task = task_find(tasks, pid);
+	const struct thread_group *group;
+	const struct cgroup *cgroup;
+
+	if (!task)
+		return false;
+	group = task->group;
+	switch (attribute) {
+	case TASK_TGID:
+		if (group)
+			*value = value_integer(TYPE_SIGNED, group->tgid);
+		return group;
+	case TASK_PPID:
+		if (group)
+			*value = value_integer(TYPE_SIGNED, group->ppid);
+		return group && group_knows_ppid(tasks, group);
+	case TASK_UID:
+		*value = value_integer(TYPE_SIGNED, task->uid);
+		return task->has_uid;
+	case TASK_PROCESS:
+		if (group)
+			*value = name_value(&group->name);
+		return group && group->name.is_known;
+	case TASK_CMDLINE:
+		if (group && group->cmdline)
+			*value = (struct value){ .type = TYPE_TEXT,
+						 .is_whole = true,
+						 .text = { group->cmdline->bytes,
+							   group->cmdline->length } };
+		return group && group->cmdline;
+	case TASK_CGROUP:
+	case TASK_CONTAINER:
+		cgroup = task_cgroup(task);
+		if (cgroup)
+			*value = attribute == TASK_CGROUP ? cgroup->path : cgroup->container;
+		return cgroup;
+	case TASK_IN_CGROUP:
+		/* No scope holds the idle task. */
+		cgroup = task_cgroup(task);
+		if (cgroup)
+			*value = pid && cgroup->in_scope ? value_integer(TYPE_SIGNED, pid)
+							 : VALUE_NULL;
+		return cgroup;
+	case TASK_ATTRIBUTES:
+		break;
+	}
+	return false;
+}
+
+void tasks_attribute(struct scope *tasks, uint64_t pid, enum task_attribute attribute,
+		     struct value *value)
+{
+	if (find_attribute(tasks, pid, attribute, value))
+		return;
+	*value = VALUE_NULL;
+	tasks->unknown[attribute]++;
+}
+
 bool tasks_in_scope(const struct scope *tasks, uint64_t pid)
 {
-	const struct task *task = find(tasks, pid);
+	const struct task *task = task_find(tasks, pid);
 
 	return task && task->in_scope;
 }
 
-/* "PID (NAME) STATE ...", where the name may hold anything. */
-static bool parse_stat(struct text stat, struct text *name, uint64_t *flags)
+void tasks_note_unknown(const struct scope *tasks, struct diag *diag)
 {
-	const char *end = memrchr(stat.bytes, ')', stat.length);
+	for (enum task_attribute each = 0; each < TASK_ATTRIBUTES; each++) {
+		uint64_t count = tasks->unknown[each];
+		bool is_scope = each == TASK_IN_CGROUP;
 
-	if (!end || !text_skip_past(&stat, "(") || end < stat.bytes)
-		return false;
-	*name = (struct text){ stat.bytes, (size_t)(end - stat.bytes) };
-	stat = (struct text){ end, stat.length - name->length };
-	for (int i = 0; i <= FIELDS_BEFORE_FLAGS; i++)
-		if (!text_skip_past(&stat, " "))
-			return false;
-	return text_take_number(&stat, flags);
-}
-
-/* /proc adds to a worker's name what it is working for: kworker/0:1-events. */
-static struct text without_workqueue(struct text name)
-{
-	struct text rest = name;
-
-	if (!text_skip(&rest, "kworker/") || text_skip(&rest, "R-"))
-		return name;
-	for (size_t i = 0; i < name.length; i++)
-		if (name.bytes[i] == '-' || name.bytes[i] == '+')
-			name.length = i;
-	return name;
-}
-
-static int seed_name(struct scope *tasks, pid_t process, pid_t thread, struct buffer *file)
-{
-	char path[64];
-	struct text name, rest;
-	uint64_t flags;
-	int error;
-
-	(void)snprintf(path, sizeof(path), "/proc/%d/task/%d/stat", process, thread);
-	error = file_read(AT_FDCWD, path, file);
-	if (error || !parse_stat(buffer_contents(file), &name, &flags))
-		return error == ENOENT || error == ESRCH ? 0 : error;
-	if (!tasks_renamed(tasks, (uint64_t)thread,
-			   flags & FLAG_WORKER ? without_workqueue(name) : name))
-		return ENOMEM;
-	if (!(flags & FLAG_WORKER) || !(flags & FLAG_KERNEL_THREAD))
-		return 0;
-	/* Where the kernel has this file, it starts with the plain name, even of a rescuer. */
-	(void)snprintf(path, sizeof(path), "/proc/%d/sched", thread);
-	error = file_read(AT_FDCWD, path, file);
-	name = rest = buffer_contents(file);
-	if (error || !text_skip_past(&rest, " ("))
-		return error == ENOMEM ? error : 0;
-	name.length -= rest.length + 2;
-	return tasks_renamed(tasks, (uint64_t)thread, name) ? 0 : ENOMEM;
-}
-
-/* A listing can skip a thread when another one exits, so it is repeated until it adds none. */
-static int seed_process(struct scope *tasks, pid_t process, struct pids *threads,
-			struct buffer *file)
-{
-	char path[64];
-	int error = 0;
-
-	(void)snprintf(path, sizeof(path), "/proc/%d/task", process);
-	threads->count = 0;
-	for (int round = 0; round < LISTING_ROUNDS && !error; round++) {
-		size_t known = threads->count;
-
-		error = pids_add_listed(threads, path);
-		for (size_t i = known; i < threads->count && !error; i++)
-			error = seed_name(tasks, process, threads->items[i], file);
-		if (threads->count == known || threads->count == 1)
-			break;
+		if (count)
+			diag_note(diag, "%s was not known for %" PRIu64 " event%s, %s",
+				  task_attribute_name(is_scope ? TASK_CGROUP : each), count,
+				  count == 1 ? "" : "s",
+				  is_scope ? "which --cgroup left out" : "and is NULL there");
 	}
-	return error;
-}
-
-bool tasks_seed_names(struct scope *tasks, struct diag *diag)
-{
-	struct pids processes = { 0 }, threads = { 0 };
-	struct buffer file = { 0 };
-	int error = pids_add_listed(&processes, "/proc");
-
-	for (size_t i = 0; i < processes.count && !error; i++)
-		error = seed_process(tasks, processes.items[i], &threads, &file);
-	pids_free(&processes);
-	pids_free(&threads);
-	buffer_free(&file);
-	return !error ||
-	       diag_system(diag, "cannot read the tasks' names in /proc: %s", strerror(error));
-}
-
-bool tasks_seed_scope(struct scope *tasks, const struct control *control, pid_t process,
-		      struct diag *diag)
-{
-	struct pids threads = { 0 };
-	size_t known = SIZE_MAX;
-	bool ok = true;
-
-	for (int round = 0; ok && round < LISTING_ROUNDS && known != threads.count; round++) {
-		known = threads.count;
-		ok = pids_add_threads(&threads, process, diag);
-	}
-	ok = ok && pids_translate(control, threads.items, threads.items, threads.count, diag);
-	for (size_t i = 0; ok && i < threads.count; i++) {
-		struct task *task = find_or_add(tasks, (uint64_t)threads.items[i]);
-
-		if (!task) {
-			ok = diag_no_memory(diag);
-			break;
-		}
-		task->in_scope = threads.items[i] != 0;
-	}
-	pids_free(&threads);
-	return ok;
 }

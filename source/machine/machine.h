@@ -50,6 +50,7 @@ struct machine {
 	bool has_kallsyms;
 	LIST(struct kallsyms) old_kallsyms; /* names that were handed out point into them */
 	const char *modules;		    /* those that were loaded when last looked at */
+	struct buffer users;		    /* /etc/passwd, once it is needed */
 	struct target *targets;
 	struct field_set *field_sets;
 	struct type_file *type_files;

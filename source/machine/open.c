@@ -8,6 +8,7 @@
 #include <tracefs.h>
 #include <unistd.h>
 
+#include "base/scan.h"
 #include "source/file.h"
 #include "source/machine/events.h"
 #include "source/machine/schema.h"
@@ -48,12 +49,39 @@ const char *source_find_tracefs(struct diag *diag)
 	return path;
 }
 
+/* Not getpwuid(), which the static program lacks and which may wait for a directory server. */
+static void add_user_name(struct catalog *catalog, uint64_t uid, struct buffer *out,
+			  struct diag *diag)
+{
+	struct buffer *users = &machine_of(catalog)->users;
+	struct text rest, line;
+	uint64_t id;
+
+	if (!users->length && file_read(AT_FDCWD, "/etc/passwd", users) == ENOMEM) {
+		buffer_free(users);
+		diag_no_memory(diag);
+		return;
+	}
+	rest = buffer_contents(users);
+	while (text_next_line(&rest, &line)) {
+		struct text fields = line;
+
+		if (text_skip_past(&fields, ":") && text_skip_past(&fields, ":") &&
+		    text_take_number(&fields, &id) && id == uid) {
+			buffer_add(out, line.bytes, strcspn(line.bytes, ":"));
+			return;
+		}
+	}
+	buffer_printf(out, "%llu", (unsigned long long)uid);
+}
+
 static const struct catalog_ops machine_ops = {
 	.find_event = machine_find_event,
 	.list_events = machine_list_events,
 	.find_symbol = machine_find_symbol,
 	.find_address = machine_find_address,
 	.add_frame = machine_add_frame,
+	.add_user_name = add_user_name,
 };
 
 static void read_readme(struct machine *machine)
@@ -194,6 +222,7 @@ void source_close(struct catalog *catalog)
 	buffer_free(&machine->text);
 	buffer_free(&machine->systems);
 	buffer_free(&machine->listing);
+	buffer_free(&machine->users);
 	arena_free(&machine->scratch);
 	arena_free(&machine->arena);
 	free(machine);

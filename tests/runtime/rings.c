@@ -249,18 +249,33 @@ static bool is_named(struct scope *tasks, uint64_t pid, unsigned cpu, const char
 	return name.type == TYPE_TEXT && !value_compare(&name, &text);
 }
 
+/* The first two kinds of change are a task's birth and its freeing. */
+static void change(struct scope *tasks, size_t kind, uint32_t pid, const char *name)
+{
+	static const struct field id = { .offset = 8, .size = 4, .value_size = 4 };
+	static const struct field flags = { .offset = 12, .size = 4, .value_size = 4 };
+	static const struct field comm = { .layout = LAYOUT_CHARS, .offset = 16, .size = 16 };
+	const struct task_change how = { &change_kinds[kind], .fields = { &id, &comm, &flags } };
+	unsigned char bytes[32] = { 0 };
+
+	memcpy(bytes + id.offset, &pid, sizeof(pid));
+	memcpy(bytes + comm.offset, name, strlen(name) + 1);
+	(void)change_apply(tasks, &how, &(struct record){ .bytes = bytes, .size = sizeof(bytes) },
+			   1, &(struct diag){ 0 });
+}
+
 static void test_tasks(struct rig *rig)
 {
-	struct scope *tasks = tasks_new();
+	struct scope *tasks = tasks_new(0, NULL, &(struct diag){ 0 });
 
 	(void)rig;
 	tap_ok(is_named(tasks, 0, 0, "swapper/0") && is_named(tasks, 0, 12, "swapper/12"),
 	       "each CPU's idle task has its name");
-	tasks_born(tasks, 7, 1, text_of("old"));
-	tasks_born(tasks, 7, 1, text_of("new"));
-	tasks_freed(tasks, 7);
+	change(tasks, 0, 7, "old");
+	change(tasks, 0, 7, "new");
+	change(tasks, 1, 7, "");
 	tap_ok(is_named(tasks, 7, 0, "new"), "an id that is used again outlives its first task");
-	tasks_freed(tasks, 7);
+	change(tasks, 1, 7, "");
 	tap_ok(tasks_name(tasks, 7, 0).type == TYPE_NULL, "a freed task is forgotten");
 	tasks_free(tasks);
 }

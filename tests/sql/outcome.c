@@ -137,6 +137,7 @@ static struct labels print_scan(struct printer *p, const struct scan *scan)
 		[READ_STACK] = "@stack",
 		[READ_USER_STACK] = "@ustack",
 		[READ_USER_SYMBOL] = ":sym",
+		[READ_TASK] = "@task",
 	};
 	const char *alias = scan->alias && strlen(scan->alias) < 4 ? scan->alias : "";
 	struct labels row = { 0 };
