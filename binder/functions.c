@@ -334,7 +334,8 @@ static const struct bound_expr *before(struct binder *b, struct span span,
 
 static const struct bound_expr *symbol(struct binder *b, struct span span, struct bound_exprs args)
 {
-	const struct bound_expr *name = bind_user_symbol(b, span, args.items[0]);
+	const struct bound_expr *name =
+		args.count ? bind_user_symbol(b, span, args.items[0]) : NULL;
 
 	/* A trace in text has an address as the kernel printed it: name+0x5d/0xd0 [module]. */
 	if (b->catalog->is_recording && args.items[0]->expr.type == TYPE_TEXT)

@@ -7,6 +7,7 @@
  *
  * Each is answered by one line, with | between frames.
  */
+#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -102,14 +103,14 @@ static bool add_stack(void)
 static bool obey(const char *verb)
 {
 	uint32_t first, second;
-	char pair[2] = "";
 
 	if (!strcmp(verb, "map") || !strcmp(verb, "hold"))
 		return map(!strcmp(verb, "hold"));
 	if (!strcmp(verb, "stack"))
 		return add_stack();
 	if (!strcmp(verb, "unwind")) {
-		qsort(pair, sizeof(pair), 1, compare);
+		/* Not qsort(), whose stand-in in the sanitizers compares more than once. */
+		lfind(verb, verb, &(size_t){ 1 }, 1, compare);
 		return true;
 	}
 	first = id();

@@ -29,7 +29,8 @@ static void check_scalar(enum op op)
 	enum op found;
 
 	tap_ok(function->op == op && op_named(op_name(op), &found) && found == op &&
-		       (function->evaluate || op == OP_COLUMN || op == OP_IN_SCOPE) &&
+		       (function->evaluate || op == OP_COLUMN || op == OP_IN_SCOPE ||
+			op == OP_SUBQUERY) &&
 		       (function->lowering == LOWER_REWRITTEN) == (function->rewrite != NULL),
 	       "scalar %s is complete, and its name is its own", function->name);
 }

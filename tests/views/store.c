@@ -139,7 +139,7 @@ static void check_signatures(void)
 	for (size_t i = 0; i < ARRAY_SIZE(ops); i++)
 		if (!op_function(ops[i])->most_args)
 			buffer_printf(&lacking, "%s%s", lacking.length ? " " : "", op_name(ops[i]));
-	tap_is_str(buffer_text(&lacking), "case cast column constant in_scope pick",
+	tap_is_str(buffer_text(&lacking), "case cast column constant in_scope pick subquery",
 		   "all but these state their arguments");
 }
 
