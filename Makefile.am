@@ -45,6 +45,7 @@ include tests/source/files.am
 include tests/readers/files.am
 include tests/probes/files.am
 include tests/profile/files.am
+include tests/graphs/files.am
 include tests/executor/files.am
 include tests/runtime/files.am
 include tests/views/files.am

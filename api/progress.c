@@ -71,6 +71,11 @@ static const struct histql_loss causes[LOSS_CAUSES] = {
 		.description = "the kernel took fewer samples than profile() asked for",
 		.remedy = "Lower the rate, or raise kernel.perf_event_max_sample_rate.",
 	},
+	[LOSS_BROKEN_CALL] = {
+		.cause = "broken_call",
+		.description = "a call or call tree lacked an entry or an exit, and was left out",
+		.remedy = "Trace fewer functions or tasks, or raise --buffer.",
+	},
 	[LOSS_RECORDING] = {
 		.cause = "recording",
 		.description = "the recording says that events are missing",

@@ -1,5 +1,6 @@
 /* api/statement.c - a statement's life: prepared, started, stepped and finalized. */
 #include "api/statement.h"
+#include "codegen/calls.h"
 #include "codegen/join/compat_calls.h"
 
 #include <stdlib.h>
@@ -95,6 +96,17 @@ static void describe_queries(struct histql_statement *statement)
 		together_turn_to(statement, 0);
 }
 
+static bool refuse_swamping(const struct histql_statement *statement)
+{
+	struct diag *diag = &statement->session->diag;
+
+	diag_query(diag, NO_SPAN,
+		   "tracing %zu functions in all tasks slows a machine severely; more than %d need "
+		   "an end or a scope",
+		   statement->plan->program.traced_functions, MOST_UNBOUNDED_FUNCTIONS);
+	return diag_hint(diag, "Give -d, --only, -p, --cgroup or WHERE pid = N, or narrow the pattern.");
+}
+
 static bool prepare_select(struct histql_statement *statement)
 {
 	const struct histql *session = statement->session;
@@ -119,6 +131,8 @@ static bool prepare_select(struct histql_statement *statement)
 	statement->plan = together_compile(statement, PURPOSE_RUN);
 	if (!statement->plan)
 		return false;
+	if (calls_can_swamp(&statement->plan->program) && !session->settings.duration)
+		return refuse_swamping(statement);
 	statement->owes_name_warning = compat_misnaming(&statement->arena, session->catalog,
 							statement->plan) == MISNAMES_IF_SHOWN;
 	if (session->settings.at_once)

@@ -226,6 +226,13 @@ static bool names_function(struct text sql, size_t at, struct text *file)
 	}
 	if (!step_back(sql, &at, "("))
 		return false;
+	/* Both of its arguments name the kernel's functions. */
+	if (spells(word_before(sql, at), text_of("graph"))) {
+		*file = (struct text){ 0 };
+		return true;
+	}
+	if (spells(word_before(sql, at), text_of("functions")))
+		return !file->bytes;
 	for (size_t i = 0; i < ARRAY_SIZE(probes); i++)
 		if (spells(word_before(sql, at), text_of(probes[i])))
 			return probes[i][0] != (file->bytes ? 'k' : 'u');

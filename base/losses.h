@@ -2,6 +2,7 @@
 #ifndef BASE_LOSSES_H
 #define BASE_LOSSES_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/notes.h"
@@ -27,13 +28,25 @@ enum loss_cause {
 	LOSS_SAMPLES, /* a ring of perf_event_open() was full */
 	LOSS_THROTTLED,
 	LOSS_UNREADABLE_LINE, /* of a trace in text */
+	LOSS_BROKEN_CALL, /* an entry or an exit is missing, so the call or its tree gave no rows */
 	LOSS_CAUSES,
 };
 
 struct losses {
 	uint64_t events[LOSS_CAUSES]; /* 1 where the number is not known */
 	struct notes *warnings;	      /* gets one for the first loss of a cause; or NULL */
+	/* When rings lost records: between the first two times lately, and before the third. */
+	uint64_t gap_start, gap_end, earlier_gaps_end;
 };
+
+/* Records between these times are missing. It is told before any record after `end` is used. */
+void loss_gap(struct losses *losses, uint64_t start, uint64_t end);
+
+static inline bool loss_gap_overlaps(const struct losses *losses, uint64_t start, uint64_t end)
+{
+	return start < losses->earlier_gaps_end ||
+	       (start < losses->gap_end && end > losses->gap_start);
+}
 
 /* A counter of the kernel's stands at `total`, of which `*counted` are known already. */
 void loss_catch_up(struct losses *losses, enum loss_cause cause, uint64_t total, uint64_t *counted,

@@ -28,6 +28,7 @@ enum trait {
 };
 
 struct bound_node;
+struct call_table;
 
 /* An expression over slots. Its arguments are `bound_expr`s too. */
 struct bound_expr {
@@ -65,6 +66,7 @@ struct bound_node {
 	LIST(size_t) slots; /* of the columns that this node makes */
 	uint64_t scans;
 	struct events matches; /* of a scan that stands for a pattern */
+	const struct call_table *calls; /* of a NODE_CALLS */
 	bool keeps_input;      /* a projection that adds its columns to its input's */
 };
 
@@ -103,6 +105,7 @@ struct relation {
 	struct table_columns columns;
 	const struct event *event; /* where it is just one event or probe */
 	const struct probe *probe;
+	const struct call_table *calls;
 	struct selection *members;	/* of joins in brackets, which have no `columns` */
 	bool grouped, sorted, finished; /* with any of these, its rows are not events in time */
 	bool has_unpaired; /* of a LEFT JOIN: such rows come late, and so out of time order */

@@ -1,5 +1,6 @@
 /* binder/layout.c - makes the planner's tree: drops what is unused, and gives slots places. */
 #include "binder/finished/finished.h"
+#include "binder/from/call_tables.h"
 
 struct usage {
 	bool used;
@@ -210,6 +211,29 @@ static void build_span_join(struct layout_state *p, struct node *from, struct no
 	join->condition = placed(p, join->condition);
 }
 
+static void build_calls(struct layout_state *p, struct node *from, struct node *node,
+			struct row *row)
+{
+	const struct call_table *table = bound_node_of(from)->calls;
+	struct call_spec *spec = arena_copy(p->b->arena, &table->spec, sizeof(*spec));
+	struct row exits = { 0 };
+
+	mark(p, from->calls.condition);
+	*row = build_input(p, from->input, &node->input);
+	node->calls = (struct calls){ .spec = spec, .condition = placed(p, from->calls.condition) };
+	if (from->second)
+		exits = build_input(p, from->second, &node->second);
+	spec->sides[CALL_ENTRIES].passed = row->count;
+	spec->sides[CALL_EXITS].passed = exits.count;
+	LIST_EACH(slot, exits)
+		LIST_PUSH(p->b->arena, *row, *slot);
+	for (size_t i = 0; i < CALL_COLUMNS; i++) {
+		spec->wanted[i] = is_used(p, from, i);
+		LIST_PUSH(p->b->arena, *row, slot_of(from, i));
+	}
+	call_table_choose_events(p->b, table, spec, node);
+}
+
 /* The cells are shared, so a projection drops the columns that nothing uses. */
 static void build_values(struct layout_state *p, struct node *from, struct node *node,
 			 struct row *row)
@@ -398,6 +422,9 @@ static struct node *build(struct layout_state *p, struct node *from, struct row 
 		break;
 	case NODE_SPAN_JOIN:
 		build_span_join(p, from, node, row);
+		break;
+	case NODE_CALLS:
+		build_calls(p, from, node, row);
 		break;
 	case NODE_VALUES:
 		build_values(p, from, node, row);

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "base/nearest.h"
+#include "binder/from/call_tables.h"
 #include "binder/finished/finished.h"
 #include "binder/forms/pointers.h"
 
@@ -87,6 +88,8 @@ static const char *suggestion(struct binder *b, const struct nearest *nearest,
 static noreturn void no_column(struct binder *b, const struct relation *table,
 			       const struct syntax *node, struct nearest *nearest)
 {
+	if (table->calls)
+		call_table_explain_lack(b, table->calls, node);
 	offer_columns(nearest, &table->columns);
 	bind_fail(b, node->span, suggestion(b, nearest, "DESCRIBE lists a table's columns."),
 		  "%s has no %s %s", table_phrase(b, table), table->event ? "field" : "column",

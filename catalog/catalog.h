@@ -27,6 +27,7 @@ enum {
 
 struct catalog;
 struct probe_ops;
+struct traceable_ops;
 
 /*
  * What a lookup returns lives as long as the catalog, and asking again gives the same pointer.
@@ -60,6 +61,7 @@ struct catalog_ops {
 struct catalog {
 	const struct catalog_ops *ops;
 	const struct probe_ops *probe_ops; /* NULL where nothing can be probed */
+	const struct traceable_ops *traceable_ops; /* the same */
 	/* NULL for those that histql was built with. Empty where the numbers are not known. */
 	const struct syscall_table *syscalls;
 	struct facts facts;

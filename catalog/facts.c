@@ -188,8 +188,35 @@ static const struct fact_info table[FACTS] = {
 		FEATURE,
 		.lacked = "the function tracer (CONFIG_FUNCTION_TRACER)",
 		.title = "the function tracer",
-		.purpose = "CAPTURE 'function:...'",
+		.purpose = "functions(), and CAPTURE 'function:...'",
 		.remedy = KERNEL_WITH("CONFIG_FUNCTION_TRACER and CONFIG_DYNAMIC_FTRACE"),
+	},
+	[FACT_GRAPH_TRACER] = {
+		.name = "graph_tracer",
+		.method = FOUND_BY_EXPERIMENT,
+		FEATURE,
+		.lacked = "the graph tracer in an instance (Linux 6.11, "
+			  "CONFIG_FUNCTION_GRAPH_TRACER)",
+		.title = "the graph tracer in an instance",
+		.purpose = "graph() and calls() of more than 256 functions",
+		.remedy = "Use Linux 6.11 or later, with CONFIG_FUNCTION_GRAPH_TRACER.",
+	},
+	[FACT_GRAPH_ARGUMENTS] = {
+		.name = "graph_arguments",
+		.method = FOUND_BY_EXPERIMENT,
+		.lacked = "arguments in an instance's graph tracer (Linux 6.19, "
+			  "CONFIG_FUNCTION_TRACE_ARGS)",
+		.title = "arguments in the graph tracer",
+		.purpose = "args in a graph() of more than 256 functions",
+		.remedy = "Use Linux 6.19 or later, with CONFIG_FUNCTION_TRACE_ARGS.",
+	},
+	[FACT_GRAPH_RESULTS] = {
+		.name = "graph_results",
+		.method = FOUND_BY_EXPERIMENT,
+		.lacked = "return values in the graph tracer (CONFIG_FUNCTION_GRAPH_RETVAL)",
+		.title = "return values in the graph tracer",
+		.purpose = "retval in a graph() of more than 256 functions",
+		.remedy = KERNEL_WITH("CONFIG_FUNCTION_GRAPH_RETVAL"),
 	},
 	[FACT_IMPOSSIBLE_PID] = {
 		.name = "impossible_pid",

@@ -275,6 +275,29 @@ bool syscall_returns_as_itself(const char *name)
 	return true;
 }
 
+bool function_serves_interrupt(const char *name)
+{
+	static const char *const names[] = {
+		"irq_enter",
+		"irq_enter_rcu",
+		"irq_exit",
+		"irq_exit_rcu",
+		"do_interrupt_handler",
+		"generic_handle_arch_irq",
+		"gic_handle_irq",
+		"irqentry_exit_cond_resched",
+		"raw_irqentry_exit_cond_resched",
+		"dynamic_irqentry_exit_cond_resched",
+		"arm64_preempt_schedule_irq",
+		"preempt_schedule_irq",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (!strcmp(name, names[i]))
+			return true;
+	return false;
+}
+
 static bool starts_with_any(struct text frame, const char *const *starts, size_t count)
 {
 	for (size_t i = 0; i < count; i++)

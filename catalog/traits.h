@@ -60,6 +60,12 @@ const char *variable_type_by_name(const char *name);
 /* Some calls end in another task, under another number, or never. */
 bool syscall_returns_as_itself(const char *name);
 
+/* A task calls it last, and returns neither from it nor from those that it is in. */
+#define LAST_FUNCTION_OF_TASK "do_task_dead"
+
+/* Whether it runs for an interrupt, though its record's flags say that a task is running. */
+bool function_serves_interrupt(const char *name);
+
 /* Whether a stack frame lies between a traced place and the taking of its stack. */
 bool frame_is_tracing(struct text frame);
 

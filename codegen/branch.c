@@ -243,6 +243,8 @@ static void build(struct compiler *compiler, struct branch *branches, size_t cou
 		build_capture(compiler, capture_fallbacks);
 	else if (compiler->query->capture && !compiler->capture)
 		capture_start_recording(builder, compiler->query->capture);
+	if (!builder->lowering.refusal && !compiler->is_trial)
+		calls_narrow(builder, &compiler->traced);
 	if (!builder->lowering.refusal)
 		builder_finish(builder);
 }

@@ -2,6 +2,7 @@
 #ifndef CODEGEN_BRANCH_H
 #define CODEGEN_BRANCH_H
 
+#include "codegen/calls.h"
 #include "codegen/join/compat_calls.h"
 #include "codegen/rules/rules.h"
 #include "planner/cut.h"
@@ -49,6 +50,7 @@ struct compiler {
 	struct node *capture;		    /* its rows; or NULL */
 	const struct compat_probes *compat; /* may be NULL */
 	struct marker *marker;
+	struct traced_calls traced;
 	uint64_t fixed_pid;
 	bool may_scope; /* the instance's task filter may stand for --only or -p */
 	bool is_trial;	/* one branch of several is tried, with none of the rest of the program */

@@ -334,6 +334,7 @@ static bool compile_live(struct compiler *compiler, struct plan *plan, struct di
 		plan->wholes.items[i] = unions_drop_empty(arena, rewritten(compiler, lifted));
 		roots[i] = tree_copy(arena, plan->wholes.items[i]);
 		markers_rewrite(compiler->marker, roots[i]);
+		calls_find(arena, roots[i], compiler->options->own_pid, &compiler->traced);
 		cuts_find(arena, &roots[i], &cuts);
 		all = node_union(arena, all, roots[i]);
 	}

@@ -146,6 +146,8 @@ struct program {
 	LIST(struct audit) audits;
 	LIST(struct ring_scan) ring_scans;
 	LIST(struct sampler) samplers;
+	size_t traced_functions; /* by the function or graph tracer, for its largest table */
+	bool traces_all_tasks;
 	uint64_t sample_ring_bytes;	  /* for one CPU */
 	bool names_user_code;		  /* the runtime follows what processes map */
 	LIST(const char *) kprobes;	  /* events whose misses kprobe_profile counts */

@@ -83,6 +83,10 @@ struct exec_node *set_operation_new(struct context *context, const struct node *
 struct exec_node *span_join_new(struct context *context, const struct node *node, bool in_order,
 				struct exec_node **second);
 
+/* It takes the entries itself, and `second` the exits. */
+struct exec_node *call_stacks_new(struct context *context, const struct node *node,
+				  struct exec_node **second);
+
 /* Only the first `wanted` rows are kept. */
 struct exec_node *sort_new(struct context *context, const struct node *node, uint64_t wanted);
 

@@ -123,6 +123,8 @@ static struct exec_node *exec_node_for(struct context *context, const struct nod
 		return set_operation_new(context, node, &inputs->ends);
 	case NODE_SPAN_JOIN:
 		return span_join_new(context, node, context->orders_above, &inputs->ends);
+	case NODE_CALLS:
+		return call_stacks_new(context, node, &inputs->ends);
 	case NODE_SCAN:
 	case NODE_STORED:
 	case NODE_UNION:

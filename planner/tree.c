@@ -190,6 +190,9 @@ struct expr_slots node_exprs(struct arena *arena, struct node *node, size_t inpu
 		add_slots(arena, &slots, sides[input]->keys);
 		if (input == 0)
 			add_slots(arena, &slots, node->pair.unless_keys);
+	} else if (node->kind == NODE_CALLS) {
+		if (input == CALL_ENTRIES)
+			add_slot(arena, &slots, &node->calls.condition);
 	} else if (node->kind == NODE_LAG) {
 		add_slot(arena, &slots, &node->lag.value);
 		add_slots(arena, &slots, node->lag.partition);
@@ -243,6 +246,8 @@ bool *node_needs(struct arena *arena, struct node *node, size_t input, const boo
 	bool compares_rows = node->kind == NODE_DISTINCT || node->kind == NODE_INTERSECT ||
 			     node->kind == NODE_EXCEPT;
 
+	if (node->kind == NODE_CALLS)
+		wanted = NULL;
 	LIST_EACH(slot, slots)
 		expr_mark_columns(**slot, needed);
 	expr_mark_columns(node_joint_condition(node), joint);

@@ -3,6 +3,7 @@
 #define PLANNER_TREE_H
 
 #include "base/losses.h"
+#include "planner/calls.h"
 #include "planner/expr.h"
 
 enum reading {
@@ -238,6 +239,7 @@ enum operator_kind {
 	NODE_PAIR,
 	NODE_JOIN,
 	NODE_SPAN_JOIN,
+	NODE_CALLS,
 	NODE_UNION,	/* the rows of `input` and of `second`, as they come */
 	NODE_INTERSECT, /* the distinct rows of `input` that `second` has */
 	NODE_EXCEPT,	/* and those that it has not */
@@ -265,6 +267,7 @@ struct node {
 		struct pair pair;
 		struct join join;
 		struct span_join span_join;
+		struct calls calls;
 		struct lag lag;
 		struct window window;
 		struct grouping grouping;

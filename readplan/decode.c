@@ -168,6 +168,7 @@ static struct node *decode_operator(struct decoder *decoder, const struct json_o
 		node->limit = get_number(decoder, from, "limit", UINT64_MAX);
 		break;
 	case NODE_DISTINCT:
+	case NODE_CALLS:
 	case NODE_SCAN:
 	case NODE_STORED:
 	case NODE_PAIR:

@@ -132,6 +132,7 @@ static void put_operators(struct json_object *object, const struct node *node)
 		put_number(into, "limit", node->limit);
 		break;
 	case NODE_DISTINCT:
+	case NODE_CALLS:
 	case NODE_SCAN:
 	case NODE_STORED:
 	case NODE_PAIR:

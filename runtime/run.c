@@ -17,6 +17,7 @@
 #include "runtime/tasks/pids.h"
 #include "runtime/tracefs/gate.h"
 #include "runtime/tracefs/osnoise.h"
+#include "runtime/tracefs/tracer_settings.h"
 #include "runtime/tracefs/watch.h"
 #include "runtime/views/view_watch.h"
 #include "source/machine/source.h"
@@ -183,7 +184,8 @@ static struct source_cursor *open_cursor(const struct program *program,
 	    open_perf(run) && install_claim(&run->installation, diag) &&
 	    (!program->tracer.shared.count ||
 	     osnoise_borrow(&run->installation, options->catalog->cpus, diag)) &&
-	    install_apply(&run->installation, diag) && follow_tasks(run))
+	    install_apply(&run->installation, diag) &&
+	    tracer_settings_check(&run->control, program, diag) && follow_tasks(run))
 		return &run->cursor;
 	close_cursor(&run->cursor);
 	return NULL;
@@ -289,6 +291,7 @@ static bool start(struct source_cursor *cursor, struct executor *executor)
 static bool look_for_changes(struct run *run)
 {
 	return watch_compare(&run->watch.files, &run->control, run->options.losses, run->diag) &&
+	       tracer_settings_watch(&run->control, run->program, run->options.losses, run->diag) &&
 	       watch_marker_forwards(&run->control, run->program, run->options.losses, run->diag);
 }
 

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "binder/forms/pointers.h"
+#include "binder/from/call_tables.h"
 #include "binder/from/profile.h"
 #include "binder/from/realtime.h"
 
@@ -13,6 +14,8 @@ static const struct probe_table {
 	const char *usage;
 } probe_tables[] = {
 	{ "calls", EVENT_KPROBE, 1, 2, "calls('function') or calls('file', 'function')" },
+	{ "functions", EVENT_TRACER, 1, 1, "functions('glob')" },
+	{ "graph", EVENT_TRACER, 1, 2, "graph('root') or graph('root', 'glob')" },
 	{ "kprobe", EVENT_KPROBE, 1, 1, "kprobe('function')" },
 	{ "kretprobe", EVENT_KRETPROBE, 1, 1, "kretprobe('function')" },
 	{ "uprobe", EVENT_UPROBE, 2, 2, "uprobe('file', 'function')" },
@@ -176,11 +179,6 @@ static struct probe_request request_of(struct binder *b, const struct syntax_tab
 		request.file = request.functions;
 		request.functions = given.value.text.bytes;
 	}
-	/* It is tried on every function, at every place in its name. */
-	if (request.functions && strpbrk(request.functions, "*?[") &&
-	    strlen(request.functions) > TEXT_KEY_BYTES)
-		bind_fail(b, node->span, NULL,
-			  "a pattern of functions cannot be longer than %d bytes", TEXT_KEY_BYTES);
 	if (request.file && request.class == EVENT_KPROBE)
 		request.class = EVENT_UPROBE;
 	return request;
@@ -201,13 +199,18 @@ struct relation *bind_probe(struct binder *b, const struct syntax_table *node)
 		return bind_timerlat(b, node);
 	while (strcasecmp(kind->name, node->name) != 0)
 		if (++kind == probe_tables + ARRAY_SIZE(probe_tables))
-			bind_fail(
-				b, node->span,
-				"There are calls, kprobe, kretprobe, profile, timerlat, uprobe and "
-				"uretprobe.",
-				"unknown table function %s", bind_shown(b, node->name));
+			bind_fail(b, node->span,
+				  "There are calls, functions, graph, kprobe, kretprobe, profile, "
+				  "timerlat, uprobe and uretprobe.",
+				  "unknown table function %s", bind_shown(b, node->name));
 	pairs = kind->least_args < kind->most_args;
 	request = request_of(b, node, kind);
+	if (kind->class == EVENT_TRACER)
+		return bind_call_table(b, node->span, pairs ? ROWS_OF_TREES : ROWS_OF_ENTRIES,
+				       request.file ? request.file : request.functions,
+				       request.file ? request.functions : NULL);
+	if (pairs && !request.file && calls_need_tracer(b, request.functions))
+		return bind_call_table(b, node->span, ROWS_OF_CALLS, request.functions, NULL);
 	table->alias = kind->name;
 	table->span = node->span;
 	table->probe = find(b, node->span, &request);

@@ -5,6 +5,7 @@
 #include "base/escape.h"
 #include "base/nearest.h"
 #include "binder/from/tasks.h"
+#include "binder/from/call_tables.h"
 
 const struct view *view_named(struct views views, const char *name)
 {
@@ -358,6 +359,10 @@ static struct relation *bind_bare_name(struct binder *b, struct span span, const
 	event = b->catalog->ops->find_event(b->catalog, NULL, name, b->diag);
 	if (event)
 		return bind_event(b, span, event);
+	if (b->catalog->is_recording && !strcasecmp(name, "graph")) {
+		diag_clear(b->diag);
+		return bind_call_table(b, span, ROWS_OF_TREES, "*", NULL);
+	}
 	suggest_view(b, name);
 	bind_give_up(b, span);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/escape.h"
+#include "codegen/calls.h"
 #include "codegen/compile.h"
 #include "codegen/emit/script.h"
 #include "planner/functions.h"
@@ -309,6 +310,21 @@ static void describe_grouping(struct described *described, const struct node *no
 	list(described, " by ", 0, keys);
 }
 
+static void describe_calls(struct described *described, const struct calls *calls)
+{
+	const char **name = described->names;
+
+	for (size_t side = 0; side < CALL_SIDES; side++)
+		for (size_t i = 0; i < calls->spec->sides[side].passed; i++)
+			*name++ = described->inputs[side][i];
+	for (enum call_column column = 0; column < CALL_COLUMNS; column++)
+		*name++ = call_column_name(column);
+	escape_terminal(&described->line, text_of(calls->spec->shown));
+	if (calls->condition)
+		buffer_printf(&described->line, " where %s",
+			      text_for(described->arena, calls->condition, described->inputs[0], false));
+}
+
 static void describe_scan(struct described *described, const struct scan *scan)
 {
 	buffer_puts(&described->line, "scan ");
@@ -359,6 +375,9 @@ static void describe(struct described *described, const struct node *node)
 		break;
 	case NODE_SPAN_JOIN:
 		describe_span_join(described, node);
+		break;
+	case NODE_CALLS:
+		describe_calls(described, &node->calls);
 		break;
 	case NODE_INTERSECT:
 		buffer_puts(line, "intersect");
@@ -518,6 +537,7 @@ void plan_explain(struct arena *arena, const struct plan *plan, struct buffer *o
 	LIST_EACH(setting, program->tracer.shared)
 		buffer_printf(out, "for the whole machine, until the end: " OSNOISE "%s is %llu\n",
 			      setting->name, (unsigned long long)setting->value);
+	calls_explain(program, out);
 	if (!program->install.count)
 		return;
 	script_install(arena, program, "", &commands);

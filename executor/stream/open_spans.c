@@ -142,6 +142,22 @@ static void trace_join(struct open_spans *spans, const struct node *node,
 	trace(spans, inputs[input], traced);
 }
 
+/* A call holds its entry until it returns. */
+static void trace_calls(struct open_spans *spans, const struct node *node,
+			const struct expr *const *traced)
+{
+	const struct call_side *sides = node->calls.spec->sides;
+	size_t passed = sides[CALL_ENTRIES].passed, column = traced[TRACED_FROM]->column;
+
+	if (column >= passed) {
+		spans->is_blind |= column >= passed + sides[CALL_EXITS].passed;
+		return;
+	}
+	traced = traced_through(spans, traced, columns_within(spans, node, traced, 0, passed));
+	add_holder(spans, node, CALL_ENTRIES, traced);
+	trace(spans, node->input, traced);
+}
+
 /* Follows the `from` column down to its event, and notes each join that may hold it. */
 static void trace(struct open_spans *spans, const struct node *node,
 		  const struct expr *const *traced)
@@ -157,6 +173,8 @@ static void trace(struct open_spans *spans, const struct node *node,
 	} else if (node->kind == NODE_UNION) {
 		trace(spans, node->input, traced);
 		trace(spans, node->second, traced);
+	} else if (node->kind == NODE_CALLS) {
+		trace_calls(spans, node, traced);
 	} else if (node->kind == NODE_PAIR || node->second) {
 		trace_join(spans, node, traced);
 	} else {

@@ -345,6 +345,31 @@ static bool functions_are_traced(struct experiment *experiment)
 	return was_traced(experiment, ": vfs_read ");
 }
 
+/* It is not run: another tool's settings could hide its records, and a no is kept. */
+static bool instance_has_graph_tracer(struct experiment *experiment)
+{
+	return strstr(experiment_read(experiment, "available_tracers"), "function_graph");
+}
+
+/*
+ * To try whether a tracer's option is the instance's own would change it for all where it is not.
+ * The second file came with the release that made it so.
+ */
+static bool graph_records_arguments(struct experiment *experiment)
+{
+	struct path option = path_in(experiment->prefix, "options/funcgraph-args");
+	struct path witness = path_in(experiment->prefix, "syscall_user_buf_size");
+
+	return control_has(&experiment->control, &option) &&
+	       control_has(&experiment->control, &witness);
+}
+
+static bool graph_records_results(struct experiment *experiment)
+{
+	return instance_has_graph_tracer(experiment) &&
+	       strstr(experiment_read(experiment, "events/ftrace/funcgraph_exit/format"), " retval;");
+}
+
 static bool impossible_pid_hides_events(struct experiment *experiment)
 {
 	experiment_enable(experiment, WAIT);
@@ -373,6 +398,9 @@ static bool (*const experiments[FACTS])(struct experiment *) = {
 	[FACT_STACK_TRACES] = stacks_are_recorded,
 	[FACT_SNAPSHOTS] = snapshots_keep_events,
 	[FACT_FUNCTION_TRACER] = functions_are_traced,
+	[FACT_GRAPH_TRACER] = instance_has_graph_tracer,
+	[FACT_GRAPH_ARGUMENTS] = graph_records_arguments,
+	[FACT_GRAPH_RESULTS] = graph_records_results,
 	[FACT_IMPOSSIBLE_PID] = impossible_pid_hides_events,
 	[FACT_TEXT_KEYS_END] = text_keys_end,
 	[FACT_STRING_SENTINELS] = sentinels_show_failures,

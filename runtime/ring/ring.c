@@ -255,6 +255,7 @@ static int queue_records(struct ring *ring, struct ring_page *page, struct page_
 		next++;
 	}
 	page->latest = latest;
+	ring->latest = cursor.time;
 	ring->records += others + ((size_t)(next - ring->queue) - ring->tail);
 	ring->tail = (size_t)(next - ring->queue);
 	return error || cursor.at == cursor.end ? error : EBADMSG;
@@ -284,6 +285,7 @@ static int read_page(struct ring *ring, size_t *bytes)
 	*bytes += (size_t)(cursor.end - cursor.at);
 	if (cursor.follows_gap) {
 		ring->had_gap = true;
+		loss_gap(ring->dispatcher->losses, ring->latest, cursor.time);
 		close_all_slots(ring);
 	}
 	return queue_records(ring, page, cursor);

@@ -14,6 +14,7 @@
 #include "source/machine/schema.h"
 #include "source/machine/source.h"
 #include "source/probes/probes.h"
+#include "source/probes/traceable.h"
 #include "source/probes/types.h"
 
 #define USUAL_TRACEFS "/sys/kernel/tracing"
@@ -177,6 +178,7 @@ static struct catalog *open_machine(const char *path, bool is_live, struct diag 
 		return machine_exhausted(diag);
 	machine->catalog.ops = &machine_ops;
 	machine->catalog.probe_ops = &machine_probe_ops;
+	machine->catalog.traceable_ops = &machine_traceable_ops;
 	machine->is_live = is_live;
 	machine->directory = -1;
 	machine->arena.exhausted = machine->scratch.exhausted = &machine->exhausted;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "catalog/function_set.h"
 #include "source/file.h"
 #include "source/lookup.h"
 #include "source/probes/sites.h"
@@ -230,7 +231,7 @@ static bool report_missing(const struct search *search, const char *pattern, str
 	return false;
 }
 
-static bool load_symbols(struct machine *machine, struct diag *diag)
+bool kernel_load_symbols(struct machine *machine, struct diag *diag)
 {
 	if (!machine_load_kallsyms(machine, diag))
 		return false;
@@ -246,27 +247,32 @@ static bool load_symbols(struct machine *machine, struct diag *diag)
 	return true;
 }
 
-static bool find_matches(struct search *search, struct sites *matches, struct diag *diag)
+static bool add_found(struct search *search, const struct function_pattern *pattern)
 {
-	struct machine *machine = search->machine;
-	const char *pattern = search->functions;
-	const char *colon = strchr(pattern, ':');
+	size_t before = search->found.count;
 
-	if (colon) {
-		char *modules = arena_text(&machine->scratch, pattern, (size_t)(colon - pattern));
-
-		/* modprobe takes a dash where the kernel has an underscore. */
-		for (char *dash; !pattern_is_glob(modules) && (dash = strchr(modules, '-'));)
-			*dash = '_';
-		search->modules = modules;
-		search->functions = colon + 1;
-	}
-	if (!load_symbols(machine, diag))
-		return false;
-	LIST_EACH(symbol, machine->kallsyms)
+	search->modules = pattern->module;
+	search->functions = pattern->glob;
+	LIST_EACH(symbol, search->machine->kallsyms)
 		if (pattern_matches(search->functions, symbol->name) && is_function(symbol) &&
 		    in_modules(search, symbol))
-			LIST_PUSH(&machine->scratch, search->found, symbol);
+			LIST_PUSH(&search->machine->scratch, search->found, symbol);
+	return search->found.count > before;
+}
+
+/* With `needs_each`, a pattern of the list that matches nothing is an error. */
+static bool find_matches(struct search *search, bool needs_each, struct sites *matches,
+			 struct diag *diag)
+{
+	struct machine *machine = search->machine;
+	struct function_set list = { 0 };
+
+	if (!function_set_add(&machine->scratch, &list, search->functions, diag) ||
+	    !kernel_load_symbols(machine, diag))
+		return false;
+	LIST_EACH(pattern, list)
+		if (!add_found(search, pattern) && needs_each)
+			return report_missing(search, pattern->written, diag);
 	if (!search->found.count)
 		return true;
 	count_symbols(search);
@@ -289,7 +295,7 @@ bool kernel_matches(struct machine *machine, const char *pattern, struct sites *
 {
 	struct search search = { machine, &machine->kallsyms, .functions = pattern };
 
-	return find_matches(&search, matches, diag);
+	return find_matches(&search, false, matches, diag);
 }
 
 bool kernel_sites(struct machine *machine, const char *pattern, struct sites *sites,
@@ -298,10 +304,8 @@ bool kernel_sites(struct machine *machine, const char *pattern, struct sites *si
 	struct search search = { machine, &machine->kallsyms, .functions = pattern };
 	struct sites matches = { 0 };
 
-	if (!find_matches(&search, &matches, diag))
+	if (!find_matches(&search, true, &matches, diag))
 		return false;
-	if (!matches.count)
-		return report_missing(&search, pattern, diag);
 	if (!sites_select(machine, pattern, &matches, sites, diag)) {
 		suggest_functions(&search, diag);
 		return false;

@@ -1,4 +1,5 @@
 /* source/probes/program_sites.c - finds the functions of a program or a library, with libelf. */
+#include "catalog/function_set.h"
 #include "source/probes/sites.h"
 
 #ifdef HAVE_ELF
@@ -22,6 +23,8 @@ struct search {
 	struct machine *machine;
 	const char *path, *pattern;
 	Elf *elf;
+	struct function_set list; /* of `pattern` */
+	bool *is_matched; /* for each of those */
 	struct sites matches;
 	struct nearest nearest;
 	const char *fragment;
@@ -44,6 +47,16 @@ static bool file_offset(Elf *elf, uint64_t address, uint64_t *offset)
 	return false;
 }
 
+static bool matches_any(const struct search *search, const char *name)
+{
+	bool matches = false;
+
+	for (size_t i = 0; i < search->list.count; i++)
+		if (pattern_matches(search->list.items[i].written, name))
+			matches = search->is_matched[i] = true;
+	return matches;
+}
+
 static void consider(struct search *search, const GElf_Sym *symbol, const char *name)
 {
 	struct arena *arena = &search->machine->scratch;
@@ -54,7 +67,7 @@ static void consider(struct search *search, const GElf_Sym *symbol, const char *
 		return;
 	if (version)
 		name = arena_text(arena, name, (size_t)(version - name));
-	if (!pattern_matches(search->pattern, name)) {
+	if (!matches_any(search, name)) {
 		if (is_fragment_of(name, search->pattern))
 			search->fragment = name;
 		nearest_offer(&search->nearest, name);
@@ -146,6 +159,9 @@ static bool search_file(struct search *search, struct sites *sites, struct diag 
 		return diag_query(diag, NO_SPAN, "%s is not an ELF program or library",
 				  search->path);
 	search->is_arm = header.e_machine == EM_ARM;
+	if (!function_set_add(&search->machine->scratch, &search->list, search->pattern, diag))
+		return false;
+	search->is_matched = NEW_ARRAY(&search->machine->scratch, bool, search->list.count);
 	read_sections(search);
 	if (errno == ENOMEM)
 		return diag_no_memory(diag);
@@ -158,8 +174,12 @@ static bool search_file(struct search *search, struct sites *sites, struct diag 
 	sites->has_other_convention =
 		search->is_go || (header.e_ident[EI_CLASS] == ELFCLASS64) !=
 					 (search->machine->long_size == sizeof(uint64_t));
-	if (!search->matches.count)
-		return report_missing(search, diag);
+	for (size_t i = 0; i < search->list.count; i++) {
+		if (!search->is_matched[i] || !search->matches.count) {
+			search->pattern = search->list.items[i].written;
+			return report_missing(search, diag);
+		}
+	}
 	if (sites_select(search->machine, search->pattern, &search->matches, sites, diag))
 		return true;
 	lookup_suggest(&search->nearest, diag);

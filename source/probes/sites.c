@@ -13,7 +13,7 @@ enum {
 
 bool pattern_is_glob(const char *pattern)
 {
-	return strpbrk(pattern, WILDCARDS);
+	return strpbrk(pattern, WILDCARDS ",");
 }
 
 bool pattern_matches(const char *pattern, const char *name)

@@ -21,6 +21,9 @@ tried+=([timer-latency]=1 [timer-worst-trace]=1 [irqs-off]=1 [preempt-off]=1 [de
 # And tests/tasks these.
 tried+=([process-syscalls]=1 [user-syscalls]=1 [container-syscalls]=1 [noisy-neighbours]=1)
 tried+=([command-lines]=1)
+# tests/graphs has these.
+tried+=([call-tree]=1 [call-arguments]=1 [error-origin]=1 [call-flame]=1 [function-profile]=1
+	[function-counts]=1)
 names=() conditions=()
 
 selected() {

@@ -248,6 +248,20 @@ static struct labels print_grouping(struct printer *p, const struct grouping *gr
 	return row;
 }
 
+static struct labels print_calls(struct printer *p, const struct node *node, struct labels row)
+{
+	const struct call_spec *spec = node->calls.spec;
+	struct labels exits = node->second ? print_node(p, node->second) : (struct labels){ 0 };
+
+	row.count = spec->sides[CALL_ENTRIES].passed;
+	for (size_t i = 0; i < exits.count && i < spec->sides[CALL_EXITS].passed; i++)
+		LIST_PUSH(&p->arena, row, exits.items[i]);
+	for (enum call_column column = 0; column < CALL_COLUMNS; column++)
+		LIST_PUSH(&p->arena, row, call_column_name(column));
+	buffer_printf(p->out, "%s\n", spec->shown);
+	return row;
+}
+
 /* Inputs first, so that the lines are in the order in which rows flow. */
 static struct labels print_node(struct printer *p, const struct node *node)
 {
@@ -299,6 +313,9 @@ static struct labels print_node(struct printer *p, const struct node *node)
 		if (print_node(p, node->second).count != row.count)
 			abort();
 		buffer_printf(p->out, "%s\n", set_operations[node->kind]);
+		break;
+	case NODE_CALLS:
+		row = print_calls(p, node, row);
 		break;
 	case NODE_LAG:
 		buffer_printf(p->out, "%s over [%s]\n", clause(p, "lag ", node->lag.value, row),

@@ -1,0 +1,135 @@
+#!/usr/bin/python3
+"""Call trees from traces in text, against a model; and what live tables of calls plan and refuse."""
+import os
+import random
+import subprocess
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+sys.path.insert(0, os.path.join(os.path.dirname(os.path.abspath(__file__)), "../readers"))
+from asking import HISTQL, SOURCE, ask, check, done  # noqa: E402
+
+HEADER = "# tracer: function_graph\n"
+NAMES = ["top", "left", "right", "other"]
+
+
+@dataclass
+class Call:
+    name: str
+    own: int
+    children: list["Call"] = field(default_factory=list)
+
+    @property
+    def duration(self) -> int:
+        return self.own + sum(child.duration for child in self.children)
+
+
+def grow(rng: random.Random, depth: int) -> Call:
+    if depth and not rng.randrange(8):
+        return Call("irq_exit_rcu", 7, [Call("left", 11)])
+    return Call(rng.choice(NAMES), rng.randrange(1, 5000),
+                [grow(rng, depth + 1) for _ in range(rng.randrange(4) if depth < 4 else 0)])
+
+
+def lines(call: Call, depth: int = 0) -> Iterator[str]:
+    time, indent = f"{call.duration / 1000:.3f} us", "  " * depth
+    if not call.children:
+        yield f"{time:>12} |  {indent}{call.name}();"
+        return
+    yield f"{'':12} |  {indent}{call.name}() {{"
+    for child in call.children:
+        yield from lines(child, depth + 1)
+    yield f"{time:>12} |  {indent}}}"
+
+
+def trace(tasks: dict[int, list[str]], rng: random.Random) -> bytes:
+    """The tasks take turns, each on any CPU."""
+    text = HEADER
+    while waiting := [pid for pid in tasks if tasks[pid]]:
+        pid = rng.choice(waiting)
+        text += (f"  {10 + len(text) / 1e6:.6f} |   {rng.randrange(2)})    work-{pid}    | "
+                 f"{tasks[pid].pop(0)}\n")
+    return text.encode()
+
+
+def listed(call: Call) -> list[Call]:
+    """Its children in graph('top', 'left,right')."""
+    return [each for child in call.children if child.name != "irq_exit_rcu"
+            for each in (listed(child) if child.name == "other" else [child])]
+
+
+def rows(call: Call, depth: int = 0, caller: str = "") -> Iterator[str]:
+    own = call.duration - sum(child.duration for child in listed(call))
+    yield f"{depth},{call.name},{caller},{call.duration},{own}"
+    for child in listed(call):
+        yield from rows(child, depth + 1, call.name)
+
+
+def roots(call: Call) -> list[Call]:
+    return [call] if call.name == "top" else [r for child in call.children for r in roots(child)]
+
+
+def compare(seed: int) -> None:
+    rng = random.Random(seed)
+    calls = {pid: [grow(rng, 0) for _ in range(12)] for pid in (101, 102, 103)}
+    text = trace({pid: [line for c in calls[pid] for line in lines(c)] for pid in calls}, rng)
+    wanted = [f"{pid},{row}" for pid in calls for call in calls[pid] for root in roots(call)
+              for row in rows(root)]
+    got = ask(text, "SELECT pid, depth, func, caller, duration, self "
+                    "FROM graph('top', 'left, right') ORDER BY pid")
+    check(f"random trees, seed {seed}", wanted and got[:2] == (0, wanted), got)
+
+
+def plan(sql: str, facts: str = "") -> str:
+    ran = subprocess.run([HISTQL, "-t", SOURCE / "tests/schema/6.12", "--explain", sql],
+                         env={**os.environ, "HISTQL_FACTS": facts}, capture_output=True, text=True)
+    return ran.stdout + ran.stderr
+
+
+for number in range(4):
+    compare(number)
+
+small = list(lines(Call("top", 1000, [Call("left", 2000, [Call("right", 500)]), Call("right", 250)])))
+
+
+def of_one_task(texts: list[str]) -> bytes:
+    return trace({101: list(texts)}, random.Random(0))
+
+
+whole = of_one_task(small)
+for title, content, sql, options, status, answer in (
+        ("calls()", whole, "SELECT func, duration FROM calls('left,right')", (), 0,
+         ["right,500", "left,2500", "right,250"]),
+        ("a flame graph", whole, "SELECT path, sum(self) FROM graph GROUP BY 1 ORDER BY 2",
+         ("-F", "folded"), 0, ["top;left;right 500", "top 1000", "top;left 2000"]),
+        ("the table format indents", whole, "SELECT depth, func FROM graph", ("-F", "table"), 0,
+         ["    0  top", "    1    left", "    2      right", "    1    right"]),
+        ("a root that never returns", of_one_task(small[:-1]), "SELECT count(*) FROM graph", (), 0,
+         ["0"]),
+        ("a tree that lacks an exit", of_one_task(small[:3] + small[4:] + small),
+         "SELECT count(*) FROM graph('top')", (), 3, ["4"]),
+        ("a tree that lacks an entry", of_one_task(small[:1] + small[2:] + small),
+         "SELECT count(*) FROM graph('top')", (), 3, ["4"])):
+    got = ask(content, sql, *options)
+    shown = [row.removeprefix("  ") if "table" in options else row for row in got.rows]
+    check(title, got.status == status and shown[-len(answer):] == answer, got)
+
+for sql, facts, wanted_texts in (
+        ("SELECT count(*) FROM functions('vfs_read*,ext4:*')", "",
+         ["tracer: function on 10 functions in all tasks; each call costs", "'*:mod:ext4'"]),
+        ("SELECT sum(self) FROM graph('ksys_read') WHERE pid = 7", "",
+         ["function_graph on 123 functions in the chosen tasks", "'7' >> ", "set_ftrace_pid"]),
+        ("SELECT args FROM graph('ksys_read', 'vfs_read')", "", ["vfs_read arg1_"]),
+        ("SELECT self FROM graph('ksys_read', 'vfs_read')", "graph_tracer=no", ["r4096:"]),
+        ("SELECT retval FROM graph('ksys_read')", "kprobes=no", ["CONFIG_FUNCTION_GRAPH_RETVAL"]),
+        ("SELECT func FROM functions('vfs_read')", "function_tracer=no", ["CONFIG_FUNCTION_TRACER"]),
+        ("SELECT func FROM functions('vfs_read,vfs_raed')", "", ['"vfs_raed" is missing']),
+        ("SELECT func FROM calls('vfs_read,')", "", ["an empty item"]),
+        ("SELECT func FROM functions('vfs_rea[ d]')", "", ["can hold only"]),
+        ("SELECT stack FROM functions('vfs_read')", "", ["records no stack"]),
+        ("SELECT func FROM functions('vfs_read') UNION ALL SELECT func FROM graph('vfs_read')", "",
+         ["one tracer"])):
+    said = plan(sql, facts)
+    check(f"{sql} {facts}", all(text in said for text in wanted_texts), said)
+sys.exit(done())
