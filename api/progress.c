@@ -24,7 +24,7 @@ static const struct histql_loss causes[LOSS_CAUSES] = {
 	[LOSS_NESTED_CALL] = {
 		.cause = "nested_call",
 		.description = "a call nested in itself could not be paired",
-		.remedy = "Probe a function that does not recurse, or its entry and return apart.",
+		.remedy = "Use --engine user. The kernel follows a program only 64 calls deep.",
 	},
 	[LOSS_NESTED_TRIGGERS] = {
 		.cause = "nested_triggers",

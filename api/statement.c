@@ -104,7 +104,8 @@ static bool refuse_swamping(const struct histql_statement *statement)
 		   "tracing %zu functions in all tasks slows a machine severely; more than %d need "
 		   "an end or a scope",
 		   statement->plan->program.traced_functions, MOST_UNBOUNDED_FUNCTIONS);
-	return diag_hint(diag, "Give -d, --only, -p, --cgroup or WHERE pid = N, or narrow the pattern.");
+	return diag_hint(diag,
+			 "Give -d, --only, -p, --cgroup or WHERE pid = N, or narrow the pattern.");
 }
 
 static bool prepare_select(struct histql_statement *statement)

@@ -65,9 +65,9 @@ struct bound_node {
 	struct node node;
 	LIST(size_t) slots; /* of the columns that this node makes */
 	uint64_t scans;
-	struct events matches; /* of a scan that stands for a pattern */
+	struct events matches;		/* of a scan that stands for a pattern */
 	const struct call_table *calls; /* of a NODE_CALLS */
-	bool keeps_input;      /* a projection that adds its columns to its input's */
+	bool keeps_input;		/* a projection that adds its columns to its input's */
 };
 
 struct slot {

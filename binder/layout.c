@@ -154,9 +154,11 @@ static struct row build_side(struct layout_state *p, const struct side *from, st
 
 	mark(p, from->condition);
 	mark_all(p, from->keys);
+	mark(p, from->frame);
 	row = build_input(p, from->input, &side->input);
 	side->condition = placed(p, from->condition);
 	side->keys = all_placed(p, from->keys);
+	side->frame = placed(p, from->frame);
 	return row;
 }
 
@@ -169,6 +171,8 @@ static void build_pair(struct layout_state *p, struct node *from, struct node *n
 	node->pair.is_asof = from->pair.is_asof;
 	node->pair.replacing_loses = from->pair.replacing_loses;
 	node->pair.replaced_cause = from->pair.replaced_cause;
+	node->pair.nests = from->pair.nests;
+	node->pair.skips_deep_returns = from->pair.skips_deep_returns;
 	node->pair.keys_hold_cpus = from->pair.keys_hold_cpus;
 	/* The keys are not marked yet, so only what lies above the join has a say. */
 	node->pair.names_calls =

@@ -3,9 +3,9 @@
 #include <strings.h>
 
 #include "base/nearest.h"
-#include "binder/from/call_tables.h"
 #include "binder/finished/finished.h"
 #include "binder/forms/pointers.h"
+#include "binder/from/call_tables.h"
 
 enum {
 	COMPARISONS_PER_TERM = 64 /* of names: so many count as one expression against the limit */

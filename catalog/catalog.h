@@ -60,7 +60,7 @@ struct catalog_ops {
 
 struct catalog {
 	const struct catalog_ops *ops;
-	const struct probe_ops *probe_ops; /* NULL where nothing can be probed */
+	const struct probe_ops *probe_ops;	   /* NULL where nothing can be probed */
 	const struct traceable_ops *traceable_ops; /* the same */
 	/* NULL for those that histql was built with. Empty where the numbers are not known. */
 	const struct syscall_table *syscalls;

@@ -161,6 +161,14 @@ static inline bool field_is_array(const struct field *field)
 	return field->layout == LAYOUT_ARRAY || field->layout == LAYOUT_DYNAMIC_ARRAY;
 }
 
+/* Whether it is a probe's whole stack pointer. */
+static inline bool field_is_frame(const struct field *field)
+{
+	return field->fetches && field->fetches->origin == FETCH_STACK_POINTER &&
+	       !field->fetches->bit_width && !field->fetches->depth &&
+	       field->size >= sizeof(uint32_t);
+}
+
 /* The field of exactly this name, or NULL. */
 const struct field *event_field(const struct event *event, const char *name);
 

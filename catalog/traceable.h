@@ -24,12 +24,16 @@ struct signature {
 };
 
 struct traceable_ops {
-	/* Fails for a pattern that matches nothing. Respells one that is another name of a function. */
+	/* Fails for a pattern that matches nothing. Respells one that is another name of a
+	 * function. */
 	bool (*count)(struct catalog *catalog, struct function_set set, struct traceable *traceable,
 		      struct diag *diag);
 	/* Leaves `signature` alone if it is not known. The names live as long as the catalog. */
 	bool (*find_signature)(struct catalog *catalog, const char *module, const char *function,
 			       struct signature *signature, struct diag *diag);
+	/* How far the stack pointer at a return probe lies above that at the entry, if that is
+	 * known. */
+	bool (*find_return_step)(struct catalog *catalog, bool in_program, unsigned *bytes);
 };
 
 #endif

@@ -245,7 +245,9 @@ static void add_hists(struct builder *builder)
 static void add_audits(struct builder *builder)
 {
 	LIST_EACH(planned, builder->audits) {
-		struct audit audit = { .cause = planned->cause, .slack = planned->slack };
+		struct audit audit = { .cause = planned->cause,
+				       .slack = planned->slack,
+				       .of_deep_tasks = planned->of_deep_tasks };
 
 		for (size_t i = 0; i < ARRAY_SIZE(planned->counts) && planned->counts[i].hist;
 		     i++) {

@@ -35,12 +35,13 @@ size_t count_nodes(const struct node *node, enum operator_kind kind)
 }
 
 /* `window` is NULL where the triggers must take all tasks. */
-static bool build_join(struct join_builder *join, const struct node *body,
-		       struct task_window *window)
+static bool build_join(struct join_builder *join, struct node *body, struct task_window *window)
 {
 	struct builder *builder = join->builder;
-	struct pipeline *pipeline = rule_shared_key(builder, body);
+	struct pipeline *pipeline;
 
+	rule_stack_key(builder, body);
+	pipeline = rule_shared_key(builder, body);
 	builder->lowering.pipeline = pipeline;
 	builder->insert_at = builder->events.count;
 	if (pipeline->obstacle)

@@ -27,6 +27,7 @@ struct planned_audit {
 	enum loss_cause cause;
 	struct hist_count counts[4];
 	uint64_t slack;
+	bool of_deep_tasks;
 };
 
 struct event_triggers_list {

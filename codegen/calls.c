@@ -86,8 +86,8 @@ static void drop_needless_filters(struct tracer *tracer)
 	size_t kept = 0;
 
 	LIST_EACH(setting, tracer->settings)
-		takes_all |= !strcmp(setting->file, "set_ftrace_filter") &&
-			     !strcmp(setting->text, "*");
+		takes_all |=
+			!strcmp(setting->file, "set_ftrace_filter") && !strcmp(setting->text, "*");
 	LIST_EACH(setting, tracer->settings)
 		if (!takes_all || strcmp(setting->file, "set_ftrace_filter") != 0)
 			tracer->settings.items[kept++] = *setting;
@@ -103,11 +103,11 @@ void calls_narrow(struct builder *builder, const struct traced_calls *traced)
 		return;
 	program->traced_functions = traced->functions;
 	program->traces_all_tasks = traced->wants_any_pid && traced->wants_any_scope;
-	for (size_t i = 0; traced->wants_any_scope && !traced->wants_any_pid &&
-			   i < traced->pids.count;
-	     i++)
+	for (size_t i = 0;
+	     traced->wants_any_scope && !traced->wants_any_pid && i < traced->pids.count; i++)
 		set_pid(builder, &more, "set_ftrace_pid", traced->pids.items[i]);
-	/* Reading the records would make more of them. A pid filter has its price, so few do without. */
+	/* Reading the records would make more of them. A pid filter has its price, so few do
+	 * without. */
 	if (calls_can_swamp(program) && builder->options->own_pid)
 		set_pid(builder, &more, "set_ftrace_notrace_pid", builder->options->own_pid);
 	builder_tracer(builder, &more, NO_SPAN);

@@ -69,6 +69,7 @@ struct table {
 	const char *purpose; /* for messages: "waiting sched_waking events" */
 	bool drops_are_harmless;
 	bool counts_unreadable; /* its Hits are strings that a probe could not read */
+	bool is_read_by_task;	/* for an audit of deep tasks */
 	struct cells keys, sums, saved;
 	size_t maxima;		       /* each `max:` line repeats the saved fields */
 	const struct partial *partial; /* NULL where only the totals matter */
@@ -84,7 +85,8 @@ struct audit_term {
 struct audit {
 	enum loss_cause cause;
 	LIST(struct audit_term) terms;
-	uint64_t slack; /* events that starting and stopping may cut in two */
+	uint64_t slack;	    /* events that starting and stopping may cut in two */
+	bool of_deep_tasks; /* its terms are a program's entries and returns; see deep_calls.h */
 };
 
 /* A column that an event's own record lacks, and the record of an event probe brings. */

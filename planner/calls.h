@@ -8,7 +8,7 @@
 enum call_rows {
 	ROWS_OF_ENTRIES, /* functions(): there are no exits */
 	ROWS_OF_CALLS,	 /* calls(): each as it returns */
-	ROWS_OF_TREES,	 /* graph(): a root and the calls beneath it, in call order, as it returns */
+	ROWS_OF_TREES, /* graph(): a root and the calls beneath it, in call order, as it returns */
 };
 
 enum {
@@ -51,7 +51,7 @@ enum call_column {
 };
 
 struct call_side {
-	size_t passed; /* so many of its first columns are columns of the result */
+	size_t passed;		     /* so many of its first columns are columns of the result */
 	size_t places[CALL_DETAILS]; /* the column of each, counted from 1; or 0 */
 };
 

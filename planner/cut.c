@@ -179,7 +179,8 @@ static void find(struct arena *arena, struct cut cut, struct cuts *cuts)
 		if (node->kind == NODE_SPAN_JOIN && node->span_join.sides[i].starts_earlier)
 			below.in_process = "a span join must see which spans are open";
 		if (node->kind == NODE_CALLS)
-			below.in_process = "the process follows the calls that a tracer or probes record";
+			below.in_process =
+				"the process follows the calls that a tracer or probes record";
 		find(arena, below, cuts);
 	}
 }

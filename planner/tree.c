@@ -188,6 +188,7 @@ struct expr_slots node_exprs(struct arena *arena, struct node *node, size_t inpu
 
 		add_slot(arena, &slots, &sides[input]->condition);
 		add_slots(arena, &slots, sides[input]->keys);
+		add_slot(arena, &slots, &sides[input]->frame);
 		if (input == 0)
 			add_slots(arena, &slots, node->pair.unless_keys);
 	} else if (node->kind == NODE_CALLS) {

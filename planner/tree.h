@@ -66,6 +66,8 @@ struct side {
 	struct node *input;
 	const struct expr *condition; /* over the input's row; NULL for all */
 	struct exprs keys;	      /* the same; a NULL value pairs with nothing */
+	const struct expr
+		*frame; /* of a call: its place on the stack, equal on both sides; or NULL */
 };
 
 /*
@@ -83,8 +85,10 @@ struct pair {
 	bool is_asof;		  /* ASOF JOIN: an end looks its start up, and leaves it waiting */
 	bool replacing_loses;	  /* each start has an end of its own, so a replaced one is lost */
 	enum loss_cause replaced_cause;
-	bool names_calls;    /* the view syscalls, whose number is read; see compat_calls.c */
-	bool keys_hold_cpus; /* some keys are an idle task's CPU; see binder/from/idle.c */
+	bool nests; /* calls(): a start does not replace another, which waits beneath it */
+	bool skips_deep_returns; /* a program's: an end may be missing, and only frames show it */
+	bool names_calls;	 /* the view syscalls, whose number is read; see compat_calls.c */
+	bool keys_hold_cpus;	 /* some keys are an idle task's CPU; see binder/from/idle.c */
 };
 
 /* Whether key number `index` of two sides that must be equal is a task id. */

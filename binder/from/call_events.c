@@ -1,8 +1,8 @@
 /*
  * binder/from/call_events.c - where a table of calls gets its entries and exits.
  *
- * A tracer starts on any number of functions at once, and costs less for each call. Probes are taken
- * where only they can give what is asked for, if there are few enough functions.
+ * A tracer starts on any number of functions at once, and costs less for each call. Probes are
+ * taken where only they can give what is asked for, if there are few enough functions.
  */
 #include <fnmatch.h>
 #include <string.h>
@@ -123,7 +123,8 @@ static void read_tracer_records(struct chooser *chooser, bool with_arguments, bo
 		const struct event *event = chooser->scans[side]->scan.event;
 
 		add_common(chooser, side);
-		add_named(chooser, side, DETAIL_FUNCTION, chooser->scans[CALL_EXITS] ? "func" : "ip");
+		add_named(chooser, side, DETAIL_FUNCTION,
+			  chooser->scans[CALL_EXITS] ? "func" : "ip");
 		if (!spec->sides[side].places[DETAIL_FUNCTION] ||
 		    !spec->sides[side].places[DETAIL_TASK])
 			bind_fail(chooser->b, chooser->table->span, NULL,
@@ -194,8 +195,9 @@ static void note_missing(struct chooser *chooser, const char *column, enum fact 
 	notes_add_once(chooser->b->diag->notes,
 		       arena_printf(chooser->b->arena,
 				    "%s is NULL: %s has %zu functions, probes take %d, and this "
-"kernel lacks %s",
-				    column, spec->shown, spec->function_count, PROBE_SITES, fact_info(lacked)->lacked));
+				    "kernel lacks %s",
+				    column, spec->shown, spec->function_count, PROBE_SITES,
+				    fact_info(lacked)->lacked));
 }
 
 static void use_tracer(struct chooser *chooser)
@@ -203,7 +205,8 @@ static void use_tracer(struct chooser *chooser)
 	const struct facts *facts = &chooser->b->catalog->facts;
 	struct tracer *tracer = tracer_for(chooser);
 	struct call_spec *spec = chooser->spec;
-	bool with_arguments = spec->wanted[CALL_ARGUMENTS] && fact_holds(facts, FACT_GRAPH_ARGUMENTS);
+	bool with_arguments =
+		spec->wanted[CALL_ARGUMENTS] && fact_holds(facts, FACT_GRAPH_ARGUMENTS);
 	bool with_results = wants_results(spec) && fact_holds(facts, FACT_GRAPH_RESULTS);
 
 	if (with_arguments)
@@ -289,10 +292,11 @@ static const struct probe *find_probe(const struct chooser *chooser, enum event_
 	if (!probe)
 		bind_give_up(b, table->span);
 	if (probe->event->sites.count < wanted)
-		notes_add_once(notes, arena_printf(b->arena,
-						   "%s leaves out %zu functions that cannot be probed; "
-						   "SHOW PROBES lists those that can",
-						   table->spec.shown, wanted - probe->event->sites.count));
+		notes_add_once(notes,
+			       arena_printf(b->arena,
+					    "%s leaves out %zu functions that cannot be probed; "
+					    "SHOW PROBES lists those that can",
+					    table->spec.shown, wanted - probe->event->sites.count));
 	return probe;
 }
 
@@ -304,7 +308,8 @@ static void use_probes(struct chooser *chooser)
 	for (size_t side = 0; side < CALL_SIDES; side++) {
 		struct scan *scan = &chooser->scans[side]->scan;
 
-		probes[side] = find_probe(chooser, side == CALL_ENTRIES ? EVENT_KPROBE : EVENT_KRETPROBE);
+		probes[side] =
+			find_probe(chooser, side == CALL_ENTRIES ? EVENT_KPROBE : EVENT_KRETPROBE);
 		scan->event = probes[side]->event;
 		scan->alias = side == CALL_ENTRIES ? "entry" : "return";
 		LIST_EACH(column, scan->columns)
@@ -315,7 +320,8 @@ static void use_probes(struct chooser *chooser)
 	}
 	for (size_t i = 0; chooser->spec->wanted[CALL_ARGUMENTS] && i < PROBE_ARGUMENTS; i++)
 		add_field(chooser, CALL_ENTRIES, DETAIL_WORDS + i,
-			  probed_word(b->arena, probes[CALL_ENTRIES], arena_printf(b->arena, "arg%zu", i + 1)));
+			  probed_word(b->arena, probes[CALL_ENTRIES],
+				      arena_printf(b->arena, "arg%zu", i + 1)));
 	if (wants_results(chooser->spec))
 		add_field(chooser, CALL_EXITS, DETAIL_RESULT,
 			  probed_word(b->arena, probes[CALL_EXITS], "retval"));
@@ -359,7 +365,8 @@ static void need_tracer(const struct chooser *chooser)
 		diag_system(b->diag,
 			    "%s matches %zu functions, a probe takes at most %d, and this kernel "
 			    "lacks %s",
-			    spec->shown, spec->function_count, PROBE_SITES, fact_info(fact)->lacked);
+			    spec->shown, spec->function_count, PROBE_SITES,
+			    fact_info(fact)->lacked);
 	diag_hint(b->diag, "%s",
 		  fact == FACT_FUNCTION_TRACER
 			  ? "Use kprobe()."

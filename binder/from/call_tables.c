@@ -100,12 +100,12 @@ static void add_columns(struct binder *b, const struct call_table *table, struct
 		value->expr.kind = info->kind;
 		if (columns[i].tables & IN(table->spec.rows))
 			relation_add(b, result,
-				     (struct table_column){
-					     .name = call_column_name(i),
-					     .value = i == CALL_DURATION && duration ? duration
-										     : value,
-					     .declared = info->declared,
-					     .in_star = info->in_star });
+				     (struct table_column){ .name = call_column_name(i),
+							    .value = i == CALL_DURATION && duration
+									     ? duration
+									     : value,
+							    .declared = info->declared,
+							    .in_star = info->in_star });
 	}
 }
 
@@ -169,10 +169,11 @@ void call_table_explain_lack(struct binder *b, const struct call_table *table,
 			     const struct syntax *name)
 {
 	if (table->spec.rows == ROWS_OF_CALLS && !b->catalog->is_recording)
-		bind_fail(b, name->span,
-			  "Narrow the pattern to read arguments or results, or use graph().",
-			  "%s matches %zu functions, and a probe takes at most %d; the graph tracer "
-			  "gives no column %s",
-			  table->spec.shown, table->spec.function_count, PROBE_SITES,
-			  bind_shown(b, name->name));
+		bind_fail(
+			b, name->span,
+			"Narrow the pattern to read arguments or results, or use graph().",
+			"%s matches %zu functions, and a probe takes at most %d; the graph tracer "
+			"gives no column %s",
+			table->spec.shown, table->spec.function_count, PROBE_SITES,
+			bind_shown(b, name->name));
 }

@@ -25,6 +25,9 @@ bool calls_need_tracer(struct binder *b, const char *functions);
 void call_table_explain_lack(struct binder *b, const struct call_table *table,
 			     const struct syntax *name);
 
+/* call_frames.c: `pair` has the entries of `probe` and their returns. */
+void let_calls_nest(struct binder *b, struct pair *pair, const struct probe *probe);
+
 /* call_events.c: gives a laid-out node's scans their events, and the columns that it needs. */
 void call_table_choose_events(struct binder *b, const struct call_table *table,
 			      struct call_spec *spec, struct node *node);

@@ -240,7 +240,7 @@ static void bind_unless(struct binder *b, struct selection *s, const struct synt
 			  "table");
 	pair->unless = (struct side){ &(*last)->tree->node,
 				      bound_expr(bound_all(b, clause.other_conditions)),
-				      clause.other_keys };
+				      clause.other_keys, NULL };
 	pair->unless_keys = clause.start_keys;
 	separate_idle_keys(b, pair, &pair->unless_keys, &pair->unless);
 	s->using = using;
@@ -266,10 +266,10 @@ static struct bound_node *bind_pairing(struct binder *b, struct selection *s,
 	compute_before_join(b, table, join->left);
 	pair->start =
 		(struct side){ &starts->node, bound_expr(bound_all(b, clause.start_conditions)),
-			       clause.start_keys };
+			       clause.start_keys, NULL };
 	pair->end = (struct side){ &table->tree->node,
 				   bound_expr(bound_all(b, clause.other_conditions)),
-				   clause.other_keys };
+				   clause.other_keys, NULL };
 	separate_idle_keys(b, pair, &pair->start.keys, &pair->end);
 	pair->keeps_unpaired = join->left;
 	if (join->unless)

@@ -146,6 +146,7 @@ static const struct bound_expr *add_returns(struct binder *b, struct relation *t
 		.replacing_loses = true,
 		.replaced_cause = LOSS_NESTED_CALL,
 	};
+	let_calls_nest(b, &table->tree->node.pair, table->probe);
 	(void)bound_node_column(b, table->tree, TYPE_SIGNED, NULL);
 	add_columns(b, table, probe, returns, false);
 	end = scan_read(b, returns, time);

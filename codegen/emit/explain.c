@@ -321,8 +321,9 @@ static void describe_calls(struct described *described, const struct calls *call
 		*name++ = call_column_name(column);
 	escape_terminal(&described->line, text_of(calls->spec->shown));
 	if (calls->condition)
-		buffer_printf(&described->line, " where %s",
-			      text_for(described->arena, calls->condition, described->inputs[0], false));
+		buffer_printf(
+			&described->line, " where %s",
+			text_for(described->arena, calls->condition, described->inputs[0], false));
 }
 
 static void describe_scan(struct described *described, const struct scan *scan)

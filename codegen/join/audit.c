@@ -36,13 +36,21 @@ void audit_replaced_starts(struct builder *builder, const struct losing_link *li
 {
 	struct event_triggers *end = link->end, *start = end->join.start;
 	struct hist_trigger *closer = end->main;
-	struct planned_audit audit = { link->cause,
-				       { { start->main, false, 1 }, { start->main, true, -1 } },
-				       0 };
+	struct planned_audit audit = {
+		link->cause, { { start->main, false, 1 }, { start->main, true, -1 } }, 0, false
+	};
 
 	if (closer->trigger.keys.count != end->join.keys.count) {
 		closer = triggers_add_keyed_hist(end, end->condition, closer->table.purpose);
 		triggers_close(end);
+	}
+	if (link->skips_deep_returns) {
+		start->main->table.is_read_by_task = closer->table.is_read_by_task = true;
+		LIST_PUSH(builder->arena, builder->audits,
+			  (struct planned_audit){
+				  .cause = link->cause,
+				  .counts = { { start->main, false, 1 }, { closer, false, -1 } },
+				  .of_deep_tasks = true });
 	}
 	audit.counts[2] = count_next_starts(start, end, closer);
 	if (link->unless) {
@@ -59,7 +67,7 @@ void audit_all_as_lost(struct event_triggers *triggers, enum loss_cause cause)
 	struct hist_trigger *counter = add_counter(triggers, triggers->condition);
 
 	LIST_PUSH(builder->arena, builder->audits,
-		  (struct planned_audit){ cause, { { counter, false, 1 } }, 0 });
+		  (struct planned_audit){ cause, { { counter, false, 1 } }, 0, false });
 }
 
 void audit_skipped_triggers(struct builder *builder, struct event_triggers *triggers)
@@ -93,8 +101,9 @@ static void audit_nameless_tasks(struct builder *builder, struct event_triggers 
 					     kpred_text(arena, KPRED_EQUALS, name, ""));
 	struct hist_trigger *counter = add_counter(triggers, kpred_and(arena, when, both));
 
-	LIST_PUSH(arena, builder->audits,
-		  (struct planned_audit){ LOSS_AMBIGUOUS_TEXT, { { counter, false, 1 } }, 0 });
+	LIST_PUSH(
+		arena, builder->audits,
+		(struct planned_audit){ LOSS_AMBIGUOUS_TEXT, { { counter, false, 1 } }, 0, false });
 }
 
 /*
@@ -116,8 +125,9 @@ static void audit_foreign_text(struct builder *builder, struct event_triggers *t
 		       "where another tool's probe cannot read %s, triggers may see %s in its "
 		       "place",
 		       leaf->field->name, leaf->field->next_text->name);
-	LIST_PUSH(arena, builder->audits,
-		  (struct planned_audit){ LOSS_AMBIGUOUS_TEXT, { { counter, false, 1 } }, 0 });
+	LIST_PUSH(
+		arena, builder->audits,
+		(struct planned_audit){ LOSS_AMBIGUOUS_TEXT, { { counter, false, 1 } }, 0, false });
 }
 
 void audit_unreadable_text(struct builder *builder, struct event_triggers *triggers)

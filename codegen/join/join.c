@@ -272,7 +272,10 @@ static void add_link(struct join_builder *join, const struct link *link, struct 
 					 keys->sides[SIDE_UNLESS].kexprs, NULL);
 	if (link->replacing_loses)
 		LIST_PUSH(builder->arena, join->losing_links,
-			  (struct losing_link){ end, unless, link->replaced_cause });
+			  (struct losing_link){
+				  end, unless, link->replaced_cause,
+				  end->event->class == EVENT_URETPROBE &&
+					  link_has_frame_key(builder->lowering.pipeline, link) });
 	else if (unless)
 		LIST_PUSH(builder->arena, join->discards,
 			  (struct discard){ unless, end, unless->condition });

@@ -21,6 +21,7 @@ struct discard {
 struct losing_link {
 	struct event_triggers *end, *unless; /* the second may be NULL */
 	enum loss_cause cause;
+	bool skips_deep_returns;
 };
 
 /* Builds the triggers of one pipeline. A single scan counts as a join of one table. */

@@ -26,7 +26,7 @@ static bool is_small_by_nature(const struct leaf *leaf)
 
 	return field_has_trait(leaf->event, field, TRAIT_FEW_VALUES) ||
 	       field->kind == KIND_SYSCALL || field->kind == KIND_ENUM ||
-	       field->kind == KIND_DEVICE;
+	       field->kind == KIND_DEVICE || field_is_frame(field);
 }
 
 bool kexpr_is_bounded(const struct builder *builder, const struct kexpr *kexpr)

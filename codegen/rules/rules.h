@@ -21,6 +21,10 @@ const struct kpred *rule_early_filter(struct join_builder *join, const struct li
 				      struct event_triggers *side, struct event_triggers *end,
 				      const struct kpred *where);
 
+/* Changes the pairs of calls() in `node`, or refuses. */
+void rule_stack_key(struct builder *builder, struct node *node);
+bool link_has_frame_key(const struct pipeline *pipeline, const struct link *link);
+
 /* Flattens `body`. */
 struct pipeline *rule_shared_key(struct builder *builder, const struct node *body);
 

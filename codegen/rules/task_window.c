@@ -28,6 +28,8 @@ enum {
 	MOST_RANGES = 16,
 	MOST_PROBE_RANGES = 2, /* an event probe's definition has room for only a short filter */
 	FEWEST_CALL_ENTRIES = 4096,
+	FRAME_SHARE = 8, /* a task has many places on its stack, so fewer tasks are taken */
+	FEWEST_FRAME_ENTRIES = 512,
 	CALL_ENTRIES_PER_TASK = 16, /* four times what a task that exists is allowed */
 };
 
@@ -169,6 +171,10 @@ static struct task_room room_for(const struct builder *builder, const struct tas
 {
 	struct task_room room = { entries_for(builder), window->has_groups, MOST_RANGES };
 
+	LIST_EACH(link, builder->lowering.pipeline->links)
+		if (link_has_frame_key(builder->lowering.pipeline, link) &&
+		    room.entries / FRAME_SHARE >= FEWEST_FRAME_ENTRIES)
+			room.entries /= FRAME_SHARE;
 	/* Each CPU's idle task has an entry. */
 	room.entries -=
 		builder->most_cpus < room.entries / 2 ? builder->most_cpus : room.entries / 2;

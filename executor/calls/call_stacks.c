@@ -372,7 +372,8 @@ static bool closes(struct call_stacks *stacks, const struct frame *frame, const 
 	if (function->type == TYPE_TEXT && function->text.length) {
 		struct callee *named = callee_of(stacks, CALL_EXITS, exit);
 
-		return named && !strcmp(buffer_text(&named->name), buffer_text(&frame->callee->name));
+		return named &&
+		       !strcmp(buffer_text(&named->name), buffer_text(&frame->callee->name));
 	}
 	return true;
 }

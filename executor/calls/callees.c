@@ -17,11 +17,11 @@ static void callee_release(struct map_entry *entry)
 
 struct callees callees_new(struct context *context, const struct call_spec *spec)
 {
-	return (struct callees){ spec,
-				 context,
-				 { .key_width = 1,
-				   .entry_size = sizeof(struct callee),
-				   .release = callee_release } };
+	return (struct callees){
+		spec,
+		context,
+		{ .key_width = 1, .entry_size = sizeof(struct callee), .release = callee_release }
+	};
 }
 
 /* `name` holds a frame, as in name+0x4/0xd0 [module]. Moves the module out, and drops the rest. */
@@ -85,8 +85,8 @@ static const struct signature *signature_of(struct callees *callees, struct call
 
 	if (!callee->has_signature && catalog->traceable_ops)
 		context->failed |= !catalog->traceable_ops->find_signature(
-			catalog, buffer_text(&callee->module),
-			buffer_text(&callee->name), &callee->signature, context->diag);
+			catalog, buffer_text(&callee->module), buffer_text(&callee->name),
+			&callee->signature, context->diag);
 	callee->has_signature = true;
 	return &callee->signature;
 }

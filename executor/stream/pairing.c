@@ -22,6 +22,7 @@ struct unless_group {
 struct start {
 	struct map_entry entry;
 	struct kept_row row;	     /* as wide as a pair, so that an end is simply added to it */
+	struct kept_rows outer;	     /* of a call: those that it is inside, the innermost last */
 	struct start *older, *newer; /* LEFT JOIN only */
 	struct unless_group *unless_group;
 	struct start *group_prev, *group_next;
@@ -32,7 +33,7 @@ struct pairing;
 struct input {
 	struct exec_node base;
 	struct pairing *pairing;
-	struct formula *condition;
+	struct formula *condition, *frame;
 	struct lookup lookup;
 };
 
@@ -118,6 +119,7 @@ static inline void forget(struct pairing *pairing, struct start *start)
 		leave_unless_group(pairing, start);
 	if (pairing->pair->keeps_unpaired)
 		leave_queue(pairing, start);
+	start->outer.count = 0;
 	map_remove(&pairing->waiting, &start->entry);
 }
 
@@ -172,6 +174,46 @@ static void replace(struct pairing *pairing, struct start *start)
 	forget(pairing, start);
 }
 
+static void swap_rows(struct kept_row *a, struct kept_row *b)
+{
+	struct kept_row other = *a;
+
+	*a = *b;
+	*b = other;
+}
+
+static bool nest(const struct pairing *pairing, struct start *start, const struct value *row)
+{
+	struct kept_rows *outer = &start->outer;
+
+	if ((outer->count == outer->capacity && !kept_rows_grow(outer)) ||
+	    !keep(pairing, &outer->items[outer->count], row))
+		return false;
+	swap_rows(&start->row, &outer->items[outer->count++]);
+	return true;
+}
+
+/* Makes the call that `end` returns from the innermost. Those inside it had no return probe. */
+static bool unwind_to(struct pairing *pairing, struct start *start, const struct value *end)
+{
+	uint64_t frame = formula_value(pairing->end.frame, end)->bits;
+	struct kept_rows *outer = &start->outer;
+
+	if (formula_value(pairing->start.frame, start->row.values)->bits == frame)
+		return true;
+	for (size_t i = outer->count; i--;) {
+		if (formula_value(pairing->start.frame, outer->items[i].values)->bits != frame)
+			continue;
+		pairing->start.base.context->options.losses
+			->events[pairing->pair->replaced_cause] += outer->count - i;
+		swap_rows(&start->row, &outer->items[i]);
+		outer->count = i;
+		return true;
+	}
+	pairing->start.base.context->options.losses->events[pairing->pair->replaced_cause]++;
+	return false;
+}
+
 /* A LEFT JOIN's start with a NULL in its key can never pair, so it is yielded at once. */
 static bool pass_keyless(struct pairing *pairing, const struct value *row)
 {
@@ -189,6 +231,8 @@ static inline bool begin(struct pairing *pairing, const struct value *row)
 
 	if (!look_up(&pairing->start, &pairing->waiting, row, &waiting))
 		return !pairing->pair->keeps_unpaired || pass_keyless(pairing, row);
+	if (waiting && pairing->pair->nests)
+		return nest(pairing, (struct start *)waiting, row);
 	if (waiting)
 		replace(pairing, (struct start *)waiting);
 	start = (struct start *)map_add(&pairing->waiting, lookup->hash, lookup->key);
@@ -218,7 +262,7 @@ static void push_end(struct exec_node *self, const struct value *row)
 	size_t width = pairing->end_width;
 	struct value *end;
 
-	if (!start)
+	if (!start || (pairing->end.frame && !unwind_to(pairing, start, row)))
 		return;
 	end = start->row.values + pairing->start_width;
 	for (size_t i = 0; i < width; i++) {
@@ -227,6 +271,13 @@ static void push_end(struct exec_node *self, const struct value *row)
 	}
 	end[width].type = TYPE_SIGNED;
 	end[width].bits = 0;
+	if (start->outer.count) {
+		struct kept_row *finished = &start->outer.items[--start->outer.count];
+
+		swap_rows(&start->row, finished);
+		exec_node_yield(&pairing->start.base, finished->values);
+		return;
+	}
 	if (!pairing->pair->is_asof)
 		forget(pairing, start);
 	exec_node_yield(&pairing->start.base, start->row.values);
@@ -261,8 +312,11 @@ static size_t list_starts(struct exec_node *self, size_t input, struct held_inpu
 	const struct map *waiting = &((struct pairing *)self)->waiting;
 
 	(void)input;
-	for (struct map_entry *entry = NULL; (entry = map_next(waiting, entry));)
+	for (struct map_entry *entry = NULL; (entry = map_next(waiting, entry));) {
 		held_input_add(held, ((struct start *)entry)->row.values);
+		LIST_EACH(outer, ((struct start *)entry)->outer)
+			held_input_add(held, outer->values);
+	}
 	return waiting->count ? (size_t)1 << waiting->slot_bits : 0;
 }
 
@@ -279,6 +333,7 @@ static void pairing_clear(struct exec_node *self)
 static void start_release(struct map_entry *entry)
 {
 	kept_row_free(&((struct start *)entry)->row);
+	kept_rows_free(&((struct start *)entry)->outer);
 }
 
 /* `others` are what `keys` must equal. */
@@ -293,13 +348,27 @@ static struct lookup lookup_new(struct context *context, struct exprs keys, stru
 	return lookup;
 }
 
+/* Where frames tell calls apart, all of a task's are on one stack, as the kernel's limit is. */
+static struct exprs keys_of(const struct pair *pair, const struct side *side)
+{
+	struct exprs keys = side->keys;
+
+	if (pair->skips_deep_returns && side->frame)
+		keys.count = 1;
+	return keys;
+}
+
 static struct input input_new(struct context *context, struct pairing *pairing,
 			      const struct side *side, struct exprs others)
 {
-	return (struct input){ .base.context = context,
-			       .pairing = pairing,
-			       .condition = formula_new(context, side->condition),
-			       .lookup = lookup_new(context, side->keys, others) };
+	return (struct input){
+		.base.context = context,
+		.pairing = pairing,
+		.condition = formula_new(context, side->condition),
+		.frame = formula_new(context,
+				     pairing->pair->skips_deep_returns ? side->frame : NULL),
+		.lookup = lookup_new(context, keys_of(pairing->pair, side), others)
+	};
 }
 
 static bool unless_shares_key(const struct pair *pair)
@@ -328,7 +397,7 @@ struct exec_node *pairing_new(struct context *context, const struct node *node,
 						  .list_held = list_starts };
 	pairing->end = input_new(context, pairing, &pair->end, pair->start.keys);
 	pairing->end.base.push = push_end;
-	pairing->waiting = (struct map){ .key_width = pair->start.keys.count,
+	pairing->waiting = (struct map){ .key_width = keys_of(pair, &pair->start).count,
 					 .entry_size = sizeof(struct start),
 					 .release = start_release };
 	*inputs = (struct pairing_inputs){ &pairing->end.base, &pairing->unless.base };

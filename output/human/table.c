@@ -143,11 +143,12 @@ static void add_cell(struct output *output, const struct column *column)
 	int64_t number = 0;
 
 	if (column == table->function || column == table->result)
-		number = histql_value_signed(output->statement,
-					     (column == table->function ? table->depth : column)->index);
+		number = histql_value_signed(
+			output->statement,
+			(column == table->function ? table->depth : column)->index);
 	if (column == table->function && number > 0)
-		buffer_printf(cells, "%*s", 2 * (int)(number < DEEPEST_INDENT ? number : DEEPEST_INDENT),
-			      "");
+		buffer_printf(cells, "%*s",
+			      2 * (int)(number < DEEPEST_INDENT ? number : DEEPEST_INDENT), "");
 	if (column == table->result && number < INT32_MIN)
 		buffer_printf(cells, "0x%" PRIx64, (uint64_t)number);
 	else

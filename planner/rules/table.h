@@ -26,6 +26,7 @@ TRIGGER_RULE(RULE_TASK_WINDOW, "task-window",
 	     "leaves to the process the tasks that a table has no room for")
 TRIGGER_RULE(RULE_TASK_EXIT, "task-exit",
 	     "makes the process forget the starts of a task that exits")
+TRIGGER_RULE(RULE_STACK_KEY, "stack-key", "pairs a function's calls by their place on the stack")
 TRIGGER_RULE(RULE_TRIM_KEYS, "trim-keys",
 	     "groups by the text of a char array, not by all its bytes")
 

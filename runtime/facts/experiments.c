@@ -367,7 +367,8 @@ static bool graph_records_arguments(struct experiment *experiment)
 static bool graph_records_results(struct experiment *experiment)
 {
 	return instance_has_graph_tracer(experiment) &&
-	       strstr(experiment_read(experiment, "events/ftrace/funcgraph_exit/format"), " retval;");
+	       strstr(experiment_read(experiment, "events/ftrace/funcgraph_exit/format"),
+		      " retval;");
 }
 
 static bool impossible_pid_hides_events(struct experiment *experiment)

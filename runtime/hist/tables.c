@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "runtime/clock.h"
+#include "runtime/hist/deep_calls.h"
 #include "runtime/hist/deltas.h"
 
 /* Watching takes at most one part in WATCH_RATIO of the time, but happens once a minute. */
@@ -28,6 +29,7 @@ struct table_state {
 	uint64_t settled_hits; /* merged, or counted as lost */
 	bool has_deltas;
 	struct deltas deltas;
+	struct task_totals tasks;
 };
 
 /*
@@ -114,8 +116,10 @@ void tables_close(struct tables *tables)
 		return;
 	for (size_t i = 0; i < tables->file_count; i++)
 		file_close(&tables->files[i].fd);
-	for (size_t i = 0; tables->states && i < tables->program->tables.count; i++)
+	for (size_t i = 0; tables->states && i < tables->program->tables.count; i++) {
 		deltas_free(&tables->states[i].deltas);
+		task_totals_free(&tables->states[i].tasks);
+	}
 	free(tables->states);
 	free(tables->files);
 	free(tables->audited);
@@ -289,6 +293,10 @@ static bool read_file(struct tables *tables, struct hist_file *file, struct exec
 				      table->purpose);
 		if (executor && table->partial)
 			ok = merge_table(tables, state, executor, reading);
+		if (ok && reading == READING_LAST && table->is_read_by_task)
+			ok = task_totals_read(&state->tasks, state->block.body,
+					      state->block.entries) ||
+			     diag_no_memory(tables->diag);
 		state->most_hits = state->block.hits;
 	}
 	buffer_free(&text);
@@ -347,6 +355,10 @@ static int64_t audit_sum(const struct tables *tables, const struct audit *audit,
 {
 	int64_t sum = 0;
 
+	if (audit->of_deep_tasks)
+		return (int64_t)deep_calls_count(
+			&tables->states[audit->terms.items[0].table].tasks,
+			&tables->states[audit->terms.items[1].table].tasks);
 	LIST_EACH(term, audit->terms) {
 		const struct table_state *state = &tables->states[term->table];
 		bool takes_earlier = estimate != ESTIMATE_EXACT &&

@@ -46,7 +46,7 @@ struct ring {
 	struct record_group *
 		*awaiting_stack[CONTEXTS]; /* the slot that the next stack belongs to */
 	uint64_t records;		   /* read so far, of any kind */
-	uint64_t latest; /* the time of the last of them */
+	uint64_t latest;		   /* the time of the last of them */
 	bool had_gap;
 };
 

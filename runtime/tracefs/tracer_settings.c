@@ -35,8 +35,9 @@ static const struct hiding_setting *find_harmful(const struct control *control,
 
 	for (size_t i = 0; program->traced_functions && i < ARRAY_SIZE(hiding_settings); i++) {
 		const struct hiding_setting *setting = &hiding_settings[i];
-		struct path path = path_in(
-			setting->is_option ? program->instances[INSTANCE_MAIN] : NULL, setting->file);
+		struct path path =
+			path_in(setting->is_option ? program->instances[INSTANCE_MAIN] : NULL,
+				setting->file);
 		int error;
 
 		if (strcmp(setting->tracer, program->tracer.name) != 0)

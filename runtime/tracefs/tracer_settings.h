@@ -1,4 +1,5 @@
-/* runtime/tracefs/tracer_settings.h - others' settings that hide calls from our function tracers. */
+/* runtime/tracefs/tracer_settings.h - others' settings that hide calls from our function tracers.
+ */
 #ifndef RUNTIME_TRACEFS_TRACER_SETTINGS_H
 #define RUNTIME_TRACEFS_TRACER_SETTINGS_H
 

@@ -24,7 +24,7 @@ struct search {
 	const char *path, *pattern;
 	Elf *elf;
 	struct function_set list; /* of `pattern` */
-	bool *is_matched; /* for each of those */
+	bool *is_matched;	  /* for each of those */
 	struct sites matches;
 	struct nearest nearest;
 	const char *fragment;

@@ -26,7 +26,8 @@ struct sites {
 /* Fails where the kernel hides them, or a schema has none. */
 bool kernel_load_symbols(struct machine *machine, struct diag *diag);
 
-/* A pattern may be a list of them, with commas. All results lie in the machine's arena. Each returns false with `diag` filled. */
+/* A pattern may be a list of them, with commas. All results lie in the machine's arena. Each
+ * returns false with `diag` filled. */
 bool kernel_sites(struct machine *machine, const char *pattern, struct sites *sites,
 		  struct diag *diag);
 bool program_sites(struct machine *machine, const char *file, const char *pattern,

@@ -83,7 +83,7 @@ static bool count_functions(struct machine *machine, struct function_set set,
 }
 
 static bool count_guarded(struct catalog *catalog, struct function_set set,
-			     struct traceable *traceable, struct diag *diag)
+			  struct traceable *traceable, struct diag *diag)
 {
 	struct machine *machine = machine_of(catalog);
 
@@ -128,8 +128,9 @@ static void find_signature(struct machine *machine, const char *module, const ch
 				word_type_of(machine, parameter->name, parameter->type);
 }
 
-static bool find_signature_guarded(struct catalog *catalog, const char *module, const char *function,
-			    struct signature *signature, struct diag *diag)
+static bool find_signature_guarded(struct catalog *catalog, const char *module,
+				   const char *function, struct signature *signature,
+				   struct diag *diag)
 {
 	struct machine *machine = machine_of(catalog);
 
@@ -140,4 +141,15 @@ static bool find_signature_guarded(struct catalog *catalog, const char *module, 
 	return true;
 }
 
-const struct traceable_ops machine_traceable_ops = { count_guarded, find_signature_guarded };
+/* x86's return pops its address. Not every kernel's own return probe saves the stack pointer. */
+static bool find_return_step(struct catalog *catalog, bool in_program, unsigned *bytes)
+{
+	const struct machine *machine = machine_of(catalog);
+	bool is_x86 = !strcmp(machine->architecture, "x86_64");
+
+	*bytes = is_x86 ? machine->long_size : 0;
+	return in_program || is_x86 || !strcmp(machine->architecture, "aarch64");
+}
+
+const struct traceable_ops machine_traceable_ops = { count_guarded, find_signature_guarded,
+						     find_return_step };

@@ -18,6 +18,7 @@ declare -A tried=([wakeup-worst-trace]=1 [wakeup-worst-culprits]=1 [slow-request
 tried+=([cpu-functions]=1 [cpu-flame]=1 [blocked-stacks]=1 [futex-stacks]=1)
 # tests/answers has these.
 tried+=([timer-latency]=1 [timer-worst-trace]=1 [irqs-off]=1 [preempt-off]=1 [deepest-stack]=1)
+tried+=([recursive-calls]=1)
 # And tests/tasks these.
 tried+=([process-syscalls]=1 [user-syscalls]=1 [container-syscalls]=1 [noisy-neighbours]=1)
 tried+=([command-lines]=1)

@@ -66,7 +66,7 @@ ask 'a library, by its name' functions "
 	SELECT count(*) FROM uprobe('libc.so.6', 'malloc') WHERE arg1 = 12345" '{ ok = $1 == 7 }'
 
 for engine in kernel user; do
-	tap_case "nested calls are lost events, in the $engine engine" says 3 '3 .*nested\|nested.* 3' \
+	tap_case "nested calls are paired, in the $engine engine" judged 0 '{ ok = $1 == 4 }' \
 		--engine "$engine" "SELECT count(*) FROM calls('./workload', 'descend')" \
 		-- ./workload functions
 done
