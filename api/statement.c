@@ -132,7 +132,8 @@ static bool prepare_select(struct histql_statement *statement)
 	statement->plan = together_compile(statement, PURPOSE_RUN);
 	if (!statement->plan)
 		return false;
-	if (calls_can_swamp(&statement->plan->program) && !session->settings.duration)
+	if (calls_can_swamp(&statement->plan->program) && !session->settings.duration &&
+	    !session->settings.cgroup)
 		return refuse_swamping(statement);
 	statement->owes_name_warning = compat_misnaming(&statement->arena, session->catalog,
 							statement->plan) == MISNAMES_IF_SHOWN;

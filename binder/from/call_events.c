@@ -112,7 +112,10 @@ static void add_recorded_arguments(struct chooser *chooser)
 	add_field(chooser, CALL_ENTRIES, DETAIL_ARGUMENTS, field);
 	for (size_t i = 0; field && field_is_array(field) && i < PROBE_ARGUMENTS; i++)
 		add_column(chooser, CALL_ENTRIES, DETAIL_WORDS + i,
-			   (struct scan_column){ READ_ELEMENT, field, i, TYPE_UNSIGNED, NO_SPAN });
+			   (struct scan_column){ .reading = READ_ELEMENT,
+						 .field = field,
+						 .index = i,
+						 .type = TYPE_UNSIGNED });
 }
 
 static void read_tracer_records(struct chooser *chooser, bool with_arguments, bool with_results)

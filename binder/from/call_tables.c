@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "binder/from/tasks.h"
+
 static const struct call_kind {
 	const char *name, *events[CALL_SIDES];
 } kinds[] = {
@@ -141,10 +143,9 @@ struct relation *bind_call_table(struct binder *b, struct span span, enum call_r
 	add_columns(b, table, result, duration);
 	relation_add_common(b, result, entries);
 	result->end = end ? end : result->end;
-	table->is_scoped = result->task;
+	table->is_scoped = result->task && b->options->scoped;
 	if (result->task)
-		result->tree->node.calls.condition =
-			&bound_new(b, span, OP_IN_SCOPE, TYPE_SIGNED, result->task, NULL)->expr;
+		result->tree->node.calls.condition = &bound_in_scope(b, span, result->task)->expr;
 	result->task = NULL;
 	/* A tree's rows are not in the order of their times, so they join as a table's do. */
 	result->finished = rows == ROWS_OF_TREES;

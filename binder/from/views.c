@@ -4,8 +4,8 @@
 
 #include "base/escape.h"
 #include "base/nearest.h"
-#include "binder/from/tasks.h"
 #include "binder/from/call_tables.h"
+#include "binder/from/tasks.h"
 
 const struct view *view_named(struct views views, const char *name)
 {
