@@ -229,9 +229,10 @@ expect("a file that is cut", whole[:START + 100], 1, f"at byte {START}")
 expect("perf was killed", whole[:48] + bytes(8) + whole[56:START + 56], 1, "did not end properly")
 expect("a record of size 0", whole[:START + 6] + bytes(2) + whole[START + 8:], 1,
        f"at byte {START}: a record has an impossible size")
-stranger = story(Writer())
-stranger.sample(13, 600)
-expect("a sample of no event", stranger.file(), 1, "of no event")
+for unknown in 0, 13:
+    stranger = story(Writer())
+    stranger.sample(unknown, 600)
+    expect(f"a sample of the unknown event {unknown}", stranger.file(), 1, "of no event")
 expect("a part of a directory", Writer(records=[Writer().record(80, struct.pack("<QQ", 24, 1))])
        .pipe(), 1, "--threads")
 sys.exit(done())

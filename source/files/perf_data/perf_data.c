@@ -186,6 +186,7 @@ static bool make_tables(struct perf_data *data, struct diag *diag)
 	if (!tracing_data_finish(&data->tracing, data->architecture) ||
 	    !walk_expect(&data->records, data->attributes.count, "it describes no event"))
 		return false;
+	data->tracing.recording.catalog.holds_kernel_text = data->tracing.strings.count;
 	by_id = calloc(NO_EVENT_ID + 1, sizeof(struct described_event *));
 	if (!by_id)
 		return diag_no_memory(diag);
@@ -219,7 +220,7 @@ static void describe(struct perf_data *data, const struct recording_input *input
 	data->ops.find_address = find_address;
 	data->ops.add_frame = add_frame;
 	catalog->ops = &data->ops;
-	catalog->has_user_stacks = catalog->holds_kernel_text = true;
+	catalog->has_user_stacks = true;
 	catalog->is_swapped = data->tracing.input.swapped =
 		(input->head.bytes[0] == 'P') != (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
 	data->stop = input->stop;

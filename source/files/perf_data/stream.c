@@ -101,6 +101,9 @@ static bool handle_own(struct perf_stream *stream, struct perf_event_header head
 		stream->has_more_unpacked = true;
 		return walking(&body);
 	}
+	/* The first reading must take each record as the later ones do. */
+	if (header.type == RECORD_ATTRIBUTES && stream->count)
+		return damaged(stream, "an event is described after the records began");
 	/* These two are followed by bytes that their size leaves out. */
 	if (header.type == RECORD_TRACING_DATA || header.type == RECORD_AUXTRACE) {
 		size_t width = header.type == RECORD_AUXTRACE ? sizeof(uint64_t) : sizeof(uint32_t);
@@ -148,7 +151,12 @@ static struct perf_attributes *attributes_of(const struct perf_stream *stream, s
 			      ? perf_record_id(&data->attributes.items->layout, bytes)
 			      : 0;
 
-	return id ? perf_attributes_of(data, id) : data->attributes.items;
+	if (id)
+		return perf_attributes_of(data, id);
+	if (data->attributes.count > 1 &&
+	    perf_header_of(bytes.bytes, stream->rest.input->swapped).type == PERF_RECORD_SAMPLE)
+		return NULL;
+	return data->attributes.items;
 }
 
 bool perf_stream_next(struct perf_stream *stream, struct streamed_record *next)
