@@ -17,6 +17,7 @@ WRITES = "dd if=/dev/zero of=/dev/null bs=777 status=none count="
 EVENTS = ("-g --sample-cpu -e syscalls:sys_enter_write -e sched:sched_process_exec "
           f"-e cpu-clock/period=20000000/ -- sh -c '{WRITES}20; ./work burn 400'")
 SHOWN = "comm,tid,cpu,time,event,ip,sym,dso"
+SYMBOLS = set(re.split(r"\t.*\n|\n", Path("/proc/kallsyms").read_text()))
 
 
 def run(command: str) -> str:
@@ -27,6 +28,14 @@ def names(stack: str, mark: str = "") -> list[str]:
     return [frame.split("+")[0] for frame in stack.strip('"').split(";") if frame and mark in frame]
 
 
+def spells(stack: str, addresses: list[int]) -> bool:
+    """Functions have aliases, of which perf may choose another, so addresses are compared."""
+    frames = re.findall(r'([^;"]+)\+(0x\w+)/', stack)
+    return len(frames) == len(addresses) and all(
+        any(f"{address - int(offset, 16):x} {kind} {name}" in SYMBOLS for kind in "tTwW")
+        for (name, offset), address in zip(frames, addresses))
+
+
 def compare(form: str, path: Path) -> None:
     samples = samples_of(run(f"perf script --ns --no-inline --kallsyms /proc/kallsyms -i {path} "
                              f"-F sw:{SHOWN} -F trace:{SHOWN},trace"))
@@ -35,18 +44,19 @@ def compare(form: str, path: Path) -> None:
     got = ask(source, "SELECT ts, cpu, common_pid, comm, event FROM '*'", piped=piped)
     check(f"{form}: every event, in order", got[:2] == (0, [s.row for s in samples]), got)
 
-    counts = [str(int(count, 16)) for s in samples for count in re.findall(r"count: (\w+)", s.fields)]
+    counts = [str(int(count, 16))
+              for s in samples for count in re.findall(r"count: (\w+)", s.fields)]
     got = ask(source, "SELECT count FROM sys_enter_write", piped=piped)
     check(f"{form}: a tracepoint's field", got.rows == counts == ["777"] * 20, got)
 
-    # Modules and libraries have aliases, of which the two may choose different ones.
     got = ask(source, "SELECT func, stack, ustack FROM profile", piped=piped)
     rows = [row.split(",") for row in got.rows]
-    ours = [names(re.sub(r"[^;]*\]", "", kernel)) + names(user, "(work)")
-            for _, kernel, user in rows]
-    theirs = [[name for name, file in s.frames if file.endswith(("/work", "kallsyms]"))]
-              for s in samples if s.row.endswith("profile")]
-    check(f"{form}: call chains", ours == theirs, [p for p in zip(ours, theirs) if p[0] != p[1]])
+    chains = [s.frames for s in samples if s.row.endswith("profile")]
+    kernel = [[address for address, _, _ in chain if address >> 63] for chain in chains]
+    check(f"{form}: kernel stacks", any(kernel) and len(rows) == len(chains) and
+          all(spells(row[1], chain) for row, chain in zip(rows, kernel)), (rows, kernel))
+    own = [[name for _, name, file in chain if file.endswith("/work")] for chain in chains]
+    check(f"{form}: user stacks", [names(row[2], "(work)") for row in rows] == own, (rows, own))
     check(f"{form}: functions", any(row[0] == "three_parts" for row in rows), got)
 
 

@@ -8,15 +8,15 @@ SAMPLE = re.compile(r" *(.*?) +(\d+) +\[(\d+)\] +(\d+)\.(\d+): +(\S+): ?(.*)")
 class Sample(NamedTuple):
     row: str  # as CSV: ts, cpu, common_pid, comm, event
     fields: str
-    frames: list[tuple[str, str]]  # a function, and its file
+    frames: list[tuple[int, str, str]]  # an address, its function, and its file
 
 
 def samples_of(text: str) -> list[Sample]:
     samples: list[Sample] = []
     for line in text.splitlines():
         if line.startswith("\t"):
-            _, function, file = line.split(maxsplit=2)
-            samples[-1].frames.append((function, file.strip("()")))
+            address, function, file = line.split(maxsplit=2)
+            samples[-1].frames.append((int(address, 16), function, file.strip("()")))
         elif line:
             found = SAMPLE.match(line)
             assert found, line
