@@ -199,6 +199,7 @@ static struct relation *bind_sections(struct binder *b, struct span span, const 
 	}
 	table = bind_view(b, span, view);
 	relation_place_callers(b, table);
+	add_user_stack(b, table, false);
 	return table;
 }
 

@@ -4,9 +4,11 @@
 With a directory as its argument, it writes the fuzzer's samples there instead.
 """
 import ctypes
+import os
 import random
 import struct
 import sys
+import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -51,6 +53,7 @@ class Writer:
     where_id: int = IDENTIFIER
     clock_fields: int = CPU
     period: int = 1
+    symbols: str = SYMBOLS  # only an old perf has them
     records: list[bytes] = field(default_factory=list)
 
     def pack(self, codes: str, *values: int | bytes) -> bytes:
@@ -102,7 +105,7 @@ class Writer:
         data = (b"\x17\x08\x44tracing0.6\0" + self.pack("BBI", self.order == ">", 8, 4096) +
                 b"header_page\0" + self.sized(PAGE) + b"header_event\0" + self.sized("") +
                 self.pack("II", 0, 1) + b"test\0" + self.pack("I", 1) + self.sized(FORMAT) +
-                self.sized(SYMBOLS, "I") + self.sized("", "I") + self.sized(""))
+                self.sized(self.symbols, "I") + self.sized("", "I") + self.sized(""))
         return data + bytes(-len(data) % 8)
 
     def names(self) -> bytes:
@@ -195,6 +198,19 @@ got = ask(REAL / "real-compressed.data", "SELECT filename, stack[0], stack[4], s
           "FROM sched_process_exec LIMIT 1")
 check("a real file, whose kernel has no names here", "have no names" in got.messages and
       got.rows == ["/usr/bin/sh,0xffffffff968662f9,0xffffffff9720012f,"], got)
+
+with tempfile.TemporaryDirectory() as home:
+    os.environ["HOME"] = home
+    copy = Path(home, ".debug/.build-id/ab", "ab" * 19, "kallsyms")
+    copy.parent.mkdir(parents=True)
+    copy.write_text(SYMBOLS.replace("ff81", "ff9a") + "ffffffffc0000000 t stale\t[module]\n")
+    for build, wanted in (b"\xab", "inner,"), (b"\xac", "0xffffffff81000110,"):
+        moved = story(Writer(symbols=""))
+        moved.change(10, moved.pack("IIQQQB3x20sII24s", 0, 0, 0, 0, 0xffffffff81000000, 20,
+                                    build * 20, 0, 0, b"[kernel.kallsyms]outer"), 0, 1 | 1 << 14)
+        got = ask(moved.file(), "SELECT func, nullif(sym(0xffffffffa7000000), "
+                  "'0xffffffffa7000000') FROM profile")
+        check(f"~/.debug has the symbols of another boot: {wanted}", got.rows == [wanted], got)
 
 shuffled, times = Writer(), list(range(1, 5001))
 random.Random(1).shuffle(times)
