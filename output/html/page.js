@@ -109,7 +109,7 @@ function setUpHeatMap(table) {
 
 // Flame graphs, with the root at the top so that it stays in place under a zoom.
 
-const FRAME_HEIGHT = 19, NARROWEST_FRAME = 0.0008, NARROWEST_LABEL = 0.02;
+const FRAME_HEIGHT = 19, NARROWEST_FRAME = 0.0015, NARROWEST_LABEL = 0.02;
 
 // In the order of the lines, where each frame follows its parent.
 function readFrames(figure) {
