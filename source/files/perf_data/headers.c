@@ -19,6 +19,7 @@ enum {
 enum feature {
 	FEATURE_TRACING_DATA = 1,
 	FEATURE_BUILD_IDS = 2,
+	FEATURE_HOST = 3,
 	FEATURE_RELEASE = 4,
 	FEATURE_ARCHITECTURE = 6,
 	FEATURE_EVENT_NAMES = 12,
@@ -232,11 +233,18 @@ static void read_feature(struct perf_data *data, uint64_t feature, struct walk w
 	case FEATURE_BUILD_IDS:
 		read_build_ids(data, walk);
 		break;
+	case FEATURE_HOST:
+		data->host = read_string(data, &walk);
+		break;
 	case FEATURE_RELEASE:
 		data->release = read_string(data, &walk);
 		break;
 	case FEATURE_ARCHITECTURE:
 		data->architecture = read_string(data, &walk);
+		if (data->host)
+			data->tracing.recording.catalog.uname =
+				arena_printf(&data->tracing.arena, "Linux %s %s %s", data->host,
+					     data->release, data->architecture);
 		break;
 	case FEATURE_EVENT_NAMES:
 		read_event_names(data, walk);

@@ -50,6 +50,7 @@ struct perf_data {
 	struct event_id *ids;
 	LIST(const char *) names; /* of the attributes, as far as the file has them */
 	struct built_file *files;
+	const char *host;		    /* or NULL */
 	const char *release, *architecture; /* as uname(1) prints them; or "" */
 	uint64_t written_at;		    /* nanoseconds of CLOCK_REALTIME */
 
