@@ -66,7 +66,7 @@ function sortRows(table, rows, heading) {
 		new Intl.Collator("en", { numeric: true }).compare;
 	const keyed = rows.map(row => {
 		const cell = row.cells[heading.cellIndex];
-		return { row, key: cell.matches(".null") ? null : isAmount ? exactValue(cell) : cell.textContent };
+		return { row, key: cell.matches(".null") ? null : isAmount ? exactValue(cell) : cell.textContent.trimStart() };
 	});
 
 	keyed.sort(({ key: a }, { key: b }) => a === null || b === null ? (a === null) - (b === null) :

@@ -27,7 +27,8 @@ static void put_stack(struct output *output, const struct column *column, struct
 }
 
 /* An amount is rounded for the reader, so it carries its exact value to be sorted by. */
-static void put_cell(struct output *output, const struct column *column, struct buffer *out)
+static void put_cell(const struct call_tree *tree, struct output *output,
+		     const struct column *column, struct buffer *out)
 {
 	if (is_null(output, column)) {
 		buffer_puts(out, readable_is_amount(column) ? "<td class=\"n null\">NULL"
@@ -47,9 +48,10 @@ static void put_cell(struct output *output, const struct column *column, struct 
 				    column->type == HISTQL_SIGNED);
 		put_byte(out, '>');
 	} else {
-		buffer_puts(out, "<td>");
+		buffer_puts(out, column == tree->function ? "<td class=call>" : "<td>");
 	}
-	html_value(output, column, out);
+	call_tree_value(tree, output, column, fresh_scratch(output));
+	html_text(out, buffer_contents(&output->scratch));
 }
 
 void rows_add(struct rows *rows, struct output *output)
@@ -69,7 +71,7 @@ void rows_add(struct rows *rows, struct output *output)
 	}
 	LIST_EACH(column, output->columns)
 		if (column->type != HISTQL_HISTOGRAM)
-			put_cell(output, column, out);
+			put_cell(&rows->tree, output, column, out);
 	put_byte(out, '\n');
 }
 

@@ -2,10 +2,11 @@
 #ifndef OUTPUT_HTML_ROWS_H
 #define OUTPUT_HTML_ROWS_H
 
-#include "output/writer.h"
+#include "output/human/call_tree.h"
 
-/* A zeroed one is empty. */
+/* Set `tree` and zero the rest. */
 struct rows {
+	struct call_tree tree;
 	struct buffer markup;
 	uint64_t shown, count;
 };

@@ -23,6 +23,7 @@ static void html_begin(struct output *output)
 	if (!section)
 		return;
 	output->section = section;
+	section->rows.tree = call_tree_of(output);
 	section->flame.weight = flame_weight(output);
 	LIST_EACH(column, output->columns) {
 		section->has_histograms |= column->type == HISTQL_HISTOGRAM;

@@ -1,21 +1,20 @@
 /* The format for people: aligned columns, or charts where there is a histogram. */
-#include <inttypes.h>
 #include <string.h>
 
+#include "output/human/call_tree.h"
 #include "output/human/chart.h"
 #include "output/human/grid.h"
 #include "output/human/readable.h"
 
 enum {
 	STREAM_BATCH_BYTES = 16 * 1024,
-	DEEPEST_INDENT = 128,
 	TREE_WIDTH = 48,
 };
 
 struct table {
 	struct screen screen;
 	struct grid grid;
-	const struct column *function, *depth, *result; /* of a call tree; or NULL */
+	struct call_tree tree;
 	bool has_charts;
 	bool in_result, heading_waits;
 	size_t results, charts;
@@ -51,26 +50,6 @@ static size_t usual_width(enum histql_kind kind)
 	return strlen("255.255.255.255"); /* and the longest name of a task */
 }
 
-static const struct column *column_named(const struct output *output, const char *name,
-					 enum histql_type type)
-{
-	LIST_EACH(column, output->columns)
-		if (column->type == type && !strcmp(column->name, name))
-			return column;
-	return NULL;
-}
-
-static void find_call_tree(const struct output *output, struct table *table)
-{
-	table->depth = column_named(output, "depth", HISTQL_SIGNED);
-	table->function = table->depth ? column_named(output, "func", HISTQL_TEXT) : NULL;
-	if (!table->function)
-		return;
-	table->result = column_named(output, "retval", HISTQL_SIGNED);
-	if (table->grid.columns[table->function->index].needed)
-		table->grid.columns[table->function->index].needed = TREE_WIDTH;
-}
-
 static void table_begin(struct output *output)
 {
 	struct table *table = output_allocate(output, 1, sizeof(*table));
@@ -94,7 +73,9 @@ static void table_begin(struct output *output)
 		table->grid.parts_rows |= column->type == HISTQL_STACK;
 		table->has_charts |= column->type == HISTQL_HISTOGRAM;
 	}
-	find_call_tree(output, table);
+	table->tree = call_tree_of(output);
+	if (table->tree.function && columns[table->tree.function->index].needed)
+		columns[table->tree.function->index].needed = TREE_WIDTH;
 }
 
 static void announce_interval(struct output *output)
@@ -135,27 +116,6 @@ static void draw_grid(struct table *table)
 	table->heading_waits = false;
 }
 
-/* The functions of a tree return all sorts of things, and a pointer is no amount. */
-static void add_cell(struct output *output, const struct column *column)
-{
-	struct table *table = output->table;
-	struct buffer *cells = &table->grid.cells;
-	int64_t number = 0;
-
-	if (column == table->function || column == table->result)
-		number = histql_value_signed(
-			output->statement,
-			(column == table->function ? table->depth : column)->index);
-	if (column == table->function && number > 0)
-		buffer_printf(cells, "%*s",
-			      2 * (int)(number < DEEPEST_INDENT ? number : DEEPEST_INDENT), "");
-	if (column == table->result && number < INT32_MIN)
-		buffer_printf(cells, "0x%" PRIx64, (uint64_t)number);
-	else
-		readable_value(output, column, cells);
-	grid_end_cell(&table->grid);
-}
-
 static void table_row(struct output *output)
 {
 	struct table *table = output->table;
@@ -173,8 +133,10 @@ static void table_row(struct output *output)
 		chart_draw_row(output, &table->screen);
 		return;
 	}
-	LIST_EACH(column, output->columns)
-		add_cell(output, column);
+	LIST_EACH(column, output->columns) {
+		call_tree_value(&table->tree, output, column, &table->grid.cells);
+		grid_end_cell(&table->grid);
+	}
 	if (is_stream(output) && table->grid.cells.length >= STREAM_BATCH_BYTES)
 		draw_grid(table);
 }

@@ -153,6 +153,8 @@ def test_pages(folder):
     check("a page with a loss is whole, and says so",
           (ran.returncode, ran.stdout.count("7 events lost"), "No events lost" in ran.stdout,
            ran.stdout[-8:]), (3, 1, False, "</html>\n"))
+    check("a call tree is indented",
+          "<td class=call>    f" in run("html", "SELECT 2 AS depth, 'f' AS func").stdout, True)
     check("a machine's name stays text", "<i>host" in sample("text", "html"), False)
 
 
