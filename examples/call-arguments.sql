@@ -1,4 +1,4 @@
--- The call tree under a kernel function, with named arguments and return values.
+-- The call tree under a kernel function, with arguments and results.
 SET $root = 'ksys_read';  -- a name, a glob or a list
 SET $functions = 'vfs_*'; -- which functions to show beneath it; most kernels need 256 or fewer
 SET $min = 0;             -- only trees whose root took at least this long

@@ -1,4 +1,5 @@
--- Where the time under a kernel function goes, sleep included: a flame graph, with -F folded.
+-- Where the time under a kernel function goes: a flame graph, with -F folded.
+-- All functions need an end or a scope: give -d, --only or -p.
 SET $root = 'vfs_write'; -- a name, a glob or a list
 SET $functions = '*';    -- which functions to tell apart beneath it
 

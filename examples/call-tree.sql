@@ -1,4 +1,5 @@
--- What each slow call of a kernel function did inside: its call tree, with durations.
+-- What each slow call of a kernel function did inside, as a call tree.
+-- All functions need an end or a scope: give -d, --only or -p.
 SET $root = 'ext4_sync_file'; -- a name, a glob or a list
 SET $functions = '*';         -- which functions to show beneath it
 SET $min = 10ms;              -- only trees whose root took at least this long

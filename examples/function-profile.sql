@@ -1,4 +1,4 @@
--- The count, total and longest time of every function of a file system or module.
+-- The count, total and longest time of every function of a file system.
 SET $function = 'ext4:*'; -- a glob or a list, of any number of functions
 SET $top = 40;            -- rows to show
 

@@ -1,4 +1,4 @@
--- The calls of a program's function by argument, with their results, also where it recurses.
+-- A program's calls by argument, with their results, also where they recurse.
 SET $file = 'libc.so.6';  -- a program or library
 SET $function = 'malloc'; -- a name, a glob or a list
 SET $top = 40;            -- rows to show

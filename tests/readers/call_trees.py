@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Call trees from traces in text, against a model; and what live tables of calls plan and refuse."""
+"""Call trees from traces in text, against a model; and the plans of live tables of calls."""
 import os
 import random
 import subprocess
@@ -7,8 +7,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-sys.path.insert(0, os.path.join(os.path.dirname(os.path.abspath(__file__)), "../readers"))
-from asking import HISTQL, SOURCE, ask, check, done  # noqa: E402
+from asking import HISTQL, SOURCE, ask, check, done
 
 HEADER = "# tracer: function_graph\n"
 NAMES = ["top", "left", "right", "other"]
@@ -90,7 +89,8 @@ def plan(sql: str, facts: str = "") -> str:
 for number in range(4):
     compare(number)
 
-small = list(lines(Call("top", 1000, [Call("left", 2000, [Call("right", 500)]), Call("right", 250)])))
+small = list(lines(Call("top", 1000, [Call("left", 2000, [Call("right", 500)]),
+                                      Call("right", 250)])))
 
 
 def of_one_task(texts: list[str]) -> bytes:
@@ -123,7 +123,8 @@ for sql, facts, wanted_texts in (
         ("SELECT args FROM graph('ksys_read', 'vfs_read')", "", ["vfs_read arg1_"]),
         ("SELECT self FROM graph('ksys_read', 'vfs_read')", "graph_tracer=no", ["r4096:"]),
         ("SELECT retval FROM graph('ksys_read')", "kprobes=no", ["CONFIG_FUNCTION_GRAPH_RETVAL"]),
-        ("SELECT func FROM functions('vfs_read')", "function_tracer=no", ["CONFIG_FUNCTION_TRACER"]),
+        ("SELECT func FROM functions('vfs_read')", "function_tracer=no",
+         ["CONFIG_FUNCTION_TRACER"]),
         ("SELECT func FROM functions('vfs_read,vfs_raed')", "", ['"vfs_raed" is missing']),
         ("SELECT func FROM calls('vfs_read,')", "", ["an empty item"]),
         ("SELECT func FROM functions('vfs_rea[ d]')", "", ["can hold only"]),
