@@ -2,6 +2,8 @@
 #ifndef RUNTIME_TASKS_TABLE_H
 #define RUNTIME_TASKS_TABLE_H
 
+#include <limits.h>
+
 #include "runtime/tasks/cgroups.h"
 #include "runtime/tasks/tasks.h"
 
@@ -55,6 +57,8 @@ struct task_block {
 
 struct scope {
 	struct task_block *blocks[PID_LIMIT / BLOCK_TASKS];
+	/* A bit for each free id whose last task was in scope: its pairs may end after it. */
+	uint8_t departed[PID_LIMIT / CHAR_BIT];
 	unsigned attributes; /* a bit for each that is followed */
 	struct cgroups cgroups;
 	uint64_t moves;	       /* between cgroups, so far */

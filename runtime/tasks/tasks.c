@@ -76,12 +76,19 @@ void task_clear(struct task *task)
 	*task = (struct task){ .references = task->references };
 }
 
+static bool has_departed(const struct scope *tasks, uint64_t pid)
+{
+	return pid < PID_LIMIT && tasks->departed[pid / CHAR_BIT] & 1U << pid % CHAR_BIT;
+}
+
 void task_release(struct scope *tasks, uint64_t pid)
 {
 	struct task *task = task_find(tasks, pid);
 
 	if (!task || --task->references)
 		return;
+	if (task->in_scope != has_departed(tasks, pid))
+		tasks->departed[pid / CHAR_BIT] ^= 1U << pid % CHAR_BIT;
 	task_clear(task);
 	if (--tasks->blocks[pid / BLOCK_TASKS]->used)
 		return;
@@ -225,7 +232,7 @@ bool tasks_in_scope(const struct scope *tasks, uint64_t pid)
 {
 	const struct task *task = task_find(tasks, pid);
 
-	return task && task->in_scope;
+	return task ? task->in_scope : has_departed(tasks, pid);
 }
 
 void tasks_note_unknown(const struct scope *tasks, struct diag *diag)

@@ -2,7 +2,6 @@
 # Several branches, and several queries, in one program. The answers follow from steady.c.
 # only on: 6.1 6.12 newest
 # quick on: 6.12
-# shellcheck disable=SC2016
 # shellcheck source=tests/answers/common.sh
 . "$HISTQL_SOURCE/tests/answers/common.sh"
 
@@ -50,13 +49,16 @@ answer_once 'each join parts its own tasks' 7500,900 --size 128 \
 mkfifo go 'done'
 with_stranger() {
 	{ read -r _ <go && steady; echo >'done'; } >/dev/null 2>&1 &
-	outcome_is "$1" --only "$2" -- sh -c 'steady; kill -0 $$; echo >go; read -r _ <done'
+	outcome_is "$1" --only "$2" -- sh -c 'steady; echo >go; read -r _ <done'
 }
 tap_case '--only holds for every branch' with_stranger 50,50 \
 	"SELECT (SELECT count(*) $odd), (SELECT count(*) $pairs)"
 tap_case '--only hides nothing from a join whose end is in another task' with_stranger 50,1 \
 	"SELECT (SELECT count(*) $odd), (SELECT count(*) FROM sys_enter_kill k
-		JOIN (SELECT 0 AS sig FROM task_rename WHERE newcomm = 'one') r USING (sig))"
+		JOIN (SELECT 10 AS sig FROM task_rename WHERE newcomm = 'one') r USING (sig))"
+tap_case '--only keeps a start whose task has gone' with_stranger 6 \
+	"SELECT count(*) FROM sys_enter_kill k
+	LEFT JOIN (SELECT 99 AS sig FROM task_rename) r USING (sig)"
 
 answer_once 'a pattern counts in triggers' 'sys_enter_kill,6 sys_exit_kill,6' --engine kernel --only \
 	"SELECT event, count(*) FROM 'syscalls:sys_*_kill' GROUP BY 1" -- steady
