@@ -10,7 +10,8 @@ turns AS (
            s.prev_pid AS ran_pid, s.prev_comm AS ran_comm, s.prev_prio AS ran_prio,
            sum(s.ts - CASE WHEN s.since > w.ts THEN s.since ELSE w.ts END) AS ran
     FROM wakeups w JOIN switches s ON s.cpu = w.cpu AND s.ts BETWEEN w.ts AND w.ts + w.latency
-    WHERE w.latency >= $min AND ($comm = '*' OR w.comm GLOB $comm)
+    WHERE w.latency >= $min
+      AND ($comm = '*' OR w.comm GLOB $comm)
     GROUP BY 1, 2, 3, 4, 5, 6, 7, 8)
 SELECT ts, cpu, pid, comm, latency, ran_pid, ran_comm, ran_prio, ran
 FROM (SELECT *, rank() OVER (ORDER BY latency DESC, ts, pid) AS place FROM turns)
