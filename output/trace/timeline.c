@@ -78,6 +78,7 @@ struct track *timeline_track(struct timeline *timeline, enum track_kind kind, in
 	struct track_key key = { kind, number };
 	struct track *track;
 
+	/* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult) */
 	HASH_FIND(hh, timeline->tracks, &key, sizeof(key), track);
 	if (track)
 		return track;

@@ -75,9 +75,9 @@ def test_values():
     quoted = MARKUP.replace('"', '""')
     sql = f"SELECT '{MARKUP}' AS \"{quoted}\""
     grouped = f"{sql}, histogram(cpu) FROM wakeups GROUP BY 1"
-    for name, options, holder in ("markup", [], "dd"), ("markup-map", ["-I", "1s"], "figcaption b"):
+    for name, option, holder in ("markup", "--names", "dd"), ("markup-map", "-I1s", "figcaption b"):
         show(name, run("html", f"-- {MARKUP}\nSET $x = '';\n-- {MARKUP}\n{sql}; {grouped}",
-                       *options).stdout)
+                       option).stdout)
         check(f"{name}: text stays text everywhere",
               (page.value("[document.title, $$('img').length, $$('script').length]"),
                [MARKUP in page.texts(f"main {selector}")[0]
