@@ -56,6 +56,7 @@ struct probe {
 	/* The named arguments, then arg1 to arg6; or on return, retval alone. */
 	LIST(const struct probe_column *) columns;
 	const char *const *signatures; /* for each site, its C declaration or NULL */
+	const char *note;	       /* for whoever uses it; or NULL */
 };
 
 /* A C type as SQL spells it. */
@@ -82,6 +83,7 @@ struct probe_request {
 	enum event_class class; /* EVENT_KPROBE to EVENT_URETPROBE */
 	const char *file;	/* NULL for the kernel */
 	const char *functions;	/* a name or a glob; in the kernel also MODULE:GLOB */
+	bool is_static;		/* `functions` are PROVIDER:NAME of the file's static probes */
 };
 
 struct probe_function {

@@ -329,8 +329,11 @@ static bool compile_live(struct compiler *compiler, struct plan *plan, struct di
 
 	compiler->marker = markers_new(arena, compiler->options->prefix);
 	for (size_t i = 0; i < plan->roots.count; i++) {
-		struct node *lifted = unions_lift(arena, tree_copy(arena, plan->roots.items[i]));
+		struct node *lifted = tree_copy(arena, plan->roots.items[i]);
 
+		if (compiler->engine != ENGINE_KERNEL)
+			markers_read_text(arena, compiler->catalog, lifted);
+		lifted = unions_lift(arena, lifted);
 		plan->wholes.items[i] = unions_drop_empty(arena, rewritten(compiler, lifted));
 		roots[i] = tree_copy(arena, plan->wholes.items[i]);
 		markers_rewrite(compiler->marker, roots[i]);

@@ -33,8 +33,9 @@ struct marker {
 static void refuse_use(struct marker *marker, struct span span)
 {
 	refuse(&marker->lowering, span,
-	       "the kernel lets a live query test a marker's text, with =, IN, LIKE or GLOB and a "
-	       "constant, but not read it");
+	       "triggers can test a marker's text, with =, IN, LIKE or GLOB and a constant; "
+	       "reading "
+	       "it takes the process, kprobes and BTF");
 }
 
 static void define_forwarded(struct marker *marker, const struct event *original)
@@ -218,6 +219,14 @@ void markers_rewrite(struct marker *marker, struct node *root)
 	for (size_t i = 0; i < root->width; i++)
 		if (texts[i])
 			refuse_use(marker, marker->first_use);
+}
+
+bool markers_need_text(struct arena *arena, const struct node *root)
+{
+	struct marker *trial = markers_new(arena, "");
+
+	markers_rewrite(trial, tree_copy(arena, root));
+	return trial->lowering.refusal;
 }
 
 /* The variables lie in the top instance, where other runs have theirs. */

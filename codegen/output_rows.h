@@ -35,6 +35,12 @@ bool tree_asks_scope(struct arena *arena, struct node *root);
 struct marker *markers_new(struct arena *arena, const char *prefix);
 void markers_rewrite(struct marker *marker, struct node *root);
 
+/* codegen/marker.c: whether the tree does more with a marker's text than filters can. */
+bool markers_need_text(struct arena *arena, const struct node *root);
+
+/* codegen/marker_text.c: if so, and if the kernel allows, has the process get it from a probe. */
+void markers_read_text(struct arena *arena, struct catalog *catalog, struct node *root);
+
 /* codegen/marker.c: makes trace_marker fire that event, if a tree reads it. */
 void markers_forward(struct builder *builder, const struct marker *marker);
 

@@ -20,6 +20,7 @@ static const struct probe_table {
 	{ "kretprobe", EVENT_KRETPROBE, 1, 1, "kretprobe('function')" },
 	{ "uprobe", EVENT_UPROBE, 2, 2, "uprobe('file', 'function')" },
 	{ "uretprobe", EVENT_URETPROBE, 2, 2, "uretprobe('file', 'function')" },
+	{ "usdt", EVENT_UPROBE, 2, 2, "usdt('file', 'provider:name')" },
 };
 
 const char *probe_table_name(size_t index)
@@ -166,7 +167,8 @@ static const struct bound_expr *add_returns(struct binder *b, struct relation *t
 static struct probe_request request_of(struct binder *b, const struct syntax_table *node,
 				       const struct probe_table *kind)
 {
-	struct probe_request request = { .class = kind->class };
+	struct probe_request request = { .class = kind->class,
+					 .is_static = !strcmp(kind->name, "usdt") };
 	const char *hint = arena_printf(b->arena, "Write %s.", kind->usage);
 
 	if (node->args.count < kind->least_args || node->args.count > kind->most_args)
@@ -202,7 +204,7 @@ struct relation *bind_probe(struct binder *b, const struct syntax_table *node)
 		if (++kind == probe_tables + ARRAY_SIZE(probe_tables))
 			bind_fail(b, node->span,
 				  "There are calls, functions, graph, kprobe, kretprobe, profile, "
-				  "timerlat, uprobe and uretprobe.",
+				  "timerlat, uprobe, uretprobe and usdt.",
 				  "unknown table function %s", bind_shown(b, node->name));
 	pairs = kind->least_args < kind->most_args;
 	request = request_of(b, node, kind);

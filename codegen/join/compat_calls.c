@@ -163,17 +163,6 @@ static void add_column(struct arena *arena, struct node *scan, const char *field
 	scan->width++;
 }
 
-static struct node *projected(struct arena *arena, struct node *input, struct exprs projections)
-{
-	struct node *project = NEW(arena, struct node);
-
-	*project = (struct node){ .kind = NODE_PROJECT,
-				  .input = input,
-				  .width = projections.count,
-				  .projections = projections };
-	return project;
-}
-
 static struct exprs columns_of(struct arena *arena, const struct node *scan)
 {
 	struct exprs columns = { 0 };
@@ -203,7 +192,7 @@ static struct node *only_compat(struct arena *arena, const struct compat_probes 
 	segment = test_field(arena, scan, "cs", OP_NOT_EQUAL, CODE_SEGMENT_64);
 	opcode = test_field(arena, scan, "opcode", OP_EQUAL, OPCODE_INT_80);
 	LIST_PUSH(arena, terms, expr_new(arena, OP_OR, TYPE_SIGNED, segment, opcode));
-	return projected(arena, node_filtered(arena, scan, terms), columns);
+	return node_projected(arena, node_filtered(arena, scan, terms), columns);
 }
 
 /* The rule task-exit may have given the join an UNLESS already, with the task as its one key. */
@@ -282,7 +271,7 @@ static struct node *compat_pairs(struct arena *arena, const struct compat_probes
 	move_to_probe(arena, probes, probes->entry, &node->pair.start, &row);
 	move_to_probe(arena, probes, probes->exit, &node->pair.end, &row);
 	LIST_PUSH(arena, row, expr_column(arena, node->width - 1, TYPE_SIGNED));
-	return projected(arena, node, row);
+	return node_projected(arena, node, row);
 }
 
 void compat_replace(struct arena *arena, const struct compat_probes *probes, struct node *node)

@@ -67,3 +67,27 @@ const struct function function_ntohl = {
 	.binding = BIND_NETWORK_ORDER,
 	.takes = { TAKES_INTEGER },
 };
+
+static struct value marker_text(const struct call *call)
+{
+	struct text text = call->args[0].text;
+
+	if (text.length > call->args[1].bits)
+		text.length = (size_t)call->args[1].bits;
+	if (text.length && text.bytes[text.length - 1] == '\n')
+		text.length--;
+	buffer_add(call->text, text.bytes, text.length);
+	return call_text(call);
+}
+
+/* The string in the buffer of a write() of so many bytes, as ftrace.print has it. */
+const struct function function_marker_text = {
+	.name = "marker_text",
+	.least_args = 2,
+	.most_args = 2,
+	.takes = { TAKES_TEXT, TAKES_INTEGER },
+	.returns = RETURNS_TEXT,
+	.op = OP_MARKER_TEXT,
+	.evaluate = marker_text,
+	.makes_text = true,
+};

@@ -9,6 +9,18 @@ static tree_rule *const tree_rules[] = {
 #include "planner/rules/table.h"
 };
 
+struct node *node_projected(struct arena *arena, struct node *input, struct exprs projections)
+{
+	struct node *project = NEW(arena, struct node);
+
+	*project = (struct node){ .kind = NODE_PROJECT,
+				  .input = input,
+				  .span = input->span,
+				  .width = projections.count,
+				  .projections = projections };
+	return project;
+}
+
 struct node *node_filtered(struct arena *arena, struct node *input, struct exprs terms)
 {
 	struct node *filter;

@@ -24,4 +24,6 @@ typedef struct exprs tree_rule(struct rewriter *rewriter, struct node *node, str
 /* `input` under a filter of all `terms`, or itself if there are none. */
 struct node *node_filtered(struct arena *arena, struct node *input, struct exprs terms);
 
+struct node *node_projected(struct arena *arena, struct node *input, struct exprs projections);
+
 #endif

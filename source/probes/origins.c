@@ -104,12 +104,13 @@ static bool check_variable(struct machine *machine, const char *name, struct dia
 	if (!found) {
 		diag_query(diag, NO_SPAN, "the kernel lists no global variable \"%s\"", name);
 		LIST_EACH(symbol, *kallsyms)
-			if (!symbol->is_code)
-				nearest_offer(&nearest, symbol->name);
+			nearest_offer(&nearest, symbol->name);
 		lookup_suggest(&nearest, diag);
 		return false;
 	}
-	if (found->is_code)
+	/* Some kernels list all their own symbols as code. */
+	if (found->is_code &&
+	    (found->module[0] || lies_between(kallsyms, found->address, "_stext", "_etext")))
 		return diag_query(diag, NO_SPAN, "\"%s\" is a function, not a variable", name);
 	if (lies_between(kallsyms, found->address, "__per_cpu_start", "__per_cpu_end"))
 		return diag_query(diag, NO_SPAN,

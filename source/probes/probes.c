@@ -12,6 +12,7 @@
 struct target {
 	struct target *next;
 	const char *file, *functions;
+	bool is_static;
 	struct sites sites;
 	struct prototype *prototypes; /* for each site */
 	const struct probe *entry, *exit;
@@ -186,6 +187,45 @@ static void add_arguments(const struct draft *draft)
 	}
 }
 
+/* False, with a note if it has one, where some site has no such argument that a probe can read. */
+static bool static_operands(const struct draft *draft, size_t index, struct operand *operands,
+			    const char **note)
+{
+	LIST_EACH(site, draft->target->sites) {
+		const struct static_argument *argument;
+
+		if (index >= site->arguments.count)
+			return false;
+		argument = &site->arguments.items[index];
+		if (!argument->size) {
+			*note = arena_printf(&draft->machine->arena,
+					     "%s%s%s has no arg%zu: a probe cannot read %s",
+					     *note ? *note : "", *note ? "; " : "", site->function,
+					     index + 1, argument->written);
+			return false;
+		}
+		*operands++ = (struct operand){
+			.fetch = argument->fetch,
+			.facts = { C_INTEGER, argument->size, .is_signed = argument->is_signed },
+			.spelled.name.base =
+				arena_printf(&draft->machine->arena, "%c%u",
+					     argument->is_signed ? 's' : 'u', 8 * argument->size),
+		};
+	}
+	return true;
+}
+
+static void add_static_arguments(const struct draft *draft)
+{
+	for (size_t index = 0; index < STATIC_ARGUMENTS; index++) {
+		const char *name = arena_printf(&draft->machine->arena, "arg%zu", index + 1);
+		struct operand *operands = new_operands(draft);
+
+		if (static_operands(draft, index, operands, &draft->probe->note))
+			add_column(draft, name, name, operands, false, true);
+	}
+}
+
 static void add_result(const struct draft *draft)
 {
 	struct operand *operands = new_operands(draft);
@@ -261,6 +301,8 @@ static const struct probe *new_probe(struct machine *machine, const struct targe
 	event->class = class;
 	event->name = arena_printf(arena, "%c%sprobe('%s')", target->file ? 'u' : 'k',
 				   is_return(class) ? "ret" : "", target->functions);
+	if (target->is_static)
+		event->name = arena_printf(arena, "usdt('%s')", target->functions);
 	for (size_t i = 0; i < ARRAY_SIZE(common_fields); i++)
 		LIST_PUSH(arena, event->fields, &common_fields[i]);
 	for (size_t i = 0; i < target->sites.count; i++) {
@@ -278,9 +320,16 @@ static const struct probe *new_probe(struct machine *machine, const struct targe
 		draft.probe->site = column_site_field(machine, draft.set);
 	if (is_return(class))
 		add_result(&draft);
+	else if (target->is_static)
+		add_static_arguments(&draft);
 	else
 		add_arguments(&draft);
-	add_caller(&draft, is_return(class));
+	if (target->sites.is_inside_function)
+		draft.probe->note =
+			"a probe inside a function must be at the start of an instruction, "
+			"or it breaks the program; argN are the registers as they are there";
+	else if (!target->is_static)
+		add_caller(&draft, is_return(class));
 	return draft.probe;
 }
 
@@ -293,7 +342,9 @@ static struct target *new_target(struct machine *machine, const struct probe_req
 
 	target->functions = arena_printf(arena, "%s", request->functions);
 	target->file = request->file ? arena_printf(arena, "%s", request->file) : NULL;
-	if (request->file ? !program_sites(machine, request->file, request->functions, sites, diag)
+	target->is_static = request->is_static;
+	if (request->file ? !(request->is_static ? static_probe_sites : program_sites)(
+				    machine, request->file, request->functions, sites, diag)
 			  : !kernel_sites(machine, request->functions, sites, diag))
 		return NULL;
 	target->prototypes = NEW_ARRAY(arena, struct prototype, sites->count);
@@ -307,7 +358,9 @@ static struct target *new_target(struct machine *machine, const struct probe_req
 static bool same_sites(const struct sites *a, const struct sites *b)
 {
 	for (size_t i = 0; i < a->count && a->count == b->count; i++)
-		if (strcmp(a->items[i].location, b->items[i].location) != 0)
+		if (strcmp(a->items[i].location, b->items[i].location) != 0 ||
+		    (a->items[i].declaration &&
+		     strcmp(a->items[i].declaration, b->items[i].declaration) != 0))
 			return false;
 	return a->count == b->count;
 }
@@ -322,6 +375,7 @@ static struct target *find_target(struct machine *machine, const struct probe_re
 		return NULL;
 	for (struct target *known = machine->targets; known; known = known->next)
 		if (!strcmp(known->functions, request->functions) && !known->file == !fresh &&
+		    known->is_static == request->is_static &&
 		    (!fresh || same_sites(&known->sites, &fresh->sites)))
 			return known;
 	if (!fresh)
@@ -356,6 +410,12 @@ static const struct probe *probe_of(struct machine *machine, const struct probe_
 			   request->file);
 		return NULL;
 	}
+	if (target->sites.is_inside_function && is_return(request->class)) {
+		diag_query(diag, NO_SPAN,
+			   "\"%s\" is inside a function, and a return probe needs the start of one",
+			   request->functions);
+		return NULL;
+	}
 	if (target->sites.skipped)
 		notes_add_once(diag->notes, target->sites.skipped);
 	if (request->file && !machine->is_live)
@@ -372,6 +432,8 @@ static const struct probe *probe_of(struct machine *machine, const struct probe_
 	probe = is_return(request->class) ? &target->exit : &target->entry;
 	if (!*probe)
 		*probe = new_probe(machine, target, request->class);
+	if ((*probe)->note)
+		notes_add_once(diag->notes, (*probe)->note);
 	return *probe;
 }
 

@@ -2,6 +2,12 @@
 #include "catalog/function_set.h"
 #include "source/probes/sites.h"
 
+enum sought {
+	SOUGHT_SITES,
+	SOUGHT_MATCHES, /* as they are */
+	SOUGHT_STATIC_PROBES,
+};
+
 #ifdef HAVE_ELF
 
 #include <errno.h>
@@ -14,6 +20,7 @@
 
 #include "source/file.h"
 #include "source/lookup.h"
+#include "source/probes/program.h"
 
 enum {
 	OLD_VERSION = 0x8000 /* marks a symbol that only programs linked long ago use */
@@ -28,24 +35,9 @@ struct search {
 	struct sites matches;
 	struct nearest nearest;
 	const char *fragment;
-	bool only_matches; /* the caller wants `matches` as they are */
+	enum sought sought;
 	bool has_all_symbols, is_go, is_arm;
 };
-
-/* Probes go by the place in the file, so it does not matter where the program is loaded. */
-static bool file_offset(Elf *elf, uint64_t address, uint64_t *offset)
-{
-	GElf_Phdr segment;
-
-	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
-		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) &&
-		    address - segment.p_vaddr < segment.p_filesz) {
-			*offset = address - segment.p_vaddr + segment.p_offset;
-			return true;
-		}
-	}
-	return false;
-}
 
 static bool matches_any(const struct search *search, const char *name)
 {
@@ -73,7 +65,7 @@ static void consider(struct search *search, const GElf_Sym *symbol, const char *
 		nearest_offer(&search->nearest, name);
 		return;
 	}
-	if (!file_offset(search->elf, symbol->st_value, &site.address))
+	if (!program_offset(search->elf, symbol->st_value, PF_X, &site.address))
 		return;
 	site.function = arena_text(arena, name, strlen(name));
 	site.location = arena_printf(arena, "%s:0x%" PRIx64, search->path, site.address);
@@ -81,7 +73,7 @@ static void consider(struct search *search, const GElf_Sym *symbol, const char *
 		site.obstacle = "an indirect function (IFUNC), which only picks the real one "
 				"when a program starts";
 	else if (search->is_arm && symbol->st_value & 1)
-		site.obstacle = "Thumb code, which the kernel cannot probe";
+		site.obstacle = THUMB_OBSTACLE;
 	LIST_PUSH(arena, search->matches, site);
 }
 
@@ -150,6 +142,8 @@ static bool report_missing(const struct search *search, struct diag *diag)
 
 static bool search_file(struct search *search, struct sites *sites, struct diag *diag)
 {
+	struct program_file file = { search->machine, search->path, .elf = search->elf };
+	struct sites places = { 0 };
 	GElf_Ehdr header;
 
 	if (errno == ENOMEM)
@@ -158,6 +152,10 @@ static bool search_file(struct search *search, struct sites *sites, struct diag 
 	    (header.e_type != ET_EXEC && header.e_type != ET_DYN))
 		return diag_query(diag, NO_SPAN, "%s is not an ELF program or library",
 				  search->path);
+	file.architecture = header.e_machine;
+	if (search->sought == SOUGHT_STATIC_PROBES)
+		return program_static_probes(&file, search->pattern, &places, diag) &&
+		       sites_select(search->machine, search->pattern, &places, sites, diag);
 	search->is_arm = header.e_machine == EM_ARM;
 	if (!function_set_add(&search->machine->scratch, &search->list, search->pattern, diag))
 		return false;
@@ -165,7 +163,7 @@ static bool search_file(struct search *search, struct sites *sites, struct diag 
 	read_sections(search);
 	if (errno == ENOMEM)
 		return diag_no_memory(diag);
-	if (search->only_matches) {
+	if (search->sought == SOUGHT_MATCHES) {
 		*sites = search->matches;
 		return true;
 	}
@@ -174,6 +172,13 @@ static bool search_file(struct search *search, struct sites *sites, struct diag 
 	sites->has_other_convention =
 		search->is_go || (header.e_ident[EI_CLASS] == ELFCLASS64) !=
 					 (search->machine->long_size == sizeof(uint64_t));
+	/* The commas of a C++ signature make no list. */
+	if ((!search->matches.count || strchr(search->pattern, '(')) &&
+	    !program_places(&file, search->pattern, &places, diag))
+		return false;
+	sites->is_inside_function = places.is_inside_function;
+	if (places.count)
+		return sites_select(search->machine, search->pattern, &places, sites, diag);
 	for (size_t i = 0; i < search->list.count; i++) {
 		if (!search->is_matched[i] || !search->matches.count) {
 			search->pattern = search->list.items[i].written;
@@ -213,12 +218,12 @@ static bool fits_definition(const char *path)
 }
 
 static bool search_program(struct machine *machine, const char *file, const char *pattern,
-			   bool only_matches, struct sites *sites, struct diag *diag)
+			   enum sought sought, struct sites *sites, struct diag *diag)
 {
 	const char *named = program_find(machine, file);
 	char real[PATH_MAX];
 	struct search search = { machine, named ? realpath(named, real) : NULL, pattern,
-				 .nearest = { .wanted = pattern }, .only_matches = only_matches };
+				 .nearest = { .wanted = pattern }, .sought = sought };
 	bool found;
 	int fd;
 
@@ -250,10 +255,10 @@ static bool search_program(struct machine *machine, const char *file, const char
 #else
 
 static bool search_program(struct machine *machine, const char *file, const char *pattern,
-			   bool only_matches, struct sites *sites, struct diag *diag)
+			   enum sought sought, struct sites *sites, struct diag *diag)
 {
 	(void)machine;
-	(void)only_matches;
+	(void)sought;
 	(void)sites;
 	return diag_system(diag,
 			   "cannot look for \"%s\" in %s: this histql was built without libelf",
@@ -265,11 +270,17 @@ static bool search_program(struct machine *machine, const char *file, const char
 bool program_sites(struct machine *machine, const char *file, const char *pattern,
 		   struct sites *sites, struct diag *diag)
 {
-	return search_program(machine, file, pattern, false, sites, diag);
+	return search_program(machine, file, pattern, SOUGHT_SITES, sites, diag);
 }
 
 bool program_matches(struct machine *machine, const char *file, const char *pattern,
 		     struct sites *matches, struct diag *diag)
 {
-	return search_program(machine, file, pattern, true, matches, diag);
+	return search_program(machine, file, pattern, SOUGHT_MATCHES, matches, diag);
+}
+
+bool static_probe_sites(struct machine *machine, const char *file, const char *pattern,
+			struct sites *sites, struct diag *diag)
+{
+	return search_program(machine, file, pattern, SOUGHT_STATIC_PROBES, sites, diag);
 }

@@ -5,6 +5,20 @@
 #include "catalog/probe.h"
 #include "source/machine/machine.h"
 
+#define THUMB_OBSTACLE "Thumb code, which the kernel cannot probe"
+
+enum {
+	STATIC_ARGUMENTS = 12
+};
+
+/* Of a static probe. */
+struct static_argument {
+	const char *written; /* in its note */
+	struct fetch fetch;
+	unsigned size; /* 0 if no probe can read it */
+	bool is_signed;
+};
+
 struct site {
 	const char *function;
 	const char *module;   /* "" for the kernel itself, or for a program */
@@ -12,6 +26,8 @@ struct site {
 	uint64_t address;
 	const char *obstacle; /* why it cannot be probed, to follow "it is"; or NULL */
 	bool is_namesake;     /* another function has its name, so a signature may be the other's */
+	const char *declaration; /* of a static probe's arguments; else NULL */
+	LIST(struct static_argument) arguments;
 };
 
 struct sites {
@@ -21,6 +37,7 @@ struct sites {
 	const char *skipped;	   /* a note on what a glob leaves out, or NULL */
 	bool forbids_returns;	   /* the program would not survive a return probe */
 	bool has_other_convention; /* it passes arguments in a way of its own */
+	bool is_inside_function;   /* past its first instruction */
 };
 
 /* Fails where the kernel hides them, or a schema has none. */
@@ -32,6 +49,9 @@ bool kernel_sites(struct machine *machine, const char *pattern, struct sites *si
 		  struct diag *diag);
 bool program_sites(struct machine *machine, const char *file, const char *pattern,
 		   struct sites *sites, struct diag *diag);
+
+bool static_probe_sites(struct machine *machine, const char *file, const char *pattern,
+			struct sites *sites, struct diag *diag);
 
 /* Every match, with its obstacle and no location, in the machine's scratch arena. None is fine. */
 bool kernel_matches(struct machine *machine, const char *pattern, struct sites *matches,

@@ -25,6 +25,9 @@ tried+=([command-lines]=1)
 # tests/graphs has these.
 tried+=([call-tree]=1 [call-arguments]=1 [error-origin]=1 [call-flame]=1 [function-profile]=1
 	[function-counts]=1)
+# tests/probes has these.
+tried+=([function-jiffies]=1 [malloc-unfreed]=1 [marker-counts]=1 [marker-spans]=1 [python-gc]=1)
+tried+=([tcp-backlog]=1 [tcp-connections]=1)
 names=() conditions=()
 
 selected() {

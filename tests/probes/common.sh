@@ -7,6 +7,7 @@
 folder=$(mktemp -d /run/work.XXXXXX) && cd "$folder" || exit
 trap 'cd / && rm -rf "$folder"' EXIT
 cp "$HISTQL_BUILD"/histql "$HISTQL_BUILD"/tests/probes/work . || exit
+shopt -s extglob
 names=() patterns=()
 
 # expect NAME ROWS SQL: in the next run, the query's CSV rows, joined by spaces, match the pattern.

@@ -35,7 +35,7 @@ run 'in triggers' --engine kernel -- ./work calls network
 expect_counts
 expect 'all six arguments' 'splice,2,3,4,5,-6' "
 	SELECT name, arg2, arg3, arg4, arg5, CAST(arg6 AS long) FROM syscalls WHERE arg1 = 777 AND arg3 = 3 AND arg2 = 2"
-expect 'a buffer, one that is not in memory, and none' '"GET /\\x0d\\x0a",ET,84,3 ,,, ,,,' "
+expect 'a buffer, one that cannot be read, and none' '"GET /\\x0d\\x0a",ET,84,3 ,,, ,,,' "
 	SELECT bytes(buf, count), bytes(buf + 1, 2), buf[2], length(user_str(buf + 4))
 	FROM sys_enter_write WHERE fd = 777"
 expect "an array of a program's structures" '3,1,1,/' "
@@ -52,4 +52,18 @@ expect 'jiffies keep up with the clock' '1' "
 	SELECT min(kvar('jiffies')) > 4294000000 AND max(kvar('jiffies') - kvar('jiffies_64')) BETWEEN -1 AND 0
 	FROM sys_enter_lseek"
 run 'in the process' --engine user -- ./work calls network
+
+both='*,out,127.0.0.1,*,127.0.0.1,4804,[1-9]* *,in,127.0.0.1,4804,127.0.0.1,*,[1-9]* '
+expect_tool tcp-connections "$both*,out,::1,*,::1,4805,[1-9]* *,in,::1,4805,::1,*,[1-9]*"
+expect_tool tcp-backlog '4804,3,2,9 4805,3,2,9'
+expect_tool function-jiffies '*,4[0-9]*,work,do_sys_openat2,__x64_sys_openat,[3-9],*'
+expect_tool marker-spans '@(frame,1,* "draw é",3,*|"draw é",3,* frame,1,*)'
+expect_tool marker-counts '"B|1|draw é",3 E,3 E|1,2 ,1 B|1|frame,1 B|1|open,1'
+expect 'markers in their order, and one of writev()' 'E|1 B|1|frame "B|1|draw é" E * B|1|open none' "
+	SELECT coalesce(buf, 'none') FROM ftrace.print"
+expect 'a join of markers that are read' 'B|1|frame,1' "
+	SELECT a.buf, b.ts > a.ts FROM ftrace.print a JOIN ftrace.print b
+	ON a.pid = b.pid AND a.buf = 'B|1|frame' AND b.buf = 'E'"
+expect 'markers that are only tested, beside those' 4 "SELECT count(*) FROM ftrace.print WHERE buf = 'E'"
+run tools -- ./work markers network
 tap_done

@@ -123,13 +123,13 @@ static void run_functions(void)
 
 static void run_calls(void)
 {
-	char *untouched =
-		(char *)MUST(mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+	char *forbidden =
+		(char *)MUST(mmap(NULL, PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
 	char request[] = "GET /\r\n";
 	struct iovec vector[] = { { request, 3 }, { request + 4, 1 } };
 
 	syscall(SYS_write, NO_FILE, request, strlen(request));
-	syscall(SYS_write, NO_FILE, untouched, 4);
+	syscall(SYS_write, NO_FILE, forbidden, 4);
 	syscall(SYS_write, NO_FILE, NULL, 3);
 	syscall(SYS_writev, NO_FILE, vector, 2);
 	syscall(SYS_splice, NO_FILE, 2L, 3L, 4L, 5L, -6L);
@@ -146,12 +146,15 @@ static void connect_three(const struct sockaddr *address, socklen_t size)
 	MUST(setsockopt(listener, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on)));
 	MUST(bind(listener, address, size));
 	MUST(listen(listener, 9));
-	for (int i = 0; i < 3; i++)
+	for (struct tcp_info info = { 0 }; info.tcpi_unacked < 3;) {
+		/* For a listener this is its backlog. */
+		unsigned before = info.tcpi_unacked;
+
 		MUST(connect((int)MUST(socket(address->sa_family, SOCK_STREAM, 0)), address, size));
-	/* For a listener this is its backlog. */
-	for (struct tcp_info info = { 0 }; info.tcpi_unacked < 3;)
-		MUST(getsockopt(listener, IPPROTO_TCP, TCP_INFO, &info,
-				&(socklen_t){ sizeof(info) }));
+		while (info.tcpi_unacked == before)
+			MUST(getsockopt(listener, IPPROTO_TCP, TCP_INFO, &info,
+					&(socklen_t){ sizeof(info) }));
+	}
 	close(listener);
 }
 

@@ -22,6 +22,20 @@ reads() {
 	gives "$1" "EXPLAIN SELECT $2 FROM $3" "$4"
 }
 
+work=$HISTQL_BUILD/tests/probes/work
+reads 'a semaphore' arg1 "usdt('$work', 'shop:sale')" 'work:0x*(0x*) *:s8*status 0'
+reads 'a misspelt static probe' 1 "usdt('$work', 'shop:sail')" 'It has shop:sale.*status 2'
+reads 'no static probes' 1 "usdt('$program', '*')" 'has no static probes*status 2'
+reads 'a static probe has no caller' caller "usdt('$work', 'sale')" 'no field "caller"*status 2'
+reads 'no variables in a program' "kvar('jiffies')" "uprobe('$work', 'fill')" 'cannot read*status 2'
+gives 'a glob of C++ names' "DESCRIBE uprobe('$work', 'cart::*')" 'add(char const\*)*add(int)'
+gives 'a mangled name stays so' "DESCRIBE uprobe('$work', '*cart*')" '_ZN4cart3addEi'
+reads 'an offset has a note' 1 "uprobe('$work', 'main+4')" 'start of an instruction'
+reads 'an offset past the end' 1 "uprobe('$work', 'main+0x10000')" 'bytes long*status 2'
+reads 'an offset in overloads' 1 "uprobe('$work', 'cart::add+2')" 'names several*status 2'
+reads 'no return from an offset' 1 "calls('$work', 'main+4')" 'inside a function*status 2'
+reads 'an address of no code' 1 "uprobe('$work', '0xfffffff')" 'has no code*status 2'
+
 vfs_read="kprobe('vfs_read')"
 gives 'a signature' "DESCRIBE $vfs_read" \
 	'ssize_t vfs_read(struct file \*file, char \*buf, size_t count, loff_t \*pos)'

@@ -1,0 +1,170 @@
+/* source/probes/program_places.c - finds code by its address, by symbol+offset or by its C++ name.
+ */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "source/file.h"
+#include "source/probes/program.h"
+#include "source/symbols/demangle.h"
+
+bool program_offset(Elf *elf, uint64_t address, unsigned flags, uint64_t *offset)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+		if (segment.p_type == PT_LOAD && (segment.p_flags & flags) &&
+		    address - segment.p_vaddr < segment.p_filesz) {
+			*offset = address - segment.p_vaddr + segment.p_offset;
+			return true;
+		}
+	}
+	return false;
+}
+
+static void read_table(struct program_file *file, Elf_Data *data, size_t names)
+{
+	GElf_Sym symbol;
+
+	for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+		const char *name = elf_strptr(file->elf, names, symbol.st_name);
+		unsigned type = GELF_ST_TYPE(symbol.st_info);
+
+		if (name && symbol.st_shndx != SHN_UNDEF &&
+		    (type == STT_FUNC || type == STT_OBJECT))
+			LIST_PUSH(&file->machine->scratch, file->symbols,
+				  (struct program_symbol){ name, symbol.st_value, symbol.st_size,
+							   type == STT_FUNC });
+	}
+}
+
+void program_read_symbols(struct program_file *file)
+{
+	GElf_Shdr header;
+
+	if (file->symbols.count)
+		return;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+		if (gelf_getshdr(section, &header) &&
+		    (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM))
+			read_table(file, elf_getdata(section, NULL), header.sh_link);
+}
+
+static const char *readable_name(const struct program_file *file, const char *name)
+{
+	struct buffer out = { .arena = &file->machine->scratch };
+
+	demangle(name, &out);
+	return buffer_text(&out);
+}
+
+static bool is_thumb(const struct program_file *file, uint64_t function)
+{
+	return file->architecture == EM_ARM && function & 1;
+}
+
+/* `start` is that of the function that is called `name`. False if there is no code. */
+static bool add_place(const struct program_file *file, const char *name, uint64_t start,
+		      uint64_t distance, struct sites *matches)
+{
+	struct arena *arena = &file->machine->scratch;
+	struct site site = { .function = name, .module = "" };
+
+	if (!program_offset(file->elf, start + distance, PF_X, &site.address))
+		return false;
+	if (distance)
+		site.function = arena_printf(arena, "%s+0x%" PRIx64, name, distance);
+	site.location = arena_printf(arena, "%s:0x%" PRIx64, file->path, site.address);
+	if (is_thumb(file, start))
+		site.obstacle = THUMB_OBSTACLE;
+	matches->is_inside_function |= distance > 0;
+	LIST_PUSH(arena, *matches, site);
+	return true;
+}
+
+/* Decimal, or hexadecimal after 0x. */
+static bool is_number(const char *text, uint64_t *number)
+{
+	bool is_hex = starts_with(text, "0x");
+	const char *digits = is_hex ? text + strlen("0x") : text;
+
+	if (!digits[0] || digits[strspn(digits, is_hex ? "0123456789abcdefABCDEF" : "0123456789")])
+		return false;
+	*number = strtoull(digits, NULL, is_hex ? 16 : 10);
+	return true;
+}
+
+static bool add_address(const struct program_file *file, const char *pattern, uint64_t address,
+			struct sites *matches, struct diag *diag)
+{
+	struct program_symbol holder = { .name = pattern, .address = address };
+
+	LIST_EACH(symbol, file->symbols) {
+		uint64_t start = symbol->address - is_thumb(file, symbol->address);
+
+		if (symbol->is_function && address - start < symbol->size) {
+			holder = *symbol;
+			address += symbol->address - start;
+			break;
+		}
+	}
+	if (add_place(file, readable_name(file, holder.name), holder.address,
+		      address - holder.address, matches))
+		return true;
+	diag_query(diag, NO_SPAN, "%s has no code at the address %s", file->path, pattern);
+	return diag_hint(diag, "Give an address as nm or objdump -d shows it.");
+}
+
+/* `ns::f` names all of ns::f(int) and ns::f[abi:cxx11](), but not a lambda inside them. */
+static bool is_called(const char *whole, const char *pattern)
+{
+	const char *rest = starts_with(whole, pattern) ? whole + strlen(pattern) : "?";
+
+	return !rest[0] || ((rest[0] == '(' || starts_with(rest, "[abi:")) &&
+			    !strstr(rest, "::{") && !strstr(rest, ")::"));
+}
+
+/* A signature has stars and brackets of its own, so it is a glob only if it names nothing. */
+static bool add_named(const struct program_file *file, const char *pattern, uint64_t distance,
+		      bool as_glob, struct sites *matches, struct diag *diag)
+{
+	LIST_EACH(symbol, file->symbols) {
+		const char *name = symbol->name;
+
+		if (!symbol->is_function)
+			continue;
+		/* What has a dot is a fragment that the compiler made. */
+		if (starts_with(name, "_Z") && strcmp(name, pattern) != 0 && !strchr(name, '.'))
+			name = readable_name(file, name);
+		if (as_glob ? !pattern_matches(pattern, name) : !is_called(name, pattern))
+			continue;
+		if (distance && distance >= symbol->size)
+			return diag_query(diag, NO_SPAN, "%s is only %" PRIu64 " bytes long", name,
+					  symbol->size);
+		(void)add_place(file, name, symbol->address, distance, matches);
+	}
+	return true;
+}
+
+bool program_places(struct program_file *file, const char *pattern, struct sites *matches,
+		    struct diag *diag)
+{
+	const char *plus = strrchr(pattern, '+');
+	uint64_t number;
+
+	program_read_symbols(file);
+	if (starts_with(pattern, "0x") && is_number(pattern, &number))
+		return add_address(file, pattern, number, matches, diag);
+	if (!plus || !is_number(plus + 1, &number))
+		return add_named(file, pattern, 0, false, matches, diag) &&
+		       (matches->count || !pattern_is_glob(pattern) ||
+			add_named(file, pattern, 0, true, matches, diag));
+	if (!add_named(file, arena_text(&file->machine->scratch, pattern, (size_t)(plus - pattern)),
+		       number, false, matches, diag))
+		return false;
+	LIST_EACH(site, *matches)
+		if (site->address != matches->items->address)
+			return diag_query(diag, NO_SPAN,
+					  "an offset needs one function, and \"%s\" names several",
+					  pattern);
+	return true;
+}
