@@ -44,9 +44,9 @@ tap_ok 'arrays and flags' same wanted-details with-tgid "$arguments; $flags"
 tap_ok 'the latency format' same wanted-untimed latency "$untimed"
 for options in '' '-R -t'; do
 	# shellcheck disable=SC2086
-	trace-cmd report $options trace.dat >report 2>/dev/null
-	tap_ok "trace-cmd report $options" same wanted report "$timed; $calls"
+	trace-cmd report $options trace.dat >printed 2>/dev/null
+	tap_ok "trace-cmd report $options" same wanted printed "$timed; $calls"
 done
-trace-cmd report -l trace.dat >report 2>/dev/null
-tap_ok 'trace-cmd report -l' same wanted-untimed report "$untimed"
+trace-cmd report -l trace.dat >printed 2>/dev/null
+tap_ok 'trace-cmd report -l' same wanted-untimed printed "$untimed"
 tap_done

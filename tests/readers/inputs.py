@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""What all readers share: pipes, compression, and the names of formats that histql does not read."""
+"""What all readers share: pipes, compression, and the names of foreign formats."""
 import bz2
 import gzip
 import io

@@ -14,7 +14,8 @@ NAMES = ["Web Content", "kworker/u8:1-ev", "a-1 [002] 3:", "12345", "x pid=9 pri
 STATES = {"S": 1, "D": 2, "R": 0, "I": 128, "Z": 32}
 SWITCHES = ("SELECT ts, cpu, common_pid, prev_comm, prev_pid, prev_state + 0, next_comm, next_pid "
             "FROM sched_switch")
-ALL = f"{SWITCHES}; SELECT comm, pid, target_cpu FROM sched_wakeup; SELECT pid, latency FROM wakeups"
+ALL = (f"{SWITCHES}; SELECT comm, pid, target_cpu FROM sched_wakeup; "
+       "SELECT pid, latency FROM wakeups")
 
 
 class Switch(NamedTuple):
@@ -112,13 +113,15 @@ def test_forms() -> None:
     expect("names that are not known", forms["an unknown tgid"],
            "SELECT DISTINCT comm IS NULL, tgid IS NULL FROM sched_switch", ["1,1"])
     expect("a tgid and flags", forms["four flags, and a tgid"],
-           "SELECT DISTINCT tgid, common_flags, common_preempt_count FROM sched_switch", ["77,53,0"])
+           "SELECT DISTINCT tgid, common_flags, common_preempt_count FROM sched_switch",
+           ["77,53,0"])
     expect("what is skipped is counted", forms["a shell around it"], "SHOW TABLES",
            ["sched,sched_switch", "sched,sched_wakeup"], says="2 lines of FILE are no part")
     for title in "trace", "states as numbers":
         expect(f"off_cpu with {title}", HEADER + text(lines(count=2) + [
             " <idle>-0 [001] 6.000000: sched_switch: prev_comm=swapper/1 prev_pid=0 prev_prio=120 "
-            f"prev_state={'R' if title == 'trace' else 0} ==> next_comm=a next_pid=101 next_prio=1"]),
+            f"prev_state={'R' if title == 'trace' else 0} ==> next_comm=a next_pid=101 "
+            "next_prio=1"]),
             "SELECT pid, latency FROM off_cpu WHERE state = 'D'", ["101,999990000"])
 
 
@@ -148,7 +151,8 @@ def test_types() -> None:
              ("10", "ffff8881", "u64", "0x10", "0xffff8881"), ("10", "1f", "text", "10", "1f"),
              ("3", "-0.25", "real", "3.0", "-0.25"), ("007", "x y", "text", "007", "x y"),
              ("5 [ns]", "", "s64", "5", ""), ('"a b=1"', "(fault)", "text", "a b=1", ""),
-             ("(____ptrval____)", "(nil)", "u64", "", "0x0"), ("{1 2}", "1.2.3", "text", "{1 2}", "1.2.3")]
+             ("(____ptrval____)", "(nil)", "u64", "", "0x0"),
+             ("{1 2}", "1.2.3", "text", "{1 2}", "1.2.3")]
     file = events(*(f"e{i}: v={case[line]} w=1" for i, case in enumerate(cases) for line in (0, 1)))
     got = ask(file.encode(), ";".join(
         f"DESCRIBE e{i}; SELECT v, w FROM e{i}" for i in range(len(cases)))).rows
@@ -172,7 +176,8 @@ def test_types() -> None:
            "SELECT ip, parent_ip FROM ftrace.function", ["f,g", "h.part.0,f", "i,"])
     expect("addresses", events("e: at=f+0x1/0x2 [m]", "e: at=g [m]", "e: at=h"),
            "SELECT sym(at) FROM e", ["f", "g", "h"])
-    expect("a clock that counts", " a-1 [000] 77: e: n=1\n", "SELECT ts FROM e", ["77"], says="ticks")
+    expect("a clock that counts", " a-1 [000] 77: e: n=1\n", "SELECT ts FROM e", ["77"],
+           says="ticks")
     schema = ("-t", str(SOURCE / "tests/schema/6.12"))
     file = events("contention_begin: 00000010 (flags=SPIN)", "sys_enter: NR 1 (0, 0, 0, 0, 0, 0)",
                   "writeback_start: bdi a b=2: sb_dev 8:1 nr_pages=-1 sync_mode=0 kupdate=1 "
@@ -185,16 +190,18 @@ def test_types() -> None:
     expect("and its events that have no line", file, "SELECT count(*) FROM kfree", ["0"],
            says="no line of kfree", options=schema)
     expect("which are unknown without it", file, "SELECT count(*) FROM kfree", [], 2, "no event")
-    expect("a trace.dat takes none", (SOURCE / "examples/wakeups.dat").read_bytes(), SWITCHES, [], 2,
-           "takes no schema", schema)
+    expect("a trace.dat takes none", (SOURCE / "examples/wakeups.dat").read_bytes(), SWITCHES,
+           [], 2, "takes no schema", schema)
 
 
 def test_damage() -> None:
     rows, count = lines(), "SELECT count(*) FROM sched_switch"
     for title, line, says in [
             ("words", "what is this?", "line 5 of FILE cannot be read"),
-            ("half a line", rows[1][:90], "line 5 "), ("two lines in one", rows[1] + rows[2], "line 5 "),
-            ("no name", rows[1][:55], "line 5 "), ("a long line", rows[1] + "x" * 200000, "line 5 "),
+            ("half a line", rows[1][:90], "line 5 "),
+            ("two lines in one", rows[1] + rows[2], "line 5 "),
+            ("no name", rows[1][:55], "line 5 "),
+            ("a long line", rows[1] + "x" * 200000, "line 5 "),
             ("zeros", "\0" * 500 + rows[1], "line 5 "),
             ("a huge time", rows[1].replace(" 5.0", " 99999999999.0"), "line 5 "),
             ("a huge CPU", rows[1].replace("[000]", "[99999]"), "line 5 "),
@@ -216,7 +223,8 @@ def test_damage() -> None:
            events("e: n=1", "e: n=2", "e: n=3") + "CPU:0 [LOST 1 EVENTS]\n",
            "SELECT count(*) FROM e", ["1"], options=("-d", "500ms"))
     expect("fewer lines than the header says",
-           "# entries-in-buffer/entries-written: 99/99\n" + text(rows), count, ["12"], says="24 of the 99")
+           "# entries-in-buffer/entries-written: 99/99\n" + text(rows), count, ["12"],
+           says="24 of the 99")
     expect("a header, and nothing that can be read", HEADER + "?\n", count, [], 1, "line 4")
     expect("too many kinds of events", events(*(f"e{i}:" for i in range(10001))), count, [], 1,
            "more than 10000")
