@@ -1,6 +1,7 @@
 /* runtime/replay.c - the event source for files of every format: makes rows of their records. */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "runtime/event_source.h"
 #include "runtime/rows.h"
@@ -97,8 +98,20 @@ static struct source_cursor *open_cursor(const struct program *program,
 	return &replay->cursor;
 }
 
+static uint64_t unread_fields(const struct scan *scan)
+{
+	uint64_t unread = UINT64_MAX;
+
+	LIST_EACH(column, scan->columns)
+		for (size_t i = 0; column->field && i < scan->event->fields.count && i < 64; i++)
+			if (!strcmp(scan->event->fields.items[i]->name, column->field->name))
+				unread &= ~(UINT64_C(1) << i);
+	return unread;
+}
+
 static void add_wishes(struct subscription *subscription, const struct row_reader *reader)
 {
+	subscription->unread_fields &= unread_fields(&inlet_node(reader->inlet)->scan);
 	subscription->wants_stack |= reader->wants_stack;
 	subscription->wants_user_stack |= reader->wants_user_stack;
 	for (size_t i = 0; i < reader->width; i++)
@@ -116,7 +129,7 @@ static bool add_subscriber(struct replay *replay, struct inlet *inlet,
 		return false;
 	row_reader_prepare(&subscriber->reader);
 	subscriber->pid = event_field(event, "common_pid");
-	subscriptions[index].event = event;
+	subscriptions[index] = (struct subscription){ .event = event, .unread_fields = UINT64_MAX };
 	add_wishes(&subscriptions[index], &subscriber->reader);
 	for (size_t i = 0; i < index; i++) {
 		if (subscriptions[i].event != event)

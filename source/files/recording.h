@@ -43,6 +43,7 @@ struct subscription {
 	const struct event *event; /* of the recording's catalog */
 	bool wants_stack, wants_user_stack;
 	bool wants_text; /* the field that is the rest of its record, which may take work to make */
+	uint64_t unread_fields; /* a bit for each of its first 64 that a record may leave out */
 };
 
 struct recorded_event {

@@ -16,21 +16,31 @@ enum {
 	LONGEST_FLAGS = 8,
 };
 
-bool take_scaled(struct text *rest, uint64_t unit, uint64_t *number)
+__attribute__((always_inline)) static inline bool add_fraction(struct text *rest, uint64_t unit,
+							       uint64_t *number)
 {
-	uint64_t fraction = 0;
+	uint64_t fraction, scale = 1;
+	size_t digits;
 
-	if (!text_take_number(rest, number) || __builtin_mul_overflow(*number, unit, number))
+	if (__builtin_mul_overflow(*number, unit, number))
 		return false;
 	if (!take_char(rest, '.'))
 		return true;
-	if (!is_digit(peek(*rest, 0)))
+	digits = take_digits(rest, &fraction);
+	if (digits == 6 && unit == SECOND)
+		return !__builtin_add_overflow(*number, fraction * 1000, number);
+	if (!digits || digits > SAFE_DIGITS)
 		return false;
-	while (is_digit(peek(*rest, 0))) {
-		unit /= 10;
-		fraction += unit * (uint64_t)(*take(rest, 1).bytes - '0');
-	}
+	while (digits--)
+		scale *= 10;
+	fraction = scale > unit ? fraction / (scale / unit) : fraction * (unit / scale);
 	return !__builtin_add_overflow(*number, fraction, number);
+}
+
+bool take_scaled(struct text *rest, uint64_t unit, uint64_t *number)
+{
+	skip_blanks(rest);
+	return take_digits(rest, number) && add_fraction(rest, unit, number);
 }
 
 void line_name_task(struct text shown, struct text *comm)
@@ -40,7 +50,7 @@ void line_name_task(struct text shown, struct text *comm)
 
 static bool is_flag(char c)
 {
-	return is_word(c) || c == '.';
+	return c == '.' || is_word(c);
 }
 
 static bool is_in_tgid(char c)
@@ -48,7 +58,7 @@ static bool is_in_tgid(char c)
 	return c == '-' || c == ' ';
 }
 
-static bool take_tgid(struct text *rest, struct line *line)
+static inline bool take_tgid(struct text *rest, struct line *line)
 {
 	uint64_t tgid;
 
@@ -61,16 +71,14 @@ static bool take_tgid(struct text *rest, struct line *line)
 	return take_char(rest, ')');
 }
 
-static bool take_time(struct text *rest, struct line *line)
+static inline bool take_time(struct text *rest, struct line *line)
 {
-	struct text after = *rest;
-
-	(void)take_while(&after, is_digit);
-	line->is_in_ticks = false;
-	if (peek(after, 0) == '.')
-		return take_scaled(rest, SECOND, &line->time) && take_char(rest, ':');
-	line->is_in_ticks = peek(after, 0) != 'u';
-	if (!take_scaled(rest, line->is_in_ticks ? 1 : 1000, &line->time))
+	if (!take_digits(rest, &line->time))
+		return false;
+	line->is_in_ticks = peek(*rest, 0) == ':';
+	if (peek(*rest, 0) == '.')
+		return add_fraction(rest, SECOND, &line->time) && take_char(rest, ':');
+	if (!line->is_in_ticks && !add_fraction(rest, 1000, &line->time))
 		return false;
 	/* A mark tells how long it is until the next line. */
 	if (TAKE(rest, "us") && rest->length && *rest->bytes != ':')
@@ -79,12 +87,12 @@ static bool take_time(struct text *rest, struct line *line)
 }
 
 /* All from the pid to the colon after the time. */
-static bool take_context(struct text *rest, struct line *line)
+static inline bool take_context(struct text *rest, struct line *line)
 {
 	uint64_t pid, cpu;
 	bool has_brackets;
 
-	if (!is_digit(peek(*rest, 0)) || !take_below(rest, INT32_MAX, &pid) || !skip_blanks(rest) ||
+	if (!take_digits(rest, &pid) || pid >= INT32_MAX || !skip_blanks(rest) ||
 	    !take_tgid(rest, line))
 		return false;
 	skip_blanks(rest);
@@ -145,9 +153,11 @@ bool ftrace_named_event(struct text text, struct line *line)
 	if (IS(name, "tracing_mark_write") || IS(name, "0"))
 		return set_marker(line, text);
 	if (IS(name, "print")) {
-		skip_blanks(&text);
-		(void)text_skip_past(&text, TAKE(&text, "ip=") ? " buf=" : ": ");
-		return set_event(line, name, text);
+		struct text buf = text;
+
+		skip_blanks(&buf);
+		(void)text_skip_past(&buf, TAKE(&buf, "ip=") ? " buf=" : ": ");
+		return set_event(line, name, buf);
 	}
 	if (IS(name, "funcgraph_entry") || IS(name, "funcgraph_exit")) {
 		if (!graph_columns(text, line))
@@ -210,8 +220,11 @@ static bool read_from(struct line_reader *reader, struct text rest, size_t dash,
 	name_task(task, line);
 	skip_blanks(&rest);
 	/* trace-cmd report --ts-diff */
-	if (TAKE(&rest, "(+") && text_skip_past(&rest, ")"))
+	if (TAKE(&rest, "(+")) {
+		(void)take_while(&rest, is_digit);
+		(void)take_char(&rest, ')');
 		skip_blanks(&rest);
+	}
 	if (!ftrace_named_event(rest, line) && !read_unnamed(reader, trimmed(rest), line))
 		line->kind = LINE_DAMAGED;
 	return true;

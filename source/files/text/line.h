@@ -11,6 +11,7 @@ enum {
 	MOST_CPUS = 16384,
 	NO_TASK = -1,
 	SECOND = 1000000000,
+	SAFE_DIGITS = 19, /* so many always fit 64 bits */
 };
 
 enum line_kind {
@@ -89,9 +90,17 @@ static inline bool is_digit(char c)
 	return c >= '0' && c <= '9';
 }
 
+enum character_class {
+	CLASS_WORD = 1,
+	CLASS_BLANK = 2,
+	CLASS_BEFORE_KEY = 4,
+};
+
+extern const uint8_t character_classes[256];
+
 static inline bool is_word(char c)
 {
-	return is_digit(c) || ((c | ' ') >= 'a' && (c | ' ') <= 'z') || c == '_';
+	return character_classes[(unsigned char)c] & CLASS_WORD;
 }
 
 static inline bool is_in_function(char c)
@@ -101,7 +110,7 @@ static inline bool is_in_function(char c)
 
 static inline bool is_blank(char c)
 {
-	return c == ' ' || c == '\t';
+	return character_classes[(unsigned char)c] & CLASS_BLANK;
 }
 
 static inline char peek(struct text text, size_t at)
@@ -119,16 +128,19 @@ static inline struct text take(struct text *rest, size_t length)
 
 static inline struct text take_while(struct text *rest, bool (*belongs)(char))
 {
-	size_t length = 0;
+	const char *at = rest->bytes, *end = at + rest->length;
 
-	while (length < rest->length && belongs(rest->bytes[length]))
-		length++;
-	return take(rest, length);
+	while (at < end && belongs(*at))
+		at++;
+	return take(rest, (size_t)(at - rest->bytes));
 }
 
 static inline bool take_char(struct text *rest, char c)
 {
-	return rest->length && *rest->bytes == c && take(rest, 1).length;
+	if (!rest->length || *rest->bytes != c)
+		return false;
+	(void)take(rest, 1);
+	return true;
 }
 
 static inline bool take_text(struct text *rest, struct text literal)
@@ -173,10 +185,29 @@ static inline struct text trimmed(struct text text)
 	return text;
 }
 
-/* A number below `bound`, after any spaces. */
+/* Returns how many digits it took: none if the number does not fit. */
+static inline size_t take_digits(struct text *rest, uint64_t *number)
+{
+	const char *at = rest->bytes, *end = at + rest->length;
+	uint64_t value = 0;
+	size_t length;
+
+	for (unsigned digit; at < end && (digit = (unsigned char)*at - (unsigned)'0') <= 9; at++)
+		value = value * 10 + digit;
+	length = (size_t)(at - rest->bytes);
+	*number = value;
+	if (length > SAFE_DIGITS &&
+	    (length > SAFE_DIGITS + 1 ||
+	     __builtin_memcmp(rest->bytes, "18446744073709551615", length) > 0))
+		return 0;
+	return take(rest, length).length;
+}
+
+/* A number below `bound`, after any blanks. */
 static inline bool take_below(struct text *rest, uint64_t bound, uint64_t *number)
 {
-	return text_take_number(rest, number) && *number < bound;
+	skip_blanks(rest);
+	return take_digits(rest, number) && *number < bound;
 }
 
 /* A number of `unit`s, a power of ten, with any fraction. */

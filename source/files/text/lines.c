@@ -9,6 +9,19 @@ enum {
 	LONGEST_PREFIX = 80
 };
 
+const uint8_t character_classes[256] = {
+	['0' ... '9'] = CLASS_WORD,
+	['A' ... 'Z'] = CLASS_WORD,
+	['a' ... 'z'] = CLASS_WORD,
+	['_'] = CLASS_WORD,
+	[' '] = CLASS_BLANK | CLASS_BEFORE_KEY,
+	['\t'] = CLASS_BLANK | CLASS_BEFORE_KEY,
+	[','] = CLASS_BEFORE_KEY,
+	['('] = CLASS_BEFORE_KEY,
+	['['] = CLASS_BEFORE_KEY,
+	['{'] = CLASS_BEFORE_KEY,
+};
+
 void lines_seek(struct line_reader *reader, uint64_t offset, uint64_t end, struct dialect dialect)
 {
 	reader->dialect = dialect;
@@ -196,11 +209,18 @@ static bool has_timestamp(struct text text)
 	return false;
 }
 
+/* What a form that did not fit has filled in. */
+static void forget(struct line *line)
+{
+	*line = (struct line){
+		.offset = line->offset, .has_end = line->has_end, .pid = NO_TASK, .tgid = NO_TASK
+	};
+}
+
 static enum line_kind classify(struct line_reader *reader, struct text text, struct line *line)
 {
 	bool is_console = strip_console_prefix(&text);
 	struct text bare = trimmed(text);
-	const struct line blank = *line;
 
 	if (!bare.length)
 		return LINE_NOTHING;
@@ -213,7 +233,8 @@ static enum line_kind classify(struct line_reader *reader, struct text text, str
 	/* A message can hold anything, so the forms that start at the line's start come first. */
 	if (is_digit(*bare.bytes) && (s390dbf_line(bare, line) || graph_line(bare, line)))
 		return line->kind;
-	*line = blank;
+	if (is_digit(*bare.bytes))
+		forget(line);
 	if (!is_blank(*text.bytes) && !is_console && strip_log_prefix(&text)) {
 		enum line_kind kind = classify(reader, text, line);
 
@@ -221,7 +242,7 @@ static enum line_kind classify(struct line_reader *reader, struct text text, str
 	}
 	if (ftrace_line(reader, text, line))
 		return line->kind;
-	*line = blank;
+	forget(line);
 	/* Only now, as the name of a task can begin so too. */
 	if (*bare.bytes == '#')
 		return read_comment(&reader->dialect, bare, line);

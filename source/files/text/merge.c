@@ -137,7 +137,8 @@ static void add_event(struct merge *merge, struct run *run, struct line *line)
 		return;
 	if (line->is_of_graph)
 		add_context(merge->file, line);
-	record_add(table, line, &pairs, &run->bytes);
+	record_add(table, line, &pairs, merge->subscriptions[subscription].unread_fields,
+		   &run->bytes);
 	entry.size = run->bytes.length - entry.record;
 	entry.subscription = (size_t)subscription;
 	entry.pid = line->pid;

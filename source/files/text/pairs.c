@@ -28,68 +28,51 @@ void pairs_add_number(struct pairs *pairs, struct text key, uint64_t bits, unsig
 
 static bool is_before_key(char c)
 {
-	return is_blank(c) || c == ',' || c == '[' || c == '(' || c == '{';
+	return character_classes[(unsigned char)c] & CLASS_BEFORE_KEY;
 }
 
-/* The next key at or after `from`, and where its value starts. f2fs puts spaces around the sign. */
-static bool find_key(struct text message, size_t from, struct text *key, size_t *value_at)
+/* The next key in `rest`, which then starts at its value. f2fs puts spaces around the sign. */
+static inline bool take_key(const char *first, struct text *rest, struct text *key)
 {
-	for (const char *sign; from < message.length &&
-			       (sign = memchr(message.bytes + from, '=', message.length - from));
-	     from = *value_at) {
-		size_t end = (size_t)(sign - message.bytes), start;
-		bool is_spaced = end && sign[-1] == ' ' && peek(message, end + 1) == ' ';
+	for (const char *sign; (sign = memchr(rest->bytes, '=', rest->length));) {
+		const char *from = rest->bytes, *start, *end = sign;
 
-		*value_at = end + 1 + is_spaced;
-		for (start = end -= is_spaced; start > from && is_word(message.bytes[start - 1]);)
+		(void)take(rest, (size_t)(sign - from) + 1);
+		if (sign > from && sign[-1] == ' ' && take_char(rest, ' '))
+			end--;
+		for (start = end; start > from && is_word(start[-1]);)
 			start--;
-		*key = (struct text){ message.bytes + start, end - start };
-		if (key->length && key->length <= LONGEST_NAME && !is_digit(*key->bytes) &&
-		    (!start || is_before_key(key->bytes[-1])) && peek(message, *value_at) != '=')
+		*key = (struct text){ start, (size_t)(end - start) };
+		if (key->length - 1 < LONGEST_NAME && !is_digit(*start) &&
+		    (start == first || is_before_key(start[-1])) && peek(*rest, 0) != '=')
 			return true;
 	}
 	return false;
 }
 
-/* Takes off what parts it from the next key, and a bracket that was opened before its own. */
-static struct text bare_value(struct text value, bool is_last)
-{
-	while (value.length && (is_last ? is_blank(value.bytes[value.length - 1])
-					: is_before_key(value.bytes[value.length - 1])))
-		value.length--;
-	(void)drop_suffix(&value, LITERAL(" ==>"));
-	if (!(peek(value, value.length - 1) == ']' && !memchr(value.bytes, '[', value.length)) &&
-	    !(peek(value, value.length - 1) == ')' && !memchr(value.bytes, '(', value.length)))
-		return trimmed(value);
-	value.length--;
-	return trimmed(value);
-}
-
 /* No key is inside a quoted string. */
-static size_t past_quotes(struct text message, size_t at)
+static inline void skip_quoted(struct text *rest)
 {
-	const char *end;
+	const char *end = take_char(rest, '"') ? memchr(rest->bytes, '"', rest->length) : NULL;
 
-	if (peek(message, at) != '"')
-		return at;
-	end = memchr(message.bytes + at + 1, '"', message.length - at - 1);
-	return end ? (size_t)(end - message.bytes) : at;
+	if (end)
+		(void)take(rest, (size_t)(end - rest->bytes));
 }
 
-void pairs_split(struct text message, struct pairs *pairs)
+void pairs_split(struct text rest, struct pairs *pairs)
 {
+	const char *first = rest.bytes, *end = first + rest.length;
 	struct text key, next = { 0 };
-	size_t at, next_at = 0;
 
-	for (bool more = find_key(message, 0, &key, &at); more; key = next, at = next_at) {
-		const char *start = message.bytes + at;
-		size_t length = message.length - at;
+	for (bool more = take_key(first, &rest, &key); more; key = next) {
+		struct text value = { rest.bytes, 0 };
 
-		more = find_key(message, past_quotes(message, at), &next, &next_at);
-		if (more)
-			length = (size_t)(next.bytes - start);
-		value_infer(pairs_add_text(pairs, key,
-					   bare_value((struct text){ start, length }, !more)));
+		skip_quoted(&rest);
+		more = take_key(first, &rest, &next);
+		value.length = (size_t)((more ? next.bytes : end) - value.bytes);
+		while (more && value.length && is_before_key(value.bytes[value.length - 1]))
+			value.length--;
+		pairs_add_text(pairs, key, value)->shape = SHAPE_UNREAD;
 	}
 }
 
@@ -122,9 +105,7 @@ static bool match_text(struct matching *matching, const struct piece *piece, str
 	value.length = (size_t)(rest.bytes - value.bytes);
 	*pair = (struct pair){ piece->key, piece->is_padded ? trimmed(value) : value, SHAPE_TEXT,
 			       0 };
-	if (piece->notation == NOTATION_ANY)
-		value_infer(pair);
-	else if (piece->notation == NOTATION_NAMED)
+	if (piece->notation == NOTATION_NAMED)
 		value_read_named(piece->symbols, pair);
 	return true;
 }
@@ -147,16 +128,26 @@ static bool match_from(struct matching *matching, const struct piece *piece, str
 {
 	for (; take_text(&rest, piece->literal); piece++) {
 		struct pair *pair = &matching->pairs->items[count];
+		struct text after = rest;
+		size_t digits = take_digits(&after, &pair->bits);
 
 		if (piece->notation == NOTATION_END || piece->notation == NOTATION_MORE) {
 			matching->pairs->count = count;
 			return match_end(piece, rest, matching->pairs);
 		}
-		if (piece->notation == NOTATION_TEXT || piece->notation == NOTATION_ANY ||
-		    piece->notation == NOTATION_NAMED)
+		if (piece->notation == NOTATION_TEXT || piece->notation == NOTATION_NAMED)
 			return match_text(matching, piece, rest, count);
-		if (!value_take(piece->notation, &rest, pair))
-			return false;
+		/* Most values are these, and `rest` can stay in registers for them. */
+		if (piece->notation == NOTATION_SIGNED && digits && digits < SAFE_DIGITS) {
+			pair->value = take(&rest, digits);
+			pair->shape = SHAPE_NUMBER;
+		} else {
+			struct text other = rest;
+
+			if (!value_take(piece->notation, &other, pair))
+				return false;
+			rest = other;
+		}
 		while (piece->is_padded && peek(rest, 0) == ' ' &&
 		       (peek(rest, 1) == ' ' || peek(piece[1].literal, 0) != ' '))
 			(void)take(&rest, 1);

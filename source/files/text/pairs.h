@@ -12,6 +12,7 @@ enum {
 
 /* What a value looks like. A column's type follows from the shapes of all its values. */
 enum shape {
+	SHAPE_UNREAD = 0, /* it waits for value_infer(), as a query may not need it */
 	SHAPE_TEXT = 1 << 0,
 	SHAPE_EMPTY = 1 << 1,
 	SHAPE_NULL = 1 << 2,
@@ -39,9 +40,8 @@ enum shape {
 enum notation {
 	NOTATION_END = '\0',
 	NOTATION_MORE = '*', /* any further pairs of the form key=value */
-	/* These three end where the template's next literal begins. */
+	/* These two end where the template's next literal begins. */
 	NOTATION_TEXT = 's',
-	NOTATION_ANY = '?',
 	NOTATION_NAMED = 'n', /* by the piece's symbols */
 
 	NOTATION_WORD = 'w',

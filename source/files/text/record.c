@@ -15,6 +15,11 @@ struct record_head {
 	uint8_t padding[2];
 };
 
+enum {
+	COMMON_FIELDS = 3, /* before the columns */
+	FLAG_FIELDS = 3,   /* the bits of the first two */
+};
+
 enum storage {
 	STORED_TEXT,
 	STORED_INTEGER,
@@ -250,8 +255,8 @@ static bool add_value(struct making *record, size_t index, unsigned shapes, cons
 	return true;
 }
 
-void record_add(struct table *table, const struct line *line, const struct pairs *pairs,
-		struct buffer *out)
+void record_add(struct table *table, const struct line *line, struct pairs *pairs,
+		uint64_t unread_fields, struct buffer *out)
 {
 	struct columns *columns = table_columns(table);
 	size_t count = columns->list.count, presences = value_offset(count);
@@ -266,17 +271,23 @@ void record_add(struct table *table, const struct line *line, const struct pairs
 					 count + 2 + LONGEST_LIST * sizeof(uint64_t)))
 		return;
 	record.bytes = memset(out->bytes + out->length, 0, record.size);
-	read_flags(line->flags, &head);
+	if (~unread_fields & FLAG_FIELDS)
+		read_flags(line->flags, &head);
 	head.comm = add_text(&record, line->comm);
-	for (const struct pair *pair = pairs->items; pair < pairs->items + pairs->count; pair++) {
+	for (struct pair *pair = pairs->items; pair < pairs->items + pairs->count; pair++) {
 		const struct column *column = columns_match(columns, pair, &taken);
 		size_t index = column ? (size_t)(column - columns->list.items) : 0;
 
-		if (column)
-			record.bytes[presences + index] =
-				add_value(&record, index, column->shapes, pair);
+		if (!column || (unread_fields >> COMMON_FIELDS >> index & 1))
+			continue;
+		if (pair->shape == SHAPE_UNREAD)
+			value_infer(pair);
+		record.bytes[presences + index] = add_value(&record, index, column->shapes, pair);
 	}
-	head.text = add_text(&record, line->message);
+	/* The tgid lies between the columns and it. */
+	if (count >= MOST_COLUMNS - COMMON_FIELDS - 1 ||
+	    !(unread_fields >> (COMMON_FIELDS + count + 1) & 1))
+		head.text = add_text(&record, line->message);
 	memcpy(record.bytes, &head, sizeof(head));
 	out->length += record.size;
 }

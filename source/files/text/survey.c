@@ -150,8 +150,14 @@ static void add_values(struct survey *survey, struct columns *columns, const str
 		if (!column) {
 			struct text key = { arena_text(arena, pair->key.bytes, pair->key.length),
 					    pair->key.length };
+			bool is_of_line =
+				(uintptr_t)pair->key.bytes - (uintptr_t)survey->line.message.bytes <
+				survey->line.message.length;
 
-			LIST_PUSH(arena, columns->list, (struct column){ .key = key });
+			LIST_PUSH(
+				arena, columns->list,
+				(struct column){ .key = key,
+						 .constant = is_of_line ? NULL : pair->key.bytes });
 			column = columns_match(columns, pair, &taken);
 		}
 		column->shapes |= pair->shape;
@@ -209,6 +215,9 @@ static bool add_event(struct survey *survey)
 	if (!table)
 		return false;
 	columns = table_split(table, line, &pairs);
+	for (size_t i = 0; i < pairs.count; i++)
+		if (pairs.items[i].shape == SHAPE_UNREAD)
+			value_infer(&pairs.items[i]);
 	if (!line->has_end && !judge_last_line(survey, table, columns, &pairs)) {
 		add_unreadable(survey, this_line(survey), survey->time);
 		file->size = line->offset;

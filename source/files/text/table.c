@@ -79,21 +79,3 @@ struct columns *table_columns(struct table *table)
 {
 	return table->fitting.lines ? &table->fitting : &table->loose;
 }
-
-struct column *columns_match(struct columns *columns, const struct pair *pair, uint64_t *taken)
-{
-	/* Lines mostly have their keys in one order, so the first that is free is the one. */
-	for (uint64_t left = ~*taken; left; left &= left - 1) {
-		size_t index = (size_t)__builtin_ctzll(left);
-		struct column *column;
-
-		if (index >= columns->list.count)
-			break;
-		column = &columns->list.items[index];
-		if (texts_equal(column->key, pair->key)) {
-			*taken |= UINT64_C(1) << index;
-			return column;
-		}
-	}
-	return NULL;
-}

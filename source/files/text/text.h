@@ -9,13 +9,31 @@
 #ifndef SOURCE_FILES_TEXT_TEXT_H
 #define SOURCE_FILES_TEXT_TEXT_H
 
+/* Each line is looked up, and uthash's own function takes a tenth of the time. */
+#define HASH_FUNCTION(name, length, hash) ((hash) = hash_name((const char *)(name), length))
 #include <uthash.h>
 
 #include "source/files/recording.h"
 #include "source/files/text/pairs.h"
 
+static inline unsigned hash_name(const char *name, size_t length)
+{
+	uint64_t hash = length, word;
+	size_t at = 0;
+
+	for (; at + sizeof(word) < length; at += sizeof(word)) {
+		memcpy(&word, name + at, sizeof(word));
+		hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+	}
+	for (word = 0; at < length; at++)
+		word = word << 8 | (unsigned char)name[at];
+	hash = (hash ^ hash >> 32 ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+	return (unsigned)((hash ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+}
+
 struct column {
 	struct text key;
+	const char *constant; /* the same as a template has it, which is quicker to compare */
 	unsigned shapes;
 	uint64_t values; /* how many lines have it */
 	size_t longest;
@@ -103,6 +121,26 @@ static inline uint64_t table_bit(const struct table *table)
 	return UINT64_C(1) << table->event.id % 64;
 }
 
+/* The pair's column, or NULL. `taken` has a bit for each that its line has filled. */
+static inline struct column *columns_match(struct columns *columns, const struct pair *pair,
+					   uint64_t *taken)
+{
+	/* Lines mostly have their keys in one order, so the first that is free is the one. */
+	for (uint64_t left = ~*taken; left; left &= left - 1) {
+		size_t index = (size_t)__builtin_ctzll(left);
+		struct column *column;
+
+		if (index >= columns->list.count)
+			break;
+		column = &columns->list.items[index];
+		if (column->constant == pair->key.bytes || texts_equal(column->key, pair->key)) {
+			*taken |= left & -left;
+			return column;
+		}
+	}
+	return NULL;
+}
+
 /* survey.c. The arena jumps. */
 bool survey_read(struct text_trace *file, const struct recording_input *input, struct diag *diag);
 
@@ -112,14 +150,11 @@ struct table *table_add(struct text_trace *file, struct text name, struct diag *
 /* Returns the columns that the pairs are of. */
 struct columns *table_split(struct table *table, const struct line *line, struct pairs *pairs);
 struct columns *table_columns(struct table *table);
-/* The column of the pair; `taken` has a bit for each that its line has filled. NULL for a new one.
- */
-struct column *columns_match(struct columns *columns, const struct pair *pair, uint64_t *taken);
 
 /* record.c */
 void table_make_event(struct arena *arena, struct table *table, bool has_tasks);
-void record_add(struct table *table, const struct line *line, const struct pairs *pairs,
-		struct buffer *out);
+void record_add(struct table *table, const struct line *line, struct pairs *pairs,
+		uint64_t unread_fields, struct buffer *out);
 /* NULL if the line did not say. */
 struct value record_comm(const struct record *record);
 

@@ -35,35 +35,37 @@ static const struct symbol states[] = {
 
 const struct symbols task_states = { states, ARRAY_SIZE(states), "|" };
 
+/* One more than each digit's value, and 0 for what is none. */
+static const uint8_t digits[256] = {
+	['0'] = 1, 2,  3,  4,  5,  6,	       7,  8,  9,  10, ['A'] = 11,
+	12,	   13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16,
+};
+
 static bool is_hex(char c)
 {
-	return is_digit(c) || ((c | ' ') >= 'a' && (c | ' ') <= 'f');
+	return digits[(unsigned char)c];
 }
 
-static bool take_in_base(struct text *rest, unsigned base, uint64_t *number)
+static inline bool take_in_base(struct text *rest, unsigned base, uint64_t *number)
 {
-	struct text digits;
+	const char *at, *end = rest->bytes + rest->length;
+	uint64_t value = 0;
 
 	if (base == 16)
 		(void)TAKE(rest, "0x");
-	digits = take_while(rest, base == 16 ? is_hex : is_digit);
-	*number = 0;
-	for (size_t i = 0; i < digits.length; i++) {
-		char c = digits.bytes[i];
-		unsigned digit = (unsigned)(is_digit(c) ? c - '0' : (c | ' ') - 'a' + 10);
-
-		if (digit >= base || __builtin_mul_overflow(*number, base, number))
-			return false;
-		*number += digit;
-	}
-	return digits.length;
+	for (at = rest->bytes; at < end && digits[(unsigned char)*at] - 1U < base; at++)
+		value = value * base + digits[(unsigned char)*at] - 1;
+	*number = value;
+	/* Any longer, and it may not fit. */
+	return (size_t)(at - rest->bytes) <= (base == 16 ? LONG_DIGITS : SAFE_DIGITS) &&
+	       take(rest, (size_t)(at - rest->bytes)).length;
 }
 
 static bool take_decimal(struct text *rest, struct pair *pair)
 {
 	bool is_negative = take_char(rest, '-');
 
-	if (!is_digit(peek(*rest, 0)) || !text_take_number(rest, &pair->bits))
+	if (!take_digits(rest, &pair->bits))
 		return false;
 	if (!is_negative) {
 		pair->shape |= pair->bits > INT64_MAX ? SHAPE_HUGE : 0;
@@ -215,7 +217,6 @@ static bool take_by_notation(enum notation notation, struct text *rest, struct p
 	case NOTATION_END:
 	case NOTATION_MORE:
 	case NOTATION_TEXT:
-	case NOTATION_ANY:
 	case NOTATION_NAMED:
 	case NOTATION_FUNCTION:
 		break;
@@ -285,17 +286,17 @@ void value_read_named(const struct symbols *symbols, struct pair *pair)
 static bool infer_real(struct text rest, struct pair *pair)
 {
 	double real = take_char(&rest, '-') ? -1 : 1, scale = 1;
-	size_t digits = 0;
+	size_t count = 0;
 	uint64_t all = 0;
 
 	for (bool is_fraction = false; rest.length;) {
 		char c = *take(&rest, 1).bytes;
 
-		if (c == '.' && digits && !is_fraction && rest.length) {
+		if (c == '.' && count && !is_fraction && rest.length) {
 			is_fraction = true;
 			continue;
 		}
-		if (!is_digit(c) || ++digits > 19)
+		if (!is_digit(c) || ++count > SAFE_DIGITS)
 			return false;
 		all = all * 10 + (uint64_t)(c - '0');
 		scale *= is_fraction ? 10 : 1;
@@ -304,11 +305,6 @@ static bool infer_real(struct text rest, struct pair *pair)
 	memcpy(&pair->bits, &real, sizeof(real));
 	pair->shape = SHAPE_REAL | SHAPE_NOT_HEX;
 	return scale > 1;
-}
-
-static bool is_lower_hex(char c)
-{
-	return is_digit(c) || (c >= 'a' && c <= 'f');
 }
 
 /* What may follow a number: its unit in brackets. */
@@ -349,23 +345,37 @@ static bool infer_number(struct pair *pair)
 	if (!(is_padded && (whole.length == WORD_DIGITS || whole.length == LONG_DIGITS)) &&
 	    take_decimal(&rest, pair) && is_unit(rest))
 		return true;
-	if (take_while(&hex, is_lower_hex).length < whole.length || whole.length > LONG_DIGITS)
-		return infer_real(whole, pair);
 	pair->shape = whole.length < WORD_DIGITS ? SHAPE_SHORT_HEX : SHAPE_LONG_HEX;
-	return take_hex(&whole, pair);
+	return (take_hex(&hex, pair) && !hex.length) || infer_real(whole, pair);
+}
+
+/* Takes off an arrow, and a bracket that was opened before the key. */
+static struct text bare(struct text value)
+{
+	char last;
+
+	value = trimmed(value);
+	last = peek(value, value.length - 1);
+	if ((last == ']' || last == ')') &&
+	    !memchr(value.bytes, last == ']' ? '[' : '(', value.length))
+		value.length--;
+	else if (last != '>' || !drop_suffix(&value, LITERAL(" ==>")))
+		return value;
+	return trimmed(value);
 }
 
 void value_infer(struct pair *pair)
 {
 	struct text *value = &pair->value, key = pair->key;
-	char first = peek(*value, 0);
+	char first = peek(*value = bare(*value), 0);
 
 	if (first == '"' && value->length > 1 && drop_suffix(value, LITERAL("\""))) {
 		(void)take(value, 1);
 		pair->shape = SHAPE_TEXT;
 	} else if (first == '(' && IS(*value, "(fault)")) {
 		pair->shape = SHAPE_NULL;
-	} else if (drop_suffix(&key, LITERAL("comm")) || drop_suffix(&key, LITERAL("name"))) {
+	} else if ((value->length && !is_hex(first) && first != '-' && first != '(') ||
+		   drop_suffix(&key, LITERAL("comm")) || drop_suffix(&key, LITERAL("name"))) {
 		pair->shape = SHAPE_TEXT;
 	} else if (!value->length) {
 		pair->shape = SHAPE_EMPTY;
@@ -377,12 +387,12 @@ void value_infer(struct pair *pair)
 uint64_t value_in_column(const struct pair *pair, unsigned shapes)
 {
 	const uint64_t dead = STATE_DEAD | STATE_ZOMBIE;
-	struct text digits = pair->value;
+	struct text rest = pair->value;
 	uint64_t bits = pair->bits;
 	double real;
 
 	if ((shapes & SHAPE_LONG_HEX) && (pair->shape & SHAPE_DIGITS))
-		(void)take_in_base(&digits, 16, &bits);
+		(void)take_in_base(&rest, 16, &bits);
 	if ((shapes & SHAPE_REAL) && !(pair->shape & SHAPE_REAL)) {
 		real = pair->shape & SHAPE_NEGATIVE ? (double)(int64_t)bits : (double)bits;
 		memcpy(&bits, &real, sizeof(bits));
