@@ -18,11 +18,15 @@ for engine in $engines; do
 done
 echo '-:own/call' >>/sys/kernel/tracing/dynamic_events
 
+# The kernel may start each call's stack at a random depth.
 deepest() {
-	histql -F json --only --tool deepest-stack --set 'function=*sigprocmask' -- ./masks | tee out
-	grep -q "\"func\": *\"sigprocmask\".*$call" out
+	echo "SELECT max(stack_used) FROM kprobe('$call');" |
+		cat - "$HISTQL_SOURCE/examples/deepest-stack.sql" >both.sql
+	histql -F csv --size 1024 --only --at-once --set "function=$call" -f both.sql -- ./masks >out
+	cat out
+	grep -q "^$(sed -n 2p out),$call,masks,.*$call+.*;" out
 }
-tap_case 'deepest-stack gives the callee, with its caller among the frames' deepest
+tap_case 'deepest-stack gives the maximum, and its frames' deepest
 
 answer_once 'it is NULL in an interrupt' 1,0 \
 	"SELECT count(*) > 0, count(stack_used) FROM kprobe('hrtimer_interrupt')" -- sleep 0.01
