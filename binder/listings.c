@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/buffer.h"
-#include "binder/from/tasks.h"
+#include "binder/binder.h"
 #include "planner/scalar.h"
 
 static void add_header(struct binder *b, struct listing *listing, const char *const *names,
@@ -79,7 +79,6 @@ void list_views(struct binder *b, struct listing *listing)
 {
 	add_header(b, listing, CELLS("name", "kind", "sql"));
 	add_views(b, listing, builtin_views(), "built-in");
-	add_views(b, listing, task_views(), "built-in");
 	add_views(b, listing, b->options->materialized, "materialized");
 	add_views(b, listing, b->options->session, "session");
 }

@@ -4,6 +4,7 @@
 #include "binder/binder.h"
 #include "binder/from/profile.h"
 #include "binder/from/realtime.h"
+#include "binder/from/tasks.h"
 
 #define WAKEUP_COLUMNS                                                                             \
 	"SELECT w.ts, s.next_pid AS pid, s.next_comm AS comm, s.next_prio AS prio, s.cpu, "        \
@@ -30,11 +31,16 @@
 	"FROM preemptirq." what "_disable d JOIN preemptirq." what "_enable e USING (cpu) "        \
 	"UNLESS power.cpu_idle i ON i.cpu = d.cpu"
 
+/* 255 is all the states but running. */
+#define PREEMPTED "o.prev_state & 255 = 0"
+#define QUEUED "iif(" PREEMPTED ", o.ts, w.began)"
+
 /* Where both events have a value, it is read from the later one, which need not be stored. */
 static const struct view builtins[] = {
 	{ .name = "block_io",
 	  .sql = BLOCK_PAIRS " UNLESS block.block_rq_requeue r ON r.dev = i.dev "
 			     "AND " COMPLETING_SECTOR("r") " = " COMPLETING_SECTOR("i") },
+	{ .name = "execs", .sql = "SELECT ts, pid, comm, filename FROM sched.sched_process_exec" },
 	{ .name = "irqs",
 	  .sql = "SELECT e.ts, x.cpu, x.irq, e.name, x.ts - e.ts AS latency "
 		 "FROM irq.irq_handler_entry e JOIN irq.irq_handler_exit x USING (cpu, irq)" },
@@ -46,6 +52,20 @@ static const struct view builtins[] = {
 		 "FROM sched.sched_switch o JOIN sched.sched_switch i ON o.prev_pid = i.next_pid "
 		 "AND o.prev_pid != 0 AND i.next_pid != 0 AND NOT o.prev_state & 48" },
 	{ .name = "preempt_off", .sql = SECTIONS("preempt") },
+	/*
+	 * How a task last left a CPU decides where its wait began: one that was preempted on its
+	 * way to sleep may be woken too, and still waits only once. A wake-up counts if it was
+	 * complete after the task left, which the run queue's lock puts in order.
+	 */
+	{ .name = "run_queue",
+	  .sql = "SELECT " QUEUED " AS ts, s.next_pid AS pid, s.next_comm AS comm, "
+		 "s.next_prio AS prio, s.cpu, s.ts - " QUEUED " AS latency, "
+		 "coalesce(" PREEMPTED ", 0) AS preempted FROM sched.sched_switch s "
+		 "ASOF LEFT JOIN sched.sched_switch o ON o.prev_pid = s.next_pid AND s.ts >= o.ts "
+		 "ASOF LEFT JOIN (SELECT u.ts, u.pid, k.ts AS began FROM sched.sched_waking k "
+		 "JOIN sched.sched_wakeup u ON k.pid = u.pid) w "
+		 "ON w.pid = s.next_pid AND s.ts >= w.ts "
+		 "WHERE s.next_pid != 0 AND (" PREEMPTED " OR w.ts >= coalesce(o.ts, 0))" },
 	{ .name = "softirqs",
 	  .sql = "SELECT e.ts, x.cpu, x.vec, symbolic(x.vec) AS name, x.ts - e.ts AS latency "
 		 "FROM irq.softirq_entry e JOIN irq.softirq_exit x USING (cpu, vec)" },
@@ -166,13 +186,46 @@ static struct node *first_scan(struct node *node)
 	return node;
 }
 
-/* A view's task runs in its first event; but one that is being woken runs in none of them. */
-static void add_user_stack(struct binder *b, struct relation *table, bool is_woken)
+static bool is_named(const struct view *view, const char *name)
 {
-	struct node *scan = first_scan(is_woken ? pair_of(table)->end.input : &table->tree->node);
+	return !strcmp(view->name, name);
+}
 
-	relation_add_user_stack(b, table, bound_node_of(scan),
-				is_woken ? event_field(scan->scan.event, "next_pid") : NULL);
+/* A view is about the task that runs in its first event, unless that task waits for a CPU. */
+static void add_task(struct binder *b, struct relation *table, const struct view *view)
+{
+	bool is_queued = is_named(view, "wakeups") || is_named(view, "run_queue");
+	struct node *first = first_scan(&table->tree->node);
+	const struct bound_expr *id =
+		is_queued || is_named(view, "off_cpu")
+			? columns_find(b, &table->columns, "pid")->value
+			: scan_field(b, bound_node_of(first),
+				     event_field(first->scan.event, "common_pid"));
+
+	if (table->task)
+		table->task = bound_scoped_task(b, id);
+	if (is_queued)
+		relation_add_user_stack(b, table, b->slots.items[id->expr.column].maker,
+					bound_source(b, id)->field);
+	else
+		relation_add_user_stack(b, table, bound_node_of(first), NULL);
+	relation_add_task(b, table, id);
+	LIST_EACH(column, table->columns)
+		column->in_star |= is_named(view, "execs") &&
+				   (!strcmp(column->name, "ppid") || !strcmp(column->name, "uid") ||
+				    !strcmp(column->name, "cmdline"));
+}
+
+/* Without either, run_queue would have only the waits after a preemption. */
+static void need_wakeups(struct binder *b, struct span span)
+{
+	static const struct event_name needs[] = { { "sched", "sched_waking" },
+						   { "sched", "sched_wakeup" } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(needs); i++)
+		if (!has_event(b, span, needs[i], !b->columns_only))
+			bind_fail(b, span, "Record sched_switch, sched_waking and sched_wakeup.",
+				  "run_queue needs %s, and there is none", needs[i].name);
 }
 
 static const struct section_view *section_view_of(const struct view *view)
@@ -183,15 +236,11 @@ static const struct section_view *section_view_of(const struct view *view)
 	return NULL;
 }
 
-/* NULL where the name is a stored view's or an event's, as it could be before these existed. */
 static struct relation *bind_sections(struct binder *b, struct span span, const struct view *view)
 {
 	const struct section_view *needs = section_view_of(view);
 	struct relation *table;
 
-	if (view_named(b->options->materialized, view->name) ||
-	    has_event(b, span, (struct event_name){ NULL, view->name }, false))
-		return NULL;
 	if (!has_event(b, span, (struct event_name){ "preemptirq", needs->event }, false)) {
 		diag_system(b->diag, "%s needs the event preemptirq.%s, of a kernel built with %s",
 			    view->name, needs->event, needs->option);
@@ -199,7 +248,7 @@ static struct relation *bind_sections(struct binder *b, struct span span, const 
 	}
 	table = bind_view(b, span, view);
 	relation_place_callers(b, table);
-	add_user_stack(b, table, false);
+	add_task(b, table, view);
 	return table;
 }
 
@@ -230,21 +279,20 @@ struct relation *bind_builtin(struct binder *b, struct span span, const char *na
 		return NULL;
 	if (section_view_of(view))
 		return bind_sections(b, span, view);
+	if (is_named(view, "run_queue"))
+		need_wakeups(b, span);
 	if (!of_release.count)
 		view = form_of(b, span, view);
 	table = bind_view(b, span, view);
 	if (view->note && !b->columns_only)
 		notes_add_once(b->diag->notes, view->note);
-	/* These two are about a task that is not the one running at their first event. */
-	if (table->task && (!strcmp(view->name, "wakeups") || !strcmp(view->name, "off_cpu")))
-		table->task = columns_find(b, &table->columns, "pid")->value;
-	add_user_stack(b, table, !strcmp(view->name, "wakeups"));
-	if (!strcmp(view->name, "syscalls")) {
+	add_task(b, table, view);
+	if (is_named(view, "syscalls")) {
 		pair_of(table)->names_calls = true;
 		add_call_arguments(b, table);
 	}
 	/* No event names a request, so two for one sector cannot be told apart. */
-	if (!of_release.count && !strcmp(view->name, "block_io")) {
+	if (!of_release.count && is_named(view, "block_io")) {
 		pair_of(table)->replacing_loses = true;
 		pair_of(table)->replaced_cause = LOSS_SAME_SECTOR;
 	}

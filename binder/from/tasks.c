@@ -5,7 +5,6 @@
 #include "binder/from/tasks.h"
 
 #include <string.h>
-#include <strings.h>
 
 static struct bound_node *maker_of(const struct binder *b, const struct bound_expr *column)
 {
@@ -46,24 +45,6 @@ void relation_add_task(struct binder *b, struct relation *table, const struct bo
 					     .declared = declared[each],
 					     .is_weak = true });
 	}
-}
-
-void view_add_task(struct binder *b, struct relation *table, const char *name)
-{
-	const struct bound_expr *id;
-
-	/* These are about a task that is not the one running at their first event. */
-	if (!strcasecmp(name, "wakeups") || !strcasecmp(name, "off_cpu") ||
-	    !strcasecmp(name, "run_queue")) {
-		id = columns_find(b, &table->columns, "pid")->value;
-		if (table->task)
-			table->task = bound_scoped_task(b, id);
-	} else {
-		struct bound_node *first = maker_of(b, table->start);
-
-		id = scan_field(b, first, event_field(first->node.scan.event, "common_pid"));
-	}
-	relation_add_task(b, table, id);
 }
 
 /* Whether `x` is plain arithmetic on the columns of one scan, or of none. */

@@ -7,9 +7,6 @@
 /* Gives `table` the columns of the task `id`, which is a column of a scan. */
 void relation_add_task(struct binder *b, struct relation *table, const struct bound_expr *id);
 
-/* The same for the built-in view `name`, whose scope is that task's too. */
-void view_add_task(struct binder *b, struct relation *table, const char *name);
-
 /* A call of `function`, which is named as its attribute is. */
 const struct bound_expr *bind_task_call(struct binder *b, const struct selection *s,
 					struct span span, const struct function *function,
@@ -21,9 +18,5 @@ const struct bound_expr *bound_scoped_task(struct binder *b, const struct bound_
 /* The condition that --only, -p and --cgroup put on a relation's `task`. */
 const struct bound_expr *bound_in_scope(struct binder *b, struct span span,
 					const struct bound_expr *task);
-
-/* task_views.c. `view` is one of them. */
-struct views task_views(void);
-struct relation *bind_task_view(struct binder *b, struct span span, const struct view *view);
 
 #endif

@@ -5,7 +5,6 @@
 #include "base/escape.h"
 #include "base/nearest.h"
 #include "binder/from/call_tables.h"
-#include "binder/from/tasks.h"
 
 const struct view *view_named(struct views views, const char *name)
 {
@@ -277,7 +276,6 @@ static void suggest_view(struct binder *b, const char *name)
 	offer_views(&nearest, b->options->session);
 	offer_views(&nearest, b->options->materialized);
 	offer_views(&nearest, builtin_views());
-	offer_views(&nearest, task_views());
 	for (const struct surroundings *around = b->around; around; around = around->outer)
 		for (size_t i = 0; i < around->with_count; i++)
 			nearest_offer(&nearest, around->withs[i].name);
@@ -313,21 +311,11 @@ bool builtin_is_of_first_release(const char *name)
 	return view_named((struct views){ views, ARRAY_SIZE(views) }, name);
 }
 
-/* NULL if there is none, or it was added later than a stored view or an event of that name. */
-static struct relation *bind_unhidden_builtin(struct binder *b, struct span span, const char *name)
+/* A view that was added later must not change what an older query reads. */
+static bool builtin_is_hidden(struct binder *b, const char *name)
 {
-	const struct view *of_tasks = view_named(task_views(), name);
-	struct relation *table;
-
-	if ((of_tasks || view_named(builtin_views(), name)) && !builtin_is_of_first_release(name) &&
-	    (view_named(b->options->materialized, name) || bind_is_event(b, name)))
-		return NULL;
-	if (of_tasks)
-		return bind_task_view(b, span, of_tasks);
-	table = bind_builtin(b, span, name);
-	if (table)
-		view_add_task(b, table, name);
-	return table;
+	return view_named(builtin_views(), name) && !builtin_is_of_first_release(name) &&
+	       (view_named(b->options->materialized, name) || bind_is_event(b, name));
 }
 
 static struct relation *bind_bare_name(struct binder *b, struct span span, const char *name)
@@ -345,7 +333,7 @@ static struct relation *bind_bare_name(struct binder *b, struct span span, const
 		return bind_view(b, span, view);
 	}
 	need_machine(b, span);
-	table = bind_unhidden_builtin(b, span, name);
+	table = builtin_is_hidden(b, name) ? NULL : bind_builtin(b, span, name);
 	if (table)
 		return table;
 	view = view_named(options->materialized, name);

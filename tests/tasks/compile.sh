@@ -80,4 +80,6 @@ expect 'a recording has no such columns' 2 '' '*no field "tgid"*' -i "$recording
 	'SELECT tgid FROM sched_switch'
 expect 'nor functions' 2 '' "*not a file's*" -i "$recording" 'SELECT tgid(pid) FROM sched_switch'
 expect 'nor cgroups' 2 '' '*--cgroup is for*' -i "$recording" --cgroup /a 'SELECT 1'
+expect 'run_queue needs all its events' 2 '' '*run_queue needs sched_wakeup*' -i "$recording" \
+	'SELECT * FROM run_queue'
 tap_done
