@@ -1,4 +1,4 @@
--- For each cgroup, the CPU time that it used and the time that it waited for a CPU.
+-- The CPU time of each cgroup, and the time that it waited for a CPU.
 -- Before Linux 6.8, the CPU time of real-time tasks is left out.
 SET $top = 20; -- rows to show
 
