@@ -1,6 +1,7 @@
 #!/bin/sh
 # What was traced from boot, and the forms that only the top-level buffer has.
 # boot with: trace_event=initcall:initcall_start,initcall:initcall_finish
+# only on: 6.12 newest
 # quick on: newest
 # shellcheck source=tests/readers/same.sh
 . "$HISTQL_SOURCE/tests/readers/same.sh"

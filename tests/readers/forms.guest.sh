@@ -1,5 +1,6 @@
 #!/bin/sh
 # One trace in every form of text gives the rows that its trace.dat gives.
+# only on: 6.12 newest
 # quick on: 6.12
 # shellcheck source=tests/readers/same.sh
 . "$HISTQL_SOURCE/tests/readers/same.sh"
@@ -7,8 +8,7 @@ instance=/sys/kernel/tracing/instances/forms
 mkdir $instance || exit
 
 calls="SELECT e.common_pid, e.id + 0, x.ret FROM sys_enter e JOIN sys_exit x USING (common_pid);
-	SELECT fd, count FROM sys_enter_read; SELECT flags FROM sys_enter_openat;
-	SELECT ret FROM sys_exit_openat"
+	SELECT fd, count FROM sys_enter_read; SELECT ret FROM sys_exit_openat"
 arguments='SELECT args[0], args[5] FROM sys_enter; SELECT dfd FROM sys_enter_openat'
 flags='SELECT common_flags & 127, common_preempt_count FROM sched_waking'
 # These cannot be told from the lines alone.

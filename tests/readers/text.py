@@ -172,6 +172,11 @@ def test_types() -> None:
                   "sys_enter_openat: dfd: 0x00000003, flags: 0x00000001", "sys_exit_openat: 0x10"),
            "SELECT dfd, flags, ret FROM sys_enter_openat JOIN sys_exit_openat USING (common_pid)",
            ["-100,16,-2", "3,1,16"])
+    expect("and as new kernels print them",
+           events('sys_openat(dfd: 4294967196, filename: 0x10 "a, b: 1", flags: O_RDWR|O_CREAT, '
+                  'mode: 0644)'),
+           "SELECT dfd, filename, flags, mode FROM sys_enter_openat",
+           ["-100,16,O_RDWR|O_CREAT,420"])
     expect("the function tracer", events("f <-g", "h.part.0 [m] <-f+0x1/0x2", "function:  i"),
            "SELECT ip, parent_ip FROM ftrace.function", ["f,g", "h.part.0,f", "i,"])
     expect("addresses", events("e: at=f+0x1/0x2 [m]", "e: at=g [m]", "e: at=h"),
@@ -232,6 +237,40 @@ def test_damage() -> None:
            "SELECT k63 FROM e", ["63"], says="more keys")
 
 
+def test_graph() -> None:
+    """Task 7 sleeps in g() on CPU 0, before any line has named it, and ends on CPU 1."""
+    calls = [(0, 7, "", "f(a=1, b=2) {"), (0, 7, "0.250 us", "  h [m](); /* = -22 */"),
+             (0, 7, "", "  g() {"), (1, 8, "+ 11.000 us", "f(); /* ret=0x10 */"),
+             (1, 8, "", "/* a | marker */"), (1, 7, "! 100.500 us", "  }"),
+             (1, 7, "# 1000.00 us", "} /* f ret=0x0 */"), (0, 9, "1.000 us", "}"),
+             (0, 9, "", "never() {")]
+    plain = [f" {cpu}) {took:<13} |  {call}" for cpu, _, took, call in calls]
+    for at, switch in (7, " 0)   a b-1-7    =>    c-9   "), (5, " 1)    c-8    =>  a b-1-7  "):
+        plain[at:at] = [" " + "-" * 42, switch, " " + "-" * 42, ""]
+    forms = {
+        "plain": text(plain),
+        "with all columns": text([
+            f"  5.{i:06} | {cpu:3})   a b-{pid}   |  d..1 | {took:<13} |  {call}"
+            for i, (cpu, pid, took, call) in enumerate(calls)]),
+        "from trace-cmd": text([
+            f"  a-{pid} [{cpu:03}] 5.{i:06}: funcgraph_{'exit' if '}' in call else 'entry'}: "
+            f"{took:<13} |  {call}" for i, (cpu, pid, took, call) in enumerate(calls)])}
+    for title, content in forms.items():
+        expect(f"a graph, {title}", content,
+               "SELECT pid, depth, func, duration, self, path, args, retval FROM graph "
+               "ORDER BY pid, depth, func; SELECT pid, buf FROM print",
+               ['7,0,f,1000000,899250,f,"a=1, b=2",0', "7,1,g,100500,100500,g;f,,",
+                "7,1,h,250,250,h;f,,-22", "8,0,f,11000,11000,f,,16", "pid,buf", "8,a | marker"])
+    expect("an interrupt is no child", text([
+        " 0)               |  f() {", " 0)   ==========> |", " 0)   2.000 us    |    irq();",
+        " 0)   <========== |", " 0)   1.000 us    |    g();", " 0)   9.000 us    |  }"]),
+        "SELECT func, self FROM graph('f')", ["f,8000", "g,1000"], says="pid may be 0")
+    expect("a line of a graph that is cut", text([*plain[:2], plain[2][:22], *plain[3:]]),
+           "SELECT count(*) FROM funcgraph_entry", ["4"], 3, "line 3 ")
+    expect("the function tracer, as functions()", events("f <-g", "h <-f"),
+           "SELECT func, caller FROM functions('f')", ["f,g"])
+
+
 def test_s390dbf() -> None:
     file = ("01 01401200731:000002 3 * 0012 00000000009b7b32  61 7c 00 00 | a|..\n"
             "00 01401200730:177434 2 - 01 5b1fea some text: n=1\n"
@@ -246,6 +285,6 @@ def test_s390dbf() -> None:
 
 
 if __name__ == "__main__":
-    for test in test_forms, test_order, test_types, test_damage, test_s390dbf:
+    for test in test_forms, test_order, test_types, test_damage, test_graph, test_s390dbf:
         test()
     sys.exit(done())

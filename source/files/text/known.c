@@ -17,28 +17,37 @@
 #define REQUEST "{dev:D} {rwbs:w} "
 #define SECTORS "{sector:u} + {nr_sector:u} "
 
-/* NAME: HEX, NAME: HEX */
+static bool is_in_argument(char c)
+{
+	return is_word(c) || c == '|' || c == '-';
+}
+
+/* NAME: VALUE, NAME: VALUE. Old kernels print all in hexadecimal, and none with 0x. */
 static bool split_arguments(const struct line *line, struct pairs *pairs)
 {
-	for (struct text message = line->message; message.length;) {
-		struct text key = take_while(&message, is_word), value, rest;
+	bool shows_base = text_contains(line->message, ": 0x");
 
-		if (!key.length || key.length > LONGEST_NAME || !TAKE(&message, ": "))
+	for (struct text rest = line->message; rest.length;) {
+		struct text key = take_while(&rest, is_word);
+		enum notation notation = NOTATION_HEX;
+		struct pair *pair;
+
+		if (!key.length || key.length > LONGEST_NAME || !TAKE(&rest, ": "))
 			return false;
-		/* Since Linux 6.19, the string that a pointer leads to follows it. */
-		value = take(&message, 0);
-		rest = message;
-		(void)take_while(&rest, is_word);
-		value.length = message.length - rest.length;
-		if (TAKE(&rest, " \"") && text_skip_past(&rest, "\""))
-			message = rest;
-		if (!text_skip_past(&message, ", "))
-			(void)take(&message, message.length);
+		if (shows_base && peek(rest, 1) != 'x')
+			notation = peek(rest, 0) == '0' ? NOTATION_OCTAL : NOTATION_SIGNED;
+		pair = pairs_add_text(pairs, key, take_while(&rest, is_in_argument));
+		value_read_whole(notation, pair);
 		/* AT_FDCWD is negative. */
-		rest = key;
-		value_read_whole(drop_suffix(&rest, LITERAL("dfd")) ? NOTATION_SIGNED_HEX
-								    : NOTATION_HEX,
-				 pairs_add_text(pairs, key, value));
+		if ((pair->shape & SHAPE_NUMBER) && drop_suffix(&key, LITERAL("dfd"))) {
+			pair->bits = bits_narrow(pair->bits, sizeof(int32_t), true);
+			pair->shape = SHAPE_NUMBER;
+		}
+		/* New kernels add the string that a pointer leads to. */
+		if (TAKE(&rest, " \""))
+			(void)text_skip_past(&rest, "\"");
+		if (!text_skip_past(&rest, ", "))
+			rest.length = 0;
 	}
 	return true;
 }
