@@ -40,7 +40,7 @@ def compare(form: str, path: Path) -> None:
     samples = samples_of(run(f"perf script --ns --no-inline --kallsyms /proc/kallsyms -i {path} "
                              f"-F sw:{SHOWN} -F trace:{SHOWN},trace"))
     piped = form == "pipe"
-    source = path.read_bytes() if piped else path
+    source: bytes | Path = path.read_bytes() if piped else path
     got = ask(source, "SELECT ts, cpu, common_pid, comm, event FROM '*'", piped=piped)
     check(f"{form}: every event, in order", got[:2] == (0, [s.row for s in samples]), got)
 

@@ -120,7 +120,7 @@ static bool handle_own(struct perf_stream *stream, struct perf_event_header head
 
 static bool take_kernels(struct perf_stream *stream, struct text *bytes)
 {
-	struct perf_event_header header;
+	struct perf_event_header header = { 0 };
 
 	for (;;) {
 		*bytes = unused(&stream->unpacked, stream->unpacked_used);
