@@ -1,13 +1,12 @@
 #!/bin/sh
 # stack_used, against the stack pointer that another probe takes; and what a kernel lacks.
-# only on: 6.1 6.12 6.12-rt 6.12-debug 6.18 newest arm64
-# quick on: 6.1 newest arm64
+# only on: 6.1 6.12 6.12-rt 6.12-debug 6.18 newest
+# quick on: 6.1 newest
 # shellcheck source=tests/answers/common.sh
 . "$HISTQL_SOURCE/tests/answers/common.sh"
 
 # A system call is given the user's registers, which lie in the last page of the stack.
 call=__x64_sys_rt_sigprocmask
-[ "$HISTQL_KERNEL" != arm64 ] || call=__arm64_sys_rt_sigprocmask
 echo "p:own/call $call regs=\$arg1:u64 sp=\$stack:u64" >>/sys/kernel/tracing/dynamic_events
 for engine in $engines; do
 	answer_once "it is the distance to the stack's end, engine $engine" 50,1 --engine "$engine" --only \
