@@ -183,6 +183,9 @@ def test_types() -> None:
            "SELECT sym(at) FROM e", ["f", "g", "h"])
     expect("a clock that counts", " a-1 [000] 77: e: n=1\n", "SELECT ts FROM e", ["77"],
            says="ticks")
+    expect("a last value that is empty",
+           events("kfree_skb: skbaddr=1 protocol=8 location=f reason:"),
+           "SELECT protocol, location, length(reason) FROM kfree_skb", ["8,f,0"])
     schema = ("-t", str(SOURCE / "tests/schema/6.12"))
     file = events("contention_begin: 00000010 (flags=SPIN)", "sys_enter: NR 1 (0, 0, 0, 0, 0, 0)",
                   "writeback_start: bdi a b=2: sb_dev 8:1 nr_pages=-1 sync_mode=0 kupdate=1 "

@@ -91,10 +91,10 @@ static bool match_text(struct matching *matching, const struct piece *piece, str
 		const char *found = literal.length ? memchr(rest.bytes, *literal.bytes, rest.length)
 						   : rest.bytes;
 
-		if (!found || !matching->tries)
+		if (!matching->tries)
 			return false;
 		matching->tries--;
-		(void)take(&rest, (size_t)(found - rest.bytes));
+		(void)take(&rest, found ? (size_t)(found - rest.bytes) : rest.length);
 		if (match_from(matching, piece + 1, rest, count + (piece->key.length > 0)))
 			break;
 		if (!rest.length)
@@ -108,6 +108,12 @@ static bool match_text(struct matching *matching, const struct piece *piece, str
 	if (piece->notation == NOTATION_NAMED)
 		value_read_named(piece->symbols, pair);
 	return true;
+}
+
+/* A message has lost the blanks at its end, which come before a last value that is empty. */
+static inline bool take_last(struct text *rest, struct text literal)
+{
+	return take_text(&literal, *rest) && !trimmed(literal).length && take_text(rest, *rest);
 }
 
 static bool match_end(const struct piece *piece, struct text rest, struct pairs *pairs)
@@ -126,7 +132,7 @@ static bool match_end(const struct piece *piece, struct text rest, struct pairs 
 static bool match_from(struct matching *matching, const struct piece *piece, struct text rest,
 		       size_t count)
 {
-	for (; take_text(&rest, piece->literal); piece++) {
+	for (; take_text(&rest, piece->literal) || take_last(&rest, piece->literal); piece++) {
 		struct pair *pair = &matching->pairs->items[count];
 		struct text after = rest;
 		size_t digits = take_digits(&after, &pair->bits);
