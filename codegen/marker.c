@@ -130,6 +130,14 @@ static const struct expr *rewrite_expr(struct marker *marker, const struct expr 
 	return copy;
 }
 
+static bool reads_text(const struct expr *expr, const bool *texts, size_t width)
+{
+	LIST_EACH(arg, expr->args)
+		if (reads_text(*arg, texts, width))
+			return true;
+	return expr->op == OP_COLUMN && expr->column < width && texts[expr->column];
+}
+
 static void rewrite_scan(struct marker *marker, struct scan *scan, bool *texts)
 {
 	if (!marker->forwarded)
@@ -138,6 +146,9 @@ static void rewrite_scan(struct marker *marker, struct scan *scan, bool *texts)
 	for (size_t i = 0; i < scan->columns.count; i++) {
 		struct scan_column *column = &scan->columns.items[i];
 
+		if (column->task && reads_text(column->task, texts, i))
+			refuse(&marker->lowering, column->span,
+			       "a live marker's text cannot be the id of a task to look up");
 		texts[i] = column->field && column->field == marker->text;
 		if (texts[i] && !marker->first_use.end)
 			marker->first_use = column->span;
@@ -155,14 +166,6 @@ static bool passes_text(const struct node *node, size_t input)
 		return !input || node->join.type == JOIN_INNER || node->join.type == JOIN_LEFT;
 	return node->kind != NODE_DISTINCT && node->kind != NODE_UNION &&
 	       node->kind != NODE_INTERSECT && node->kind != NODE_EXCEPT;
-}
-
-static bool reads_text(const struct expr *expr, const bool *texts, size_t width)
-{
-	LIST_EACH(arg, expr->args)
-		if (reads_text(*arg, texts, width))
-			return true;
-	return expr->op == OP_COLUMN && expr->column < width && texts[expr->column];
 }
 
 /* Returns which of the node's columns are a marker's text. */

@@ -128,12 +128,15 @@ static struct node *markers_without_text(struct arena *arena, const struct node 
 	struct node *scan = tree_copy(arena, markers);
 	struct exprs row = { 0 };
 
-	scan->width = scan->scan.columns.count = 0;
-	LIST_EACH(column, markers->scan.columns) {
-		if (!is_text(column))
-			scan->scan.columns.items[scan->scan.columns.count++] = *column;
-		LIST_PUSH(arena, row,
-			  is_text(column) ? null : expr_column(arena, scan->width++, column->type));
+	/* The text's column keeps its place, as a task's columns refer to others by theirs. */
+	LIST_EACH(column, scan->scan.columns) {
+		const struct expr *value =
+			is_text(column) ? null : expr_column(arena, row.count, column->type);
+
+		if (is_text(column))
+			*column =
+				(struct scan_column){ .reading = READ_CPU, .type = TYPE_UNSIGNED };
+		LIST_PUSH(arena, row, value);
 	}
 	LIST_PUSH(arena, row, task_of(arena, scan));
 	LIST_PUSH(arena, row, expr_constant(arena, value_integer(TYPE_SIGNED, 1)));
@@ -165,6 +168,20 @@ static struct node *markers_with_text(const struct marker_text *reading, const s
 	return node_projected(arena, node_filtered(arena, lag, terms), row);
 }
 
+/* A task's columns are filled as the marker is read, when it has no text yet. */
+static bool takes_text(struct arena *arena, const struct node *markers)
+{
+	bool *names_task = NEW_ARRAY(arena, bool, markers->width + 1);
+
+	LIST_EACH(column, markers->scan.columns)
+		if (column->task)
+			expr_mark_columns(column->task, names_task);
+	for (size_t i = 0; i < markers->width; i++)
+		if (is_text(&markers->scan.columns.items[i]))
+			return !names_task[i];
+	return false;
+}
+
 static void substitute(const struct marker_text *reading, struct node *node)
 {
 	struct node *inputs[3];
@@ -173,12 +190,8 @@ static void substitute(const struct marker_text *reading, struct node *node)
 		substitute(reading, inputs[i - 1]);
 	if (node->kind != NODE_SCAN || node->scan.event->class != EVENT_MARKER)
 		return;
-	LIST_EACH(column, node->scan.columns) {
-		if (is_text(column)) {
-			*node = *markers_with_text(reading, node);
-			return;
-		}
-	}
+	if (takes_text(reading->arena, node))
+		*node = *markers_with_text(reading, node);
 }
 
 void markers_read_text(struct arena *arena, struct catalog *catalog, struct node *root)

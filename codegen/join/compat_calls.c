@@ -226,6 +226,14 @@ void compat_hide(struct arena *arena, const struct compat_probes *probes, struct
 		hide(arena, probes, &node->pair);
 }
 
+static bool reads_null(const struct expr *expr, struct exprs columns)
+{
+	LIST_EACH(arg, expr->args)
+		if (reads_null(*arg, columns))
+			return true;
+	return expr->op == OP_COLUMN && columns.items[expr->column]->op == OP_CONSTANT;
+}
+
 /* Makes the side read `probe`. Adds its columns, with NULL for the number, to the pair's `row`. */
 static void move_to_probe(struct arena *arena, const struct compat_probes *probes,
 			  const struct event *probe, struct side *side, struct exprs *row)
@@ -239,7 +247,8 @@ static void move_to_probe(struct arena *arena, const struct compat_probes *probe
 		struct scan_column *column = &scan->scan.columns.items[i];
 
 		/* The arguments mean nothing without the number. */
-		if (column->reading == READ_ELEMENT) {
+		if (column->reading == READ_ELEMENT ||
+		    (column->task && reads_null(column->task, columns))) {
 			*column =
 				(struct scan_column){ .reading = READ_CPU, .type = TYPE_UNSIGNED };
 			columns.items[i] = null;

@@ -27,6 +27,8 @@ expect_counts() {
 		SELECT optval.is_kernel, optlen, count(*) FROM kprobe('tcp_setsockopt') GROUP BY 1, 2"
 	expect 'the arguments of one system call' '0,1 1,1 2,1 3,1' "
 		SELECT arg2, count(*) FROM syscalls WHERE name = 'lseek' AND arg1 = 777 GROUP BY 1"
+	expect_tool tcp-backlog '4804,3,2,9 4805,3,2,9'
+	expect_tool function-jiffies '*,4[0-9]*,work,do_sys_openat2,__x64_sys_openat,[3-9],*'
 }
 
 expect_counts
@@ -51,19 +53,15 @@ expect 'addresses' '2,127.0.0.1,7f000001,3 10,::1,*,3' "
 expect 'jiffies keep up with the clock' '1' "
 	SELECT min(kvar('jiffies')) > 4294000000 AND max(kvar('jiffies') - kvar('jiffies_64')) BETWEEN -1 AND 0
 	FROM sys_enter_lseek"
-run 'in the process' --engine user -- ./work calls network
-
 both='*,out,127.0.0.1,*,127.0.0.1,4804,[1-9]* *,in,127.0.0.1,4804,127.0.0.1,*,[1-9]* '
 expect_tool tcp-connections "$both*,out,::1,*,::1,4805,[1-9]* *,in,::1,4805,::1,*,[1-9]*"
-expect_tool tcp-backlog '4804,3,2,9 4805,3,2,9'
-expect_tool function-jiffies '*,4[0-9]*,work,do_sys_openat2,__x64_sys_openat,[3-9],*'
 expect_tool marker-spans '@(frame,1,* "draw é",3,*|"draw é",3,* frame,1,*)'
 expect_tool marker-counts '"B|1|draw é",3 E,3 E|1,2 ,1 B|1|frame,1 B|1|open,1'
 expect 'markers in their order, and one of writev()' 'E|1 B|1|frame "B|1|draw é" E * B|1|open none' "
 	SELECT coalesce(buf, 'none') FROM ftrace.print"
-expect 'a join of markers that are read' 'B|1|frame,1' "
-	SELECT a.buf, b.ts > a.ts FROM ftrace.print a JOIN ftrace.print b
+expect 'a join of markers that are read' 'B|1|frame,1,work' "
+	SELECT a.buf, b.ts > a.ts, process(a.pid) FROM ftrace.print a JOIN ftrace.print b
 	ON a.pid = b.pid AND a.buf = 'B|1|frame' AND b.buf = 'E'"
 expect 'markers that are only tested, beside those' 4 "SELECT count(*) FROM ftrace.print WHERE buf = 'E'"
-run tools -- ./work markers network
+run 'in the process' --engine user -- ./work calls network markers
 tap_done
