@@ -26,6 +26,9 @@ struct program_file {
 bool program_offset(Elf *elf, uint64_t address, unsigned flags, uint64_t *offset);
 void program_read_symbols(struct program_file *file);
 
+/* As a site's `obstacle`. */
+const char *program_obstacle_at(struct program_file *file, uint64_t address);
+
 /* Adds what `pattern` names as an address, as symbol+offset or in C++; that may be nothing. */
 bool program_places(struct program_file *file, const char *pattern, struct sites *matches,
 		    struct diag *diag);

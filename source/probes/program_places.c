@@ -62,8 +62,32 @@ static bool is_thumb(const struct program_file *file, uint64_t function)
 	return file->architecture == EM_ARM && function & 1;
 }
 
+static const struct program_symbol *function_around(const struct program_file *file,
+						    uint64_t address)
+{
+	LIST_EACH(symbol, file->symbols)
+		if (symbol->is_function &&
+		    address - (symbol->address - is_thumb(file, symbol->address)) < symbol->size)
+			return symbol;
+	return NULL;
+}
+
+/* The kernel would put an Arm breakpoint into Thumb code. */
+const char *program_obstacle_at(struct program_file *file, uint64_t address)
+{
+	const struct program_symbol *function;
+
+	if (file->architecture != EM_ARM)
+		return NULL;
+	program_read_symbols(file);
+	function = function_around(file, address);
+	if (!function)
+		return "in no known function, and so may be " THUMB_OBSTACLE;
+	return is_thumb(file, function->address) ? THUMB_OBSTACLE : NULL;
+}
+
 /* `start` is that of the function that is called `name`. False if there is no code. */
-static bool add_place(const struct program_file *file, const char *name, uint64_t start,
+static bool add_place(struct program_file *file, const char *name, uint64_t start,
 		      uint64_t distance, struct sites *matches)
 {
 	struct arena *arena = &file->machine->scratch;
@@ -74,8 +98,7 @@ static bool add_place(const struct program_file *file, const char *name, uint64_
 	if (distance)
 		site.function = arena_printf(arena, "%s+0x%" PRIx64, name, distance);
 	site.location = arena_printf(arena, "%s:0x%" PRIx64, file->path, site.address);
-	if (is_thumb(file, start))
-		site.obstacle = THUMB_OBSTACLE;
+	site.obstacle = program_obstacle_at(file, start);
 	matches->is_inside_function |= distance > 0;
 	LIST_PUSH(arena, *matches, site);
 	return true;
@@ -93,22 +116,14 @@ static bool is_number(const char *text, uint64_t *number)
 	return true;
 }
 
-static bool add_address(const struct program_file *file, const char *pattern, uint64_t address,
+static bool add_address(struct program_file *file, const char *pattern, uint64_t address,
 			struct sites *matches, struct diag *diag)
 {
-	struct program_symbol holder = { .name = pattern, .address = address };
+	const struct program_symbol *function = function_around(file, address);
+	uint64_t start = function ? function->address - is_thumb(file, function->address) : address;
 
-	LIST_EACH(symbol, file->symbols) {
-		uint64_t start = symbol->address - is_thumb(file, symbol->address);
-
-		if (symbol->is_function && address - start < symbol->size) {
-			holder = *symbol;
-			address += symbol->address - start;
-			break;
-		}
-	}
-	if (add_place(file, readable_name(file, holder.name), holder.address,
-		      address - holder.address, matches))
+	if (add_place(file, function ? readable_name(file, function->name) : pattern, start,
+		      address - start, matches))
 		return true;
 	diag_query(diag, NO_SPAN, "%s has no code at the address %s", file->path, pattern);
 	return diag_hint(diag, "Give an address as nm or objdump -d shows it.");
@@ -124,7 +139,7 @@ static bool is_called(const char *whole, const char *pattern)
 }
 
 /* A signature has stars and brackets of its own, so it is a glob only if it names nothing. */
-static bool add_named(const struct program_file *file, const char *pattern, uint64_t distance,
+static bool add_named(struct program_file *file, const char *pattern, uint64_t distance,
 		      bool as_glob, struct sites *matches, struct diag *diag)
 {
 	LIST_EACH(symbol, file->symbols) {

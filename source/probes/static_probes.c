@@ -106,6 +106,7 @@ static void consider(struct notes_search *search, const struct note *note)
 	/* The linker leaves the note of a function that it has dropped. */
 	if (!program_offset(file->elf, address, PF_X, &site.address))
 		return;
+	site.obstacle = program_obstacle_at(file, address);
 	if (note->addresses[OF_SEMAPHORE] &&
 	    !program_offset(file->elf, note->addresses[OF_SEMAPHORE] + moved, PF_W, &semaphore))
 		site.obstacle = "behind a semaphore that is not among the file's data";

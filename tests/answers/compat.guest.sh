@@ -16,6 +16,8 @@ answer_once 'triggers alone leave them out, and say so' 'writev,3,1,0 status 3' 
 	--engine kernel "$names" -- sh -c "$both"
 answer_once 'a stream has them' 'getpids_m32, getpids_m32,' --only \
 	'SELECT comm, id FROM syscalls WHERE id IS NULL LIMIT 2' -- getpids_m32
+answer_once 'but not their arguments' 'getpids_m32,' --only \
+	'SELECT comm, arg1 FROM syscalls WHERE id IS NULL LIMIT 1' -- getpids_m32
 answer_once 'a name is that of a 64-bit call' 3 --only \
 	"SELECT count(*) FROM syscalls WHERE name = 'writev'" -- sh -c "$both"
 export HISTQL_DISABLE_RULES=own-syscall-event
