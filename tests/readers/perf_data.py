@@ -178,9 +178,9 @@ if sys.argv[1:]:
     sys.exit()
 
 BOTH = ("SELECT ts, cpu, pid, comm, n FROM tick; "
-        "SELECT ts, comm, func, event, period, stack[1], ustack[0] FROM profile")
+        "SELECT ts, comm, process, func, event, period, stack[1], ustack[0] FROM profile")
 ROWS = ["100,0,7,first,1", "300,1,8,first,-3", "500,1,7,second,5",
-        "400,first,inner,cpu-clock,1000,outer+0x20/0x100,program+0x234"]
+        "400,first,first,inner,cpu-clock,1000,outer+0x20/0x100,program+0x234"]
 for name, form in FORMS.items():
     for content, piped in (form.file(), False), (form.pipe(), True):
         got = ask(content, BOTH, piped=piped)

@@ -98,15 +98,6 @@ struct file_finder {
 struct mapped_file *perf_mapped_file(struct file_finder *finder, const struct perf_record *record);
 void file_finder_free(struct file_finder *finder);
 
-/* profile.c: the table of all samples that are no tracepoint's. */
-const struct event *perf_profile_event(struct perf_data *data);
-
-/* `processes` is NULL if nobody reads `func`. Fills `diag` or fails `out`. */
-void perf_add_profile_record(struct perf_data *data, struct processes *processes,
-			     const struct perf_attributes *attributes,
-			     const struct perf_record *sample, struct buffer *out,
-			     struct diag *diag);
-
 /* stream.c: the records, in the file's order. Set the first two, and zero the rest. */
 struct perf_stream {
 	struct perf_data *data;
@@ -154,6 +145,14 @@ bool record_queue_add(struct record_queue *queue, const struct streamed_record *
 /* There must be one. The caller frees it. */
 struct held_record *record_queue_take(struct record_queue *queue);
 void record_queue_free(struct record_queue *queue);
+
+/* profile.c: the table of all samples that are no tracepoint's. */
+const struct event *perf_profile_event(struct perf_data *data);
+
+/* `processes` is NULL if nobody reads `func`. Fills `diag` or fails `out`. */
+void perf_add_profile_record(struct perf_data *data, struct processes *processes,
+			     const struct held_record *held, const char *process,
+			     struct buffer *out, struct diag *diag);
 
 /* query.c: as a format's. */
 bool perf_query_start(struct recording *recording, const struct subscription *subscriptions,

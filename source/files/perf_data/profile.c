@@ -12,7 +12,7 @@ enum {
 struct sample_record {
 	uint64_t period;
 	uint32_t pid, tgid, user_mode, unused;
-	char event[EVENT_NAME_BYTES];
+	char process[TASK_NAME_BYTES], event[EVENT_NAME_BYTES];
 };
 
 #define INTEGER(member, bytes)                                                                     \
@@ -24,6 +24,8 @@ static const struct field fields[] = {
 	{ "func", "text", LAYOUT_TRAILING_TEXT, sizeof(struct sample_record), .kind = KIND_TEXT },
 	{ "user_mode", "bool", INTEGER(user_mode, 4) },
 	{ "tgid", "int", INTEGER(tgid, 4), .stored_signed = true, .is_signed = true },
+	{ "process", "text", LAYOUT_CHARS, offsetof(struct sample_record, process), TASK_NAME_BYTES,
+	  .element_size = 1, .value_size = 1, .kind = KIND_TEXT },
 	{ "event", "text", LAYOUT_CHARS, offsetof(struct sample_record, event), EVENT_NAME_BYTES,
 	  .element_size = 1, .value_size = 1, .kind = KIND_TEXT },
 	{ "period", "u64", INTEGER(period, 8) },
@@ -46,10 +48,11 @@ const struct event *perf_profile_event(struct perf_data *data)
 }
 
 void perf_add_profile_record(struct perf_data *data, struct processes *processes,
-			     const struct perf_attributes *attributes,
-			     const struct perf_record *sample, struct buffer *out,
-			     struct diag *diag)
+			     const struct held_record *held, const char *process,
+			     struct buffer *out, struct diag *diag)
 {
+	const struct perf_attributes *attributes = held->attributes;
+	const struct perf_record *sample = &held->record;
 	struct sample_record record = {
 		.period = sample->sample.period ? sample->sample.period : attributes->period,
 		.pid = sample->thread,
@@ -57,6 +60,7 @@ void perf_add_profile_record(struct perf_data *data, struct processes *processes
 		.user_mode = sample->sample.is_user_mode,
 	};
 
+	strncpy(record.process, process, sizeof(record.process) - 1);
 	strncpy(record.event, attributes->name, sizeof(record.event) - 1);
 	buffer_add(out, &record, sizeof(record));
 	if (processes)

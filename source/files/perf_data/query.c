@@ -296,6 +296,16 @@ static void add_kernel_stack(struct perf_query *query, const struct held_record 
 		buffer_puts(&query->made, "\n...");
 }
 
+/* Empty if the file does not say. */
+static const char *process_name(const struct perf_query *query, const struct perf_record *sample)
+{
+	const struct named_task *leader = find_task(query, sample->process);
+
+	if (!sample->process)
+		return "swapper";
+	return leader ? leader->name : "";
+}
+
 /* What it adds to `made` has only a length so far, as that may yet move. */
 static void add_event(struct perf_query *query, struct held_record *held, struct diag *diag)
 {
@@ -316,7 +326,7 @@ static void add_event(struct perf_query *query, struct held_record *held, struct
 	};
 	if (wanted->event->class == EVENT_SAMPLE) {
 		perf_add_profile_record(query->data, wanted->wants_text ? &query->processes : NULL,
-					held->attributes, sample, &query->made, diag);
+					held, process_name(query, sample), &query->made, diag);
 		event->record = (struct record){ .size = query->made.length - start };
 	}
 	if (!wanted->wants_stack || !(layout->sample_type & PERF_SAMPLE_CALLCHAIN))
