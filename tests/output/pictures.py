@@ -30,7 +30,8 @@ def slices_of(events):
 
 def dropped(events):
     """The slices that Perfetto cannot place: they outlast one of their thread they start in."""
-    threads, found = defaultdict(list), []
+    threads: dict[int, list[int]] = defaultdict(list)
+    found = []
     for event in sorted((e for e in events if e["ph"] == "X"), key=lambda e: e["ts"]):
         ends, end = threads[event["tid"]], event["ts"] + event["dur"]
         while ends and ends[-1] <= event["ts"]:
