@@ -1,6 +1,7 @@
 #include "source/symbols/mapped_file.h"
 
 #include <elf.h>
+#include <fcntl.h>
 #include <link.h>
 #include <linux/magic.h>
 #include <stdlib.h>
@@ -14,6 +15,7 @@
 
 #include "base/descriptor.h"
 #include "base/escape.h"
+#include "source/symbols/real_inode.h"
 #include "source/symbols/untrusted.h"
 
 #define DELETED " (deleted)"
@@ -121,19 +123,31 @@ bool mapped_file_is_anonymous(const struct mapped_file *file)
 	       strcmp(file->path, "[uprobes]") != 0;
 }
 
+static bool is_copied_up(int handle, const struct mapping_report *report)
+{
+	int fd = untrusted_open(fcntl(handle, F_DUPFD_CLOEXEC, 0));
+	struct real_inode real;
+	bool is_same = fd >= 0 && real_inode_of(fd, &real) && real.number == report->inode &&
+		       real.major == report->major && real.minor == report->minor;
+
+	file_close(&fd);
+	return is_same;
+}
+
 /* Overlays and subvolumes show stat(2) another device than they show a mapping. */
 static bool is_same_inode(int handle, const struct stat *status,
 			  const struct mapping_report *report)
 {
+	bool is_same_device = status->st_dev == makedev(report->major, report->minor);
 	struct statfs system;
 
-	if (status->st_ino == report->inode &&
-	    status->st_dev == makedev(report->major, report->minor))
+	if (status->st_ino == report->inode && is_same_device)
 		return true;
 	if (fstatfs(handle, &system))
 		return false;
 	if ((uint32_t)system.f_type == OVERLAYFS_SUPER_MAGIC)
-		return !((status->st_ino ^ report->inode) << OVERLAY_LAYER_BITS);
+		return !((status->st_ino ^ report->inode) << OVERLAY_LAYER_BITS) ||
+		       (!is_same_device && is_copied_up(handle, report));
 	return (uint32_t)system.f_type == BTRFS_SUPER_MAGIC && status->st_ino == report->inode;
 }
 

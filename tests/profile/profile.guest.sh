@@ -79,6 +79,14 @@ tap_like 'the caller that leaks' "$(ask -F csv --unwind dwarf --only "
 	LEFT JOIN uprobe('libc.so.6', 'free') f ON f.pid = m.pid AND f.arg1 = m.retval
 	WHERE f.arg1 IS NULL AND m.comm = 'work' GROUP BY 1" -- ./work leak | tail -n +2)" 'leaky*,7,54439'
 
+mount -t tmpfs none /mnt && mkdir /mnt/{lower,upper,spare,merged} && cp work /mnt/lower &&
+	mount -t overlay -o lowerdir=/mnt/lower,upperdir=/mnt/upper,workdir=/mnt/spare none /mnt/merged &&
+	chmod 700 /mnt/merged/work
+tap_like 'a program that an overlay has copied up' \
+	"$(ask -F folded --only "SELECT ustack, 1 $marks" -- /mnt/merged/work descend 1)" \
+	'*;main;descend;descend;access 1'
+umount -R /mnt
+
 # The program, its symbols and its /tmp are only in the container. unshare ignores SIGTERM.
 id=$(readelf -n work | sed -n 's/.*Build ID: \(..\)/\1\//p')
 objcopy --only-keep-debug work work.debug && objcopy -S work stripped
