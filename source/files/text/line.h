@@ -2,6 +2,8 @@
 #ifndef SOURCE_FILES_TEXT_LINE_H
 #define SOURCE_FILES_TEXT_LINE_H
 
+#include <string.h>
+
 #include "base/diag.h"
 #include "base/scan.h"
 
@@ -146,7 +148,7 @@ static inline bool take_char(struct text *rest, char c)
 static inline bool take_text(struct text *rest, struct text literal)
 {
 	if (rest->length < literal.length ||
-	    __builtin_memcmp(rest->bytes, literal.bytes, literal.length))
+	    memcmp(rest->bytes, literal.bytes, literal.length) != 0)
 		return false;
 	(void)take(rest, literal.length);
 	return true;
@@ -197,8 +199,7 @@ static inline size_t take_digits(struct text *rest, uint64_t *number)
 	length = (size_t)(at - rest->bytes);
 	*number = value;
 	if (length > SAFE_DIGITS &&
-	    (length > SAFE_DIGITS + 1 ||
-	     __builtin_memcmp(rest->bytes, "18446744073709551615", length) > 0))
+	    (length > SAFE_DIGITS + 1 || memcmp(rest->bytes, "18446744073709551615", length) > 0))
 		return 0;
 	return take(rest, length).length;
 }

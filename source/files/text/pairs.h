@@ -97,14 +97,14 @@ uint64_t value_in_column(const struct pair *pair, unsigned shapes);
 /* pairs.c. A NULL `value` is NULL. */
 struct pair *pairs_add_text(struct pairs *pairs, struct text key, struct text value);
 void pairs_add_number(struct pairs *pairs, struct text key, uint64_t bits, unsigned shape);
-void pairs_split(struct text message, struct pairs *pairs);
+void pairs_split(struct text rest, struct pairs *pairs);
 bool pairs_match(const struct piece *template, struct text message, struct pairs *pairs);
 /* From text such as "irq={irq:d} name={name}", which outlives it. */
 const struct piece *template_compile(struct arena *arena, const char *text);
 
 /* print_template.c: from the text of a format file. NULL if it has no use. */
 const struct piece *template_of_format(struct arena *arena, const struct event *event,
-				       struct text format);
+				       struct text text);
 
 /* known.c: how the events are printed that the built-in views and most queries read. */
 struct known_event {
