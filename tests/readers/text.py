@@ -164,6 +164,9 @@ def test_types() -> None:
            "SELECT a, b, a_2, text FROM e", ["1,,,a=1", "2,x y,,b=x y a=2", "3,,4,a=3 a=4"])
     expect("punctuation", events("e: dev = (8,1), ino = 3, [t=5] (u=6) comm=12 mode=0644"),
            "SELECT * FROM e", ['1000000000,0,1,"(8,1)",3,5,6,12,420'])
+    expect("a name that holds a key",
+           events("sched_stat_runtime: comm=x pid=7 y pid=8 runtime=9 [ns]"),
+           "SELECT comm, pid, runtime FROM sched_stat_runtime", ["x pid=7 y,8,9"])
     expect("no keys", events("e: just words"), "SELECT * FROM e", ["1000000000,0,1,just words"])
     expect("markers", events("tracing_mark_write: B|1|a: b=c", "print:   tracing_mark_write:  E",
                              "0: old"), "SELECT buf FROM ftrace.print", ["B|1|a: b=c", " E", "old"])

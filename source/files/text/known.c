@@ -73,6 +73,7 @@ static const struct known_event events[] = {
 	{ "sched_process_exec", "sched", NULL,
 	  TEMPLATES("filename={filename} pid={pid:d} old_pid={old_pid:d}") },
 	{ "sched_@(process_*|migrate_task)", "sched", NULL, TEMPLATES(TASK "{:*}") },
+	{ "sched_stat_*", "sched", NULL, TEMPLATES("comm={comm} pid={pid:d}{:*}") },
 	{ "task_newtask", "task", NULL,
 	  TEMPLATES("pid={pid:d} comm={comm} clone_flags={clone_flags:x}{:*}") },
 	{ "signal_generate", "signal", NULL,
