@@ -1,6 +1,7 @@
 #!/bin/bash
 # functions(), graph() and calls() of many functions, on calls that are known; see work.c.
 # modules: ext4
+# quick on: 6.12
 # shellcheck source=tests/graphs/common.sh
 . "$HISTQL_SOURCE/tests/graphs/common.sh"
 
