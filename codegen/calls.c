@@ -13,7 +13,7 @@
 #include "codegen/tracer.h"
 #include "planner/rules/match.h"
 
-/* Instructions in the kernel and in histql; docs/graphs.md has the method. */
+/* Estimates of the instructions in the kernel and in histql. bench/graphs measures them. */
 enum {
 	ENTRY_COST = 1000,
 	CALL_COST = 2500,
@@ -121,7 +121,8 @@ void calls_explain(const struct program *program, struct buffer *out)
 	if (!count)
 		return;
 	buffer_printf(out,
-		      "tracer: %s on %zu function%s in %s; each call costs about %d instructions\n",
+		      "tracer: %s on %zu function%s in %s; each call costs an estimated %d "
+		      "instructions\n",
 		      program->tracer.name, count, count == 1 ? "" : "s",
 		      program->traces_all_tasks ? "all tasks" : "the chosen tasks",
 		      strcmp(program->tracer.name, "function") ? CALL_COST : ENTRY_COST);
