@@ -2,6 +2,7 @@
 # Several branches, and several queries, in one program. The answers follow from steady.c.
 # only on: 6.1 6.12 newest
 # quick on: 6.12
+# shellcheck disable=SC2016
 # shellcheck source=tests/answers/common.sh
 . "$HISTQL_SOURCE/tests/answers/common.sh"
 
