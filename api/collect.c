@@ -18,6 +18,8 @@ static void set_run_options(struct histql_statement *statement)
 		.scope_local_pid = settings->only_target ? settings->target : 0,
 		.scope_cgroup = settings->cgroup,
 		.capture_path = settings->capture ? settings->capture : "histql.trace",
+		.target_pid = statement->translator.target,
+		.record_path = settings->record,
 		.unwinds_dwarf = settings->unwinds_dwarf,
 		.wake_fd = session->wake_fd,
 		.aggregate_views = statement->run_options.aggregate_views,

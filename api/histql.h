@@ -91,6 +91,7 @@ enum histql_path_option {
 	HISTQL_SCHEMA = 1,  /* compile against this copy of tracefs; only a trace in text can run */
 	HISTQL_CAPTURE = 2, /* where CAPTURE writes; histql.trace by default */
 	HISTQL_CGROUP = 3,  /* keep only rows that begin in this version 2 cgroup, or below it */
+	HISTQL_RECORD = 4,  /* a trace.dat that each live query also saves its events in */
 };
 
 enum histql_status histql_set_number(struct histql *session, enum histql_number_option option,

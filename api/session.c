@@ -55,6 +55,7 @@ void histql_close(struct histql *session)
 	free(session->settings.schema);
 	free(session->settings.capture);
 	free(session->settings.cgroup);
+	free(session->settings.record);
 	views_free(session->stored_views);
 	arena_free(&session->view_arena);
 	arena_free(&session->script.arena);
@@ -276,10 +277,9 @@ static bool set_path(struct histql *session, enum histql_path_option option, con
 	struct settings *settings = &session->settings;
 	bool is_source = option == HISTQL_RECORDING || option == HISTQL_SCHEMA;
 	char **const places[] = {
-		[HISTQL_RECORDING] = &settings->recording,
-		[HISTQL_SCHEMA] = &settings->schema,
-		[HISTQL_CAPTURE] = &settings->capture,
-		[HISTQL_CGROUP] = &settings->cgroup,
+		[HISTQL_RECORDING] = &settings->recording, [HISTQL_SCHEMA] = &settings->schema,
+		[HISTQL_CAPTURE] = &settings->capture,	   [HISTQL_CGROUP] = &settings->cgroup,
+		[HISTQL_RECORD] = &settings->record,
 	};
 
 	if ((size_t)option >= ARRAY_SIZE(places))

@@ -18,7 +18,7 @@ struct settings {
 	pid_t target;
 	bool only_target;
 	bool unwinds_dwarf;
-	char *recording, *schema, *capture, *cgroup;
+	char *recording, *schema, *capture, *cgroup, *record;
 };
 
 /* The views that a statement can see. */

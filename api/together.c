@@ -17,6 +17,10 @@ bool together_check(struct histql *session)
 	size_t count = 0;
 
 	LIST_EACH(syntax, script->statements) {
+		if (session->settings.record && !session->settings.at_once &&
+		    syntax->kind == STATEMENT_SELECT && !syntax->explain && ++count > 1)
+			return diag_query(&session->diag, syntax->span,
+					  "--record saves one run: give one query, or --at-once");
 		if (!runs_with_others(session, syntax))
 			continue;
 		if (++count > MOST_QUERIES_AT_ONCE)

@@ -11,6 +11,7 @@
 #include "base/escape.h"
 #include "base/hash.h"
 #include "codegen/join/compat_calls.h"
+#include "runtime/save/recorder.h"
 #include "runtime/tasks/census.h"
 
 void view_list_add(struct arena *arena, struct view_list *list, const struct view *view)
@@ -106,6 +107,40 @@ struct bind_options translate_stored_binding(const struct translator *translator
 	};
 }
 
+static bool is_recorded(const struct histql *session, const struct statement *statement)
+{
+	return session->settings.record && session->tracefs && statement->kind == STATEMENT_SELECT;
+}
+
+/* What is to give the same rows on the file is bound as it will be there. */
+static bool bind_as_recorded(struct arena *arena, const struct statement *statement,
+			     struct bind_options *options, struct bound_statement *bound,
+			     struct diag *diag)
+{
+	struct catalog *catalog = options->catalog;
+	const struct probe_ops *probe_ops = catalog->probe_ops;
+	jmp_buf *outer = arena->exhausted, exhausted;
+	struct diag refusal = { .notes = diag->notes };
+	volatile bool ok = false;
+
+	options->materialized = (struct views){ 0 };
+	catalog->probe_ops = NULL;
+	catalog->is_recording = catalog->has_wall_clock = true;
+	catalog->holds_kernel_text = catalog->holds_user_text = true;
+	arena->exhausted = &exhausted;
+	if (setjmp(exhausted))
+		diag_no_memory(diag);
+	else
+		ok = bind_statement(arena, statement, options, bound, &refusal);
+	arena->exhausted = outer;
+	catalog->probe_ops = probe_ops;
+	catalog->is_recording = false;
+	if (ok || diag->failure || refusal.failure == FAILURE_SYSTEM)
+		return ok || diag_system(diag, "%s", refusal.message);
+	return diag_query(diag, refusal.span,
+			  "with --record the query must also run on the file: %s", refusal.message);
+}
+
 bool translate_bind(const struct translator *translator, const struct statement *statement,
 		    struct bound_statement *bound)
 {
@@ -115,19 +150,22 @@ bool translate_bind(const struct translator *translator, const struct statement 
 	options.session = (struct views){ translator->views.items, translator->views.count };
 	options.defaults = translator->defaults;
 	options.given = session->given;
-	options.has_target = session->settings.target;
-	options.target = translator->target;
 	options.is_rehearsal = translator->is_rehearsal;
-	options.scoped = session->settings.only_target;
+	options.has_target = session->settings.target || options.catalog->recorded_target;
+	options.target =
+		session->settings.target ? translator->target : options.catalog->recorded_target;
+	options.scoped = session->settings.only_target || options.catalog->recorded_scope;
 	options.in_cgroup = session->settings.cgroup;
 	options.sums_histograms =
 		session->settings.histogram_sums && statement->kind == STATEMENT_SELECT;
 	*bound = (struct bound_statement){ 0 };
 	if (options.scoped && !options.has_target)
 		return diag_query(&session->diag, NO_SPAN, "there is no target process to keep to");
-	if (options.in_cgroup && session->settings.recording)
+	if (options.in_cgroup && (session->settings.recording || is_recorded(session, statement)))
 		return diag_query(&session->diag, NO_SPAN, "a recording has no cgroups to keep to");
-	if (!bind_statement(translator->arena, statement, &options, bound, &session->diag))
+	if (!bind_statement(translator->arena, statement, &options, bound, &session->diag) ||
+	    (is_recorded(session, statement) &&
+	     !bind_as_recorded(translator->arena, statement, &options, bound, &session->diag)))
 		return false;
 	if (is_materializing(statement) && (bound->uses_target || options.scoped))
 		return diag_query(&session->diag, statement->name_span,
@@ -227,6 +265,18 @@ static bool learn_tasks(const struct translator *translator, struct queries quer
 	return options->census != NULL;
 }
 
+static bool prepare_to_record(const struct translator *translator, struct compile_options *options)
+{
+	struct diag *diag = &translator->session->diag;
+
+	if (options->engine == ENGINE_KERNEL)
+		return diag_query(diag, NO_SPAN,
+				  "--record needs the events, which --engine kernel only counts");
+	options->engine = ENGINE_USER;
+	options->is_recorded = true;
+	return true;
+}
+
 struct plan *translate_compile_together(const struct translator *translator,
 					const struct statement *statement,
 					const struct bound_statement *bound, struct queries queries,
@@ -253,6 +303,8 @@ struct plan *translate_compile_together(const struct translator *translator,
 			options.mode = MODE_SCRIPT;
 		options.can_follow_names =
 			!session->tracefs || run_can_follow_names(session->tracefs);
+		if (is_recorded(session, statement) && !prepare_to_record(translator, &options))
+			return NULL;
 		if (is_live && !learn_tasks(translator, queries, &options))
 			return NULL;
 	}
@@ -260,6 +312,13 @@ struct plan *translate_compile_together(const struct translator *translator,
 	struct plan *plan = compile_together(translator->arena, session->catalog, queries, &options,
 					     &session->diag);
 
+	if (plan && options.is_recorded && !recorder_accepts(&plan->program, &session->diag))
+		plan = NULL;
+	if (plan && options.is_recorded && compat_is_possible(translator->arena, plan))
+		notes_add_once(
+			session->diag.notes,
+			"warning: --record cannot mark the calls of 32-bit programs, so if any "
+			"run, syscalls gives theirs wrong names");
 	if (!plan)
 		diag_locate(&session->diag, statement->span);
 	else if (compat_misnaming(translator->arena, session->catalog, plan) == MISNAMES_IN_QUERY)

@@ -3,11 +3,17 @@
 #define CATALOG_CATALOG_H
 
 #include "base/diag.h"
+#include "base/task_set.h"
 #include "catalog/event.h"
 #include "catalog/facts.h"
 
 struct event_name {
 	const char *system, *name;
+};
+
+/* An event's format file, as tracefs has it. */
+struct format_text {
+	const char *system, *text;
 };
 
 struct event_names {
@@ -70,6 +76,9 @@ struct catalog {
 	/* From an event's time to nanoseconds since 1970. A live one is set as each run starts. */
 	uint64_t wall_clock_offset;
 	bool has_wall_clock; /* of a recording: its file gives that offset */
+	/* Of the run that made a recording: its $target, and its --only or -p; or 0 and NULL. */
+	uint64_t recorded_target;
+	const struct task_set *recorded_scope;
 	bool is_recording;
 	bool has_user_stacks;			 /* of a recording */
 	bool holds_kernel_text, holds_user_text; /* a recording: some of what pointers lead to */

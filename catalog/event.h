@@ -124,9 +124,10 @@ struct event {
 	int id;				   /* common_type; a probe has none until it is defined */
 	LIST(const struct field *) fields; /* the four common_ ones come first */
 	LIST(struct probe_site) sites;
-	unsigned hz;		     /* of samples, on each CPU */
-	bool lacks_time, lacks_cpu;  /* its file was recorded without them */
-	const struct tracer *tracer; /* that must run for the event to come; or NULL */
+	const struct event *stands_for; /* a probe that has the fields of this event; or NULL */
+	unsigned hz;			/* of samples, on each CPU */
+	bool lacks_time, lacks_cpu;	/* its file was recorded without them */
+	const struct tracer *tracer;	/* that must run for the event to come; or NULL */
 };
 
 /* Whether it is for histql to define. */

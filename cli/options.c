@@ -35,7 +35,8 @@ const char options_help[] =
 	"                         heatmap, html or trace (for Perfetto)\n"
 	"  -o, --output FILE      write the result to FILE\n"
 	"      --names            show enums and system calls by name in every format\n"
-	"      --capture FILE     where CAPTURE writes (histql.trace)\n"
+	"      --capture FILE     where CAPTURE writes (histql.trace, or a .dat)\n"
+	"      --record FILE      also save the query's events, as a trace.dat\n"
 	"\n"
 	"How to run it:\n"
 	"      --engine NAME      auto, kernel or user\n"
@@ -69,6 +70,7 @@ enum {
 	OPTION_BUFFER,
 	OPTION_MEMORY,
 	OPTION_CAPTURE,
+	OPTION_RECORD,
 	OPTION_CLEANUP,
 	OPTION_CHECK,
 	OPTION_TOOL,
@@ -99,6 +101,7 @@ static const struct option long_options[] = {
 	{ "buffer", required_argument, NULL, OPTION_BUFFER },
 	{ "memory", required_argument, NULL, OPTION_MEMORY },
 	{ "capture", required_argument, NULL, OPTION_CAPTURE },
+	{ "record", required_argument, NULL, OPTION_RECORD },
 	{ "cleanup", no_argument, NULL, OPTION_CLEANUP },
 	{ "check", no_argument, NULL, OPTION_CHECK },
 	{ "tool", required_argument, NULL, OPTION_TOOL },
@@ -277,6 +280,8 @@ static enum outcome take_option(int code, const char *word, struct options *opti
 		return take_quantity(code, &quantity_bytes, &options->memory);
 	case OPTION_CAPTURE:
 		return take_path(code, &options->capture);
+	case OPTION_RECORD:
+		return take_path(code, &options->record);
 	case OPTION_CLEANUP:
 		return take_action(options, ACTION_CLEANUP);
 	case OPTION_CHECK:
@@ -376,6 +381,14 @@ static const char *find_conflict(const struct options *o)
 		{ is_same_file(o->capture, o->output) ||
 			  (o->capture && o->output && !strcmp(o->capture, o->output)),
 		  "--capture and --output need a file each" },
+		{ o->record && (o->recording || o->schema || o->action != ACTION_RUN),
+		  "--record is for queries that run on this machine" },
+		{ o->record && !strcmp(o->record, "-"), "--record needs a file's name" },
+		{ is_same_file(o->record, sql_file(o)),
+		  "--record would overwrite a file that is being read" },
+		{ is_same_file(o->record, o->output) ||
+			  (o->record && o->output && !strcmp(o->record, o->output)),
+		  "--record and --output need a file each" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(conflicts); i++)
@@ -479,10 +492,9 @@ enum outcome options_apply(const struct options *options, struct histql *session
 		[HISTQL_EXPLAIN] = options->explain,
 	};
 	const char *const paths[] = {
-		[HISTQL_RECORDING] = options->recording,
-		[HISTQL_SCHEMA] = options->schema,
-		[HISTQL_CAPTURE] = options->capture,
-		[HISTQL_CGROUP] = options->cgroup,
+		[HISTQL_RECORDING] = options->recording, [HISTQL_SCHEMA] = options->schema,
+		[HISTQL_CAPTURE] = options->capture,	 [HISTQL_CGROUP] = options->cgroup,
+		[HISTQL_RECORD] = options->record,
 	};
 	enum histql_status status = HISTQL_OK;
 

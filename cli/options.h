@@ -39,7 +39,7 @@ struct options {
 	enum histql_engine engine;
 	enum histql_unwind unwind;
 	enum output_format format;
-	const char *output, *recording, *schema, *saved_schema, *capture, *cgroup;
+	const char *output, *recording, *schema, *saved_schema, *capture, *cgroup, *record;
 };
 
 /* Says what is wrong, if anything is. */

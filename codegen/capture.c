@@ -1,6 +1,7 @@
 /* codegen/capture.c - a ring of events in an instance of its own, and the rows that freeze it. */
 #include <string.h>
 
+#include "codegen/join/halves.h"
 #include "codegen/modules.h"
 #include "codegen/output_rows.h"
 
@@ -33,6 +34,7 @@ void capture_start_recording(struct builder *builder, const struct capture *capt
 			       "a pattern of functions can hold only a name, * and ?");
 		append(builder, "set_ftrace_filter", *glob, NULL);
 	}
+	builder->program.captures_functions = capture->functions.count;
 	if (capture->functions.count)
 		append(builder, "current_tracer", "function", "nop");
 }
@@ -50,6 +52,71 @@ static struct variants candidate_variants(struct lowering *lowering, const struc
 		if (variant->kexpr && variant->kexpr->low >= 0)
 			LIST_PUSH(lowering->arena, usual, *variant);
 	return usual.count ? usual : all;
+}
+
+static const char *save(struct join_builder *join, struct action *action, const struct kexpr *kexpr)
+{
+	const struct field *field = triggers_field(join->triggers, kexpr);
+	const char *name = field ? field->name : "";
+
+	LIST_PUSH(join->builder->arena, action->parameters,
+		  (struct operand){ .kind = OPERAND_FIELD, .name = name });
+	return name;
+}
+
+/* Keeps when and where the pair of each new maximum of the variable `subject` began and ended. */
+static void save_pair(struct join_builder *join, struct hist_trigger *hist, const char *subject)
+{
+	struct builder *builder = join->builder;
+	const struct pipeline *pipeline = builder->lowering.pipeline;
+	struct action *action = NEW(builder->arena, struct action);
+
+	*action = (struct action){ .handler = ON_MAX, .subject = subject, .kind = ACTION_SAVE };
+	for (size_t i = 0; i < 2; i++) {
+		struct saved_event *saved = &builder->program.frozen_pair[i];
+		size_t table = i ? pipeline->last : 0;
+		const struct kexpr *time = lower_common(&builder->lowering, table, READ_TIME, NULL);
+
+		*saved = (struct saved_event){ .event = pipeline->tables.items[table].event };
+		if (triggers_cut_field(join->triggers, time)) {
+			saved->time_high =
+				save(join, action, kexpr_high_half(builder->arena, time));
+			time = kexpr_low_half(builder->arena, time);
+		}
+		saved->time = save(join, action, time);
+		saved->cpu =
+			save(join, action, lower_common(&builder->lowering, table, READ_CPU, NULL));
+	}
+	LIST_PUSH(builder->arena, hist->trigger.actions, action);
+}
+
+static bool is_pair(const struct join_builder *join)
+{
+	return join->builder->lowering.pipeline->links.count;
+}
+
+static struct hist_trigger *add_watcher(struct join_builder *join, const struct kpred *when)
+{
+	struct hist_trigger *hist = triggers_add_hist(join->triggers, when, NULL);
+
+	hist_add_key(join->triggers, hist, triggers_context_key(join->triggers, false));
+	return hist;
+}
+
+static void freeze_at_first(struct join_builder *join)
+{
+	struct builder *builder = join->builder;
+	struct hist_trigger *hist;
+
+	builder_plain_trigger(builder, INSTANCE_CAPTURE, "synthetic", join->triggers->name,
+			      "snapshot:1", triggers_filter(join->triggers, join->pending));
+	if (!is_pair(join))
+		return;
+	/* Only the first row beats the 0 that a maximum starts from. */
+	hist = add_watcher(join, join->pending);
+	save_pair(join, hist,
+		  hist_define(join->triggers, hist, kexpr_constant(builder->arena, 1), "first")
+			  .operand.name);
 }
 
 static void freeze_at_maximum(struct join_builder *join, const struct expr *expr)
@@ -75,8 +142,7 @@ static void freeze_at_maximum(struct join_builder *join, const struct expr *expr
 		refuse(&builder->lowering, expr->span, "the value of ON MAX is always NULL");
 		return;
 	}
-	hist = triggers_add_hist(join->triggers, kpred_and(arena, join->pending, when), NULL);
-	hist_add_key(join->triggers, hist, triggers_context_key(join->triggers, false));
+	hist = add_watcher(join, kpred_and(arena, join->pending, when));
 	/* The kernel's maximum is unsigned, and 0 does not beat the 0 that it starts from. */
 	if (can_be_negative(kexpr, expr->type))
 		kexpr = kexpr_offset(arena, kexpr, SIGN_BIT);
@@ -85,8 +151,10 @@ static void freeze_at_maximum(struct join_builder *join, const struct expr *expr
 	action->handler = ON_MAX;
 	action->kind = ACTION_SNAPSHOT;
 	action->subject = hist_define(join->triggers, hist, kexpr, "most").operand.name;
+	if (is_pair(join))
+		save_pair(join, hist, action->subject);
 	LIST_PUSH(arena, hist->trigger.actions, action);
-	builder->program.maximum_event = arena_printf(arena, "synthetic/%s", join->triggers->name);
+	builder->program.freezes_at_maximum = true;
 }
 
 void capture_rows(struct join_builder *join, const struct capture *capture)
@@ -98,7 +166,7 @@ void capture_rows(struct join_builder *join, const struct capture *capture)
 	if (pipeline->width)
 		freeze_at_maximum(join, pipeline->row[0]);
 	else
-		builder_plain_trigger(join->builder, INSTANCE_CAPTURE, "synthetic",
-				      join->triggers->name, "snapshot:1",
-				      triggers_filter(join->triggers, join->pending));
+		freeze_at_first(join);
+	join->builder->program.freezing_event =
+		arena_printf(join->builder->arena, "synthetic/%s", join->triggers->name);
 }

@@ -345,8 +345,9 @@ static bool compile_live(struct compiler *compiler, struct plan *plan, struct di
 		compiler->capture = rewritten(compiler, compiler->query->capture->rows);
 		markers_rewrite(compiler->marker, compiler->capture);
 	}
-	compiler->compat = compat_probes_for(arena, compiler->catalog,
-					     node_union(arena, all, compiler->capture), diag);
+	if (!compiler->options->is_recorded)
+		compiler->compat = compat_probes_for(
+			arena, compiler->catalog, node_union(arena, all, compiler->capture), diag);
 	compiler->fixed_pid = only_pid(compiler, cuts);
 	LIST_EACH(cut, cuts)
 		LIST_PUSH(arena, branches, (struct branch){ .cut = *cut });
@@ -411,8 +412,10 @@ struct plan *compile_together(struct arena *arena, struct catalog *catalog, stru
 		reads_events |= count_nodes(query->root, NODE_SCAN) > 0;
 	}
 	add_freezing_root(compiler, plan);
-	if (!rules_init(&compiler->rules, options->only_rules, options->disabled_rules, diag) ||
-	    !(catalog->is_recording || !reads_events ? compile_offline(compiler, plan, diag)
+	if (!rules_init(&compiler->rules, options->only_rules, options->disabled_rules, diag))
+		return NULL;
+	compiler->rules.allowed[RULE_OWN_SYSCALL_EVENT] &= !options->is_recorded;
+	if (!(catalog->is_recording || !reads_events ? compile_offline(compiler, plan, diag)
 						     : compile_live(compiler, plan, diag)))
 		return NULL;
 	plan->query = queries.items[0];

@@ -42,6 +42,7 @@ struct compile_options {
 	uint32_t table_size;   /* 0 to size each table by its key */
 	uint32_t buffer_kib;   /* per CPU; 0 for the default */
 	bool can_follow_names; /* the runtime can tell comm without a probe */
+	bool is_recorded; /* the process must get the events that a query on a file would read */
 	const struct task_census *census; /* NULL for a machine that has just started */
 	bool is_release_0_1;		  /* add no command that this release did not */
 	const char *view_name;	    /* MODE_ROW_VIEW: the synthetic event that the view becomes */

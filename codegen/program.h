@@ -117,6 +117,19 @@ struct ring_scan {
 	bool reports_cut_text; /* text of TEXT_KEY_BYTES is a LOSS_CUT_TEXT */
 	size_t sampler;	       /* its number, from 1; or 0 */
 	bool reads_samples;    /* and no trace ring */
+	/*
+	 * For --record: the columns as they were before probes were chosen to fetch them. And where
+	 * a probe stands in for the event, the names of its fields, for the event's own in turn.
+	 */
+	const struct scan_column *planned_columns;
+	LIST(const char *) stand_in_fields;
+};
+
+/* One event of the row that freezes a capture, and the fields that the kernel's table saves. */
+struct saved_event {
+	const struct event *event;
+	const char *time, *cpu;
+	const char *time_high; /* where `time` has only the low 32 bits; else NULL */
 };
 
 /* How the main instance is started and stopped, all its events together. */
@@ -157,8 +170,11 @@ struct program {
 	struct fingerprints fingerprints; /* a view's, taken as it started; none in format 1 */
 	/* A scan needs READ_COMM with no supplement, or OP_IN_SCOPE: the runtime follows tasks. */
 	bool follows_names, follows_scope;
-	unsigned task_attributes;  /* a bit for each that a READ_TASK needs */
-	const char *maximum_event; /* CAPTURE ... ON MAX: SYSTEM/NAME of the one that tracks it */
+	unsigned task_attributes;   /* a bit for each that a READ_TASK needs */
+	const char *freezing_event; /* SYSTEM/NAME of the one whose triggers freeze a capture */
+	bool freezes_at_maximum;    /* else at the first row */
+	struct saved_event frozen_pair[2]; /* its start and its end; zeroed if a row is one event */
+	bool captures_functions;
 	/* Of a capture that the process freezes: the root that gives its rows, and their width. */
 	size_t freezing_root, freezing_width;
 	uint64_t table_bytes; /* kernel memory, estimated */

@@ -252,6 +252,10 @@ static void add_ring_scans(struct recorder *recorder, const struct event *event,
 			continue;
 		recorder->exact &= !scan_needs_perf(scan);
 		ring_scan.scan = reader->scan;
+		if (builder->options->is_recorded)
+			ring_scan.planned_columns =
+				arena_copy(builder->arena, scan->columns.items,
+					   scan->columns.count * sizeof(*scan->columns.items));
 		for (size_t i = 0; i < scan->columns.count; i++)
 			bind_column(builder, &ring_scan, probe, &scan->columns.items[i], i);
 		LIST_PUSH(builder->arena, builder->program.ring_scans, ring_scan);
@@ -271,6 +275,19 @@ static void record_unfiltered(struct recorder *recorder, const struct event *eve
 	add_ring_scans(recorder, event, NULL, NULL, &common);
 }
 
+/* A recording holds the event itself, so its stand-in must fetch every field. */
+static void fetch_all_fields(struct builder *builder, struct probe_use *probe,
+			     const struct event *event, struct ring_scan *ring_scan)
+{
+	LIST_EACH(field, event->fields) {
+		const struct leaf leaf = { .field = *field, .type = TYPE_UNSIGNED };
+
+		LIST_PUSH(builder->arena, ring_scan->stand_in_fields,
+			  (*field)->fetches ? probe_field(builder, probe, &leaf)->name
+					    : (*field)->name);
+	}
+}
+
 static void record_event(struct recorder *recorder, const struct event *event)
 {
 	struct builder *builder = recorder->builder;
@@ -286,6 +303,8 @@ static void record_event(struct recorder *recorder, const struct event *event)
 				    .wants_stack = reads(recorder, event, READ_STACK),
 				    .probe = supplemented ? probe->event.name : NULL };
 
+	if (event->stands_for && builder->options->is_recorded)
+		fetch_all_fields(builder, probe, event, &common);
 	add_ring_scans(recorder, event, filter, probe, &common);
 	if (probe)
 		probe_end_strings(builder, probe);

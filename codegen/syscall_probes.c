@@ -100,7 +100,8 @@ static const struct event *with_fields(struct arena *arena, const struct event *
 
 	*probe = (struct event){ .name = event->name,
 				 .class = EVENT_KPROBE,
-				 .sites = function->sites };
+				 .sites = function->sites,
+				 .stands_for = event };
 	for (size_t i = 0; i < COMMON_FIELDS; i++)
 		LIST_PUSH(arena, probe->fields, function->fields.items[i]);
 	for (size_t i = COMMON_FIELDS; i < event->fields.count; i++) {

@@ -7,11 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "runtime/clock.h"
-
-enum {
-	TASK_COLUMN = 16 /* a line starts with the task's name, which may hold anything */
-};
+#include "runtime/save/capture_marks.h"
+#include "runtime/save/capture_records.h"
 
 /* A trace in text, line by line. */
 struct trace {
@@ -30,7 +27,8 @@ static bool cannot_write(const struct capture_writer *writer, int error)
 	return diag_hint(writer->diag, "Name another file with --capture.");
 }
 
-bool capture_prepare(struct capture_writer *writer, const struct program *program)
+bool capture_prepare(struct capture_writer *writer, const struct program *program,
+		     struct trace_clock clock)
 {
 	const char *path = writer->path, *slash = strrchr(path, '/');
 	char name[4096] = ".";
@@ -39,35 +37,21 @@ bool capture_prepare(struct capture_writer *writer, const struct program *progra
 		(void)snprintf(name, sizeof(name), "%.*s", (int)(slash - path + 1), path);
 	if (access(path, W_OK) && (errno != ENOENT || access(name, W_OK)))
 		return cannot_write(writer, errno);
-	if (program->maximum_event)
+	writer->program = program;
+	writer->clock = clock;
+	if (program->freezes_at_maximum)
 		writer->maximum_file =
-			path_of_event(writer->instance, program->maximum_event, "hist");
-	return true;
+			path_of_event(writer->instance, program->freezing_event, "hist");
+	return !ends_with(path, ".dat") || capture_records_open(writer);
 }
 
-/* SECONDS.MICROSECONDS, in nanoseconds. */
-static bool take_time(struct text *rest, uint64_t *time)
-{
-	uint64_t seconds, microseconds;
-
-	if (!text_take_number(rest, &seconds) || !text_skip(rest, ".") ||
-	    !text_take_number(rest, &microseconds))
-		return false;
-	*time = seconds * SECOND + microseconds * 1000;
-	return true;
-}
-
-/* A line is "TASK-PID [CPU] FLAGS TIME: EVENT". One that only continues another leaves `time`. */
+/* A line that only continues another leaves `time`. */
 static void read_time(struct text line, uint64_t *time)
 {
-	uint64_t found;
+	struct trace_line parsed;
 
-	if (line.length <= TASK_COLUMN || line.bytes[TASK_COLUMN] != '-')
-		return;
-	line = (struct text){ line.bytes + TASK_COLUMN, line.length - TASK_COLUMN };
-	if (text_skip_past(&line, "] ") && text_skip_past(&line, " ") && take_time(&line, &found) &&
-	    text_skip(&line, ":"))
-		*time = found;
+	if (trace_line_parse(line, &parsed))
+		*time = parsed.time;
 }
 
 static void trace_open(struct trace *trace, const struct control *control, const struct path *path)
@@ -109,7 +93,7 @@ static bool trace_close(struct trace *trace, const struct capture_writer *writer
 static bool find_overwritten(struct capture_writer *writer)
 {
 	writer->earlier_from = 0;
-	for (unsigned cpu = 0; cpu < writer->cpus; cpu++) {
+	for (unsigned cpu = 0; cpu < writer->catalog->cpus; cpu++) {
 		struct path path = path_of_cpu(writer->instance, cpu, "stats");
 		int error = control_read(writer->control, &path, &writer->scratch);
 		struct text stats = buffer_contents(&writer->scratch);
@@ -118,8 +102,8 @@ static bool find_overwritten(struct capture_writer *writer)
 		if (error && error != ENOENT)
 			return control_failed(writer->control, "read", &path, error, writer->diag);
 		if (text_number_after(stats, "\noverrun:", &overruns) && overruns &&
-		    text_skip_past(&stats, "oldest event ts:") && take_time(&stats, &oldest) &&
-		    oldest > writer->earlier_from)
+		    text_skip_past(&stats, "oldest event ts:") &&
+		    trace_take_time(&stats, &oldest) && oldest > writer->earlier_from)
 			writer->earlier_from = oldest;
 	}
 	return true;
@@ -128,9 +112,11 @@ static bool find_overwritten(struct capture_writer *writer)
 static bool fetch_earlier(struct capture_writer *writer)
 {
 	struct path path = path_in(writer->instance, "trace");
-	uint64_t now = clock_now();
+	uint64_t now = trace_clock_now(writer->clock);
 	struct trace live;
 
+	if (writer->records)
+		return capture_records_fetch(writer);
 	if (!find_overwritten(writer))
 		return false;
 	writer->earlier.length = 0;
@@ -173,7 +159,7 @@ void capture_offer(struct capture_writer *writer, const struct value *row, size_
 		writer->row.value = *value;
 }
 
-bool capture_freeze(struct capture_writer *writer, struct trace_clock clock)
+bool capture_freeze(struct capture_writer *writer)
 {
 	struct path path = path_in(writer->instance, "snapshot");
 	int error;
@@ -183,7 +169,7 @@ bool capture_freeze(struct capture_writer *writer, struct trace_clock clock)
 	if (!find_overwritten(writer))
 		return false;
 	writer->was_late = writer->earlier_from > writer->row.start;
-	writer->frozen_at = trace_clock_now(clock);
+	writer->frozen_at = trace_clock_now(writer->clock);
 	error = control_append(writer->control, &path, "1");
 	return error ? control_failed(writer->control, "write to", &path, error, writer->diag)
 		     : fetch_earlier(writer);
@@ -211,6 +197,9 @@ static int copy_merged(struct capture_writer *writer, struct trace *frozen, int 
 	struct buffer *out = &writer->scratch;
 	/* The text rounds times to microseconds. */
 	uint64_t limit = writer->row.end ? writer->row.end + 501 : UINT64_MAX;
+	/* The lines that may get a mark are held back. */
+	uint64_t marked_from = writer->marks[0].time ? writer->marks[0].time : UINT64_MAX;
+	struct buffer marked = { 0 };
 	int error = 0;
 
 	out->length = 0;
@@ -223,34 +212,49 @@ static int copy_merged(struct capture_writer *writer, struct trace *frozen, int 
 			*fd = open(writer->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 			error = *fd < 0 ? errno : 0;
 		}
-		if (*fd >= 0 && out->length >= BUFSIZ) {
+		if (*fd >= 0 && out->length >= BUFSIZ && frozen->time + MARK_REACH < marked_from) {
 			error = file_write_all(*fd, out->bytes, out->length);
 			out->length = 0;
 		}
 	}
-	if (!error && *fd >= 0)
-		error = out->failed ? ENOMEM : file_write_all(*fd, out->bytes, out->length);
+	if (error || *fd < 0)
+		return error;
+	capture_marks_insert(writer->marks, buffer_contents(out), &marked);
+	error = out->failed || marked.failed ? ENOMEM
+					     : file_write_all(*fd, marked.bytes, marked.length);
+	buffer_free(&marked);
 	return error;
 }
 
-bool capture_save(struct capture_writer *writer)
+static bool save_text(struct capture_writer *writer, struct saved_capture *saved)
 {
 	struct path path = path_in(writer->instance, "snapshot");
 	struct trace frozen;
 	int fd = -1, error;
 
-	writer->next_watch = 0;
-	if (!capture_watch(writer))
-		return false;
 	trace_open(&frozen, writer->control, &path);
 	error = copy_merged(writer, &frozen, &fd);
 	if (fd >= 0 && close(fd) && !error)
 		error = errno;
 	if (!trace_close(&frozen, writer, &path))
 		return false;
-	if (error)
-		return cannot_write(writer, error);
-	if (fd < 0)
+	*saved = (struct saved_capture){ fd >= 0, writer->earlier_from > frozen.time };
+	return !error || cannot_write(writer, error);
+}
+
+bool capture_save(struct capture_writer *writer)
+{
+	struct saved_capture saved = { 0 };
+
+	if (writer->row.start < writer->row.end) {
+		writer->marks[0].time = writer->row.start;
+		writer->marks[1].time = writer->row.end;
+	}
+	writer->next_watch = 0;
+	if (!capture_watch(writer) || !capture_marks_read(writer) ||
+	    !(writer->records ? capture_records_save(writer, &saved) : save_text(writer, &saved)))
+		return false;
+	if (!saved.is_written)
 		diag_note(writer->diag, "nothing froze the capture, so %s was not written",
 			  writer->path);
 	else if (writer->was_late)
@@ -258,7 +262,7 @@ bool capture_save(struct capture_writer *writer)
 			  "the captured trace is in %s, but lacks events that were overwritten "
 			  "before histql could freeze it; raise --buffer",
 			  writer->path);
-	else if (writer->earlier_from > frozen.time)
+	else if (saved.may_lack_events)
 		diag_note(
 			writer->diag,
 			"the captured trace is in %s, but may lack events from before the previous "
@@ -266,11 +270,14 @@ bool capture_save(struct capture_writer *writer)
 			writer->path);
 	else
 		diag_note(writer->diag, "the captured trace is in %s", writer->path);
+	if (saved.is_written)
+		capture_marks_note_query(writer);
 	return true;
 }
 
 void capture_free(struct capture_writer *writer)
 {
+	capture_records_free(writer->records);
 	buffer_free(&writer->earlier);
 	buffer_free(&writer->scratch);
 }

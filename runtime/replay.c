@@ -78,6 +78,11 @@ static bool check_interval(const struct run_options *options, struct diag *diag)
 	return diag_hint(diag, "Give a longer interval, or read only the first part with -d.");
 }
 
+static bool in_recorded_scope(const struct scope *scope, uint64_t pid)
+{
+	return task_set_has((const void *)scope, pid);
+}
+
 static struct source_cursor *open_cursor(const struct program *program,
 					 const struct run_options *options, struct diag *diag)
 {
@@ -92,6 +97,8 @@ static struct source_cursor *open_cursor(const struct program *program,
 		return NULL;
 	}
 	*replay = (struct replay){ .cursor.end = NEVER,
+				   .cursor.in_scope = in_recorded_scope,
+				   .cursor.scope = (const void *)options->catalog->recorded_scope,
 				   .recording = recording_of(options->catalog),
 				   .losses = options->losses,
 				   .diag = diag };

@@ -13,6 +13,8 @@
 #include "runtime/hist/tables.h"
 #include "runtime/probes.h"
 #include "runtime/ring/collector.h"
+#include "runtime/save/headers.h"
+#include "runtime/save/recorder.h"
 #include "runtime/tasks/follower.h"
 #include "runtime/tasks/pids.h"
 #include "runtime/tracefs/gate.h"
@@ -49,6 +51,7 @@ struct run {
 	struct probe_watch probes;
 	struct view_watch row_views;
 	struct capture_writer capture;
+	struct recorder *recorder; /* or NULL */
 	uint64_t next_watch;
 	bool is_cut_off; /* events after `cursor.end` were recorded, and are left out */
 };
@@ -105,7 +108,7 @@ static bool check_needs(struct run *run)
 	return probes_check_switches(&run->control, program, run->diag) &&
 	       trace_clock_find(&run->clock, run->diag) &&
 	       install_check_memory(program, run->diag) &&
-	       (!run->capture.instance || capture_prepare(&run->capture, program));
+	       (!run->capture.instance || capture_prepare(&run->capture, program, run->clock));
 }
 
 static bool is_read_by(const struct program *program)
@@ -139,12 +142,22 @@ static bool close_cursor(struct source_cursor *cursor)
 	dispatcher_free(&run->dispatcher);
 	watch_free(&run->watch);
 	capture_free(&run->capture);
+	recorder_close(run->recorder);
 	/* If the tasks' instance will not go, the search by prefix tries again and says why. */
 	run->installation.has_leftovers |= !follower_close(&run->follower);
 	ok = install_remove(&run->installation, run->diag);
 	control_close(&run->control);
 	free(run);
 	return ok;
+}
+
+static bool open_recorder(struct run *run)
+{
+	if (!run->options.record_path)
+		return true;
+	run->recorder = recorder_open(&run->control, &run->options, run->diag);
+	return run->recorder &&
+	       (!run->program->follows_scope || recorder_watch_scope(run->recorder, &run->cursor));
 }
 
 static bool open_perf(struct run *run)
@@ -176,7 +189,7 @@ static struct source_cursor *open_cursor(const struct program *program,
 		.control = &run->control,
 		.instance = program->instances[INSTANCE_CAPTURE],
 		.path = options->capture_path,
-		.cpus = options->catalog->cpus,
+		.catalog = options->catalog,
 		.diag = diag,
 	};
 	run->installation = (struct installation){ .control = &run->control, .program = program };
@@ -185,26 +198,11 @@ static struct source_cursor *open_cursor(const struct program *program,
 	    (!program->tracer.shared.count ||
 	     osnoise_borrow(&run->installation, options->catalog->cpus, diag)) &&
 	    install_apply(&run->installation, diag) &&
-	    tracer_settings_check(&run->control, program, diag) && follow_tasks(run))
+	    tracer_settings_check(&run->control, program, diag) && follow_tasks(run) &&
+	    open_recorder(run))
 		return &run->cursor;
 	close_cursor(&run->cursor);
 	return NULL;
-}
-
-static bool read_long_size(struct run *run)
-{
-	struct path path = path_in(NULL, "events/header_page");
-	struct buffer header = { 0 };
-	bool ok = control_fetch(&run->control, &path, &header, run->diag);
-	struct text rest = buffer_contents(&header);
-	uint64_t size = 0;
-
-	if (text_skip_past(&rest, " commit;"))
-		(void)text_number_after(rest, "size:", &size);
-	buffer_free(&header);
-	run->dispatcher.long_size = (unsigned)size;
-	return ok && (size == 4 || size == 8 ||
-		      diag_system(run->diag, "the kernel's ring buffer has an unknown layout"));
 }
 
 /* Totals cannot be cut off at an earlier moment, so the events beside them must all be read. */
@@ -221,10 +219,12 @@ static bool open_collector(struct run *run)
 	run->dispatcher = (struct dispatcher){ .tasks = run->follower.tasks,
 					       .changes = &run->follower.changes,
 					       .perf = run->perf,
+					       .recorder = run->recorder,
 					       .stacks.catalog = run->options.catalog,
 					       .losses = run->options.losses,
 					       .diag = run->diag };
-	if (!read_long_size(run) ||
+	run->dispatcher.long_size = kernel_long_size(&run->control, run->diag);
+	if (!run->dispatcher.long_size ||
 	    !dispatcher_build(&run->dispatcher, run->program, run->executor))
 		return false;
 	run->collector = collector_open(&run->control, run->ring_instances, &run->dispatcher,
@@ -338,7 +338,7 @@ static bool freeze_capture(struct run *run)
 		return true;
 	while ((row = executor_next_row_of(run->executor, program->freezing_root)))
 		capture_offer(&run->capture, row, program->freezing_width);
-	return capture_freeze(&run->capture, run->clock);
+	return capture_freeze(&run->capture);
 }
 
 static bool next_batch(struct source_cursor *cursor, uint64_t until, uint64_t deadline,
@@ -357,6 +357,12 @@ static bool next_batch(struct source_cursor *cursor, uint64_t until, uint64_t de
 	/* An event that had passed the gate as it closed may bear a later time. */
 	if (until >= cursor->end && !run->is_cut_off)
 		until = NEVER;
+	/* A file ends exactly at -d, so a run that makes one must too. */
+	if (run->recorder && until > deadline) {
+		until = deadline;
+		if (is_stopped(run))
+			cursor->end = time_earlier(cursor->end, deadline);
+	}
 	if (!run->collector) {
 		if (!is_stopped(run))
 			(void)poll(&wake, 1,
@@ -367,6 +373,8 @@ static bool next_batch(struct source_cursor *cursor, uint64_t until, uint64_t de
 	} else if (!collector_collect(run->collector, until, wait_ms, wake.fd, reached)) {
 		return false;
 	}
+	if (run->recorder && until == deadline)
+		*reached &= is_stopped(run);
 	cursor->is_out_of_memory = run->collector && collector_is_full(run->collector);
 	count_events(run);
 	return freeze_capture(run);
@@ -429,7 +437,8 @@ static bool finish(struct source_cursor *cursor)
 				     tables_unreadable(run->tables),
 			     run->diag);
 	return (!run->collector || collector_watch(run->collector)) && look_at_probes(run, true) &&
-	       freeze_capture(run) && (!run->capture.instance || capture_save(&run->capture));
+	       (!run->recorder || recorder_finish(run->recorder, cursor)) && freeze_capture(run) &&
+	       (!run->capture.instance || capture_save(&run->capture));
 }
 
 const struct event_source kernel_source = {

@@ -28,7 +28,9 @@ struct run_options {
 	uint64_t scope_pid;		   /* of --only or -p, as the tracer knows it; or 0 */
 	pid_t scope_local_pid;		   /* the same process in our own PID namespace */
 	const char *scope_cgroup;	   /* of --cgroup; or NULL */
+	uint64_t target_pid;		   /* of $target; or 0 */
 	const char *capture_path;
+	const char *record_path; /* or NULL */
 	bool unwinds_dwarf;
 	int wake_fd;		   /* ends a wait for events when it is readable; or -1 */
 	struct programs row_views; /* the materialized ones whose rows the program reads */

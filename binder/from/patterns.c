@@ -64,6 +64,18 @@ static bool all_have(struct events events, const char *field)
 	return true;
 }
 
+/* A trace in text gives every event its whole message. */
+static bool all_have_message(struct events events)
+{
+	LIST_EACH(event, events) {
+		const struct field *text = event_field(*event, "text");
+
+		if (!text || text->layout == LAYOUT_INTEGER || text->kind != KIND_TEXT)
+			return false;
+	}
+	return true;
+}
+
 struct relation *bind_pattern(struct binder *b, struct span span, const char *system,
 			      const char *name)
 {
@@ -81,6 +93,8 @@ struct relation *bind_pattern(struct binder *b, struct span span, const char *sy
 		    all_have(events, (*field)->name))
 			LIST_PUSH(b->arena, shared->fields, *field);
 	LIST_PUSH(b->arena, shared->fields, &name_field);
+	if (b->catalog->is_recording && all_have_message(events))
+		LIST_PUSH(b->arena, shared->fields, event_field(events.items[0], "text"));
 	table = bind_event(b, span, shared);
 	table->tree->matches = events;
 	return table;

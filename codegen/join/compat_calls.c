@@ -82,6 +82,14 @@ const struct compat_probes *compat_probes_for(struct arena *arena, const struct 
 	return NULL;
 }
 
+bool compat_is_possible(struct arena *arena, const struct plan *plan)
+{
+	LIST_EACH(tree, plan->wholes)
+		if (sizeof(long) == sizeof(uint64_t) && has_compat(arena, *tree, false))
+			return true;
+	return false;
+}
+
 static bool reads_raw_number(const struct catalog *catalog, const struct node *node)
 {
 	struct node *inputs[3];

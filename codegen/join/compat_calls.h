@@ -12,6 +12,9 @@
 const struct compat_probes *compat_probes_for(struct arena *arena, const struct catalog *catalog,
 					      const struct node *tree, struct diag *diag);
 
+/* Whether it would need those probes on a machine that runs 32-bit programs. */
+bool compat_is_possible(struct arena *arena, const struct plan *plan);
+
 /* What becomes of numbers that may be a 32-bit program's, where no probe makes them NULL. */
 enum misnaming {
 	MISNAMES_NOTHING,

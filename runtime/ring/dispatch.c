@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "runtime/ring/page.h"
+#include "runtime/save/recorder.h"
 #include "source/machine/source.h"
 
 static const struct event *read_event(struct dispatcher *dispatcher, const char *system,
@@ -171,6 +172,7 @@ static bool add_ring_scan(struct dispatcher *dispatcher, const struct program *p
 	for (last = &event_type->subscribers; *last; last = &(*last)->next)
 		;
 	*last = subscriber;
+	subscriber->ring_scan = ring_scan;
 	event_type->sampler = ring_scan->sampler;
 	if (!row_reader_init(&subscriber->reader, inlet, dispatcher->diag))
 		return false;
@@ -219,7 +221,8 @@ bool dispatcher_build(struct dispatcher *dispatcher, const struct program *progr
 	     event_type = event_type->next) {
 		struct row_reader *reader = &event_type->subscribers->reader;
 
-		if (event_type->parts != 1U << PART_EVENT || event_type->subscribers->next)
+		if (event_type->parts != 1U << PART_EVENT || event_type->subscribers->next ||
+		    dispatcher->recorder)
 			continue;
 		event_type->direct_reader = reader->is_all_direct ? reader : NULL;
 		event_type->task_reader = reader->is_direct_but_tasks ? reader : NULL;
@@ -301,7 +304,9 @@ bool dispatcher_deliver(struct dispatcher *dispatcher, const struct event_type *
 		if (!row_reader_push(&subscriber->reader, raw))
 			return false;
 	}
-	return true;
+	return !dispatcher->recorder ||
+	       recorder_add(dispatcher->recorder, event_type, raw,
+			    group ? part_of(group, PART_STACK) : (struct record){ 0 });
 }
 
 uint64_t dispatcher_unreadable(const struct dispatcher *dispatcher)

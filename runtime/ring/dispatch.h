@@ -28,6 +28,7 @@ enum {
 /* A scan that reads an event. */
 struct ring_subscriber {
 	struct row_reader reader;
+	const struct ring_scan *ring_scan;
 	unsigned probe_part;	      /* or 0 */
 	struct ring_subscriber *next; /* in the executor's order */
 };
@@ -78,6 +79,7 @@ struct dispatcher {
 	struct scope *tasks;
 	const struct task_changes *changes; /* with `tasks` */
 	struct perf_rings *perf;	    /* or NULL */
+	struct recorder *recorder;	    /* or NULL */
 	struct event_type **sampled;	    /* for each sampler that gives rows */
 	struct buffer sample_record, cut_stack;
 	struct stack_cache stacks;

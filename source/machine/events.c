@@ -104,6 +104,23 @@ const struct event *source_read_event(struct catalog *live, const char *system, 
 	return read_event(machine, system, name, FIELDS_ONLY, diag);
 }
 
+void source_list_formats(struct catalog *live, struct buffer *out)
+{
+	const struct known_event *newest = machine_of(live)->events;
+
+	for (const struct known_event *known = newest; known; known = known->next) {
+		const struct event *event = known->event;
+		const struct known_event *first = newest;
+
+		/* An id may have been another event's before. */
+		while (first->event->id != event->id)
+			first = first->next;
+		if (first == known && !is_ours(event->system) && !is_ours(event->name))
+			buffer_add(out, &(struct format_text){ event->system, known->format },
+				   sizeof(struct format_text));
+	}
+}
+
 static bool list_systems(struct machine *machine, struct diag *diag)
 {
 	int error = file_list(machine->directory, "events", true, &machine->systems);

@@ -28,4 +28,7 @@ bool source_save_schema(struct catalog *live, const char *directory, struct diag
 const struct event *source_read_event(struct catalog *live, const char *system, const char *name,
 				      struct diag *diag);
 
+/* Adds a struct format_text for each event that has been read, but for those of histql's own. */
+void source_list_formats(struct catalog *live, struct buffer *out);
+
 #endif

@@ -70,6 +70,10 @@ static void read_event(struct reading *reading, const struct recorded_event *rec
 			if (!strcmp(field->name, "common_pid"))
 				touch(reading,
 				      recording->format->comm(recording, recorded, (int64_t)bits));
+			if (field->pointee && recording->catalog.holds_kernel_text)
+				(void)recording->format->pointed_text(recording, recorded, field,
+								      false, &reading->scratch,
+								      &reading->diag);
 			if (field->kind == KIND_KERNEL_ADDRESS)
 				recording->catalog.ops->add_frame(&recording->catalog, bits,
 								  &reading->scratch,

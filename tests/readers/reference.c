@@ -2,6 +2,7 @@
  * reference FILE...: histql's reader of trace.dat must agree with libtracecmd, on every record and
  * on what each event's format means. Prints the differences, and the numbers that it compared.
  */
+#include <ctype.h>
 #include <err.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -77,23 +78,42 @@ static struct digest our_records(struct tracing_data *data)
 	return digest;
 }
 
-static const char *meaning(const struct field *field)
+/* The library names the end of a list "0". */
+static void add_symbols(const struct symbols *symbols, struct buffer *text)
+{
+	buffer_printf(text, ", by '%s'", symbols->separator ? symbols->separator : "");
+	LIST_EACH(symbol, *symbols)
+		if (strcmp(symbol->name, "0") != 0)
+			buffer_printf(text, " %" PRIx64 "=%s", symbol->value, symbol->name);
+}
+
+static const char *meaning(const struct field *field, bool as_printed)
 {
 	struct buffer text = { .arena = &arena };
 
-	buffer_printf(&text,
-		      "%s: layout %d at %u+%u of %u, value %u%c%c, %s, pointee %d, flags %d%d%d%d",
-		      field->name, field->layout, field->offset, field->size, field->element_size,
-		      field->value_size, "us"[field->is_signed], "us"[field->stored_signed],
-		      kind_name(field->kind), field -> pointee, field -> is_relative,
-		      field -> is_task, field -> is_split, field -> is_foreign_text);
-	if (!field->symbols)
-		return buffer_text(&text);
-	buffer_printf(&text, ", by '%s'",
-		      field->symbols->separator ? field->symbols->separator : "");
-	LIST_EACH(symbol, *field->symbols)
-		buffer_printf(&text, " %" PRIx64 "=%s", symbol->value, symbol->name);
+	buffer_printf(&text, "%s: at %u+%u, value %u%c%c, flags %d%d%d", field->name, field->offset,
+		      field->size, field->value_size, "us"[field->is_signed],
+		      "us"[field->stored_signed], field -> is_relative, field -> is_task,
+		      field -> is_split);
+	if (as_printed)
+		buffer_printf(&text, ", layout %d of %u, %s, pointee %d%d", field->layout,
+			      field->element_size, kind_name(field->kind), field->pointee,
+			      field->is_foreign_text);
+	if (as_printed && field->symbols)
+		add_symbols(field->symbols, &text);
 	return buffer_text(&text);
+}
+
+/* It gives up on some, and takes 1 << NAME for 1 where the kernel has left a name in place. */
+static bool is_followed_by_library(const struct tep_event *format, const char *text)
+{
+	while ((text = strstr(text, "<< ")))
+		if (!isdigit((unsigned char)text[strspn(text, "< (")]) &&
+		    !islower((unsigned char)text[strspn(text, "< (")]))
+			return false;
+		else
+			text += strlen("<< ");
+	return !(format->flags & TEP_EVENT_FL_FAILED);
 }
 
 static unsigned compare_formats(struct tracing_data *data, struct tep_handle *tep)
@@ -104,17 +124,21 @@ static unsigned compare_formats(struct tracing_data *data, struct tep_handle *te
 		const struct tep_event *format = tep_find_event(tep, (int)described->id);
 		const struct event *theirs =
 			format ? format_convert(&arena, format, data->long_size) : NULL;
+		bool as_printed = format && is_followed_by_library(format, described->format);
 
-		if (!theirs)
-			continue;
-		LIST_EACH(field, theirs->fields) {
-			const struct field *ours = event_field(described->event, (*field)->name);
+		if (theirs && theirs->fields.count > described->event->fields.count)
+			errx(1, "%s lacks fields", theirs->name);
+		for (size_t i = 0; theirs && i < theirs->fields.count; i++) {
+			const struct field *their = theirs->fields.items[i];
+			const struct field *our = described->event->fields.items[i];
+			/* It overlooks the names of flags under a mask of several terms. */
+			bool is_whole = as_printed && (their->symbols || !our->symbols);
+			const char *wanted = meaning(their, is_whole),
+				   *got = meaning(our, is_whole);
 
-			if (ours &&
-			    !strcmp(meaning(ours), meaning(event_field(theirs, ours->name))))
+			if (!strcmp(got, wanted))
 				continue;
-			printf("%s\n  ours   %s\n  theirs %s\n", theirs->name,
-			       ours ? meaning(ours) : "missing", meaning(*field));
+			printf("%s\n  ours   %s\n  theirs %s\n", theirs->name, got, wanted);
 			differences++;
 		}
 	}

@@ -6,6 +6,7 @@ import struct
 import subprocess
 import sys
 import tempfile
+import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -41,7 +42,7 @@ class Recording:
     long: int = 8
     instances: list[str] = field(default_factory=lambda: [""])
     cpus: list[int] = field(default_factory=lambda: [0, 1])
-    options: list[tuple[int, str]] = field(default_factory=list)
+    options: list[tuple[int, str | bytes]] = field(default_factory=list)
     missed: int = 0
     gap: range = range(80, 80)  # CPU 0 lacks these events, and its next page tells of `missed`
     stacks: bool = False
@@ -89,7 +90,8 @@ class Recording:
                 self.pack("BBI", self.order == ">", self.long, PAGE))
 
     def text_options(self) -> list[tuple[int, bytes]]:
-        return [(kind, text.encode() + b"\0") for kind, text in self.options]
+        return [(kind, text.encode() + b"\0" if isinstance(text, str) else text)
+                for kind, text in self.options]
 
     def headers(self) -> list[bytes]:
         """Page layout, ftrace's events, other events, symbols, printk formats and task names."""
@@ -130,15 +132,20 @@ class Recording:
         path.write_bytes(head + data)
         return path
 
-    def compressed(self, data: bytes) -> bytes:
-        packed = subprocess.run(["zstd", "-c", "--no-check", f"--stream-size={len(data)}"],
-                                input=data, capture_output=True, check=True).stdout
+    def compressed(self, data: bytes, compression: str) -> bytes:
+        packed = zlib.compress(data) if compression == "zlib" else subprocess.run(
+            ["zstd", "-c", "--no-check", f"--stream-size={len(data)}"],
+            input=data, capture_output=True, check=True).stdout
         return self.pack("II", len(packed), len(data)) + packed
 
     def write_version_7(self, path: Path, compression: str) -> Path:
         """Follows trace-cmd.dat.v7(5). `trace-cmd convert` would mount this machine's tracefs."""
-        zstd = compression == "zstd"
-        head = self.magic(7) + compression.encode() + (b"\0" b"1.5.4\0" if zstd else b"\0\0")
+        packs = compression != "none"
+
+        def stored(data: bytes) -> bytes:
+            return self.compressed(data, compression) if packs else data
+
+        head = self.magic(7) + compression.encode() + (b"\0" b"1.5.4\0" if packs else b"\0\0")
         file = bytearray(head + bytes(8))
         options = self.text_options() + [(CPU_COUNT, self.pack("I", max(self.cpus) + 1))]
 
@@ -148,25 +155,24 @@ class Recording:
             return offset
 
         for kind, data in enumerate(self.headers(), HEADERS):
-            options.append((kind, add_section(kind, self.compressed(data) if zstd else data, zstd)))
+            options.append((kind, add_section(kind, stored(data), packs)))
         for n, name in enumerate(self.instances):
             start, data, table = len(file) + 16, b"", self.pack("II", PAGE, len(self.cpus))
             for cpu in self.cpus:
                 pages = self.stream(n, cpu)
                 data += bytes(-(start + len(data)) % PAGE)
-                if zstd:
-                    chunks = [self.compressed(pages[at:at + CHUNK])
-                              for at in range(0, len(pages), CHUNK)]
+                if packs:
+                    chunks = [stored(pages[at:at + CHUNK]) for at in range(0, len(pages), CHUNK)]
                     pages = self.pack("I", len(chunks)) + b"".join(chunks)
                 # The size leaves out the number of chunks.
-                table += self.pack("IQQ", cpu, start + len(data), len(pages) - 4 * zstd)
+                table += self.pack("IQQ", cpu, start + len(data), len(pages) - 4 * packs)
                 data += pages
-            options.append((BUFFER, add_section(BUFFER, data, zstd) + name.encode() +
+            options.append((BUFFER, add_section(BUFFER, data, packs) + name.encode() +
                             b"\0local\0" + table))
         options.append((OPTIONS, bytes(8)))
         file[len(head):len(head) + 8] = add_section(OPTIONS, b"".join(
             self.pack("HI", kind, len(value)) + value for kind, value in options), False)
-        add_section(STRINGS, self.compressed(b"section\0") if zstd else b"section\0", zstd)
+        add_section(STRINGS, stored(b"section\0"), packs)
         path.write_bytes(file)
         return path
 
@@ -206,7 +212,7 @@ def expect(name: str, answer: Answer, rows: list[str], status: int = 0, words: s
 
 def forms(recording: Recording, folder: Path) -> dict[str, Path]:
     paths = {"version 6": recording.write(folder / "6.dat")}
-    for compression in "none", "zstd":
+    for compression in "none", "zlib", "zstd":
         paths[f"version 7, compression {compression}"] = recording.write_version_7(
             folder / f"{compression}.dat", compression)
     return paths

@@ -169,11 +169,25 @@ static void read_text_option(struct reading *r, uint64_t id, const char *text)
 	}
 }
 
+static void read_recorder(struct reading *r, struct walk *option)
+{
+	const struct walk start = *option;
+	struct tracing_data *data = r->data;
+
+	walk_bytes(option, option->end - option->at, &data->scratch);
+	walk_expect(
+		&start,
+		own_run_read(&r->contents->own_run, buffer_contents(&data->scratch), &data->arena),
+		"its run cannot be understood, or a later histql made it");
+}
+
 static void read_option(struct reading *r, uint64_t id, struct walk *option)
 {
 	r->lists_clocks |= id == DAT_CLOCK;
 	if (id == DAT_BUFFER)
 		read_buffer_option(r, option);
+	else if (id == DAT_VERSION)
+		read_recorder(r, option);
 	else if (id == DAT_TICKS_TO_NANOSECONDS)
 		time_rules_read_scale(&r->contents->times, option);
 	else if (id == DAT_TIME_SHIFT)

@@ -2,6 +2,7 @@
 #ifndef SOURCE_FILES_TRACE_DAT_CONTENTS_H
 #define SOURCE_FILES_TRACE_DAT_CONTENTS_H
 
+#include "source/files/trace_dat/own_run.h"
 #include "source/files/trace_dat/times.h"
 #include "source/files/tracing_data/tracing_data.h"
 
@@ -39,6 +40,7 @@ struct contents {
 	const char *architecture; /* as `uname -m`; "" if the file does not say */
 	const char *clock;	  /* the same */
 	struct time_rules times;
+	struct own_run own_run;
 	/* Events, by the kernel's own statistics. */
 	uint64_t read, unread, overwritten, refused;
 	LIST(struct cpu_data) cpus; /* those that have any */

@@ -7,6 +7,7 @@
 
 enum {
 	BATCH_EVENTS = 128,
+	MOST_NAMED = 5,
 	BATCH_RECORDS = 1 << 16,	    /* with those that are skipped */
 	CONTEXT_FLAGS = 0x08 | 0x10 | 0x40, /* in a hard interrupt, a soft one, an NMI */
 };
@@ -36,6 +37,7 @@ struct cpu_merge {
 	size_t subscription_count;
 	int stack_id; /* or -1 */
 	struct field frames;
+	const struct field *depth; /* or NULL */
 	struct buffer stack;
 
 	uint64_t time, records, unknown;
@@ -114,6 +116,7 @@ static bool expect_stacks(struct cpu_merge *merge, struct diag *diag)
 	if (!tracing_data_event(merge->data, stack, diag))
 		return false;
 	callers = event_field(stack->event, "caller");
+	merge->depth = event_field(stack->event, "size");
 	merge->stack_id = callers ? (int)stack->id : -1;
 	/* The format's size is a fiction: the frames fill the rest of the record. */
 	merge->frames = (struct field){ .layout = LAYOUT_ARRAY,
@@ -194,10 +197,13 @@ static void name_frames(struct cpu_merge *merge, const struct record *record, st
 {
 	struct catalog *catalog = &merge->data->recording.catalog;
 	uint64_t end_mark = bits_narrow(UINT64_MAX, merge->data->long_size, false);
+	uint64_t depth = 0;
 	struct value frame;
 
+	if (!merge->depth || !record_integer(record, merge->depth, false, &depth) || !depth)
+		depth = UINT64_MAX;
 	merge->stack.length = 0;
-	for (size_t i = 0; record_element(record, &merge->frames, i, &frame); i++) {
+	for (size_t i = 0; i < depth && record_element(record, &merge->frames, i, &frame); i++) {
 		if (frame.type == TYPE_NULL || !frame.bits || frame.bits == end_mark)
 			break;
 		if (i)
@@ -318,6 +324,33 @@ static uint64_t promised_records(const struct contents *contents, uint64_t recor
 	return contents->read + (records && records == contents->read ? 0 : contents->unread);
 }
 
+static bool is_absent(const struct subscribed_event *subscription)
+{
+	return subscription->asked.event && !subscription->seen_in;
+}
+
+/* A pattern can match thousands. */
+static void note_absent(const struct cpu_merge *merge, struct diag *diag)
+{
+	const struct subscribed_event *all = merge->subscriptions;
+	const char *path = merge->data->input.path;
+	size_t count = 0;
+
+	for (size_t i = 0; i < merge->subscription_count; i++)
+		count += is_absent(&all[i]);
+	if (count > MOST_NAMED)
+		diag_note(diag,
+			  "%s knows %zu of the query's events that were not recorded, or never "
+			  "happened",
+			  path, count);
+	for (size_t i = 0; count <= MOST_NAMED && i < merge->subscription_count; i++)
+		if (is_absent(&all[i]))
+			diag_note(diag,
+				  "%s knows the event %s.%s, but it was not recorded, or never "
+				  "happened",
+				  path, all[i].asked.event->system, all[i].asked.event->name);
+}
+
 static void finish(struct cpu_merge *merge, struct diag *diag)
 {
 	uint64_t promised = promised_records(merge->pool.contents, merge->records);
@@ -334,15 +367,7 @@ static void finish(struct cpu_merge *merge, struct diag *diag)
 	if (merge->unknown)
 		diag_note(diag, "%" PRIu64 " records in %s are of events that it does not describe",
 			  merge->unknown, path);
-	for (size_t i = 0; i < merge->subscription_count; i++) {
-		const struct event *event = merge->subscriptions[i].asked.event;
-
-		if (event && !merge->subscriptions[i].seen_in)
-			diag_note(diag,
-				  "%s knows the event %s.%s, but it was not recorded, or never "
-				  "happened",
-				  path, event->system, event->name);
-	}
+	note_absent(merge, diag);
 }
 
 bool cpu_merge_next(struct cpu_merge *merge, struct recorded_batch *batch, struct diag *diag)

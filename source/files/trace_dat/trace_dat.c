@@ -31,6 +31,24 @@ static void note_clock(const struct trace_dat *file, struct diag *diag)
 				  file->data.input.path, counters[i]);
 }
 
+static void describe(struct trace_dat *file)
+{
+	struct catalog *catalog = &file->data.recording.catalog;
+	const struct own_run *run = &file->contents.own_run;
+
+	LIST_EACH(data, file->contents.cpus)
+		if (data->cpu >= catalog->cpus)
+			catalog->cpus = data->cpu + 1;
+	catalog->holds_user_text = run->has_tails;
+	catalog->holds_kernel_text = run->has_tails || file->data.strings.count;
+	catalog->recorded_target = run->target;
+	catalog->recorded_scope = run->scope;
+	if (run->wall_clock_offset && !catalog->has_wall_clock) {
+		catalog->wall_clock_offset = run->wall_clock_offset;
+		catalog->has_wall_clock = true;
+	}
+}
+
 static void close_file(struct recording *recording)
 {
 	struct trace_dat *file = trace_dat_of(recording);
@@ -43,7 +61,6 @@ static void close_file(struct recording *recording)
 static struct recording *open_file(const struct recording_input *input, struct diag *diag)
 {
 	struct trace_dat *file = calloc(1, sizeof(*file));
-	struct catalog *catalog;
 	struct walk whole;
 
 	if (!file) {
@@ -55,11 +72,7 @@ static struct recording *open_file(const struct recording_input *input, struct d
 		close_file(&file->data.recording);
 		return NULL;
 	}
-	catalog = &file->data.recording.catalog;
-	LIST_EACH(data, file->contents.cpus)
-		if (data->cpu >= catalog->cpus)
-			catalog->cpus = data->cpu + 1;
-	catalog->holds_kernel_text = file->data.strings.count;
+	describe(file);
 	note_clock(file, diag);
 	return &file->data.recording;
 }
@@ -73,12 +86,53 @@ static bool start(struct recording *recording, const struct subscription *subscr
 	file->merge =
 		cpu_merge_start(&file->data, &file->contents, subscriptions, count, losses, diag);
 	*first_time = file->merge ? cpu_merge_time(file->merge) : 0;
+	if (file->contents.own_run.end &&
+	    (!*first_time || file->contents.own_run.start < *first_time))
+		*first_time = file->contents.own_run.start;
 	return file->merge;
 }
 
 static bool next_batch(struct recording *recording, struct recorded_batch *batch, struct diag *diag)
 {
-	return cpu_merge_next(trace_dat_of(recording)->merge, batch, diag);
+	struct trace_dat *file = trace_dat_of(recording);
+	uint64_t end = file->contents.own_run.end;
+
+	if (!cpu_merge_next(file->merge, batch, diag))
+		return false;
+	if (batch->is_end && batch->time < end)
+		batch->time = end - 1;
+	return true;
+}
+
+static bool find_in_tail(struct recording *recording, const struct recorded_event *event,
+			 struct tail_key key, struct value *value)
+{
+	return trace_dat_of(recording)->contents.own_run.has_tails &&
+	       tail_find(&event->record, key, value);
+}
+
+static struct value comm(struct recording *recording, const struct recorded_event *event,
+			 int64_t pid)
+{
+	struct value name;
+
+	return find_in_tail(recording, event, TAIL_COMM, &name)
+		       ? name
+		       : tracing_data_comm(recording, event, pid);
+}
+
+static enum pointed_text pointed_text(struct recording *recording,
+				      const struct recorded_event *event, const struct field *field,
+				      bool from_user, struct buffer *out, struct diag *diag)
+{
+	struct value text;
+
+	if (!find_in_tail(recording, event, tail_pointer_key(field, from_user), &text))
+		return tracing_data_pointed_text(recording, event, field, from_user, out, diag);
+	if (text.type == TYPE_NULL)
+		return POINTED_TEXT_NULL;
+	buffer_add(out, text.text.bytes, text.text.length);
+	return POINTED_TEXT_FOUND;
 }
 
 static double progress(const struct recording *recording)
@@ -94,7 +148,7 @@ const struct recording_format trace_dat_format = {
 	.close = close_file,
 	.start = start,
 	.next_batch = next_batch,
-	.comm = tracing_data_comm,
-	.pointed_text = tracing_data_pointed_text,
+	.comm = comm,
+	.pointed_text = pointed_text,
 	.progress = progress,
 };
