@@ -176,7 +176,7 @@ def test_types() -> None:
            "SELECT dfd, flags, ret FROM sys_enter_openat JOIN sys_exit_openat USING (common_pid)",
            ["-100,16,-2", "3,1,16"])
     expect("and as new kernels print them",
-           events('sys_openat(dfd: 4294967196, filename: 0x10 "a, b: 1", flags: O_RDWR|O_CREAT, '
+           events('sys_openat(dfd: 4294967196, filename: 16 "a, b: 1", flags: O_RDWR|O_CREAT, '
                   'mode: 0644)'),
            "SELECT dfd, filename, flags, mode FROM sys_enter_openat",
            ["-100,16,O_RDWR|O_CREAT,420"])

@@ -22,10 +22,11 @@ static bool is_in_argument(char c)
 	return is_word(c) || c == '|' || c == '-';
 }
 
-/* NAME: VALUE, NAME: VALUE. Old kernels print all in hexadecimal, and none with 0x. */
+/* NAME: VALUE, NAME: VALUE. Old kernels print bare hexadecimal; new ones 0x, and openat decimal. */
 static bool split_arguments(const struct line *line, struct pairs *pairs)
 {
-	bool shows_base = text_contains(line->message, ": 0x");
+	bool shows_base =
+		text_contains(line->message, ": 0x") || text_contains(line->message, "flags: O_");
 
 	for (struct text rest = line->message; rest.length;) {
 		struct text key = take_while(&rest, is_word);
