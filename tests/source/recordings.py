@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -42,7 +43,7 @@ class Recording:
     long: int = 8
     instances: list[str] = field(default_factory=lambda: [""])
     cpus: list[int] = field(default_factory=lambda: [0, 1])
-    options: list[tuple[int, str | bytes]] = field(default_factory=list)
+    options: Sequence[tuple[int, str | bytes]] = field(default_factory=list)
     missed: int = 0
     gap: range = range(80, 80)  # CPU 0 lacks these events, and its next page tells of `missed`
     stacks: bool = False

@@ -186,8 +186,9 @@ static void name_events(struct tracing_data *data)
 	struct event_name *names = NEW_ARRAY(&data->arena, struct event_name, data->events.count);
 	size_t count = 0;
 
-	if (events)
-		qsort(events, data->events.count, sizeof(*events), compare_events);
+	if (!events)
+		return;
+	qsort(events, data->events.count, sizeof(*events), compare_events);
 	/* An event that was recorded in several instances may be described once for each. */
 	LIST_EACH(event, data->events) {
 		if (count && !compare_events(event, &events[count - 1]))

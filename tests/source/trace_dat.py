@@ -12,7 +12,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 sys.dont_write_bytecode = True
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "source"))
 import recordings  # noqa: E402
 from recordings import (DATE, PAGE, STATISTICS, WHOLE, Recording, ask, check,  # noqa: E402
                         event_format, expect, forms)
@@ -20,7 +19,7 @@ from recordings import (DATE, PAGE, STATISTICS, WHOLE, Recording, ask, check,  #
 CLOCK, OFFSET, RECORDER, SHIFT, SCALE = 4, 7, 9, 12, 14
 BPRINT, BPUTS, NAMED = 6, 7, 30
 CHUNKS = 5000
-SAMPLE = Path(__file__).resolve().parent / "samples/trace_dat/wakeups.dat"
+SAMPLE = Path(__file__).resolve().parents[1] / "readers/samples/trace_dat/wakeups.dat"
 REFERENCE = recordings.BUILD / "tests/readers/reference"
 STRINGS = {0x2000: r"n=%d %5u %-4s| %c%hhd %hx %#llx %ld%%\n", 0x2100: r"%ps %pS %pI4 %*d %.2s %#x",
            0x2200: r"said \"hi\"\tthere\n", 0x2300: "idle"}
