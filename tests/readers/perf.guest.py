@@ -15,7 +15,7 @@ from perf_script import samples_of
 RECORD = "perf record -q -N --no-bpf-event"
 WRITES = "dd if=/dev/zero of=/dev/null bs=777 status=none count="
 EVENTS = ("-g --sample-cpu -e syscalls:sys_enter_write -e sched:sched_process_exec "
-          f"-e cpu-clock/period=20000000/ -- sh -c '{WRITES}20; ./work burn 400'")
+          f"-e cpu-clock/period=20000000/ -- sh -c '{WRITES}20; ./work zeros 200; ./work burn 400'")
 SHOWN = "comm,tid,cpu,time,event,ip,sym,dso"
 SYMBOLS = set(re.split(r"\t.*\n|\n", Path("/proc/kallsyms").read_text()))
 
