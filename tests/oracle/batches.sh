@@ -12,6 +12,8 @@ tracing=/sys/kernel/tracing
 bystander=$tracing/instances/oracle
 mkdir /run/oracle && cd /run/oracle && tar xf "$work/in.tar"
 cp "$HISTQL_BUILD/histql" .
+# The shim would take an experiment for the query. Only a missing feature makes the status 1.
+./histql --check >/dev/null || [ $? = 1 ]
 taskset -cp 0 $$ >/dev/null
 
 ./workload | for event in alpha beta gamma; do

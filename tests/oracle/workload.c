@@ -134,6 +134,10 @@ int main(int argc, char **argv)
 		if (pipe(batons[task]))
 			err(1, "pipe");
 	print_time();
+	/* The host answers for this folder, with an interrupt. */
+	file = fopen("/run/job/script", "rb");
+	if (!file || fclose(file))
+		err(1, "/run/job/script");
 	for (size_t task = 0; task < TASKS; task++) {
 		if (fork() == 0) {
 			run_task(task, count);
