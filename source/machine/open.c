@@ -67,8 +67,9 @@ static void add_user_name(struct catalog *catalog, uint64_t uid, struct buffer *
 	while (text_next_line(&rest, &line)) {
 		struct text fields = line;
 
-		if (text_skip_past(&fields, ":") && text_skip_past(&fields, ":") &&
-		    text_take_number(&fields, &id) && id == uid) {
+		/* NAME:PASSWORD:UID:... */
+		if (text_skip_past(&fields, ":") && text_number_after(fields, ":", &id) &&
+		    id == uid) {
 			buffer_add(out, line.bytes, strcspn(line.bytes, ":"));
 			return;
 		}

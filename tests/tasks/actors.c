@@ -313,8 +313,9 @@ static void compete(void)
 	CPU_SET(0, &first);
 	MUST(!sched_setaffinity(0, sizeof(first), &first));
 	other = fork();
-	while (!other)
-		(void)getuid();
+	if (!other)
+		for (;;)
+			(void)getuid();
 	measured = clone_with(
 		(struct clone_args){ .flags = CLONE_INTO_CGROUP, .cgroup = (uint64_t)fd });
 	if (!measured) {
