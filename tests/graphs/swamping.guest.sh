@@ -57,7 +57,7 @@ rmdir $other
 
 # The reader is stopped, so the small ring must overrun. Each tree has the same three rows.
 # shellcheck disable=SC2016
-histql -F csv --only --buffer 16 "SELECT n, count(*) < 2000 FROM (SELECT count(*) AS n
+histql -F csv --only --buffer 16K "SELECT n, count(*) < 2000 FROM (SELECT count(*) AS n
 	FROM graph('ksys_read', 'vfs_read,read_zero') WHERE comm = 'work' GROUP BY call) GROUP BY n" \
 	-- sh -c 'kill -STOP $PPID; work reads=2000; kill -CONT $PPID' >rows 2>messages
 tap_is 'lost pages give status 3, and no broken tree' "$? $(tail -n +2 rows)" '3 3,1'
