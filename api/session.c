@@ -233,7 +233,7 @@ uint64_t histql_get_number(const struct histql *session, enum histql_number_opti
 
 	switch (option) {
 	case HISTQL_ENGINE:
-		while (engines[engine] != settings->engine)
+		while (engine + 1 < ARRAY_SIZE(engines) && engines[engine] != settings->engine)
 			engine++;
 		return engine;
 	case HISTQL_DURATION:

@@ -332,15 +332,17 @@ static const struct bound_expr *before(struct binder *b, struct span span,
 			     (struct bound_exprs){ args, 3, 3 });
 }
 
-static const struct bound_expr *symbol(struct binder *b, struct span span, struct bound_exprs args)
+static const struct bound_expr *symbol(struct binder *b, struct span span,
+				       const struct bound_expr *address)
 {
-	const struct bound_expr *name =
-		args.count ? bind_user_symbol(b, span, args.items[0]) : NULL;
+	const struct bound_expr *name = bind_user_symbol(b, span, address);
 
 	/* A trace in text has an address as the kernel printed it: name+0x5d/0xd0 [module]. */
-	if (b->catalog->is_recording && args.items[0]->expr.type == TYPE_TEXT)
-		return before(b, span, before(b, span, args.items[0], "+"), " ");
-	return name ? name : bind_function(b, span, op_function(OP_SYM), args);
+	if (b->catalog->is_recording && address->expr.type == TYPE_TEXT)
+		return before(b, span, before(b, span, address, "+"), " ");
+	return name ? name
+		    : bind_function(b, span, op_function(OP_SYM),
+				    (struct bound_exprs){ &address, 1, 1 });
 }
 
 const struct bound_expr *bind_call(struct binder *b, struct selection *s, const struct syntax *node)
@@ -396,6 +398,6 @@ const struct bound_expr *bind_call(struct binder *b, struct selection *s, const 
 					  bind_expr(b, s, node->args.items[0]));
 	}
 	if (function->op == OP_SYM)
-		return symbol(b, node->span, arguments(b, s, node));
+		return symbol(b, node->span, bind_expr(b, s, node->args.items[0]));
 	return bind_function(b, node->span, function, arguments(b, s, node));
 }

@@ -189,7 +189,7 @@ static bool build_together(struct compiler *compiler, struct branches branches)
 static bool build_row_view(struct compiler *compiler, struct branches branches,
 			   const struct node *root)
 {
-	if (branches.count > 1)
+	if (branches.count != 1)
 		return give_up(compiler, root->span,
 			       "a view of rows is one event, which one table or one join fires");
 	if (*branches.items->cut.body != root)
@@ -213,7 +213,7 @@ static bool build_program(struct compiler *compiler, struct branches branches,
 			  const struct node *root)
 {
 	enum run_mode mode = compiler->options->mode;
-	const struct node *aggregate = branches.items->cut.aggregate;
+	const struct node *aggregate = branches.count ? branches.items->cut.aggregate : NULL;
 
 	if (mode == MODE_ROW_VIEW && (!aggregate || branches.count > 1))
 		return build_row_view(compiler, branches, root);
@@ -256,13 +256,13 @@ static struct plan_branch describe(const struct branch *branch, const struct cut
 
 static void mark_whole_aggregates(struct plan *plan, struct cuts shown)
 {
-	LIST_EACH(branch, plan->branches) {
+	for (size_t i = 0; i < plan->branches.count && i < shown.count; i++) {
+		struct plan_branch *branch = &plan->branches.items[i];
 		size_t counting = 0;
 
 		LIST_EACH(other, plan->branches)
 			counting += other->counted == branch->counted;
-		branch->counts_all_arms =
-			counting == shown.items[branch - plan->branches.items].arms;
+		branch->counts_all_arms = counting == shown.items[i].arms;
 	}
 }
 
@@ -274,7 +274,7 @@ static void finish(struct compiler *compiler, struct branches branches, struct n
 
 	LIST_EACH(whole, plan->wholes)
 		cuts_find(compiler->arena, whole, &shown);
-	for (size_t i = 0; i < branches.count; i++) {
+	for (size_t i = 0; i < branches.count && i < shown.count; i++) {
 		struct plan_branch branch = describe(&branches.items[i], &shown.items[i]);
 
 		LIST_PUSH(compiler->arena, plan->branches, branch);
