@@ -1,6 +1,7 @@
 #!/bin/sh
 # Captures: the marks and the query that lead to the pair, in text and in a trace.dat. It runs steady.
 # not on: 5.10
+# quick on: 6.12 newest
 # shellcheck source=tests/answers/common.sh
 . "$HISTQL_SOURCE/tests/answers/common.sh"
 

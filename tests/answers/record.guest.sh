@@ -1,5 +1,6 @@
 #!/bin/sh
 # --record: the same query gives the same rows on the file. It runs steady, and pingpong.
+# quick on: 6.12 newest armhf s390x
 # shellcheck source=tests/answers/common.sh
 . "$HISTQL_SOURCE/tests/answers/common.sh"
 
