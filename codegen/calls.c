@@ -13,10 +13,10 @@
 #include "codegen/tracer.h"
 #include "planner/rules/match.h"
 
-/* Estimates of the instructions in the kernel and in histql. bench/graphs measures them. */
+/* Instructions in the kernel and in histql together, as bench/graphs counts them on 6.12. */
 enum {
 	ENTRY_COST = 1000,
-	CALL_COST = 2500,
+	CALL_COST = 3400,
 };
 
 /* The thread that a term of `filter` wants alone, or 0. */
