@@ -168,7 +168,7 @@ static bool agree(const char *path)
 
 int main(int argc, char **argv)
 {
-	bool ok = true;
+	static bool ok = true;
 
 	if (setjmp(exhausted))
 		errx(1, "out of memory");
