@@ -1,5 +1,5 @@
 #!/bin/sh
-# --record: the same query gives the same rows on the file. It runs steady, and pingpong.
+# --record: the same query gives the same rows on the file. It runs steady.
 # quick on: 6.12 newest armhf s390x
 # shellcheck source=tests/answers/common.sh
 . "$HISTQL_SOURCE/tests/answers/common.sh"
@@ -18,11 +18,14 @@ replays() {
 	case $(tr -d '"' <live) in $pattern) ;; *) cat live && return 1 ;; esac
 }
 
+# That kernel's probes cannot follow a system call's pointer, so no live query reads its string.
+opened="SELECT filename FROM sys_enter_openat WHERE filename = '/dev/null';" name=filename:/dev/null
+[ "$HISTQL_KERNEL" != armhf ] || opened='' name=''
 tap_case 'fields, names at their moment, strings, stacks and the wall clock' replays \
-	'*n:50,sum:2550*comm:one*comm:two*comm:three*filename:/dev/null*stack:*kill*' \
+	"*n:50,sum:2550*comm:one*comm:two*comm:three*$name*stack:*kill*" \
 	"SELECT count(*) AS n, sum(count) AS sum FROM sys_enter_write WHERE fd = 778;
 	SELECT ts, datetime(ts), cpu, comm FROM sys_enter_kill WHERE sig = 10;
-	SELECT filename FROM sys_enter_openat WHERE filename = '/dev/null';
+	$opened
 	SELECT stack, count(*) FROM signal_generate WHERE sig = 10 GROUP BY 1 ORDER BY 1" \
 	--at-once -- steady
 # shellcheck disable=SC2016
