@@ -251,7 +251,7 @@ static void move_to_probe(struct arena *arena, const struct compat_probes *probe
 	struct exprs columns = columns_of(arena, scan), terms = { 0 };
 
 	scan->scan.event = probe;
-	for (size_t i = 0; i < scan->scan.columns.count; i++) {
+	for (size_t i = 0; i < columns.count; i++) {
 		struct scan_column *column = &scan->scan.columns.items[i];
 
 		/* The arguments mean nothing without the number. */

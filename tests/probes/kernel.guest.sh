@@ -1,5 +1,6 @@
 #!/bin/bash
 # Pointers, variables and callers in the kernel, and markers' text; see work.c.
+# quick on: 6.12
 # shellcheck source=tests/probes/common.sh
 . "$HISTQL_SOURCE/tests/probes/common.sh"
 

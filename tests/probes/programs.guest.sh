@@ -1,5 +1,6 @@
 #!/bin/bash
 # Static probes, pointers, callers and the names of places in programs; see work.c.
+# quick on: newest
 # shellcheck source=tests/probes/common.sh
 . "$HISTQL_SOURCE/tests/probes/common.sh"
 

@@ -1,6 +1,6 @@
 #!/bin/bash
 # The static probes of Debian's Python, which fire only while their semaphores are set.
-# quick on: 6.12
+# quick on: newest
 # shellcheck source=tests/probes/common.sh
 . "$HISTQL_SOURCE/tests/probes/common.sh"
 
