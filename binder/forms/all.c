@@ -65,7 +65,7 @@ struct bound_exprs keys_of_group_by_all(struct binder *b, const struct selection
 
 		/* With a constant for a key, no events would give no row. */
 		if ((x->traits & (TRAIT_AGGREGATE | TRAIT_WINDOW)) ||
-		    (s->aggregates.count && !(x->traits & TRAIT_NOT_KEY)))
+		    (s->aggregates.count && !(x->traits & (TRAIT_NOT_KEY | TRAIT_FINISHED))))
 			continue;
 		bound_need_key(b, x, "GROUP BY");
 		LIST_PUSH(b->arena, keys, x);

@@ -384,3 +384,6 @@ SELECT j, k, avg(y), avg(v), avg(x - y) FROM alpha GROUP BY j, k
 
 -- a system call and an error by name [auto]
 SELECT id, count(*) FROM sys_exit WHERE id IN ('lseek', 'close') AND ret = 'EBADF' GROUP BY 1
+
+-- GROUP BY ALL takes the keys of a subquery's groups [auto]
+SELECT j, count(*) FROM (SELECT j, k FROM alpha GROUP BY j, k) GROUP BY ALL
