@@ -51,9 +51,6 @@ ask inside "SELECT count(*) > 0 FROM graph('do_timer_settime') t JOIN graph('hrt
 	ON i.pid = t.pid AND i.ts BETWEEN t.ts AND t.ts + t.duration WHERE t.depth + i.depth = 0"
 ask listed "SELECT depth, func, sym(caller), count(*) FROM graph('ksys_read', 'read_zero')
 	GROUP BY 1, 2, 3"
-ask spans "SELECT count(*) FROM calls('*read*') c JOIN calls('*read*') i
-	ON i.pid = c.pid AND i.ts BETWEEN c.ts AND c.ts + c.duration
-	WHERE c.func = 'ksys_read' AND i.func IN ('vfs_read', 'read_zero')"
 run --only -- work reads=3 wanders syncs=disk/file
 answered "an fsync's tree" call-tree '1,*,0,*,ext4_sync_file 1,*,1,*,file_write_and_wait_range *'
 answered 'self time by path' call-flame '*read_zero*vfs_read*ksys_read*'
@@ -65,6 +62,12 @@ answered 'across a change of CPU' moves 1
 answered 'an interrupt came within a call' inside 1
 answered 'and its functions are no children' interrupts 0
 answered 'only listed functions count for the depth' listed '0,ksys_read,,3 1,read_zero,ksys_read,3'
+
+# A join's later table has no scope, so it cannot share a tracer with all functions.
+ask spans "SELECT count(*) FROM calls('*read*') c JOIN calls('*read*') i
+	ON i.pid = c.pid AND i.ts BETWEEN c.ts AND c.ts + c.duration
+	WHERE c.func = 'ksys_read' AND i.func IN ('vfs_read', 'read_zero')"
+run --only -- work reads=3
 answered 'a call is a span' spans 6
 umount disk
 tap_done
