@@ -269,7 +269,7 @@ static void record_unfiltered(struct recorder *recorder, const struct event *eve
 				    .system = event->system,
 				    .event = event->name };
 
-	if (event->class == EVENT_TRACER && reads(recorder, event, READ_STACK))
+	if (event->class == EVENT_TRACER && event->tracer && reads(recorder, event, READ_STACK))
 		refuse(&recorder->builder->lowering, NO_SPAN, "the %s tracer records no stack",
 		       event->tracer->name);
 	add_ring_scans(recorder, event, NULL, NULL, &common);

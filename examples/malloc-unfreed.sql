@@ -1,4 +1,4 @@
--- What programs got from malloc() and had not freed when the run ended, by the calling function.
+-- What programs got from malloc() and never freed, by the calling function.
 SET $top = 20; -- rows to show
 
 WITH releases AS (

@@ -1,4 +1,4 @@
--- The time from a marker B|pid|name to its E, for each name, as Android's atrace writes them.
+-- The time from a marker B|pid|name to its E, as Android's atrace writes them.
 -- Spans may lie inside each other. All markers are kept in memory until the run ends.
 WITH markers AS (
     SELECT ts, pid, buf, buf GLOB 'B|*' AS begins FROM ftrace.print

@@ -1,4 +1,4 @@
--- The pauses of Python's garbage collector, from the interpreter's static probes.
+-- The pauses of Python's garbage collector, from its static probes.
 SET $python = 'python3'; -- the program, or the libpython that it is linked to
 
 SELECT s.comm, s.arg1 AS generation, count(*) AS collections, sum(d.arg1) AS objects,

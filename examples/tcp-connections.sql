@@ -1,4 +1,4 @@
--- Each TCP connection as it is established, over IPv4 or IPv6, with its round-trip time.
+-- Each new TCP connection, over IPv4 or IPv6, with its round-trip time.
 SET $port = 0; -- only connections with this port at either end
 
 SELECT ts, iif(oldstate = 'TCP_SYN_SENT', 'out', 'in') AS direction,

@@ -31,9 +31,12 @@ enum call_detail {
 	DETAIL_CALL_TIME,
 	DETAIL_RETURN_TIME,
 	DETAIL_OVERRUN, /* how many calls of the task were too deep for the graph tracer */
-	DETAIL_WORDS,	/* the arguments, from here on */
-	CALL_DETAILS = DETAIL_WORDS + PROBE_ARGUMENTS,
+	NAMED_DETAILS,
 };
+
+/* The arguments follow them. */
+#define DETAIL_WORD(i) ((size_t)NAMED_DETAILS + (i))
+#define CALL_DETAILS DETAIL_WORD(PROBE_ARGUMENTS)
 
 enum call_column {
 	CALL_NUMBER,

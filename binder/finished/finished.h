@@ -7,6 +7,8 @@
 /* values.c */
 struct relation *bind_values(struct binder *b, const struct syntax_select *select);
 struct relation *bind_no_table(struct binder *b, struct span span); /* one row, and no column */
+/* An expression that can name no column, such as an argument of a table. */
+const struct bound_expr *bind_alone(struct binder *b, const struct syntax *node);
 
 /* sets.c */
 struct relation *bind_compound(struct binder *b, const struct syntax_select *select);

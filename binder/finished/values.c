@@ -26,6 +26,14 @@ struct relation *bind_no_table(struct binder *b, struct span span)
 	return table;
 }
 
+const struct bound_expr *bind_alone(struct binder *b, const struct syntax *node)
+{
+	struct selection s = { 0 };
+
+	selection_start(b, &s, bind_no_table(b, node->span));
+	return bind_expr(b, &s, node);
+}
+
 /* Rows that only the executor can work out. Halving keeps the tree shallow. */
 static struct relation *union_of_rows(struct binder *b, struct span span,
 				      const struct bound_expr *const *cells, size_t rows,

@@ -88,7 +88,9 @@ static void add_field(struct chooser *chooser, size_t side, size_t detail,
 
 static void add_named(struct chooser *chooser, size_t side, size_t detail, const char *name)
 {
-	add_field(chooser, side, detail, event_field(chooser->scans[side]->scan.event, name));
+	if (chooser->scans[side])
+		add_field(chooser, side, detail,
+			  event_field(chooser->scans[side]->scan.event, name));
 }
 
 static void add_common(struct chooser *chooser, size_t side)
@@ -107,11 +109,12 @@ static bool wants_results(const struct call_spec *spec)
 
 static void add_recorded_arguments(struct chooser *chooser)
 {
-	const struct field *field = event_field(chooser->scans[CALL_ENTRIES]->scan.event, "args");
+	const struct node *entries = chooser->scans[CALL_ENTRIES];
+	const struct field *field = entries ? event_field(entries->scan.event, "args") : NULL;
 
 	add_field(chooser, CALL_ENTRIES, DETAIL_ARGUMENTS, field);
 	for (size_t i = 0; field && field_is_array(field) && i < PROBE_ARGUMENTS; i++)
-		add_column(chooser, CALL_ENTRIES, DETAIL_WORDS + i,
+		add_column(chooser, CALL_ENTRIES, DETAIL_WORD(i),
 			   (struct scan_column){ .reading = READ_ELEMENT,
 						 .field = field,
 						 .index = i,
@@ -322,7 +325,7 @@ static void use_probes(struct chooser *chooser)
 		add_field(chooser, side, DETAIL_FUNCTION, &probed_functions[side]);
 	}
 	for (size_t i = 0; chooser->spec->wanted[CALL_ARGUMENTS] && i < PROBE_ARGUMENTS; i++)
-		add_field(chooser, CALL_ENTRIES, DETAIL_WORDS + i,
+		add_field(chooser, CALL_ENTRIES, DETAIL_WORD(i),
 			  probed_word(b->arena, probes[CALL_ENTRIES],
 				      arena_printf(b->arena, "arg%zu", i + 1)));
 	if (wants_results(chooser->spec))

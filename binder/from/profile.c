@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "binder/finished/finished.h"
 #include "catalog/profile.h"
 
 static unsigned rate_of(struct binder *b, const struct syntax_table *node)
@@ -14,7 +15,7 @@ static unsigned rate_of(struct binder *b, const struct syntax_table *node)
 		return PROFILE_DEFAULT_HZ;
 	if (node->args.count > 1)
 		bind_fail(b, node->span, hint, "wrong number of arguments for profile()");
-	x = bind_expr(b, &(struct selection){ 0 }, node->args.items[0]);
+	x = bind_alone(b, node->args.items[0]);
 	if (!bound_evaluate(b, x, &rate) || !type_is_integer(rate.type) || x->unit || !rate.bits ||
 	    rate.bits > PROFILE_MOST_HZ)
 		bind_fail(b, node->args.items[0]->span, hint,

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "binder/finished/finished.h"
 #include "catalog/traits.h"
 
 enum {
@@ -33,7 +34,7 @@ static uint64_t period_us_of(struct binder *b, const struct syntax_table *node)
 		return DEFAULT_PERIOD_US;
 	if (node->args.count > 1)
 		bind_fail(b, node->span, hint, "wrong number of arguments for timerlat()");
-	x = bind_expr(b, &(struct selection){ 0 }, node->args.items[0]);
+	x = bind_alone(b, node->args.items[0]);
 	if (!bound_evaluate(b, x, &period) || !type_is_integer(period.type) || period.bits % 1000 ||
 	    period.bits / 1000 < SHORTEST_PERIOD_US || period.bits / 1000 > LONGEST_PERIOD_US)
 		bind_fail(b, node->args.items[0]->span, hint,

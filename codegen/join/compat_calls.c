@@ -239,7 +239,8 @@ static bool reads_null(const struct expr *expr, struct exprs columns)
 	LIST_EACH(arg, expr->args)
 		if (reads_null(*arg, columns))
 			return true;
-	return expr->op == OP_COLUMN && columns.items[expr->column]->op == OP_CONSTANT;
+	return expr->op == OP_COLUMN && expr->column < columns.count &&
+	       columns.items[expr->column]->op == OP_CONSTANT;
 }
 
 /* Makes the side read `probe`. Adds its columns, with NULL for the number, to the pair's `row`. */
@@ -251,7 +252,7 @@ static void move_to_probe(struct arena *arena, const struct compat_probes *probe
 	struct exprs columns = columns_of(arena, scan), terms = { 0 };
 
 	scan->scan.event = probe;
-	for (size_t i = 0; i < columns.count; i++) {
+	for (size_t i = 0; columns.items && i < columns.count; i++) {
 		struct scan_column *column = &scan->scan.columns.items[i];
 
 		/* The arguments mean nothing without the number. */

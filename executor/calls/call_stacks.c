@@ -271,10 +271,10 @@ static struct value arguments_of(struct call_stacks *stacks, const struct listed
 	const struct value *entry = call->entry.values;
 	uint64_t words[PROBE_ARGUMENTS];
 
-	if (detail(stacks, CALL_ENTRIES, entry, DETAIL_WORDS)->type == TYPE_NULL)
+	if (detail(stacks, CALL_ENTRIES, entry, DETAIL_WORD(0))->type == TYPE_NULL)
 		return *detail(stacks, CALL_ENTRIES, entry, DETAIL_ARGUMENTS);
 	for (size_t i = 0; i < PROBE_ARGUMENTS; i++)
-		words[i] = (uint64_t)number(stacks, CALL_ENTRIES, entry, DETAIL_WORDS + i, 0);
+		words[i] = (uint64_t)number(stacks, CALL_ENTRIES, entry, DETAIL_WORD(i), 0);
 	stacks->arguments.length = 0;
 	callee_add_arguments(&stacks->callees, call->callee, words, &stacks->arguments);
 	return value_text(buffer_text(&stacks->arguments), stacks->arguments.length);

@@ -58,6 +58,8 @@ static struct listing *listing_of(const struct search *search, const char *name)
 {
 	const struct listing wanted = { .name = name };
 
+	if (!search->listings.items)
+		return NULL;
 	return bsearch(&wanted, search->listings.items, search->listings.count, sizeof(wanted),
 		       compare_listings);
 }

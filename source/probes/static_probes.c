@@ -25,12 +25,12 @@ enum {
 	PROVIDER,
 	NAME,
 	ARGUMENTS,
-	STRINGS
+	NOTE_STRINGS
 };
 
 struct note {
 	uint64_t addresses[ADDRESSES];
-	const char *strings[STRINGS];
+	const char *strings[NOTE_STRINGS];
 };
 
 struct notes_search {
@@ -54,7 +54,7 @@ static bool note_parse(Elf *elf, const unsigned char *bytes, size_t size, struct
 		note->addresses[i / word] |=
 			(uint64_t)bytes[i]
 			<< CHAR_BIT * (is_big_endian ? word - 1 - i % word : i % word);
-	for (size_t i = 0; i < STRINGS; i++) {
+	for (size_t i = 0; i < NOTE_STRINGS; i++) {
 		if (!memchr(bytes + at, '\0', size - at))
 			return false;
 		note->strings[i] = (const char *)bytes + at;

@@ -21,7 +21,7 @@ done)" ''
 
 expect 'a misspelt name' 2 '' '*unknown tool "disk-latncy"; did you mean disk-latency?*' \
 	--tool disk-latncy
-expect 'a part of a name' 2 '' '*did you mean tcp-connects?*' --show-tool tcp
+expect 'a part of a name' 2 '' '*did you mean tcp-backlog?*' --show-tool tcp
 expect 'any other name' 2 '' '*--tools lists them*' --tool zzz
 expect 'a tool and SQL' 2 '' '*takes the place of SQL*' --tool signals 'SHOW VIEWS'
 expect 'two tools' 2 '' '*only one tool*' --tool signals --tool irq-time
@@ -72,7 +72,7 @@ commands() {
 for name in $names; do
 	off='(\?[$][a-z]* = [^ ]* OR [^;]*'
 	grep -q "$off" "$examples/$name.sql" || continue
-	[ "$name" != network-traffic ] || continue # the schema lacks its event
+	case $name in network-traffic | tcp-connections) continue ;; esac # the schema lacks their types
 	sed "s/^ *WHERE $off/WHERE TRUE/; s/^ *AND $off//" "$examples/$name.sql" >plain.sql
 	sed -z 's/WHERE TRUE[\n ]*\(GROUP\|ORDER\|;\)/\1/g' plain.sql >bare.sql
 	tap_like "the parameters of $name cost nothing by default" \

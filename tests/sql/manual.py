@@ -12,6 +12,8 @@ SOURCE = os.environ["HISTQL_SOURCE"]
 PROGRAM = os.path.join(os.environ["HISTQL_BUILD"], "histql")
 SCHEMA = os.path.join(SOURCE, "tests", "schema", "6.12")
 ABOUT_TEST_TABLES = ("testing.md",)
+# Tables that only a file has.
+SAMPLES = {r"FROM profile\b(?!\()": "perf_data/file.data", "FROM bprint": "trace_dat/7-printk.dat"}
 
 START = r"(?:EXPLAIN|SELECT|WITH|CREATE|DESCRIBE|SHOW|DROP)\s"
 QUOTED = rf"""(?:"{START}[^"]*"|'{START}[^']*')"""
@@ -60,6 +62,13 @@ def with_views(sql, views):
     return ";".join(needed + [sql])
 
 
+def catalog(sql):
+    for pattern, sample in SAMPLES.items():
+        if re.search(pattern, sql):
+            return "-i", os.path.join(SOURCE, "tests/readers/samples", sample)
+    return "-t", SCHEMA
+
+
 def unlisted_functions(page, start, end, mention):
     """The names from SHOW FUNCTIONS that the page's section on functions does not have."""
     shown = subprocess.run([PROGRAM, "-t", SCHEMA, "-F", "csv", "SHOW FUNCTIONS"],
@@ -81,7 +90,7 @@ def main():
     failures = 0
     for number, (place, sqlhist, sql) in enumerate(cases, 1):
         words = ([os.path.join(SOURCE, "tests/sql/offline-sqlhist"), *sqlhist] if sqlhist
-                 else [PROGRAM, "-t", SCHEMA, reviewed(with_views(sql, views))])
+                 else [PROGRAM, *catalog(sql), reviewed(with_views(sql, views))])
         run = subprocess.run(words, capture_output=True, text=True)
         print(f"{'not ' if run.returncode else ''}ok {number} - {place}")
         if run.returncode:
