@@ -74,7 +74,7 @@ void together_turn_to(struct histql_statement *statement, size_t index);
 bool collect_start(struct histql_statement *statement);
 bool collect_more(struct histql_statement *statement);
 
-/* api/view.c: these run under guard for the statement's arena. */
+/* api/views/statements.c: these run under guard for the statement's arena. */
 bool view_statement_create(struct histql *session);
 bool view_statement_drop(struct histql *session);
 bool view_prepare_aggregates(struct histql_statement *statement); /* may set its `source` */

@@ -7,7 +7,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "api/view_plan.h"
+#include "api/views/plan.h"
 #include "base/escape.h"
 #include "base/hash.h"
 #include "codegen/join/compat_calls.h"

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "api/statement.h"
-#include "api/view_plan.h"
+#include "api/views/plan.h"
 #include "base/descriptor.h"
 #include "base/hash.h"
 #include "readplan/check.h"

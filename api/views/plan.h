@@ -1,6 +1,6 @@
-/* api/view_plan.h - makes and finds the read plans of materialized views. */
-#ifndef API_VIEW_PLAN_H
-#define API_VIEW_PLAN_H
+/* api/views/plan.h - makes and finds the read plans of materialized views. */
+#ifndef API_VIEWS_PLAN_H
+#define API_VIEWS_PLAN_H
 
 #include "api/translate.h"
 
@@ -29,7 +29,7 @@ bool view_make_plan(const struct translator *translator, const struct view_defin
 		    uint32_t table_size, const struct view_profile *profile,
 		    struct read_plan *plan);
 
-/* api/view_migration.c: works out the plan of a view of format 1, for view_file_plan(). */
+/* api/views/migration.c: works out the plan of a view of format 1, for view_file_plan(). */
 bool view_migrate(const struct translator *translator, struct stored_view *view);
 
 /* Reports a loss if a view of format 1, once loaded, took for granted what this kernel lacks. */

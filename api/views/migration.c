@@ -1,5 +1,5 @@
 /*
- * api/view_migration.c - gives a view of format 1 the read plan that its file lacks.
+ * api/views/migration.c - gives a view of format 1 the read plan that its file lacks.
  *
  * The file has the SQL and the commands that release 0.1.0 made of it. So the SQL is compiled with
  * what that release knew, and the plan is trusted only if the same commands come out. No SQL or
@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "api/statement.h"
-#include "api/view_plan.h"
+#include "api/views/plan.h"
 
 #define OLD_VIEW(name, flaw)                                                                       \
 	"warning: a materialized view of histql 0.1.0 uses that release's " name ", which " flaw   \

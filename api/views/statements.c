@@ -1,6 +1,6 @@
-/* api/view.c - creates, drops and reads views. */
+/* api/views/statements.c - creates, drops and reads views. */
 #include "api/statement.h"
-#include "api/view_plan.h"
+#include "api/views/plan.h"
 #include "runtime/views/reader.h"
 
 static bool remember_view(struct histql *session)

@@ -1,4 +1,4 @@
-#include "api/view_plan.h"
+#include "api/views/plan.h"
 
 #include <string.h>
 #include <strings.h>
