@@ -13,13 +13,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "catalog/traits.h"
 #include "executor/calls/callees.h"
 #include "executor/stream/open_spans.h"
 
 #define NONE SIZE_MAX
 
 enum {
-	INTERRUPT_FLAGS = 0x08 | 0x10 | 0x40, /* of common_flags: hard, soft, and NMI */
 	/* The graph tracer has room for 50 calls of a task at least. */
 	SAFE_TRACER_DEPTH = 49,
 };
@@ -39,6 +39,7 @@ struct frame {
 	size_t root;   /* the frame whose tree it is in, or NONE */
 	size_t call;   /* its own, or else the nearest above it in that tree */
 	bool is_listed;
+	bool is_returning; /* a later call had its depth, so its exit is late or missing */
 };
 
 struct task_stack {
@@ -115,6 +116,15 @@ static void break_task(struct call_stacks *stacks, struct task_stack *task)
 {
 	count_broken(stacks);
 	forget_task(stacks, task);
+}
+
+static void count_missing_exit(struct call_stacks *stacks, const struct task_stack *task)
+{
+	LIST_EACH(frame, task->frames)
+		if (frame->is_returning) {
+			count_broken(stacks);
+			return;
+		}
 }
 
 /* Returns `items` with room for one more, which is zeroed if it is new; or NULL. */
@@ -212,19 +222,34 @@ static void push_lone_entry(struct exec_node *self, const struct value *row)
 	exec_node_yield(self, stacks->row);
 }
 
+/*
+ * Whether a call at `depth` can come while `top` is open. An older tracer, as 5.10's, lowers a
+ * task's depth before it records an exit, so what interrupts it there has the depth of that call.
+ */
+static bool can_follow(const struct call_stacks *stacks, const struct frame *top, int64_t depth)
+{
+	if (depth < 0)
+		return true;
+	if (depth == top->depth)
+		return stacks->base.context->options.catalog->is_recording;
+	return depth > top->depth && !top->is_returning;
+}
+
 static void push_entry(struct exec_node *self, const struct value *row)
 {
 	struct call_stacks *stacks = (struct call_stacks *)self;
 	struct task_stack *task = find_task(stacks, detail(stacks, CALL_ENTRIES, row, DETAIL_TASK));
 	struct callee *callee = callee_of(stacks, CALL_ENTRIES, row);
-	const struct frame *top = top_of(task);
+	struct frame *top = top_of(task);
 	struct frame frame;
 
 	if (!callee || (!top && !callee->is_root))
 		return;
 	if (callee->ends_task) {
-		if (task)
+		if (task) {
+			count_missing_exit(stacks, task);
 			forget_task(stacks, task);
+		}
 		return;
 	}
 	frame = (struct frame){
@@ -235,12 +260,14 @@ static void push_entry(struct exec_node *self, const struct value *row)
 		.root = NONE,
 		.call = NONE,
 	};
-	if (top && frame.depth >= 0 && frame.depth <= top->depth) {
+	if (top && !can_follow(stacks, top, frame.depth)) {
 		break_task(stacks, task);
 		task = NULL;
 		top = NULL;
 	}
-	if (stacks->spec->rows == ROWS_OF_TREES && top && top->root != NONE &&
+	if (top && frame.depth >= 0 && frame.depth == top->depth)
+		top->is_returning = true;
+	if (stacks->spec->rows == ROWS_OF_TREES && top && top->root != NONE && !top->is_returning &&
 	    top->interrupts == frame.interrupts && !callee->serves_interrupt) {
 		frame.root = top->root;
 		frame.call = top->call;
@@ -375,7 +402,8 @@ static bool closes(struct call_stacks *stacks, const struct frame *frame, const 
 		return named &&
 		       !strcmp(buffer_text(&named->name), buffer_text(&frame->callee->name));
 	}
-	return true;
+	/* The kernel's text names an exit unless the last entry at its depth was its own. */
+	return !frame->is_returning;
 }
 
 static void push_exit(struct exec_node *self, const struct value *row)
@@ -394,6 +422,14 @@ static void push_exit(struct exec_node *self, const struct value *row)
 		finish_call(stacks, task, top, row);
 	if (!--task->frames.count)
 		forget_task(stacks, task);
+}
+
+static void call_stacks_flush(struct exec_node *self, bool last)
+{
+	struct call_stacks *stacks = (struct call_stacks *)self;
+
+	for (struct map_entry *entry = NULL; last && (entry = map_next(&stacks->tasks, entry));)
+		count_missing_exit(stacks, (struct task_stack *)entry);
 }
 
 static size_t list_entries(struct exec_node *self, size_t input, struct held_input *held)
@@ -435,6 +471,7 @@ struct exec_node *call_stacks_new(struct context *context, const struct node *no
 
 	*stacks = (struct call_stacks){
 		.base = { .push = spec->rows == ROWS_OF_ENTRIES ? push_lone_entry : push_entry,
+			  .flush = call_stacks_flush,
 			  .clear = call_stacks_clear,
 			  .list_held = list_entries },
 		.exits = { { .push = push_exit, .context = context }, &stacks->base },

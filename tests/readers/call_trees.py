@@ -98,6 +98,8 @@ def of_one_task(texts: list[str]) -> bytes:
 
 
 whole = of_one_task(small)
+# A call at the depth of `left`, before its exit.
+preempted = small[:3] + list(lines(Call("other", 9, [Call("right", 4)]), 1))
 for title, content, sql, options, status, answer in (
         ("calls()", whole, "SELECT func, duration FROM calls('left,right')", (), 0,
          ["right,500", "left,2500", "right,250"]),
@@ -108,6 +110,14 @@ for title, content, sql, options, status, answer in (
         ("a root that never returns", of_one_task(small[:-1]), "SELECT count(*) FROM graph", (), 0,
          ["0"]),
         ("a tree that lacks an exit", of_one_task(small[:3] + small[4:] + small),
+         "SELECT count(*) FROM graph('top')", (), 3, ["4"]),
+        ("a call that is preempted as it returns",
+         of_one_task(preempted + [small[3] + " /* left */"] + small[4:]),
+         "SELECT depth, func, self FROM graph('top')", (), 0,
+         ["0,top,1000", "1,left,2000", "2,right,500", "1,right,250"]),
+        ("an exit that may be another call's", of_one_task(preempted + small[3:] + small),
+         "SELECT count(*) FROM graph('top')", (), 3, ["4"]),
+        ("a root that lacks its exit", of_one_task(small[:-1] + small),
          "SELECT count(*) FROM graph('top')", (), 3, ["4"]),
         ("a tree that lacks an entry", of_one_task(small[:1] + small[2:] + small),
          "SELECT count(*) FROM graph('top')", (), 3, ["4"])):
