@@ -15,6 +15,8 @@ static const struct hiding_setting {
 	{ "function_graph", "tracing_thresh", "0", false },
 	{ "function_graph", "options/funcgraph-irqs", "1", true },
 	{ "function_graph", "options/funcgraph-retaddr", "0", true },
+	/* A stack for each of thousands of functions would bring the machine to a halt. */
+	{ "function", "options/func_stack_trace", "0", true },
 	{ "function", "options/func-no-repeats", "0", true },
 };
 
@@ -59,7 +61,7 @@ bool tracer_settings_check(const struct control *control, const struct program *
 
 	if (!setting)
 		return !diag->failure;
-	diag_system(diag, "another tool has set %s, which would hide calls from histql too",
+	diag_system(diag, "another tool has set %s, which would apply to histql's tracer too",
 		    setting->file);
 	return diag_hint(diag, "Once that tool is done: echo %s >%s/%s", setting->harmless,
 			 control->root, setting->file);

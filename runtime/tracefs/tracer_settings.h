@@ -1,5 +1,4 @@
-/* runtime/tracefs/tracer_settings.h - others' settings that hide calls from our function tracers.
- */
+/* runtime/tracefs/tracer_settings.h - others' settings that upset our function tracers. */
 #ifndef RUNTIME_TRACEFS_TRACER_SETTINGS_H
 #define RUNTIME_TRACEFS_TRACER_SETTINGS_H
 
