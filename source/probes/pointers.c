@@ -274,6 +274,18 @@ static bool make_pointer(struct walk *walk, struct spelled_type type)
 	return true;
 }
 
+/* Only one of the kernel's structures is sure to be in memory, as the start of a larger one. */
+static bool cast(struct walk *walk, struct spelled_type type)
+{
+	struct operand *operand = walk->operand, target = { 0 };
+	uint32_t count;
+
+	if (!walk->set->is_in_program && !lies_in_place(operand))
+		operand->may_fault |= !target_of(walk->machine, operand, &target, &count) ||
+				      target.facts.category != C_OTHER;
+	return make_pointer(walk, type);
+}
+
 static bool add(struct walk *walk, const struct probe_step *step)
 {
 	struct operand *operand = walk->operand, target = { 0 };
@@ -307,7 +319,7 @@ static bool take_step(struct walk *walk, const struct probe_step *step, struct s
 	case STEP_ELEMENT:
 		return take_element(walk, step->number);
 	case STEP_CAST:
-		return make_pointer(walk, type);
+		return cast(walk, type);
 	case STEP_ADD_BYTES:
 	case STEP_ADD_ELEMENTS:
 		break;

@@ -41,4 +41,7 @@ bool program_static_probes(struct program_file *file, const char *pattern, struc
 struct static_argument static_argument_parse(struct program_file *file, const char *word,
 					     uint64_t address);
 
+/* x86_lengths.c: whether the code's last instruction is cut short. False if one is not known. */
+bool x86_ends_in_instruction(const unsigned char *bytes, size_t size);
+
 #endif

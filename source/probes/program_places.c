@@ -86,6 +86,17 @@ const char *program_obstacle_at(struct program_file *file, uint64_t address)
 	return is_thumb(file, function->address) ? THUMB_OBSTACLE : NULL;
 }
 
+/* Elsewhere the kernel refuses what is not aligned, which on Arm is all there is to check. */
+static bool splits_instruction(const struct program_file *file, uint64_t offset, uint64_t distance)
+{
+	Elf_Data *code = file->architecture == EM_X86_64 && distance && distance <= offset
+				 ? elf_getdata_rawchunk(file->elf, (int64_t)(offset - distance),
+							(size_t)distance, ELF_T_BYTE)
+				 : NULL;
+
+	return code && x86_ends_in_instruction(code->d_buf, code->d_size);
+}
+
 /* `start` is that of the function that is called `name`. False if there is no code. */
 static bool add_place(struct program_file *file, const char *name, uint64_t start,
 		      uint64_t distance, struct sites *matches)
@@ -98,7 +109,11 @@ static bool add_place(struct program_file *file, const char *name, uint64_t star
 	if (distance)
 		site.function = arena_printf(arena, "%s+0x%" PRIx64, name, distance);
 	site.location = arena_printf(arena, "%s:0x%" PRIx64, file->path, site.address);
-	site.obstacle = program_obstacle_at(file, start);
+	site.obstacle =
+		splits_instruction(file, site.address, distance)
+			? "inside a function but not at the start of an instruction, where a "
+			  "probe would break the program"
+			: program_obstacle_at(file, start);
 	matches->is_inside_function |= distance > 0;
 	LIST_PUSH(arena, *matches, site);
 	return true;
@@ -116,14 +131,53 @@ static bool is_number(const char *text, uint64_t *number)
 	return true;
 }
 
+/*
+ * Even a stripped file lists its functions for unwinding. The index has four bytes that tell its
+ * encoding, a pointer, a count, and for each function its start and its entry, from the index's own
+ * address. Returns the last start that is not after `address`, or else `address`.
+ */
+static uint64_t unwound_start(Elf *elf, uint64_t address)
+{
+	static const unsigned char usual_encoding[] = { 1, 0x1b, 0x03, 0x3b };
+	uint64_t found = address;
+	Elf_Data *head, *index;
+	const int32_t *words;
+	GElf_Phdr segment;
+	int at = 0;
+
+	do {
+		if (!gelf_getphdr(elf, at++, &segment))
+			return address;
+	} while (segment.p_type != PT_GNU_EH_FRAME);
+	head = elf_getdata_rawchunk(elf, (int64_t)segment.p_offset, sizeof(usual_encoding),
+				    ELF_T_BYTE);
+	index = elf_getdata_rawchunk(elf, (int64_t)segment.p_offset, (size_t)segment.p_filesz,
+				     ELF_T_SWORD);
+	if (!head || !index || memcmp(head->d_buf, usual_encoding, sizeof(usual_encoding)) != 0)
+		return address;
+	words = index->d_buf;
+	for (size_t i = 0; 3 + 2 * i < index->d_size / sizeof(*words) && i < (uint32_t)words[2];
+	     i++) {
+		uint64_t start = segment.p_vaddr + (uint64_t)words[3 + 2 * i];
+
+		if (start > address)
+			break;
+		found = start;
+	}
+	return found;
+}
+
 static bool add_address(struct program_file *file, const char *pattern, uint64_t address,
 			struct sites *matches, struct diag *diag)
 {
 	const struct program_symbol *function = function_around(file, address);
-	uint64_t start = function ? function->address - is_thumb(file, function->address) : address;
+	uint64_t start = function ? function->address - is_thumb(file, function->address)
+				  : unwound_start(file->elf, address);
+	const char *name = function ? readable_name(file, function->name) : pattern;
 
-	if (add_place(file, function ? readable_name(file, function->name) : pattern, start,
-		      address - start, matches))
+	if (!function && start != address)
+		name = arena_printf(&file->machine->scratch, "0x%" PRIx64, start);
+	if (add_place(file, name, start, address - start, matches))
 		return true;
 	diag_query(diag, NO_SPAN, "%s has no code at the address %s", file->path, pattern);
 	return diag_hint(diag, "Give an address as nm or objdump -d shows it.");

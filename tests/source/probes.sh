@@ -36,6 +36,28 @@ reads 'an offset in overloads' 1 "uprobe('$work', 'cart::add+2')" 'names several
 reads 'no return from an offset' 1 "calls('$work', 'main+4')" 'inside a function*status 2'
 reads 'an address of no code' 1 "uprobe('$work', '0xfffffff')" 'has no code*status 2'
 
+# The status for each of the first bytes of main(), by name and in a stripped copy by address.
+if [ "$(uname -m)" = x86_64 ]; then
+	strip -o "$scratch/stripped" "$work"
+	starts=$(objdump -d --no-show-raw-insn --disassemble=main "$work" | sed -n 's/^ *\([0-9a-f]*\):.*/\1/p')
+	main=$((0x$(echo "$starts" | head -n 1)))
+	wanted='' got=''
+	for offset in $(seq 0 15); do
+		address=$(printf %x $((main + offset)))
+		echo "$starts" | grep -qx "$address" && wanted="$wanted 00" || wanted="$wanted 22"
+		got="$got "
+		for place in "'$work', 'main+$offset'" "'$scratch/stripped', '0x$address'"; do
+			"$HISTQL_BUILD/histql" -t "$schema" "DESCRIBE uprobe($place)" >/dev/null 2>&1
+			got=$got$?
+		done
+	done
+	tap_is 'only the starts of instructions are probed' "$got" "$wanted"
+	reads "a return from a stripped file's function" 1 \
+		"uretprobe('$scratch/stripped', '0x$(echo "$starts" | sed -n 1p)')" 'status 0'
+	reads 'but not from inside it' 1 \
+		"uretprobe('$scratch/stripped', '0x$(echo "$starts" | sed -n 2p)')" 'needs the start*status 2'
+fi
+
 vfs_read="kprobe('vfs_read')"
 gives 'a signature' "DESCRIBE $vfs_read" \
 	'ssize_t vfs_read(struct file \*file, char \*buf, size_t count, loff_t \*pos)'
@@ -44,6 +66,10 @@ reads 'a path is text' filename "kprobe('do_sys_openat2')" '=+0($arg2):string'
 reads 'a buffer is not' buf "$vfs_read" '=$arg2:u64'
 reads 'two pointers' 'file->f_inode->i_ino' "$vfs_read" '=+64(+32($arg1)):u64'
 reads 'the pointers on the way are checked' 'file->f_inode->i_ino' "$vfs_read" '=+32($arg1):u64'
+reads 'a number that is cast may lead nowhere' 'CAST(buf AS struct file *)->f_flags' "$vfs_read" \
+	'fails to read a number'
+tap_is "a structure that is cast does not" "$("$HISTQL_BUILD/histql" -t "$schema" \
+	"EXPLAIN SELECT CAST(file AS struct inode *)->i_ino FROM $vfs_read" 2>&1 >/dev/null; echo $?)" 0
 reads 'a structure within' 'file->f_path->dentry' "$vfs_read" '=+24($arg1):u64'
 reads 'a wrapped integer' 'file->f_inode->i_uid' "$vfs_read" '=+4(+32($arg1)):u32'
 reads 'a bit field in a nameless structure' 'skb->pkt_type' "kprobe('ip_rcv')" \
