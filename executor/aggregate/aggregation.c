@@ -1,5 +1,6 @@
 /* GROUP BY, over rows or over the entries of kernel tables. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "executor/aggregate/accumulator.h"
 #include "executor/exec_node.h"
@@ -19,8 +20,9 @@ struct aggregation {
 	size_t call_count;
 	bool cuts_text;
 	struct map groups;
-	struct group *only; /* where there are no keys */
-	struct value *row;  /* starts with the key that is being looked up */
+	struct group *only;   /* where there are no keys */
+	struct group *recent; /* of the last row, where the key is one short text */
+	struct value *row;    /* starts with the key that is being looked up */
 };
 
 /* Stands for the argument of count(*). */
@@ -49,6 +51,23 @@ static struct group *find_group(struct aggregation *aggregation, struct formulas
 	return entry ? (struct group *)entry : add_group(aggregation, hash);
 }
 
+/* A task's events come in runs, so its name or its cgroup is most often the last row's. */
+static inline struct group *find_text_group(struct aggregation *aggregation,
+					    const struct value *row)
+{
+	const struct value *key = &row[aggregation->keys.items->column];
+	struct group *group = aggregation->recent;
+	bool is_short = key->type == TYPE_TEXT && key->text.length - 1 < TEXT_KEY_BYTES;
+
+	if (is_short && group && group->entry.key.values->text.length == key->text.length &&
+	    !memcmp(group->entry.key.values->text.bytes, key->text.bytes, key->text.length))
+		return group;
+	group = find_group(aggregation, aggregation->keys, row);
+	if (is_short)
+		aggregation->recent = group;
+	return group;
+}
+
 static inline struct group *group_of_row(struct aggregation *aggregation, const struct value *row)
 {
 	const struct value *key = formula_lone_integer(aggregation->keys, row);
@@ -60,16 +79,29 @@ static inline struct group *group_of_row(struct aggregation *aggregation, const 
 	return group ? group : find_group(aggregation, aggregation->keys, row);
 }
 
-static void aggregation_push(struct exec_node *self, const struct value *row)
+static ALWAYS_INLINE void add_row(struct aggregation *aggregation, struct group *group,
+				  const struct value *row)
 {
-	struct aggregation *aggregation = (struct aggregation *)self;
-	struct group *group = group_of_row(aggregation, row);
 	struct aggregate_call *call = aggregation->calls, *end = call + aggregation->call_count;
 
 	if (!group)
 		return;
 	for (struct accumulator *into = group->accumulators; call < end; call++, into++)
-		aggregate_call_add(call, into, row, self->context);
+		aggregate_call_add(call, into, row, aggregation->base.context);
+}
+
+static void aggregation_push(struct exec_node *self, const struct value *row)
+{
+	struct aggregation *aggregation = (struct aggregation *)self;
+
+	add_row(aggregation, group_of_row(aggregation, row), row);
+}
+
+static void aggregation_push_text(struct exec_node *self, const struct value *row)
+{
+	struct aggregation *aggregation = (struct aggregation *)self;
+
+	add_row(aggregation, find_text_group(aggregation, row), row);
 }
 
 static bool yield_group(struct aggregation *aggregation, const struct group *group)
@@ -150,7 +182,7 @@ static void aggregation_clear(struct exec_node *self)
 	struct aggregation *aggregation = (struct aggregation *)self;
 
 	map_clear(&aggregation->groups);
-	aggregation->only = NULL;
+	aggregation->only = aggregation->recent = NULL;
 	for (size_t i = 0; i < aggregation->call_count; i++)
 		exec_aggregate_clear(&aggregation->calls[i].aggregate);
 }
@@ -164,6 +196,9 @@ struct exec_node *aggregation_new(struct context *context, const struct node *no
 						.flush = aggregation_flush,
 						.clear = aggregation_clear };
 	aggregation->keys = formulas_new(context, node->grouping.keys);
+	if (aggregation->keys.count == 1 && aggregation->keys.items->is_column &&
+	    aggregation->keys.items->type == TYPE_TEXT)
+		aggregation->base.push = aggregation_push_text;
 	aggregation->calls = NEW_ARRAY(&context->arena, struct aggregate_call, count);
 	aggregation->call_count = count;
 	aggregation->cuts_text = node_cuts_text(node);
