@@ -25,6 +25,7 @@ complete_until() {
 }
 
 group=/sys/fs/cgroup/small
+trap 'umount /sys/fs/cgroup' EXIT
 mount -t cgroup2 none /sys/fs/cgroup && echo +memory >/sys/fs/cgroup/cgroup.subtree_control
 mkdir -p $group/inner
 # A sanitizer takes many times the memory, before the query and during it.

@@ -184,8 +184,8 @@ class Generator(Formulas):
             lambda: (self.rng.choice(EVENTS), event_columns("")), self.joined,
             lambda: self.of_derived(depth), self.by_time, self.with_finished,
             lambda: self.stream("a")]
-        return self.rng.choices(makers, [4, 4, more * (1 + wild), more * (1 + wild),
-                                         more * (.5 + 1.5 * wild), more * .7])[0]()
+        return self.rng.choices(makers, [4, 4, more * (.6 + 2 * wild), more * (.3 + 3 * wild),
+                                         more * (.1 + 3 * wild), more * (.3 + wild)])[0]()
 
     def subquery(self, is_single: bool, is_text: bool = False) -> str:
         self.subqueries += 1
@@ -271,7 +271,8 @@ class Generator(Formulas):
         return f"SELECT {head}{listed} FROM {source}{where}{tail}"
 
     def select(self) -> str:
-        body = self.compound() if self.chance(.07) and not self.tests_keys else self.simple()
+        is_compound = self.chance(.02 + .15 * self.wildness) and not self.tests_keys
+        body = self.compound() if is_compound else self.simple()
         named = f"WITH {', '.join(self.definitions)} " if self.definitions else ""
         return "".join(self.parameters) + named + body
 
