@@ -9,10 +9,11 @@ names_follow_a_family() {
 }
 
 # A switch records the name of the task that it leaves, kernel threads and idle tasks included.
-# In the middle of its exec, a thread has the leader's name: a limit in docs/production.md.
+# In the middle of its exec, a thread and the dead leader swap ids: a limit in docs/production.md.
 names_match_the_scheduler() {
 	run --engine user 'SELECT count(*) FILTER (WHERE comm IS NULL OR comm != prev_comm
-			AND NOT (comm = "leader" AND prev_comm = "doomed")),
+			AND NOT (comm = "leader" AND prev_comm = "doomed")
+			AND NOT (comm = "doomed" AND prev_comm = "leader" AND prev_state & 48)),
 		max(comm GLOB "kworker/*"), max(comm GLOB "swapper/*") FROM sched_switch' \
 		-- sh -c 'work family; dd if=/dev/vda of=/dev/vdb count=64 conv=fsync status=none; sleep 0.2'
 	expect 0 0,1,1
