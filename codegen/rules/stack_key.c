@@ -10,7 +10,8 @@
  * A task then takes an entry for each place, and the kernel shifts its stack at random for each
  * system call. So it applies if:
  *  (1) the stack pointer at a return is known to follow from that at the entry;
- *  (2) there is one function, or the engine is kernel and they are a program's;
+ *  (2) there is one kernel function; or the engine is kernel and they are a program's, which may
+ *      call them from any number of places;
  *  (3) the triggers do not stay installed.
  * Otherwise auto leaves the calls to the process, and triggers report a nested one as lost.
  */
@@ -22,7 +23,7 @@ static void key_by_frame(struct builder *builder, struct node *node)
 	bool is_auto = builder->engine == ENGINE_AUTO;
 
 	if (pair->start.frame && !mode_is_unattended(builder->options->mode) &&
-	    (pair->start.keys.count == 1 || (!is_auto && pair->skips_deep_returns)) &&
+	    (pair->skips_deep_returns ? !is_auto : pair->start.keys.count == 1) &&
 	    rule_apply(&builder->rules, RULE_STACK_KEY)) {
 		LIST_PUSH(builder->arena, pair->start.keys, pair->start.frame);
 		LIST_PUSH(builder->arena, pair->end.keys, pair->end.frame);

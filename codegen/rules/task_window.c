@@ -28,8 +28,8 @@ enum {
 	MOST_RANGES = 16,
 	MOST_PROBE_RANGES = 2, /* an event probe's definition has room for only a short filter */
 	FEWEST_CALL_ENTRIES = 4096,
-	FRAME_SHARE = 8, /* a task has many places on its stack, so fewer tasks are taken */
-	FEWEST_FRAME_ENTRIES = 512,
+	FRAME_SHARE = 16, /* gives a task that exists its 64 places on the stack */
+	FEWEST_FRAME_ENTRIES = 256,
 	CALL_ENTRIES_PER_TASK = 16, /* four times what a task that exists is allowed */
 };
 
