@@ -84,6 +84,12 @@ static bool lies_between(const struct kallsyms *kallsyms, uint64_t address, cons
 	return is_after && is_before;
 }
 
+static bool refuse_per_cpu(const char *name, struct diag *diag)
+{
+	return diag_query(diag, NO_SPAN, "each CPU has its own \"%s\", and a probe cannot find it",
+			  name);
+}
+
 /* The kernel would take the first symbol of that name, whatever it is. */
 static bool check_variable(struct machine *machine, const char *name, struct diag *diag)
 {
@@ -113,8 +119,7 @@ static bool check_variable(struct machine *machine, const char *name, struct dia
 	    (found->module[0] || lies_between(kallsyms, found->address, "_stext", "_etext")))
 		return diag_query(diag, NO_SPAN, "\"%s\" is a function, not a variable", name);
 	if (lies_between(kallsyms, found->address, "__per_cpu_start", "__per_cpu_end"))
-		return diag_query(diag, NO_SPAN,
-				  "each CPU has its own \"%s\", and a probe cannot find it", name);
+		return refuse_per_cpu(name, diag);
 	return !lies_between(kallsyms, found->address, "__init_begin", "__init_end") ||
 	       diag_query(diag, NO_SPAN, "\"%s\" was freed after boot", name);
 }
@@ -166,6 +171,11 @@ const struct probe_column *column_of_variable(struct machine *machine, const str
 		type->base = NULL;
 		whole = arena_printf(&machine->scratch, "CAST(%s AS %s)", whole,
 				     type_name_spell(machine, given));
+	}
+	/* The symbols cannot tell where their addresses are hidden, or in a saved schema. */
+	if (known.btf && types_is_per_cpu(machine, name)) {
+		refuse_per_cpu(name, diag);
+		return NULL;
 	}
 	/* A saved schema lists only functions. */
 	if ((machine->is_live && !check_variable(machine, name, diag)) ||

@@ -466,6 +466,21 @@ struct c_type types_of_variable(struct machine *machine, const char *name)
 	return (struct c_type){ btf, btf__type_by_id(btf, (uint32_t)id)->type };
 }
 
+bool types_is_per_cpu(struct machine *machine, const char *variable)
+{
+	const struct btf *btf = load(machine, "");
+	int32_t id = btf ? btf__find_by_name_kind(btf, ".data..percpu", BTF_KIND_DATASEC) : 0;
+	const struct btf_type *section = id > 0 ? btf__type_by_id(btf, (uint32_t)id) : NULL;
+
+	if (!section)
+		return false;
+	id = btf__find_by_name_kind(btf, variable, BTF_KIND_VAR);
+	for (unsigned i = 0; id > 0 && i < btf_vlen(section); i++)
+		if (btf_var_secinfos(section)[i].type == (uint32_t)id)
+			return true;
+	return false;
+}
+
 /* The members of a union or structure that has no name count as the outer one's. */
 static void add_members(struct machine *machine, struct c_type outer, uint64_t bit_offset,
 			int depth, struct type_members *members)

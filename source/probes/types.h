@@ -82,6 +82,7 @@ bool types_find(struct machine *machine, const char *name, struct c_type *type, 
 
 /* Has no `btf` if the kernel does not tell. Most tell only of the variables that each CPU has. */
 struct c_type types_of_variable(struct machine *machine, const char *name);
+bool types_is_per_cpu(struct machine *machine, const char *variable);
 
 /* These two leave their results in the machine's scratch arena. `functions` are sorted by name. */
 void types_add_signatures(struct machine *machine, struct probe_functions functions);

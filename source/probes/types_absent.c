@@ -64,6 +64,11 @@ struct c_type types_of_variable(struct machine *machine, const char *name)
 	return (struct c_type){ 0 };
 }
 
+bool types_is_per_cpu(struct machine *machine, const char *variable)
+{
+	return false;
+}
+
 void types_add_signatures(struct machine *machine, struct probe_functions functions)
 {
 }

@@ -65,4 +65,10 @@ expect 'a join of markers that are read' 'B|1|frame,1,work' "
 	ON a.pid = b.pid AND a.buf = 'B|1|frame' AND b.buf = 'E'"
 expect 'markers that are only tested, beside those' 4 "SELECT count(*) FROM ftrace.print WHERE buf = 'E'"
 run 'in the process' --engine user -- ./work calls network markers
+
+hiding=$(</proc/sys/kernel/kptr_restrict)
+echo 2 >/proc/sys/kernel/kptr_restrict
+tap_like "a CPU's own variable is refused, also where addresses are hidden" \
+	"$(./histql "EXPLAIN SELECT kvar('process_counts') FROM sys_enter_lseek" 2>&1)" '*each CPU has its own*'
+echo "$hiding" >/proc/sys/kernel/kptr_restrict
 tap_done
