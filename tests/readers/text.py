@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Traces in text: one set of events in each form and wrapping, types, damage and losses."""
 import gzip
+import html
 import random
 import sys
 import zlib
@@ -103,13 +104,22 @@ def test_forms() -> None:
                     '  </script>\n<script class="trace-data">{"a": 1}</script>\n</html>',
         "an old systrace": '<html>\nvar linuxPerfData = "\\\n' + plain.replace("\n", "\\n\\\n") +
                            '\\n";\n</script>\n',
+        "a page's plain text": "<html><body><pre>" + html.escape(plain) + "</pre>\n",
+        "a terminal's colours": "\x1b[?2004l\r" + text(lines(), "\x1b[0;32m", "\x1b[m\x1b[K\r\n"),
+        "a mail's quotes": text(lines(), "> "),
+        "the verbose latency format": text(lines(
+            "{comm:>16} {pid:7} {cpu:3} 1 00000002 0000001f [{us:08x}] 0.123ms (+0.003ms): ")),
         "a shell around it": "$ cat trace\n" + plain + "$ exit\n",
     }
     for title, content in forms.items():
         expect(title, content, ALL, wanted(12))
     tasks = "SELECT DISTINCT comm FROM sched_switch"
-    for title in "trace", "an instance's prefix", "trace-cmd report":
+    for title in ("trace", "an instance's prefix", "trace-cmd report", "a terminal's colours",
+                  "a mail's quotes", "the verbose latency format"):
         expect(f"task names in {title}", forms[title], tasks, [name(100 + i) for i in range(6)])
+    for prefix in "[2024-01-01 10:00:00] [ 1.000000] ", "<0>[ 1.000000] -(0)[12:sh]":
+        expect(f"task names after {prefix}", text(latency, prefix), tasks,
+               [name(100 + i)[:8].rstrip() for i in range(6)])
     expect("names that are not known", forms["an unknown tgid"],
            "SELECT DISTINCT comm IS NULL, tgid IS NULL FROM sched_switch", ["1,1"])
     expect("a tgid and flags", forms["four flags, and a tgid"],
@@ -167,6 +177,16 @@ def test_types() -> None:
     expect("a name that holds a key",
            events("sched_stat_runtime: comm=x pid=7 y pid=8 runtime=9 [ns]"),
            "SELECT comm, pid, runtime FROM sched_stat_runtime", ["x pid=7 y,8,9"])
+    expect("events whose keys mislead",
+           events("task_rename: pid=1 oldcomm=a b=1 newcomm=c oom_score_adj=0",
+                  "regmap_reg_write: 1-001a reg=10 val=20", "clock_enable: gpu state=1 cpu_id=0",
+                  "workqueue_queue_work: work struct=00000010 function=f workqueue=w cpu=1"),
+           "SELECT oldcomm FROM task_rename; SELECT reg + 0, val + 0 FROM regmap_reg_write; "
+           "SELECT name FROM clock_enable; SELECT work FROM workqueue_queue_work",
+           ["a b=1", "reg + 0,val + 0", "16,32", "name", "gpu", "work", "0x10"])
+    for column, is_noted in ("flags", True), ("a", True), ("n", False):
+        answer = ask(events("e: flags=10 a=050 n=10").encode(), f"SELECT {column} FROM e")
+        check(f"a base in doubt: {column}", ("hexadecimal" in answer.messages) == is_noted, answer)
     expect("no keys", events("e: just words"), "SELECT * FROM e", ["1000000000,0,1,just words"])
     expect("markers", events("tracing_mark_write: B|1|a: b=c", "print:   tracing_mark_write:  E",
                              "0: old"), "SELECT buf FROM ftrace.print", ["B|1|a: b=c", " E", "old"])
@@ -230,12 +250,24 @@ def test_damage() -> None:
             wrong.append((size, answer))
     check("a last line that is cut anywhere", not wrong, wrong)
     expect("or in its last value", whole[:-2], count, ["12"], 3, "line 24 of FILE has no newline")
+    for last, status in ("7", 0), ("1", 3), ("8", 3):
+        expect(f"a last value, {last}, with no newline",
+               events("e: n=7", "e: n=1", "e: n=120", f"e: n={last}")[:-1],
+               "SELECT count(*) FROM e", ["4"], status)
+    expect("a message that runs into the next event", events("e: n=1", "f: hello")[:-1] +
+           events("e: n=2"), "SELECT count(*) FROM e", ["1"], 3, "line 2 ")
+    expect("but a marker may quote one", events("tracing_mark_write: " + events("e: n=2")[:-1]),
+           "SELECT count(*) FROM print", ["1"])
     expect("a loss after the part that is read",
            events("e: n=1", "e: n=2", "e: n=3") + "CPU:0 [LOST 1 EVENTS]\n",
            "SELECT count(*) FROM e", ["1"], options=("-d", "500ms"))
     expect("fewer lines than the header says",
-           "# entries-in-buffer/entries-written: 99/99\n" + text(rows), count, ["12"],
-           says="24 of the 99")
+           "# entries-in-buffer/entries-written: 99/99\n" + text(rows), count, ["12"], 3,
+           "24 of the 99")
+    expect("as in the file of one CPU", "# entries-in-buffer/entries-written: 9/9   #P:2\n" +
+           events("e: n=1"), "SELECT n FROM e", ["1"], says="1 of the 9")
+    expect("and in Perfetto's", "# entries-in-buffer/entries-written: 30624/30624   #P:4\n" +
+           text(rows), count, ["12"])
     expect("a header, and nothing that can be read", HEADER + "?\n", count, [], 1, "line 4")
     expect("too many kinds of events", events(*(f"e{i}:" for i in range(10001))), count, [], 1,
            "more than 10000")

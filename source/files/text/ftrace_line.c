@@ -3,10 +3,11 @@
  *
  *	[INSTANCE:] TASK-PID [(TGID)] [CPU] [FLAGS] SECONDS: NAME: MESSAGE
  *	TASK-PID CPUFLAGS MICROSECONDSus[MARK]: NAME: MESSAGE
+ *	TASK PID CPU FLAGS COUNT INDEX [MICROSECONDS] SINCE (+UNTIL): NAME: MESSAGE
  */
 #include <string.h>
 
-#include "source/files/text/line.h"
+#include "source/files/text/pairs.h"
 
 enum {
 	TASK_WIDTH = 16,
@@ -14,6 +15,8 @@ enum {
 	LONGEST_TASK =
 		256, /* Perfetto gives the names of processes, and trace-cmd those of files */
 	LONGEST_FLAGS = 8,
+	CPU_REACH = sizeof("-1234567 (1234567) "),
+	SHORTEST_CONTEXT = sizeof("[0] 1.0:"),
 };
 
 __attribute__((always_inline)) static inline bool add_fraction(struct text *rest, uint64_t unit,
@@ -111,11 +114,23 @@ static inline bool take_context(struct text *rest, struct line *line)
 	return line->has_time = take_time(rest, line);
 }
 
+/* The name is padded to its width, which tells it from whatever a log or a mail puts before it. */
+static void drop_prefix(struct text *task, size_t width)
+{
+	const char *name = task->bytes + task->length - width;
+	bool is_padded = is_blank(name[0]) && (is_blank(name[1]) || !is_word(name[-1]));
+
+	if (is_padded || (width == LATENCY_TASK_WIDTH && (is_blank(name[-1]) || name[-1] == ']')))
+		(void)take(task, task->length - width);
+}
+
 /* A task's name can hold a colon too, but is not so long. */
 static void name_task(struct text task, struct line *line)
 {
 	size_t width = line->has_short_comm ? LATENCY_TASK_WIDTH : TASK_WIDTH;
 
+	if (task.length > width)
+		drop_prefix(&task, width);
 	skip_blanks(&task);
 	while (task.length > width && text_skip_past(&task, ": "))
 		skip_blanks(&task);
@@ -210,6 +225,73 @@ static bool read_unnamed(struct line_reader *reader, struct text text, struct li
 			 text);
 }
 
+/* Whether another event begins in it, as one does after a text that lacks its newline. */
+static bool holds_event(struct text message)
+{
+	const char *end = message.bytes + message.length, *open = message.bytes;
+
+	for (; (open = memchr(open, '[', (size_t)(end - open))); open++) {
+		const char *dash =
+			open - message.bytes > CPU_REACH ? open - CPU_REACH : message.bytes;
+
+		if (end - open < SHORTEST_CONTEXT || !is_digit(open[1]))
+			continue;
+		for (; (dash = memchr(dash, '-', (size_t)(open - dash))); dash++) {
+			struct text rest = { dash + 1, (size_t)(end - dash) - 1 };
+			struct line other;
+
+			/* A task's name is too short to pass for it. */
+			if (take_context(&rest, &other) && rest.bytes - dash >= TASK_WIDTH &&
+			    !other.is_in_ticks)
+				return true;
+		}
+	}
+	return false;
+}
+
+static void read_message(struct line_reader *reader, struct text rest, struct line *line)
+{
+	/* A marker always gets its newline, and may quote anything. */
+	if ((!ftrace_named_event(rest, line) && !read_unnamed(reader, trimmed(rest), line)) ||
+	    (holds_event(rest) && !IS(line->name, "print")))
+		line->kind = LINE_DAMAGED;
+}
+
+static bool take_hexadecimal(struct text *rest, uint64_t *number)
+{
+	struct pair pair;
+	bool ok = value_take(NOTATION_HEX, rest, &pair);
+
+	*number = pair.bits;
+	return ok;
+}
+
+/* The latency format with the option `verbose`. Its time is the clock's own, in hexadecimal. */
+static bool read_verbose(struct line_reader *reader, struct text rest, struct line *line)
+{
+	struct text task = take(&rest, TASK_WIDTH);
+	uint64_t pid, cpu, unused;
+
+	if (!take_char(&rest, ' ') || !take_below(&rest, INT32_MAX, &pid) ||
+	    !take_below(&rest, MOST_CPUS, &cpu) || !take_below(&rest, UINT32_MAX, &unused) ||
+	    !take_hexadecimal(&rest, &unused) || !take_hexadecimal(&rest, &unused) ||
+	    !TAKE(&rest, " [") || !take_hexadecimal(&rest, &line->time) || !TAKE(&rest, "] ") ||
+	    !take_scaled(&rest, 1000, &unused))
+		return false;
+	line->is_in_ticks = !TAKE(&rest, "ms");
+	if (!TAKE(&rest, " (+") || !text_skip_past(&rest, "): ") ||
+	    __builtin_mul_overflow(line->time, line->is_in_ticks ? 1 : 1000, &line->time))
+		return false;
+	line->has_time = true;
+	line->has_short_comm = false;
+	line->flags = (struct text){ 0 };
+	line->pid = (int32_t)pid;
+	line->cpu = (unsigned)cpu;
+	name_task(task, line);
+	read_message(reader, rest, line);
+	return true;
+}
+
 /* Tries the byte at `dash` as the one before the pid. */
 static bool read_from(struct line_reader *reader, struct text rest, size_t dash, struct line *line)
 {
@@ -225,8 +307,7 @@ static bool read_from(struct line_reader *reader, struct text rest, size_t dash,
 		(void)take_char(&rest, ')');
 		skip_blanks(&rest);
 	}
-	if (!ftrace_named_event(rest, line) && !read_unnamed(reader, trimmed(rest), line))
-		line->kind = LINE_DAMAGED;
+	read_message(reader, rest, line);
 	return true;
 }
 
@@ -236,7 +317,8 @@ bool ftrace_line(struct line_reader *reader, struct text text, struct line *line
 	bool is_found = false;
 
 	/* Where the kernel puts the dash, no name of a task can be taken for more than it is. */
-	if (text.length > TASK_WIDTH && read_from(reader, text, TASK_WIDTH, line))
+	if (text.length > TASK_WIDTH &&
+	    (read_from(reader, text, TASK_WIDTH, line) || read_verbose(reader, text, line)))
 		return true;
 	for (size_t at = 0; at < most; at++) {
 		if (text.bytes[at] != '-' || !read_from(reader, text, at, line))

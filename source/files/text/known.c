@@ -77,6 +77,9 @@ static const struct known_event events[] = {
 	{ "sched_stat_*", "sched", NULL, TEMPLATES("comm={comm} pid={pid:d}{:*}") },
 	{ "task_newtask", "task", NULL,
 	  TEMPLATES("pid={pid:d} comm={comm} clone_flags={clone_flags:x}{:*}") },
+	{ "task_rename", "task", NULL,
+	  TEMPLATES("pid={pid:d} oldcomm={oldcomm} newcomm={newcomm} "
+		    "oom_score_adj={oom_score_adj:d}") },
 	{ "signal_generate", "signal", NULL,
 	  TEMPLATES("sig={sig:d} errno={errno:d} code={code:d} comm={comm} pid={pid:d} "
 		    "grp={group:d} res={result:d}") },
@@ -101,6 +104,12 @@ static const struct known_event events[] = {
 	  TEMPLATES(REQUEST SECTORS "[{comm}]") },
 	{ "workqueue_execute_*", "workqueue", NULL,
 	  TEMPLATES("work struct {work:p}: function {function:f}", "work struct {work:p}") },
+	{ "workqueue_queue_work", "workqueue", NULL,
+	  TEMPLATES("work struct={work:p} function={function:f}{:*}") },
+	{ "clock_@(enable|disable|set_rate)", "power", NULL,
+	  TEMPLATES("name={name:w}{:*}", "{name:w} state={state:u} cpu_id={cpu_id:u}") },
+	{ "regmap_reg_@(read|read_cache|write)", "regmap", NULL,
+	  TEMPLATES("name={name:w}{:*}", "{name:w} reg={reg:x} val={val:x}") },
 	{ "contention_begin", "lock", NULL, TEMPLATES("{lock_addr:p} (flags={flags})") },
 	{ "contention_end", "lock", NULL, TEMPLATES("{lock_addr:p} (ret={ret:d})") },
 	{ "@(net_dev_queue|netif_rx|netif_receive_skb)", "net", NULL,

@@ -19,7 +19,8 @@ enum {
 enum line_kind {
 	LINE_NOTHING, /* blank, a comment, markup, or a header that says nothing needed */
 	LINE_TRACER,  /* the first line of a header */
-	LINE_ENTRIES, /* of a header: the trace holds `count` events, and `lost` were overwritten */
+	LINE_ENTRIES, /* of a header: the trace holds `count` events, of `cpu` CPUs, and `lost` more
+		       */
 	LINE_EVENT,
 	LINE_STACK, /* of the last event on its CPU; the frames follow */
 	LINE_USER_STACK,
@@ -54,6 +55,7 @@ struct line {
 struct dialect {
 	char newline;
 	bool is_html, is_in_trace;
+	bool has_entities; /* it is in a <pre>, and not in a script */
 	bool has_tracer;
 };
 
@@ -65,7 +67,8 @@ struct line_reader {
 	uint64_t number;     /* of the last line, if it has read all from the first */
 	size_t at, length;
 	bool is_in_line;
-	struct line leaf; /* if its `is_leaf` is set, its exit is the next line */
+	bool has_controls; /* `bytes` has a NUL or an ESC */
+	struct line leaf;  /* if its `is_leaf` is set, its exit is the next line */
 	char name[LONGEST_NAME + sizeof("sys_enter_")];
 	char bytes[4 * LONGEST_LINE];
 };

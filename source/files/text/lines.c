@@ -6,7 +6,8 @@
 #include "source/files/text/line.h"
 
 enum {
-	LONGEST_PREFIX = 80
+	LONGEST_PREFIX = 80,
+	ESCAPE = 0x1b,
 };
 
 const uint8_t character_classes[256] = {
@@ -51,6 +52,8 @@ static bool refill(struct line_reader *reader, struct diag *diag)
 		return diag_system(diag, "cannot read %s: %s", reader->path,
 				   got ? strerror(errno) : "it has become shorter");
 	reader->length += (size_t)got;
+	reader->has_controls = memchr(reader->bytes, '\0', reader->length) ||
+			       memchr(reader->bytes, ESCAPE, reader->length);
 	return true;
 }
 
@@ -74,13 +77,61 @@ static bool next_text(struct line_reader *reader, struct line *line, struct text
 	return (end || text->length) && !diag->failure;
 }
 
+static bool is_in_sequence(char c)
+{
+	return c >= ' ' && c <= '?';
+}
+
+/* The colours and modes of a terminal, as its log and `dmesg --color` have them. */
+static bool take_sequence(struct text *rest)
+{
+	struct text after = *rest;
+
+	if (!take_char(&after, ESCAPE) || !take_char(&after, '['))
+		return false;
+	(void)take_while(&after, is_in_sequence);
+	if (peek(after, 0) < '@' || peek(after, 0) > '~')
+		return false;
+	(void)take(rest, rest->length - after.length + 1);
+	return true;
+}
+
+static char take_entity(struct text *rest)
+{
+	static const struct {
+		const char *name;
+		char character;
+	} entities[] = { { "&lt;", '<' },   { "&gt;", '>' },   { "&amp;", '&' },
+			 { "&quot;", '"' }, { "&#39;", '\'' }, { "&#x27;", '\'' } };
+
+	for (size_t i = 0; *rest->bytes == '&' && i < ARRAY_SIZE(entities); i++)
+		if (text_skip(rest, entities[i].name))
+			return entities[i].character;
+	return *take(rest, 1).bytes;
+}
+
+/* Rewrites the line where it is. */
+static struct text decoded(struct line_reader *reader, struct text rest, bool has_entities)
+{
+	char *bytes = reader->bytes + (rest.bytes - reader->bytes);
+	size_t length = 0;
+
+	while (rest.length)
+		if (!take_sequence(&rest))
+			bytes[length++] = has_entities ? take_entity(&rest) : *take(&rest, 1).bytes;
+	return (struct text){ bytes, length };
+}
+
 /* Systrace puts the trace in a script; its older releases, in a string. */
 static void strip_markup(struct dialect *dialect, struct text *text)
 {
 	struct text rest = trimmed(*text);
+	bool is_pre =
+		!dialect->is_in_trace && peek(rest, 0) == '<' && text_skip_past(&rest, "<pre");
 	const char *end;
 
-	if (TAKE(&rest, "<script") || TAKE(&rest, "<pre")) {
+	if (TAKE(&rest, "<script") || is_pre) {
+		dialect->has_entities = is_pre;
 		if (text_skip_past(&rest, ">"))
 			*text = rest;
 	}
@@ -89,8 +140,7 @@ static void strip_markup(struct dialect *dialect, struct text *text)
 		end = memmem(text->bytes, text->length, "</pre>", strlen("</pre>"));
 	if (end)
 		text->length = (size_t)(end - text->bytes);
-	if (end || drop_suffix(text, LITERAL("\\n\";")))
-		dialect->is_in_trace = false;
+	dialect->is_in_trace = !end && !drop_suffix(text, LITERAL("\\n\";"));
 	(void)drop_suffix(text, LITERAL("\\n\\"));
 }
 
@@ -133,7 +183,7 @@ static bool strip_log_prefix(struct text *text)
 
 static enum line_kind read_comment(struct dialect *dialect, struct text text, struct line *line)
 {
-	uint64_t written;
+	uint64_t written, cpus;
 
 	if (TAKE(&text, "# tracer: ")) {
 		dialect->has_tracer = !IS(text, "nop");
@@ -144,6 +194,11 @@ static enum line_kind read_comment(struct dialect *dialect, struct text text, st
 	    text_take_number(&text, &line->count) && take_char(&text, '/') &&
 	    text_take_number(&text, &written)) {
 		line->lost = written > line->count ? written - line->count : 0;
+		if (text_skip_past(&text, "#P:") && take_below(&text, MOST_CPUS, &cpus))
+			line->cpu = (unsigned)cpus;
+		/* Perfetto's converter prints this header for every trace. */
+		if (line->count == 30624 && !line->lost && line->cpu == 4)
+			line->count = 0;
 		return LINE_ENTRIES;
 	}
 	/* It marks the first event of a CPU whose older ones were overwritten. */
@@ -259,7 +314,7 @@ static enum line_kind classify(struct line_reader *reader, struct text text, str
 bool lines_next(struct line_reader *reader, struct line *line, struct diag *diag)
 {
 	struct dialect *dialect = &reader->dialect;
-	bool was_in_trace = dialect->is_in_trace;
+	bool was_in_trace = dialect->is_in_trace, is_coloured;
 	struct text text;
 
 	if (reader->leaf.is_leaf) {
@@ -275,18 +330,23 @@ bool lines_next(struct line_reader *reader, struct line *line, struct diag *diag
 		return false;
 	reader->number += !reader->is_in_line;
 	reader->is_in_line = false;
-	if (text.length > LONGEST_LINE || memchr(text.bytes, '\0', text.length)) {
+	if (text.length > LONGEST_LINE ||
+	    (reader->has_controls && memchr(text.bytes, '\0', text.length))) {
 		line->kind = dialect->is_html && !was_in_trace ? LINE_NOTHING : LINE_UNKNOWN;
 		line->message = text;
 		return true;
 	}
+	is_coloured = reader->has_controls && memchr(text.bytes, ESCAPE, text.length);
+	if (is_coloured)
+		text = decoded(reader, text, false);
 	while (drop_suffix(&text, LITERAL("\r")))
 		;
 	while (TAKE(&text, "\xef\xbb\xbf") || take_char(&text, '\r'))
 		;
 	if (dialect->is_html) {
-		dialect->is_in_trace = true;
 		strip_markup(dialect, &text);
+		if (dialect->has_entities)
+			text = decoded(reader, text, true);
 		line->has_end |= !dialect->is_in_trace;
 	}
 	line->kind = classify(reader, text, line);
@@ -295,6 +355,11 @@ bool lines_next(struct line_reader *reader, struct line *line, struct diag *diag
 		dialect->is_in_trace = false;
 		line->kind = LINE_NOTHING;
 		return true;
+	}
+	/* A line that was rewritten no longer tells where in the file its parts are. */
+	if (line->runs_on && (is_coloured || dialect->has_entities)) {
+		line->runs_on = false;
+		line->kind = LINE_DAMAGED;
 	}
 	if (line->is_leaf)
 		reader->leaf = *line;

@@ -24,6 +24,7 @@ enum shape {
 	SHAPE_LIST = 1 << 8, /* of hexadecimal numbers */
 
 	/* These add to the above. */
+	SHAPE_PADDED = 1 << 9, /* with zeros */
 	SHAPE_NOT_HEX = 1 << 10,
 	SHAPE_NEGATIVE = 1 << 11,
 	SHAPE_UNSIGNED = 1 << 12,

@@ -16,8 +16,7 @@ struct record_head {
 };
 
 enum {
-	COMMON_FIELDS = 3, /* before the columns */
-	FLAG_FIELDS = 3,   /* the bits of the first two */
+	FLAG_FIELDS = 3, /* the bits of the first two */
 };
 
 enum storage {
@@ -278,7 +277,7 @@ void record_add(struct table *table, const struct line *line, struct pairs *pair
 		const struct column *column = columns_match(columns, pair, &taken);
 		size_t index = column ? (size_t)(column - columns->list.items) : 0;
 
-		if (!column || (unread_fields >> COMMON_FIELDS >> index & 1))
+		if (!column || !column_is_read(unread_fields, index))
 			continue;
 		if (pair->shape == SHAPE_UNREAD)
 			value_infer(pair);

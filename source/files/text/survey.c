@@ -12,6 +12,7 @@ enum {
 	FARTHEST_STACK = 1 << 20, /* bytes after its event */
 	MOST_TABLES = 10000,
 	LINES_BETWEEN_CHECKS = 1 << 14,
+	PRECEDENT_BLOCKS = 16,
 	TASK_REACH = 32, /* the pid begins within so many bytes */
 };
 
@@ -29,10 +30,12 @@ struct survey {
 	struct table *last_table;
 	uint64_t time; /* of the last event */
 	uint64_t events, promised;
+	unsigned promised_cpus;
 	bool has_header, is_in_trace, is_in_stack, has_overwritten;
 	struct block *stack_owner; /* has the event of the stack that is being read */
 
-	struct tally pending; /* unknown lines that are damage if the trace goes on after them */
+	struct pair last_pair; /* of a doubtful line */
+	struct tally pending;  /* unknown lines that are damage if the trace goes on after them */
 	struct tally unreadable, around, losses, doubtful, crowded, user_stacks;
 	bool is_timeless, is_taskless, is_in_ticks, has_short_comm;
 };
@@ -167,9 +170,16 @@ static void add_values(struct survey *survey, struct columns *columns, const str
 	}
 }
 
+static struct text kept(struct survey *survey, struct text text)
+{
+	if (text.bytes)
+		text.bytes = arena_text(&survey->file->arena, text.bytes, text.length);
+	return text;
+}
+
 /*
  * The file's last line has no newline. It is cut if it lacks a field, and whole if its last value
- * is as long as any in that column; else nobody can tell. Returns whether it gives a row.
+ * is as long as any in that column; else has_precedent() decides. Returns whether it gives a row.
  */
 static bool judge_last_line(struct survey *survey, struct table *table, struct columns *columns,
 			    const struct pairs *pairs)
@@ -192,8 +202,45 @@ static bool judge_last_line(struct survey *survey, struct table *table, struct c
 	if (survey->line.is_call)
 		return true;
 	survey->doubtful = this_line(survey);
-	add_gap(survey, LOSS_UNREADABLE_LINE, survey->line.time, 1);
+	if (last)
+		survey->last_pair = (struct pair){ .key = kept(survey, last->key),
+						   .value = kept(survey, last->value) };
 	return true;
+}
+
+/* Whether a line shortly before the doubtful one ends in its value, and none goes on from that. */
+static bool has_precedent(struct survey *survey)
+{
+	struct text_trace *file = survey->file;
+	const struct pair *doubtful = &survey->last_pair;
+	size_t count = file->blocks.count;
+	const struct block *from =
+		&file->blocks.items[count > PRECEDENT_BLOCKS ? count - PRECEDENT_BLOCKS : 0];
+	bool is_found = false;
+	struct pairs pairs;
+	struct line line;
+
+	lines_seek(&file->reader, from->offset, file->size, from->dialect);
+	while (doubtful->value.length && lines_next(&file->reader, &line, survey->diag)) {
+		struct pair *last;
+
+		if (line.kind != LINE_EVENT || !line.has_end ||
+		    table_find(file, line.name) != survey->last_table)
+			continue;
+		(void)table_split(survey->last_table, &line, &pairs);
+		if (!pairs.count)
+			continue;
+		last = &pairs.items[pairs.count - 1];
+		if (last->shape == SHAPE_UNREAD)
+			value_infer(last);
+		if (!texts_equal(last->key, doubtful->key) ||
+		    !take_text(&last->value, doubtful->value))
+			continue;
+		if (last->value.length)
+			return false;
+		is_found = true;
+	}
+	return is_found;
 }
 
 static bool add_event(struct survey *survey)
@@ -256,13 +303,6 @@ static void add_frame(struct survey *survey)
 	else if (survey->stack_owner &&
 		 reader->start + reader->at - survey->stack_owner->offset < 2 * FARTHEST_STACK)
 		survey->stack_owner->stacks_end = reader->start + reader->at;
-}
-
-static struct text kept(struct survey *survey, struct text text)
-{
-	if (text.bytes)
-		text.bytes = arena_text(&survey->file->arena, text.bytes, text.length);
-	return text;
 }
 
 static void add_context(struct survey *survey)
@@ -328,6 +368,7 @@ static bool add_line(struct survey *survey)
 		break;
 	case LINE_ENTRIES:
 		survey->promised += line->count;
+		survey->promised_cpus = line->cpu;
 		if (line->lost)
 			add_loss(survey);
 		survey->has_overwritten = line->lost;
@@ -447,11 +488,27 @@ static void report(const struct survey *survey)
 			  path);
 	if (survey->has_short_comm)
 		diag_note(survey->diag, "the form of %s cuts `comm` short, at 7 or 8 bytes", path);
-	if (survey->events < survey->promised && !survey->unreadable.count &&
-	    !survey->file->reader.dialect.has_tracer)
-		diag_note(survey->diag,
-			  "%s holds %" PRIu64 " of the %" PRIu64 " events that its header counts",
-			  path, survey->events, survey->promised);
+}
+
+/* The file `trace` of one CPU has a header that counts the events of all. */
+static void count_missing(struct survey *survey)
+{
+	const struct text_trace *file = survey->file;
+	size_t cpus = 0;
+
+	if (survey->events >= survey->promised || survey->unreadable.count ||
+	    file->reader.dialect.has_tracer)
+		return;
+	diag_note(survey->diag,
+		  "%s holds %" PRIu64 " of the %" PRIu64 " events that its header counts",
+		  file->path, survey->events, survey->promised);
+	LIST_EACH(cpu, file->cpus)
+		cpus += cpu->block > 0;
+	if (!survey->losses.count && (cpus > 1 || survey->promised_cpus == 1))
+		add_gap(survey, LOSS_RECORDING, 0,
+			survey->promised - survey->events < UINT32_MAX
+				? survey->promised - survey->events
+				: 1);
 }
 
 static bool finish(struct survey *survey, const struct recording_input *input)
@@ -467,6 +524,11 @@ static bool finish(struct survey *survey, const struct recording_input *input)
 	if (!file->blocks.count && !survey->has_header)
 		return foreign_refuse(input, survey->diag);
 	finish_tables(survey);
+	count_missing(survey);
+	if (survey->doubtful.count && has_precedent(survey))
+		survey->doubtful.count = 0;
+	if (survey->doubtful.count)
+		add_gap(survey, LOSS_UNREADABLE_LINE, survey->time, 1);
 	LIST_EACH(cpu, file->cpus)
 		survey->is_taskless |= cpu->has_taskless && (!cpu->contexts.count ||
 							     cpu->contexts.items[0].pid == NO_TASK);
@@ -478,7 +540,7 @@ static bool finish(struct survey *survey, const struct recording_input *input)
 		qsort(file->gaps.items, file->gaps.count, sizeof(struct gap), compare_gaps);
 	file->recording.catalog.cpus = file->cpus.count ? (unsigned)file->cpus.count : 1;
 	report(survey);
-	return true;
+	return !survey->diag->failure;
 }
 
 bool survey_read(struct text_trace *file, const struct recording_input *input, struct diag *diag)

@@ -31,6 +31,10 @@ static inline unsigned hash_name(const char *name, size_t length)
 	return (unsigned)((hash ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15) >> 32);
 }
 
+enum {
+	COMMON_FIELDS = 3, /* of an event, before its columns */
+};
+
 struct column {
 	struct text key;
 	const char *constant; /* the same as a template has it, which is quicker to compare */
@@ -119,6 +123,11 @@ static inline struct text_trace *text_trace_of(struct recording *recording)
 static inline uint64_t table_bit(const struct table *table)
 {
 	return UINT64_C(1) << table->event.id % 64;
+}
+
+static inline bool column_is_read(uint64_t unread_fields, size_t index)
+{
+	return !(unread_fields >> COMMON_FIELDS >> index & 1);
 }
 
 /* The pair's column, or NULL. `taken` has a bit for each that its line has filled. */

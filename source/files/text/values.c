@@ -341,6 +341,7 @@ static bool infer_number(struct pair *pair)
 	if (is_padded && drop_suffix(&key, LITERAL("mode")))
 		return take_in_base(&rest, 8, &pair->bits) && !rest.length;
 	pair->shape = whole.length > LONG_DIGITS ? SHAPE_DIGITS | SHAPE_NOT_HEX : SHAPE_DIGITS;
+	pair->shape |= is_padded ? SHAPE_PADDED : 0;
 	/* Pointers and masks are padded to a word. */
 	if (!(is_padded && (whole.length == WORD_DIGITS || whole.length == LONG_DIGITS)) &&
 	    take_decimal(&rest, pair) && is_unit(rest))
