@@ -172,6 +172,14 @@ def test_types() -> None:
     check("and so do values", values == [value for case in cases for value in case[3:]], values)
     expect("keys that some lines lack", events("e: a=1", "e: b=x y a=2", "e: a=3 a=4"),
            "SELECT a, b, a_2, text FROM e", ["1,,,a=1", "2,x y,,b=x y a=2", "3,,4,a=3 a=4"])
+    for first, rows in [("a=1 bb=x y, c=3", ["1,x y", "c", "3"]),
+                        ("bb=x a=1 c=3", ["1,x", "c", "3"]),
+                        ("a=1 bb=x/y=2 c=3", ["1,x/y=2", "c", "3"]), ("a=1 c=3", ["1,", "c", "3"]),
+                        ('a=1 bb="x c=2" c=3', ["1,x c=2", "c", "3"]),
+                        ("a = 1 bb = x c = 3", ["1,x", "c", "3"])]:
+        expect(f"some of the keys of {first}", events("e: a=0 bb=z c=0", f"e: {first}"),
+               "SELECT a, bb FROM e WHERE a; SELECT c FROM e WHERE c", rows)
+    expect("the second of two equal keys", events("e: a=1 a=2"), "SELECT a_2 FROM e", ["2"])
     expect("punctuation", events("e: dev = (8,1), ino = 3, [t=5] (u=6) comm=12 mode=0644"),
            "SELECT * FROM e", ['1000000000,0,1,"(8,1)",3,5,6,12,420'])
     expect("a name that holds a key",

@@ -61,7 +61,7 @@ static bool is_in_tgid(char c)
 	return c == '-' || c == ' ';
 }
 
-static inline bool take_tgid(struct text *rest, struct line *line)
+__attribute__((always_inline)) static inline bool take_tgid(struct text *rest, struct line *line)
 {
 	uint64_t tgid;
 
@@ -74,7 +74,7 @@ static inline bool take_tgid(struct text *rest, struct line *line)
 	return take_char(rest, ')');
 }
 
-static inline bool take_time(struct text *rest, struct line *line)
+__attribute__((always_inline)) static inline bool take_time(struct text *rest, struct line *line)
 {
 	if (!take_digits(rest, &line->time))
 		return false;
@@ -90,7 +90,7 @@ static inline bool take_time(struct text *rest, struct line *line)
 }
 
 /* All from the pid to the colon after the time. */
-static inline bool take_context(struct text *rest, struct line *line)
+__attribute__((always_inline)) static inline bool take_context(struct text *rest, struct line *line)
 {
 	uint64_t pid, cpu;
 	bool has_brackets;
@@ -125,7 +125,7 @@ static void drop_prefix(struct text *task, size_t width)
 }
 
 /* A task's name can hold a colon too, but is not so long. */
-static void name_task(struct text task, struct line *line)
+__attribute__((always_inline)) static inline void name_task(struct text task, struct line *line)
 {
 	size_t width = line->has_short_comm ? LATENCY_TASK_WIDTH : TASK_WIDTH;
 
@@ -249,11 +249,12 @@ static bool holds_event(struct text message)
 	return false;
 }
 
-static void read_message(struct line_reader *reader, struct text rest, struct line *line)
+__attribute__((always_inline)) static inline void read_message(struct line_reader *reader,
+							       struct text rest, struct line *line)
 {
 	/* A marker always gets its newline, and may quote anything. */
 	if ((!ftrace_named_event(rest, line) && !read_unnamed(reader, trimmed(rest), line)) ||
-	    (holds_event(rest) && !IS(line->name, "print")))
+	    (memchr(rest.bytes, '[', rest.length) && holds_event(rest) && !IS(line->name, "print")))
 		line->kind = LINE_DAMAGED;
 }
 

@@ -191,7 +191,7 @@ static inline struct text trimmed(struct text text)
 }
 
 /* Returns how many digits it took: none if the number does not fit. */
-static inline size_t take_digits(struct text *rest, uint64_t *number)
+__attribute__((always_inline)) static inline size_t take_digits(struct text *rest, uint64_t *number)
 {
 	const char *at = rest->bytes, *end = at + rest->length;
 	uint64_t value = 0;

@@ -134,7 +134,9 @@ static void add_event(struct merge *merge, struct run *run, struct line *line)
 	struct entry entry = { .time = line->time, .record = run->bytes.length, .cpu = line->cpu };
 	struct pairs pairs;
 
-	if (subscription == UNREAD || table_split(table, line, &pairs) != table_columns(table))
+	if (subscription == UNREAD ||
+	    !table_split_again(table, line, merge->subscriptions[subscription].unread_fields,
+			       &pairs))
 		return;
 	if (line->is_of_graph)
 		add_context(merge->file, line);

@@ -32,48 +32,61 @@ static bool is_before_key(char c)
 }
 
 /* The next key in `rest`, which then starts at its value. f2fs puts spaces around the sign. */
-static inline bool take_key(const char *first, struct text *rest, struct text *key)
+static inline bool take_key(const char *first, struct text *rest, struct text *key, bool *is_plain)
 {
 	for (const char *sign; (sign = memchr(rest->bytes, '=', rest->length));) {
 		const char *from = rest->bytes, *start, *end = sign;
 
 		(void)take(rest, (size_t)(sign - from) + 1);
-		if (sign > from && sign[-1] == ' ' && take_char(rest, ' '))
+		if (sign > from && sign[-1] == ' ' && take_char(rest, ' ')) {
 			end--;
+			*is_plain = false;
+		}
 		for (start = end; start > from && is_word(start[-1]);)
 			start--;
 		*key = (struct text){ start, (size_t)(end - start) };
 		if (key->length - 1 < LONGEST_NAME && !is_digit(*start) &&
 		    (start == first || is_before_key(start[-1])) && peek(*rest, 0) != '=')
 			return true;
+		*is_plain = false;
 	}
 	return false;
 }
 
 /* No key is inside a quoted string. */
-static inline void skip_quoted(struct text *rest)
+static inline void skip_quoted(struct text *rest, bool *is_plain)
 {
 	const char *end = take_char(rest, '"') ? memchr(rest->bytes, '"', rest->length) : NULL;
 
-	if (end)
+	if (end) {
 		(void)take(rest, (size_t)(end - rest->bytes));
+		*is_plain = false;
+	}
+}
+
+struct text pairs_value_before(const char *start, const char *key)
+{
+	while (key > start && is_before_key(key[-1]))
+		key--;
+	return (struct text){ start, (size_t)(key - start) };
 }
 
 void pairs_split(struct text rest, struct pairs *pairs)
 {
-	const char *first = rest.bytes, *end = first + rest.length;
+	const char *first = rest.bytes;
 	struct text key, next = { 0 };
+	bool is_plain = true;
 
-	for (bool more = take_key(first, &rest, &key); more; key = next) {
-		struct text value = { rest.bytes, 0 };
+	for (bool more = take_key(first, &rest, &key, &is_plain); more; key = next) {
+		struct text value = rest;
 
-		skip_quoted(&rest);
-		more = take_key(first, &rest, &next);
-		value.length = (size_t)((more ? next.bytes : end) - value.bytes);
-		while (more && value.length && is_before_key(value.bytes[value.length - 1]))
-			value.length--;
+		skip_quoted(&rest, &is_plain);
+		more = take_key(first, &rest, &next, &is_plain);
+		if (more)
+			value = pairs_value_before(value.bytes, next.bytes);
 		pairs_add_text(pairs, key, value)->shape = SHAPE_UNREAD;
 	}
+	pairs->is_plain = is_plain;
 }
 
 static bool match_from(struct matching *matching, const struct piece *piece, struct text rest,

@@ -69,6 +69,7 @@ struct pair {
 struct pairs {
 	struct pair items[MOST_COLUMNS + 1];
 	size_t count;
+	bool is_plain; /* after pairs_split(): each = is right between a key and its value */
 };
 
 /* A template is an array of these, up to NOTATION_END or NOTATION_MORE. */
@@ -98,6 +99,8 @@ uint64_t value_in_column(const struct pair *pair, unsigned shapes);
 /* pairs.c. A NULL `value` is NULL. */
 struct pair *pairs_add_text(struct pairs *pairs, struct text key, struct text value);
 void pairs_add_number(struct pairs *pairs, struct text key, uint64_t bits, unsigned shape);
+/* The value from `start` up to the next key. */
+struct text pairs_value_before(const char *start, const char *key);
 void pairs_split(struct text rest, struct pairs *pairs);
 bool pairs_match(const struct piece *template, struct text message, struct pairs *pairs);
 /* From text such as "irq={irq:d} name={name}", which outlives it. */

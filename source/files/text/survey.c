@@ -133,13 +133,15 @@ static void add_to_block(struct survey *survey, const struct table *table)
 static void add_values(struct survey *survey, struct columns *columns, const struct pairs *pairs)
 {
 	struct arena *arena = &survey->file->arena;
-	uint64_t taken = 0;
+	uint64_t taken = 0, skipped = 0;
 
 	if (!columns->lines++) {
 		columns->first_line = survey->file->reader.number;
 		columns->first_time = survey->line.time;
 		columns->fewest = pairs->count;
 	}
+	columns->is_irregular |=
+		!pairs->is_plain || pairs->count != columns->fewest || pairs->count > MOST_COLUMNS;
 	if (pairs->count < columns->fewest)
 		columns->fewest = pairs->count;
 	for (const struct pair *pair = pairs->items; pair < pairs->items + pairs->count; pair++) {
@@ -157,17 +159,22 @@ static void add_values(struct survey *survey, struct columns *columns, const str
 				(uintptr_t)pair->key.bytes - (uintptr_t)survey->line.message.bytes <
 				survey->line.message.length;
 
+			/* A second key of one name is told from the first only by its place. */
+			LIST_EACH(other, columns->list)
+				columns->is_irregular |= texts_equal(other->key, key);
 			LIST_PUSH(
 				arena, columns->list,
 				(struct column){ .key = key,
 						 .constant = is_of_line ? NULL : pair->key.bytes });
 			column = columns_match(columns, pair, &taken);
 		}
+		skipped |= taken & (taken + 1);
 		column->shapes |= pair->shape;
 		column->values++;
 		if (pair->value.length > column->longest)
 			column->longest = pair->value.length;
 	}
+	columns->is_irregular |= skipped != 0;
 }
 
 static struct text kept(struct survey *survey, struct text text)

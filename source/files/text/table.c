@@ -65,6 +65,7 @@ struct table *table_add(struct text_trace *file, struct text name, struct diag *
 struct columns *table_split(struct table *table, const struct line *line, struct pairs *pairs)
 {
 	pairs->count = 0;
+	pairs->is_plain = false;
 	if (table->known->split && table->known->split(line, pairs))
 		return &table->fitting;
 	LIST_EACH(template, table->templates)
@@ -73,6 +74,41 @@ struct columns *table_split(struct table *table, const struct line *line, struct
 	pairs->count = 0;
 	pairs_split(line->message, pairs);
 	return &table->loose;
+}
+
+/* The survey has seen which key stands before each =, so they need not be looked for. */
+static bool split_regular(const struct columns *columns, struct text rest, uint64_t unread_fields,
+			  struct pairs *pairs)
+{
+	const struct column *column = columns->list.items;
+	const char *end = rest.bytes + rest.length, *sign = memchr(rest.bytes, '=', rest.length);
+	uint64_t wanted = ~(unread_fields >> COMMON_FIELDS);
+
+	pairs->count = 0;
+	if (columns->list.count < MOST_COLUMNS)
+		wanted &= (UINT64_C(1) << columns->list.count) - 1;
+	for (; wanted && sign; wanted >>= 1, column++) {
+		struct text value = { sign + 1, (size_t)(end - sign) - 1 };
+
+		sign = memchr(value.bytes, '=', value.length);
+		if (!(wanted & 1))
+			continue;
+		if (column + 1 < columns->list.items + columns->list.count) {
+			if (!sign || (size_t)(sign - value.bytes) < column[1].key.length)
+				return false;
+			value = pairs_value_before(value.bytes, sign - column[1].key.length);
+		}
+		pairs->items[pairs->count++] = (struct pair){ column->key, value, SHAPE_UNREAD, 0 };
+	}
+	return !wanted;
+}
+
+bool table_split_again(struct table *table, const struct line *line, uint64_t unread_fields,
+		       struct pairs *pairs)
+{
+	return (!table->fitting.lines && !table->loose.is_irregular &&
+		split_regular(&table->loose, line->message, unread_fields, pairs)) ||
+	       table_split(table, line, pairs) == table_columns(table);
 }
 
 struct columns *table_columns(struct table *table)

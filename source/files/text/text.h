@@ -47,7 +47,8 @@ struct column {
 struct columns {
 	LIST(struct column) list;
 	uint64_t lines, first_line, first_time;
-	size_t fewest; /* pairs on a line */
+	size_t fewest;	   /* pairs on a line */
+	bool is_irregular; /* unless each line is plain, and has all the keys in their order */
 };
 
 struct table {
@@ -158,6 +159,9 @@ struct table *table_find(const struct text_trace *file, struct text name);
 struct table *table_add(struct text_trace *file, struct text name, struct diag *diag);
 /* Returns the columns that the pairs are of. */
 struct columns *table_split(struct table *table, const struct line *line, struct pairs *pairs);
+/* Whether the line is a row. It may leave out the pairs that are not read. */
+bool table_split_again(struct table *table, const struct line *line, uint64_t unread_fields,
+		       struct pairs *pairs);
 struct columns *table_columns(struct table *table);
 
 /* record.c */
