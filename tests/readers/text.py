@@ -274,6 +274,13 @@ def test_damage() -> None:
            "24 of the 99")
     expect("as in the file of one CPU", "# entries-in-buffer/entries-written: 9/9   #P:2\n" +
            events("e: n=1"), "SELECT n FROM e", ["1"], says="1 of the 9")
+    expect("in a capture", "# entries-in-buffer/entries-written: 99/99\n" + text(rows) +
+           "# histql: the pair ends here\n", count, ["12"])
+    for held, table, status in (2, "e", 0), (2, "f", 3), (3, "e", 3):
+        expect(f"a message of two lines, {table} of {held} events",
+               f"# entries-in-buffer/entries-written: {held}/{held}\n" +
+               events("f: one\ntwo", "e: n=1"), f"SELECT count(*) FROM {table}", ["1"], status,
+               "line 3 ")
     expect("and in Perfetto's", "# entries-in-buffer/entries-written: 30624/30624   #P:4\n" +
            text(rows), count, ["12"])
     expect("a header, and nothing that can be read", HEADER + "?\n", count, [], 1, "line 4")

@@ -21,6 +21,7 @@ enum line_kind {
 	LINE_TRACER,  /* the first line of a header */
 	LINE_ENTRIES, /* of a header: the trace holds `count` events, of `cpu` CPUs, and `lost` more
 		       */
+	LINE_MARK,    /* of a capture, which keeps the header of a longer trace */
 	LINE_EVENT,
 	LINE_STACK, /* of the last event on its CPU; the frames follow */
 	LINE_USER_STACK,

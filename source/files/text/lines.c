@@ -201,6 +201,8 @@ static enum line_kind read_comment(struct dialect *dialect, struct text text, st
 			line->count = 0;
 		return LINE_ENTRIES;
 	}
+	if (TAKE(&text, "# histql: "))
+		return LINE_MARK;
 	/* It marks the first event of a CPU whose older ones were overwritten. */
 	if (TAKE(&text, "##### CPU ") && text_contains(text, "buffer started")) {
 		line->cpu = MOST_CPUS;

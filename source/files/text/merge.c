@@ -245,7 +245,8 @@ static void count_gaps(struct merge *merge, uint64_t time)
 	while (has_gap_by(merge, time)) {
 		const struct gap *gap = &merge->file->gaps.items[merge->next_gap++];
 
-		merge->losses->events[gap->cause] += gap->events;
+		if (!gap->table || merge->subscription_of[gap->table->event.id] != UNREAD)
+			merge->losses->events[gap->cause] += gap->events;
 	}
 }
 

@@ -31,7 +31,7 @@ struct survey {
 	uint64_t time; /* of the last event */
 	uint64_t events, promised;
 	unsigned promised_cpus;
-	bool has_header, is_in_trace, is_in_stack, has_overwritten;
+	bool has_header, is_in_trace, is_in_stack, has_overwritten, is_capture;
 	struct block *stack_owner; /* has the event of the stack that is being read */
 
 	struct pair last_pair; /* of a doubtful line */
@@ -57,10 +57,10 @@ static void add_gap(struct survey *survey, enum loss_cause cause, uint64_t time,
 	struct text_trace *file = survey->file;
 	struct gap *last = file->gaps.count ? &file->gaps.items[file->gaps.count - 1] : NULL;
 
-	if (last && last->cause == cause && last->time == time)
+	if (last && !last->table && last->cause == cause && last->time == time)
 		last->events += events;
 	else
-		LIST_PUSH(&file->arena, file->gaps, (struct gap){ time, events, cause });
+		LIST_PUSH(&file->arena, file->gaps, (struct gap){ time, events, cause, NULL });
 }
 
 static void add_unreadable(struct survey *survey, struct tally lines, uint64_t time)
@@ -70,12 +70,16 @@ static void add_unreadable(struct survey *survey, struct tally lines, uint64_t t
 		add_gap(survey, LOSS_UNREADABLE_LINE, time, lines.count);
 }
 
+/* Such lines may be the rest of the last event's message. finish() sees whether that is sure. */
 static void settle_pending(struct survey *survey, bool is_damage)
 {
+	if (!survey->pending.count)
+		return;
+	tally_add(is_damage ? &survey->unreadable : &survey->around, survey->pending);
 	if (is_damage)
-		add_unreadable(survey, survey->pending, survey->time);
-	else
-		tally_add(&survey->around, survey->pending);
+		LIST_PUSH(&survey->file->arena, survey->file->gaps,
+			  (struct gap){ survey->time, survey->pending.count, LOSS_UNREADABLE_LINE,
+					survey->last_table });
 	survey->pending.count = 0;
 }
 
@@ -380,6 +384,9 @@ static bool add_line(struct survey *survey)
 			add_loss(survey);
 		survey->has_overwritten = line->lost;
 		break;
+	case LINE_MARK:
+		survey->is_capture = true;
+		break;
 	case LINE_EVENT:
 		return add_event(survey);
 	case LINE_STACK:
@@ -503,7 +510,7 @@ static void count_missing(struct survey *survey)
 	const struct text_trace *file = survey->file;
 	size_t cpus = 0;
 
-	if (survey->events >= survey->promised || survey->unreadable.count ||
+	if (survey->events >= survey->promised || survey->unreadable.count || survey->is_capture ||
 	    file->reader.dialect.has_tracer)
 		return;
 	diag_note(survey->diag,
@@ -532,6 +539,8 @@ static bool finish(struct survey *survey, const struct recording_input *input)
 		return foreign_refuse(input, survey->diag);
 	finish_tables(survey);
 	count_missing(survey);
+	LIST_EACH(gap, file->gaps)
+		gap->table = survey->events == survey->promised ? gap->table : NULL;
 	if (survey->doubtful.count && has_precedent(survey))
 		survey->doubtful.count = 0;
 	if (survey->doubtful.count)

@@ -75,6 +75,7 @@ struct block {
 struct gap {
 	uint64_t time, events;
 	enum loss_cause cause;
+	const struct table *table; /* if it concerns no other */
 };
 
 /* What the graph tracer says once, and not on each line, from `offset` on. */
