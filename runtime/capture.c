@@ -204,6 +204,9 @@ static int copy_merged(struct capture_writer *writer, struct trace *frozen, int 
 
 	out->length = 0;
 	while (!error && frozen->time < limit && trace_next(frozen)) {
+		/* With no mark, a reader would hold the header's count against the file. */
+		if (*fd < 0 && frozen->line.bytes[0] != '#' && !writer->marks[0].time)
+			buffer_puts(out, "# histql: a capture, which ends at its row\n");
 		add_earlier(&earlier, frozen->time < limit ? frozen->time : limit, out);
 		if (frozen->time < limit)
 			buffer_add(out, frozen->line.bytes, frozen->line.length);

@@ -29,6 +29,15 @@ marks_text() {
 }
 tap_case 'a text marks the first pair' marks_text
 
+# The kernel's header may count events that came after the row.
+ends_at_one_event() {
+	histql --buffer 128k --capture one.txt "SELECT count(*) FROM sys_enter_write
+		WHERE fd = 778 AND count = 4 CAPTURE 'syscalls:sys_enter_write' ON FIRST" -- steady &&
+		sed -i 's|\(entries-written: \)[0-9]*/[0-9]*|\19/9|' one.txt && grep ' 9/9 ' one.txt &&
+		histql -i one.txt 'SELECT count(*) FROM sys_enter_write'
+}
+tap_case 'a text with no pair is read as whole' ends_at_one_event
+
 writes_dat() {
 	capture frozen.dat 'e.count < 91' 'MAX(e.count)' && only_the_pair &&
 		histql -F csv -i frozen.dat 'SELECT count(*), sum(count), max(comm)
