@@ -7,7 +7,7 @@ out=$2 pattern=$3 tracing=/sys/kernel/tracing
 export HISTQL_GUEST=1
 
 # From RAM, so that no figure includes the emulated file system.
-mkdir /run/bin
+mkdir -p /run/bin
 cp "$1/histql" "$1/bench/load" "$1/bench/sql_peer" /run/bin
 PATH=/run/bin:$PATH
 programs="/bin/sh /etc/ld.so.cache $(command -v bpftrace)"
