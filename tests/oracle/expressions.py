@@ -173,6 +173,10 @@ def function(name: str, args: list[Typed]) -> Typed:
         values = [f"coalesce({arg.sql}, '')" if arg.type == TEXT else
                   f"coalesce({converted(arg, REAL if arg.type == REAL else SIGNED)}, 0)"
                   for arg in args]
+        if args[1:] and args[1].type == UNSIGNED:
+            # %d shows it whole. The generator's formats have no other d.
+            whole = f"replace(replace({values[0]}, '%+d', '+%u'), 'd', 'u')"
+            values[0] = f"iif({values[1]} < 0, {whole}, {values[0]})"
         return Typed(f"native('printf({{}})', {', '.join(values)})", TEXT)
     if name in ("floor", "ceil") and len(args) == 1:
         return Typed(f"real_{name}({args[0].sql})" if args[0].type == REAL else args[0].integer(),

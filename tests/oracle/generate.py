@@ -149,7 +149,8 @@ class Generator(Formulas):
         text, before = self.joined() if self.chance(.3) else self.stream("a")
         table, after = self.stream("s")
         own, other = rng.choice(after.times), rng.choice(before.times)
-        on = [self.equality(before, after)] * self.chance(.85)
+        # Rows that wait for a subquery are in no span, and with no key that is a cross join.
+        on = [self.equality(before, after)] * (self.chance(.85) or self.subqueries > 0)
         on += [f"({self.condition(side, 1)})" for side in (before, after) if self.chance(.2)]
         is_lookup, left = self.chance(.5), "LEFT " * self.chance(.1 + .3 * self.wildness)
         if is_lookup:
