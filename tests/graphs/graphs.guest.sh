@@ -56,7 +56,7 @@ answered "an fsync's tree" call-tree '1,*,0,*,ext4_sync_file 1,*,1,*,file_write_
 answered 'self time by path' call-flame '*read_zero*vfs_read*ksys_read*'
 answered "all of a file system's functions" function-profile '*ext4_sync_file,1,*'
 answered 'self adds up to the duration' sums \
-	'do_timer_settime,1,1,1 ext4_sync_file,1,1,1 hrtimer_nanosleep,2,2,1 sched_setaffinity,2,2,1'
+	'do_timer_settime,100,100,1 ext4_sync_file,1,1,1 hrtimer_nanosleep,2,2,1 sched_setaffinity,2,2,1'
 answered 'across sleeps' sleep 1
 answered 'across a change of CPU' moves 1
 answered 'an interrupt came within a call' inside 1

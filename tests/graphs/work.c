@@ -41,7 +41,7 @@ static int syncs(const char *path)
 	return write(fd, buffer, sizeof(buffer)) != sizeof(buffer) || fsync(fd);
 }
 
-/* A timer that is set for 1 ns from now interrupts the call that sets it. */
+/* A timer that is set for 1 ns from now mostly interrupts the call that sets it. */
 static int wanders(void)
 {
 	const struct timespec nap = { .tv_nsec = 2000000 };
@@ -57,8 +57,12 @@ static int wanders(void)
 		if (sched_setaffinity(0, sizeof(one), &one) || nanosleep(&nap, NULL))
 			return 1;
 	}
-	return timer_create(CLOCK_MONOTONIC, &quietly, &timer) ||
-	       timer_settime(timer, 0, &soon, NULL);
+	if (timer_create(CLOCK_MONOTONIC, &quietly, &timer))
+		return 1;
+	for (int i = 0; i < 100; i++)
+		if (timer_settime(timer, 0, &soon, NULL))
+			return 1;
+	return 0;
 }
 
 static int take(const char *step)

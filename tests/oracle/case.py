@@ -43,8 +43,9 @@ class Outcome:
 
 
 def shown(row: list[Any]) -> list[Any]:
-    return [value.encode("latin-1").decode(errors="replace") if isinstance(value, str) else value
-            for value in row]
+    """As in JSON, a byte that is no UTF-8 is an escape."""
+    return [value.encode("latin-1").decode(errors="backslashreplace") if isinstance(value, str)
+            else value for value in row]
 
 
 def sort_key(row: list[Any]) -> tuple[str, list[float]]:

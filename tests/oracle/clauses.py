@@ -37,8 +37,10 @@ class Clauses:
         self.windows: list[WindowCall] = []
         self.holds_rows = False  # for a window that does not stream
         self.grouped = bool(self.keys) or has(is_aggregate, self.items)
-        self.cuts = rows.cuts and not has(is_subquery,
-                                          [select.where, groups, self.aggregate_calls(select)])
+        aliased = [expr for expr, name in self.items
+                   if any(key.op == "name" and key.value == ("", name) for key in groups)]
+        self.cuts = rows.cuts and not has(
+            is_subquery, [select.where, groups, aliased, self.aggregate_calls(select)])
         if not self.grouped and select.having:
             raise Invalid("HAVING needs groups")
 

@@ -165,6 +165,7 @@ class Generator(Formulas):
         rng.shuffle(on)
         text += f" {'ASOF ' * is_lookup}{left}JOIN {table} ON {' AND '.join(on)}"
         columns = before + after
+        columns.keys = [key for key in columns.keys if "replaced" not in key]
         columns.latencies.append(f"({own} - {other})")
         columns.times = before.times if is_lookup and not left and self.chance(.5) else []
         if columns.times and self.chance(.3):

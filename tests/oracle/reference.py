@@ -312,6 +312,9 @@ class Reference:
                     if not join.left and same_columns(twin, last, start, end):
                         alone = [{twin.alias}, {last.alias}]
                         on += [term for term in where if both.mentions(term) in alone]
+                        if any(part.rows.timing for part in parts(on)
+                               if isinstance(part, Expr) and is_subquery(part)):
+                            raise Invalid("a side of a self-join cannot wait for a subquery")
                         where = [term for term in where if both.mentions(term) not in alone]
                 start, end = sides(rows, after, on)
                 rows = self.pair(start, end, join.left, self.discarded(rows, join, named))

@@ -15,6 +15,10 @@ scenario() {
 		wanted=a,1 command=(-- work open a)
 		arguments=(--engine user 'SELECT filename, count(stack) FROM sys_enter_openat
 			WHERE dfd = 777 GROUP BY 1')
+		# The kprobe that reads the name on such a kernel has no stack of the event's.
+		if histql --explain "${arguments[@]}" 2>&1 | grep -q 'error.*event_probe_pointers'; then
+			arguments[2]=${arguments[2]/stack/*}
+		fi
 		;;
 	kprobe) wanted=3 arguments=(--only "SELECT count(*) FROM calls('ksys_lseek')") ;;
 	uprobe) wanted=1 arguments=("SELECT count(*) FROM uprobe('$PWD/work', 'main')") ;;
