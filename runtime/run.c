@@ -97,9 +97,9 @@ static bool check_needs(struct run *run)
 {
 	const struct program *program = run->program;
 
-	if (program->follows_names && !run_can_follow_names(run->options.tracefs)) {
-		diag_system(run->diag, "cannot follow the names of tasks %s",
-			    pids_are_global() ? "on this kernel" : "from inside a PID namespace");
+	if (program->follows_names && !pids_are_global()) {
+		diag_system(run->diag,
+			    "cannot follow the names of tasks from inside a PID namespace");
 		return diag_hint(run->diag, "Use --engine kernel, or leave comm out.");
 	}
 	LIST_EACH(view, run->options.row_views)

@@ -49,7 +49,7 @@ bool run_new_prefix(char prefix[RUN_PREFIX_BYTES], struct diag *diag);
 /* The id under which events show `pid`, which is this process or another of its namespace. */
 bool run_tracer_pid(const char *tracefs, pid_t pid, uint64_t *tracer_pid, struct diag *diag);
 
-/* Whether a program with `follows_names` can run: not in a PID namespace, nor on some kernels. */
+/* Whether trace events alone tell the tasks' names: not in a PID namespace, nor on some kernels. */
 bool run_can_follow_names(const char *tracefs);
 
 /* Installs and starts `program` for good, or does nothing. It needs no prefix and no instance. */

@@ -206,7 +206,8 @@ const struct change_kind change_kinds[CHANGE_KINDS] = {
 	{ "task", "task_rename", FOLLOW_NAMES | 1U << TASK_PROCESS, .apply = renamed,
 	  .fields = { { "pid" }, { "newcomm" } } },
 	/* Some kernels' task_rename does not say which task, and a thread can rename another. */
-	{ NULL, "perf_event_comm", 1U << TASK_PROCESS, .is_stand_in = true, .apply = renamed,
+	{ NULL, "perf_event_comm", FOLLOW_NAMES | 1U << TASK_PROCESS, .is_stand_in = true,
+	  .apply = renamed,
 	  .fields = { { "task", 1, "task_struct.pid", "s32" },
 		      { "name", 1, "task_struct.comm", "string" } } },
 

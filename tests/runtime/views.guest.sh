@@ -44,7 +44,7 @@ distrusts_its_file() {
 rows_become_an_event() {
 	local recorder=$tracefs/instances/recorder
 	# shellcheck disable=SC2016
-	local firing='hist:keys=pid:v1=0+pid:onmatch(task.task_rename).trace(seeks,$v1)'
+	local firing='hist:keys=pid:v1=0+pid:onmatch(task.task_newtask).trace(seeks,$v1)'
 	histql "CREATE MATERIALIZED VIEW seeks AS SELECT CAST(e.offset AS u64) AS at $pairs" || return
 	run "CREATE MATERIALIZED VIEW v AS SELECT cpu $seeks" && expect 2 '' '*two letters*' || return
 	mkdir "$recorder"
@@ -52,9 +52,9 @@ rows_become_an_event() {
 	run "$drop" && expect 1 '' '*used by the instance recorder*' || return
 	echo 0 >"$recorder"/events/synthetic/seeks/enable
 	# A trigger that fires the event shows only when the event will not go.
-	echo "$firing if pid == 0" >>"$recorder"/events/task/task_rename/trigger || return
+	echo "$firing if pid == 0" >>"$recorder"/events/task/task_newtask/trigger || return
 	run "$drop"
-	echo "!$firing if pid == 0" >>"$recorder"/events/task/task_rename/trigger
+	echo "!$firing if pid == 0" >>"$recorder"/events/task/task_newtask/trigger
 	rmdir "$recorder"
 	expect 1 '' '*another tool*' || return
 	run 'SELECT at FROM synthetic.seeks' -- work seek 2
