@@ -73,6 +73,16 @@ void kallsyms_free(struct kallsyms *kallsyms)
 	*kallsyms = (struct kallsyms){ 0 };
 }
 
+/* The next page may hold what the list does not have yet, such as a new probe's trampoline. */
+static bool ends_module_code(const struct kallsyms *kallsyms, const struct kernel_symbol *symbol)
+{
+	const struct kernel_symbol *next = symbol + 1;
+
+	return symbol->is_code && symbol->module[0] &&
+	       (next == kallsyms->items + kallsyms->count || !next->is_code ||
+		strcmp(next->module, symbol->module) != 0);
+}
+
 const struct kernel_symbol *kallsyms_find(const struct kallsyms *kallsyms, uint64_t address)
 {
 	size_t low = 0, high = kallsyms->count;
@@ -89,6 +99,9 @@ const struct kernel_symbol *kallsyms_find(const struct kallsyms *kallsyms, uint6
 	if (!low || kallsyms->is_hidden)
 		return NULL;
 	found = &kallsyms->items[low - 1];
+	if (ends_module_code(kallsyms, found) &&
+	    address / SMALLEST_PAGE != found->address / SMALLEST_PAGE)
+		return NULL;
 	while (found > kallsyms->items && found[-1].address == found->address)
 		found--;
 	return address - found->address < LARGEST_SYMBOL ? found : NULL;

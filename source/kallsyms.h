@@ -8,7 +8,8 @@
 
 enum {
 	/* Symbols have no size here. An address further than this from one is in a gap. */
-	LARGEST_SYMBOL = 1 << 20
+	LARGEST_SYMBOL = 1 << 20,
+	SMALLEST_PAGE = 4096
 };
 
 struct kernel_symbol {

@@ -109,8 +109,10 @@ class Clauses:
         name, is_stream = call.value, self.rows.timing == STREAM and not self.grouped
         if has(lambda part: part.window, [call.args, call.filter, call.window]):
             raise Invalid("a window in a window")
-        keys = [self.of_result(key).sql for key in call.window.partition]
         order = [f"{self.of_result(key.expr).sql} {key.direction}" for key in call.window.order]
+        streams = (name == "lag" and is_stream and len(call.args) == 1
+                   and order in ([], [f"{self.rows.end} ASC"]))
+        keys = [self.of_result(key).as_key(streams and self.cuts) for key in call.window.partition]
         partition = f"PARTITION BY {', '.join(keys) or 'NULL'}"
         by_place = f" OVER ({partition} ORDER BY @place)"
         by_keys = f" OVER ({partition} ORDER BY {', '.join(order) or 'NULL'})"
@@ -119,8 +121,7 @@ class Clauses:
             self.rows.need_order()
         if name == "lag" and is_stream and not self.rows.in_time_order:
             raise Invalid("lag() goes by time")
-        self.holds_rows |= not (name == "lag" and is_stream and len(call.args) == 1
-                                and order in ([], [f"{self.rows.end} ASC"]))
+        self.holds_rows |= not streams
         if name in ("row_number", "rank", "dense_rank") and not call.args:
             value = Typed(f"{name}(){by_place if name == 'row_number' else by_keys}", SIGNED)
         elif name in ("lag", "lead") and 1 <= len(call.args) <= 3:

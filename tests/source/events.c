@@ -311,6 +311,7 @@ static void test_kallsyms(void)
 		{ 0x1000040, "second+0x0/0xffffc0" },
 		{ 0x1800000, "0x1800000" },
 		{ 0x2000001, "early+0x1/0x80 [disk]" },
+		{ 0x2001000, "0x2001000" },
 	};
 	struct kallsyms kallsyms = { 0 };
 
