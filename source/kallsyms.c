@@ -5,6 +5,10 @@
 
 #include "source/file.h"
 
+enum {
+	CODE_PAGE_BYTES = 4096
+};
+
 static int compare_symbols(const void *a, const void *b)
 {
 	const struct kernel_symbol *first = a, *second = b;
@@ -100,7 +104,7 @@ const struct kernel_symbol *kallsyms_find(const struct kallsyms *kallsyms, uint6
 		return NULL;
 	found = &kallsyms->items[low - 1];
 	if (ends_module_code(kallsyms, found) &&
-	    address / SMALLEST_PAGE != found->address / SMALLEST_PAGE)
+	    address / CODE_PAGE_BYTES != found->address / CODE_PAGE_BYTES)
 		return NULL;
 	while (found > kallsyms->items && found[-1].address == found->address)
 		found--;

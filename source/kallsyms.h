@@ -8,8 +8,7 @@
 
 enum {
 	/* Symbols have no size here. An address further than this from one is in a gap. */
-	LARGEST_SYMBOL = 1 << 20,
-	SMALLEST_PAGE = 4096
+	LARGEST_SYMBOL = 1 << 20
 };
 
 struct kernel_symbol {
