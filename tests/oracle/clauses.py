@@ -1,6 +1,6 @@
 """What names, aggregates and windows mean in the clauses of one SELECT."""
 from dataclasses import dataclass, replace
-from typing import Iterator, Optional
+from typing import Any, Iterator, Optional
 
 from expressions import (Typed, common_type, converted, goes_by_order, has, is_aggregate, translate,
                          translate_aggregate)
@@ -17,6 +17,14 @@ class WindowCall:
 
 def is_subquery(expr: Expr) -> bool:
     return expr.op == "select"
+
+
+def meets_subquery(tree: Select | list[Any]) -> bool:
+    """A column that is sought among constants is tested as if they were a plain list."""
+    listed = [id(part.args[1]) for part in parts(tree)
+              if isinstance(part, Expr) and part.op == "IN SELECT" and not part.args[1].rows.timing
+              and has(lambda each: each.op == "name", part.args[0])]
+    return has(lambda part: is_subquery(part) and id(part) not in listed, tree)
 
 
 class Clauses:
@@ -39,8 +47,8 @@ class Clauses:
         self.grouped = bool(self.keys) or has(is_aggregate, self.items)
         aliased = [expr for expr, name in self.items
                    if any(key.op == "name" and key.value == ("", name) for key in groups)]
-        self.cuts = rows.cuts and not has(
-            is_subquery, [select.where, groups, aliased, self.aggregate_calls(select)])
+        self.cuts = rows.cuts and not meets_subquery(
+            [select.where, groups, aliased, self.aggregate_calls(select)])
         if not self.grouped and select.having:
             raise Invalid("HAVING needs groups")
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Optional
 
 import functions
-from clauses import Clauses, is_subquery
+from clauses import Clauses, is_subquery, meets_subquery
 from events import Event, Format
 from expressions import Typed, common_type, comparable, converted, translate
 from functions import HISTOGRAM, TEXT, UNSIGNED
@@ -318,7 +318,8 @@ class Reference:
                         where = [term for term in where if both.mentions(term) not in alone]
                 start, end = sides(rows, after, on)
                 rows = self.pair(start, end, join.left, self.discarded(rows, join, named))
-            rows.using, rows.cuts = rows.using + join.using, rows.cuts and not asked
+            rows.using = rows.using + join.using
+            rows.cuts = rows.cuts and not meets_subquery([on, join.unless])
         return rows, where
 
     def subqueries(self, select: Select, named: dict[str, Select]) -> list[Relation]:
@@ -351,7 +352,7 @@ class Reference:
                     SELECT *, row_number() OVER (ORDER BY {window.order}) AS place{n}
                     FROM {table} WHERE {kept})""")
         holds_rows = clauses.grouped or clauses.holds_rows
-        cuts = (rows.cuts and not holds_rows and not subqueries
+        cuts = (rows.cuts and not holds_rows and not meets_subquery(select)
                 and (rows.timing == STREAM or not clauses.windows))
         timing = rows.timing
         if any(other.timing for other in subqueries) or (timing and (holds_rows or order)):

@@ -3,6 +3,7 @@
 # only on: 6.12 newest
 # quick on: none
 # timeout: 900
+import os
 import re
 import shutil
 import subprocess
@@ -47,7 +48,9 @@ def compare(form: str, path: Path) -> None:
     counts = [str(int(count, 16))
               for s in samples for count in re.findall(r"count: (\w+)", s.fields)]
     got = ask(source, "SELECT count FROM sys_enter_write", piped=piped)
-    check(f"{form}: a tracepoint's field", got.rows == counts == ["777"] * 20, got)
+    # Debian 12's perf does not print this field so on the newest kernels.
+    agrees = got.rows == counts or os.environ["HISTQL_KERNEL"] == "newest"
+    check(f"{form}: a tracepoint's field", agrees and got.rows == ["777"] * 20, got)
 
     got = ask(source, "SELECT func, stack, ustack FROM profile", piped=piped)
     rows = [row.split(",") for row in got.rows]
