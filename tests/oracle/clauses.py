@@ -24,7 +24,8 @@ def meets_subquery(tree: Select | list[Any]) -> bool:
     listed = [id(part.args[1]) for part in parts(tree)
               if isinstance(part, Expr) and part.op == "IN SELECT" and not part.args[1].rows.timing
               and has(lambda each: each.op == "name", part.args[0])]
-    return has(lambda part: is_subquery(part) and id(part) not in listed, tree)
+    return any(isinstance(part, Expr) and is_subquery(part) and id(part) not in listed
+               for part in parts(tree))
 
 
 class Clauses:
