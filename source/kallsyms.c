@@ -6,7 +6,7 @@
 #include "source/file.h"
 
 enum {
-	CODE_PAGE_BYTES = 4096
+	SMALLEST_PAGE_BYTES = 4096
 };
 
 static int compare_symbols(const void *a, const void *b)
@@ -77,14 +77,27 @@ void kallsyms_free(struct kallsyms *kallsyms)
 	*kallsyms = (struct kallsyms){ 0 };
 }
 
-/* The next page may hold what the list does not have yet, such as a new probe's trampoline. */
-static bool ends_module_code(const struct kallsyms *kallsyms, const struct kernel_symbol *symbol)
+static bool share_page(uint64_t first, uint64_t second)
+{
+	return first / SMALLEST_PAGE_BYTES == second / SMALLEST_PAGE_BYTES;
+}
+
+/*
+ * A module's code is in one piece, but the rest of it is not. The pages between the pieces may hold
+ * what the list does not have yet, such as a new probe's trampoline.
+ */
+static bool is_in_gap(const struct kallsyms *kallsyms, const struct kernel_symbol *symbol,
+		      uint64_t address)
 {
 	const struct kernel_symbol *next = symbol + 1;
 
-	return symbol->is_code && symbol->module[0] &&
-	       (next == kallsyms->items + kallsyms->count || !next->is_code ||
-		strcmp(next->module, symbol->module) != 0);
+	if (!symbol->module[0] || share_page(address, symbol->address))
+		return false;
+	/* The kernel's single pages of trampolines are listed as if they were a module. */
+	if (next == kallsyms->items + kallsyms->count ||
+	    strcmp(next->module, symbol->module) != 0 || starts_with(symbol->module, "__builtin__"))
+		return true;
+	return !(symbol->is_code && next->is_code) && !share_page(address, next->address);
 }
 
 const struct kernel_symbol *kallsyms_find(const struct kallsyms *kallsyms, uint64_t address)
@@ -103,8 +116,7 @@ const struct kernel_symbol *kallsyms_find(const struct kallsyms *kallsyms, uint6
 	if (!low || kallsyms->is_hidden)
 		return NULL;
 	found = &kallsyms->items[low - 1];
-	if (ends_module_code(kallsyms, found) &&
-	    address / CODE_PAGE_BYTES != found->address / CODE_PAGE_BYTES)
+	if (is_in_gap(kallsyms, found, address))
 		return NULL;
 	while (found > kallsyms->items && found[-1].address == found->address)
 		found--;

@@ -312,12 +312,21 @@ static void test_kallsyms(void)
 		{ 0x1800000, "0x1800000" },
 		{ 0x2000001, "early+0x1/0x80 [disk]" },
 		{ 0x2001000, "0x2001000" },
+		{ 0x2004010, "table+0x10/0x1800 [disk]" },
+		{ 0x2005010, "table+0x1010/0x1800 [disk]" },
+		{ 0x2007000, "0x2007000" },
+		{ 0x200d000, "0x200d000" },
+		{ 0x3001010, "long+0x1010/0x2800 [net]" },
+		{ 0x4002000, "0x4002000" },
 	};
 	struct kallsyms kallsyms = { 0 };
 
 	buffer_puts(&kallsyms.text,
 		    "10 A per_cpu\n1000000 T first\n1000000 t alias\n"
-		    "1000040 t second\n2000080 t late\t[disk]\n2000000 t early\t[disk]\n");
+		    "1000040 t second\n2000080 t late\t[disk]\n2000000 t early\t[disk]\n"
+		    "2004000 r table\t[disk]\n2005800 r header\t[disk]\n2009000 d state\t[disk]\n"
+		    "3000000 t long\t[net]\n3002800 t short\t[net]\n"
+		    "4000000 t page\t[__builtin__kprobes]\n4004000 t page\t[__builtin__kprobes]\n");
 	kallsyms_parse(&kallsyms);
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		const struct kernel_symbol *symbol = kallsyms_find(&kallsyms, cases[i].address);
