@@ -108,7 +108,9 @@ static struct recorded_rows build_triggers(struct compiler *compiler, struct bra
 	compat_audit(&join, compiler->compat, body);
 	share = share_of_process(compiler, &branch->window, body);
 	branch->rows = node_union(compiler->arena, branch->rows, share);
-	return (struct recorded_rows){ share, branch->window.names == NAMES_BY_PROBE };
+	return (struct recorded_rows){ share, branch->window.names == NAMES_BY_PROBE
+						      ? COMM_BY_PROBE
+						      : COMM_FOLLOWED };
 }
 
 /* Returns what is still to be recorded for the process. */
@@ -123,13 +125,15 @@ static struct recorded_rows build_branch(struct compiler *compiler, struct branc
 	if (branch->strategy == STRATEGY_FILTER_EXACTLY || branch->strategy == STRATEGY_PROCESS)
 		branch->rows = tree_copy(compiler->arena, *branch->cut.body);
 	if (branch->strategy == STRATEGY_FILTER_EXACTLY)
-		return (struct recorded_rows){ branch->rows, true };
+		return (struct recorded_rows){ branch->rows, COMM_BY_PROBE };
 	if (branch->strategy == STRATEGY_PROCESS) {
 		/* An aggregate that ends soon would pay more for each event than it saves. */
 		if (compiler->options->mode == MODE_INTERVALS || !branch->cut.aggregate)
 			rule_task_exit(builder, compiler->catalog, branch->rows);
 		compat_replace(compiler->arena, compiler->compat, branch->rows);
-		return (struct recorded_rows){ branch->rows, !compiler->options->can_follow_names };
+		return (struct recorded_rows){ branch->rows, compiler->options->can_follow_names
+								     ? COMM_FOLLOWED
+								     : COMM_BY_PROBE_OR_FOLLOWED };
 	}
 	/* The rules that order and size triggers must see this branch's alone. */
 	builder->events = (struct event_triggers_list){ 0 };

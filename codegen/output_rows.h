@@ -16,10 +16,17 @@ void capture_rows(struct join_builder *join, const struct capture *capture);
 /* Only the ring, where the process freezes it. */
 void capture_start_recording(struct builder *builder, const struct capture *capture);
 
+enum comm_source {
+	COMM_FOLLOWED, /* the process follows the tasks' renames */
+	COMM_BY_PROBE, /* an event probe fetches it */
+	/* Following would need a kprobe, so it is only for an event that takes no event probe. */
+	COMM_BY_PROBE_OR_FOLLOWED,
+};
+
 /* Operators that the process runs on recorded events. */
 struct recorded_rows {
-	struct node *root;  /* may be NULL */
-	bool by_probe_only; /* comm comes from an event probe, never from following renames */
+	struct node *root; /* may be NULL */
+	enum comm_source comm;
 };
 
 /*

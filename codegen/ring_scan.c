@@ -23,7 +23,7 @@ enum {
 struct reader {
 	struct node *scan;
 	struct node *top; /* the scan, or the filter on it */
-	bool by_probe_only;
+	enum comm_source comm;
 };
 
 struct recorder {
@@ -58,7 +58,7 @@ bool tree_asks_scope(struct arena *arena, struct node *root)
 }
 
 static void find_scans(struct recorder *recorder, struct node *node, struct node *parent,
-		       bool by_probe_only)
+		       enum comm_source comm)
 {
 	struct node *inputs[3];
 	size_t count = node_inputs(node, inputs);
@@ -67,17 +67,20 @@ static void find_scans(struct recorder *recorder, struct node *node, struct node
 		LIST_PUSH(recorder->builder->arena, recorder->readers,
 			  (struct reader){ node,
 					   parent && parent->kind == NODE_FILTER ? parent : node,
-					   by_probe_only });
+					   comm });
 	for (size_t i = 0; i < count; i++)
-		find_scans(recorder, inputs[i], node, by_probe_only);
+		find_scans(recorder, inputs[i], node, comm);
 }
 
 /* Counts comm only where it must come from a probe. */
 static bool reads(const struct recorder *recorder, const struct event *event, enum reading reading)
 {
 	LIST_EACH(reader, recorder->readers) {
-		if (reader->scan->scan.event != event ||
-		    (reading == READ_COMM && !reader->by_probe_only))
+		bool is_followed =
+			reader->comm == COMM_FOLLOWED ||
+			(reader->comm == COMM_BY_PROBE_OR_FOLLOWED && !event_takes_probe(event));
+
+		if (reader->scan->scan.event != event || (reading == READ_COMM && is_followed))
 			continue;
 		LIST_EACH(column, reader->scan->scan.columns)
 			if (column->reading == reading)
@@ -334,7 +337,7 @@ bool record_scans(struct builder *builder, const struct recorded_rows *trees, si
 		recorder.most_bytes = arena_bytes(builder->arena) + MOST_SHARED_BYTES;
 	for (size_t i = 0; i < count; i++)
 		if (trees[i].root)
-			find_scans(&recorder, trees[i].root, NULL, trees[i].by_probe_only);
+			find_scans(&recorder, trees[i].root, NULL, trees[i].comm);
 	LIST_EACH(reader, recorder.readers) {
 		const struct reader *first = recorder.readers.items;
 		const struct event *event = reader->scan->scan.event;
