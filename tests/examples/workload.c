@@ -5,6 +5,7 @@
 #include <arpa/inet.h>
 #include <err.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <pty.h>
 #include <sched.h>
 #include <signal.h>
@@ -47,13 +48,13 @@ static void must_fail(long result)
 		errx(1, "a call that should fail did not");
 }
 
-/* Waits until the task is off its CPU, in a function whose name has `part` in it. */
-static void await_block(pid_t task, const char *part)
+/* Waits until the task is off its CPU, in a function whose name matches. */
+static void await_block(pid_t task, const char *pattern)
 {
 	char path[64], function[128] = "";
 
 	(void)snprintf(path, sizeof(path), "/proc/%d/wchan", task);
-	while (!strstr(function, part)) {
+	while (fnmatch(pattern, function, FNM_EXTMATCH) != 0) {
 		int fd = MUST(open(path, O_RDONLY | O_CLOEXEC));
 
 		function[MUST(read(fd, function, sizeof(function) - 1))] = '\0';
@@ -181,7 +182,7 @@ static void sleeps(void)
 			MUST(write(answers[0], block, 1));
 			continue;
 		}
-		await_block(child, "pipe_read");
+		await_block(child, "*pipe_read*");
 		usleep(PAUSE_US / 5);
 		MUST(write(ends[1], block, 1));
 		MUST(read(answers[1], block, 1));
@@ -224,7 +225,7 @@ static void starves(void)
 			spin(PAUSE_US / 4);
 			_exit(0);
 		}
-		await_block(child, "pipe_read");
+		await_block(child, "*pipe_read*");
 	}
 	for (int i = 0; i < 2; i++)
 		MUST(write(ends[i][1], block, 1));
@@ -254,7 +255,7 @@ static void locks(void)
 		close(STDERR_FILENO);
 		_exit(splice(ends[0], NULL, terminal, NULL, 1, 0) < 0);
 	}
-	await_block(holder, "wait_woken");
+	await_block(holder, "wait_woken*");
 	if (*argument) {
 		MUST(dprintf(MUST(creat(argument, 0600)), "%d\n", holder));
 		return;
@@ -262,7 +263,8 @@ static void locks(void)
 	waiter = fork_named("waiter");
 	if (!waiter)
 		_exit(write(ends[1], block, 1) < 0);
-	await_block(waiter, "pipe_write");
+	/* A real-time kernel does not show which function wants the mutex. */
+	await_block(waiter, "*@(pipe_write|rt_mutex)*");
 	usleep(PAUSE_US);
 	MUST(kill(holder, SIGKILL));
 	for (int i = 0; i < 2; i++)
