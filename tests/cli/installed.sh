@@ -26,6 +26,10 @@ tap_is 'the program includes nothing of the library but histql.h and base/' \
 	"$(cd "$HISTQL_SOURCE" && grep -rh --include='*.[ch]' '^#include "' cli output |
 		grep -v '"\(cli\|output\|base\)/' | sort -u)" '#include "api/histql.h"'
 
+version=$("$histql" --version | cut -d' ' -f2)
+tap_like "Debian's changelog has the program's version" \
+	"$(head -n 1 "$HISTQL_SOURCE/debian/changelog")" "histql ($version) *"
+
 options=$("$histql" --help | long_options)
 tap_is 'histql(1) has the options of --help' \
 	"$(sed -n '/^.SH OPTIONS/,/^.SH THE/p' "$HISTQL_SOURCE/man/histql.1" | long_options)" "$options"
