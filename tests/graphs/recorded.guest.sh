@@ -23,4 +23,9 @@ else
 	answered 'results are NULL' results 'ksys_write, write_full,'
 	tap_like 'and a note names the option' "$(<messages)" '*CONFIG_FUNCTION_GRAPH_RETVAL*'
 fi
+
+ask forced "SELECT args, retval FROM $many WHERE depth = 0"
+HISTQL_FACTS=graph_arguments=no,graph_results=no run --only -- work fills
+answered 'without the two facts, both are NULL' forced ','
+tap_like 'and notes say so' "$(<messages)" '*args is NULL*retval is NULL*'
 tap_done
