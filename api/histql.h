@@ -7,8 +7,7 @@
  * The library never prints, exits or handles a signal. A session and its statements belong to
  * one thread at a time; only histql_stop() and histql_cancel() may be called from another, or
  * from a signal handler.
- * It reads a recording in child processes, which it forks and reaps, and then turns off the logging
- * of libtraceevent for the whole process.
+ * It turns off the logging of libtraceevent for the whole process.
  * What a function returns belongs to the library. Enums may gain values in later versions.
  */
 #ifndef HISTQL_H
