@@ -208,6 +208,17 @@ def test_types() -> None:
                   'mode: 0644)'),
            "SELECT dfd, filename, flags, mode FROM sys_enter_openat",
            ["-100,16,O_RDWR|O_CREAT,420"])
+    written = ['a", count: 0x1, buf: 0x1 "', "a, b)", events("e: n=2")[:-1]]
+    dumps = [(data.encode().hex(":"), data) for data in written]
+    expect("whatever a call wrote", events(
+        *(f'sys_write(fd: 1, buf: 0x10 ({dump}) "{data}", count: 0x20)' for dump, data in dumps),
+        *(f'sys_write(fd: 1, buf: 0x10 ({dump}, ...) "{data}"..., count: 0x20)'
+          for dump, data in dumps), "sys_write(fd: 1, buf: 0x10 (01:02, ...), count: 0x20)"),
+        "SELECT count(*), sum(fd), sum(buf), sum(count) FROM sys_enter_write", ["7,7,112,224"])
+    expect("and whatever its files are called", events(
+        *(f'sys_link(old: 0x10 "{path}", n: 1, new: 0x20 "{path}"..., m: 2)'
+          for path in ('a", b', 'a", n: 5', '"', ""))),
+        "SELECT count(*), sum(n), sum(new), sum(m) FROM sys_enter_link", ["4,4,128,8"])
     expect("the function tracer", events("f <-g", "h.part.0 [m] <-f+0x1/0x2", "function:  i"),
            "SELECT ip, parent_ip FROM ftrace.function", ["f,g", "h.part.0,f", "i,"])
     expect("addresses", events("e: at=f+0x1/0x2 [m]", "e: at=g [m]", "e: at=h"),

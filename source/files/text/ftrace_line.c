@@ -249,12 +249,18 @@ static bool holds_event(struct text message)
 	return false;
 }
 
+/* A marker and a system call always get their newline, and may quote anything. */
+static bool may_quote_events(struct text name, struct text message)
+{
+	return IS(name, "print") || (TAKE(&name, "sys_enter_") && text_contains(message, " \""));
+}
+
 __attribute__((always_inline)) static inline void read_message(struct line_reader *reader,
 							       struct text rest, struct line *line)
 {
-	/* A marker always gets its newline, and may quote anything. */
 	if ((!ftrace_named_event(rest, line) && !read_unnamed(reader, trimmed(rest), line)) ||
-	    (memchr(rest.bytes, '[', rest.length) && holds_event(rest) && !IS(line->name, "print")))
+	    (memchr(rest.bytes, '[', rest.length) && holds_event(rest) &&
+	     !may_quote_events(line->name, rest)))
 		line->kind = LINE_DAMAGED;
 }
 

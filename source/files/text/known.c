@@ -22,6 +22,45 @@ static bool is_in_argument(char c)
 	return is_word(c) || c == '|' || c == '-';
 }
 
+/* Whether nothing but arguments follow, up to the end or to the next one's string. */
+static bool are_arguments(struct text rest)
+{
+	(void)TAKE(&rest, "...");
+	while (TAKE(&rest, ", ")) {
+		if (!take_while(&rest, is_word).length || !TAKE(&rest, ": ") ||
+		    !take_while(&rest, is_in_argument).length)
+			return false;
+		if (TAKE(&rest, " \"") || TAKE(&rest, " ("))
+			return true;
+	}
+	return !rest.length;
+}
+
+/*
+ * New kernels add what a pointer leads to, in which a quote is not escaped, and ... if it is cut:
+ *
+ *	filename: 0x7f00 "a", b"	buf: 0x7f00 (61:0a, ...) "a."...
+ */
+static bool skip_pointee(struct text *rest)
+{
+	size_t bytes = 0;
+
+	if (TAKE(rest, " (")) {
+		while (take_while(rest, is_word).length == 2 && (bytes++, take_char(rest, ':')))
+			;
+		if (!text_skip_past(rest, ")"))
+			return false;
+	}
+	if (!TAKE(rest, " \""))
+		return true;
+	if (peek(*rest, bytes) == '"')
+		(void)take(rest, bytes);
+	while (text_skip_past(rest, "\""))
+		if (are_arguments(*rest))
+			return true;
+	return false;
+}
+
 /* NAME: VALUE, NAME: VALUE. Old kernels print bare hexadecimal; new ones 0x, and openat decimal. */
 static bool split_arguments(const struct line *line, struct pairs *pairs)
 {
@@ -44,9 +83,8 @@ static bool split_arguments(const struct line *line, struct pairs *pairs)
 			pair->bits = bits_narrow(pair->bits, sizeof(int32_t), true);
 			pair->shape = SHAPE_NUMBER;
 		}
-		/* New kernels add the string that a pointer leads to. */
-		if (TAKE(&rest, " \""))
-			(void)text_skip_past(&rest, "\"");
+		if (!skip_pointee(&rest))
+			return false;
 		if (!text_skip_past(&rest, ", "))
 			rest.length = 0;
 	}
