@@ -1,6 +1,7 @@
 """One query to check, and the comparison of histql's rows with the reference's."""
 import json
 import math
+import re
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ from reference import Reference
 
 HERE = Path(__file__).resolve().parent
 SOURCE = HERE.parent.parent
+PARAMETER = re.compile(r"SET \$(\w+) = ('(?:[^']|'')*'|[^;]*); ")
 
 
 @dataclass(frozen=True)
@@ -23,9 +25,22 @@ class Case:
     may_fall_back: bool = False  # to auto, where triggers refuse it live, or would cut text
     command: str = ""
     sabotage: str = ""  # added to the SQL for histql alone, whose answer must then be refused
+    sets: bool = False  # the parameters get their values from --set
 
     def typed(self) -> str:
-        return f"{self.sql} {self.sabotage}"
+        def other_default(found: re.Match[str]) -> str:
+            """Text keeps a default, without which '12' would be a number."""
+            if found[2][0] == "'":
+                return f"SET ${found[1]} = 'other'; "
+            return f"SET ${found[1]} = 77; " * (len(found[2]) % 2)
+
+        sql = PARAMETER.sub(other_default, self.sql) if self.sets else self.sql
+        return f"{sql} {self.sabotage}"
+
+    def settings(self) -> list[str]:
+        return [f"--set={name}=" + (value[1:-1].replace("''", "'") if value[0] == "'" else value)
+                for name, value in PARAMETER.findall(self.sql)
+                if self.sets and len(re.findall(rf"\${name}\b", self.sql)) > 1]
 
     def environment(self) -> dict[str, str]:
         # task-window filters the ring, in which the shim must find all that triggers see.
@@ -102,7 +117,7 @@ def rules_on_recording(histql: Path, case: Case, path: Path) -> list[str]:
 
 
 def on_recording(histql: Path, case: Case, path: Path, reference: Reference) -> Outcome:
-    run = subprocess.run([histql, "-F", "json", "-i", path, case.typed()], capture_output=True,
-                         env=case.environment(), timeout=300)
+    run = subprocess.run([histql, "-F", "json", "-i", path, *case.settings(), case.typed()],
+                         capture_output=True, env=case.environment(), timeout=300)
     return Outcome(case, "a recording",
                    compare(case, run.returncode, run.stdout, run.stderr, reference))

@@ -68,6 +68,7 @@ class Event:
     cpu: int
     values: tuple[Any, ...]
     comm: Optional[str] = None
+    stack: tuple[str, ...] = ()
 
     def __getitem__(self, name: str) -> Any:
         return self.values[self.format.index[name]]

@@ -170,14 +170,12 @@ def function(name: str, args: list[Typed]) -> Typed:
     if name == "concat" and args:
         return Typed("(" + " || ".join(f"coalesce({arg.text()}, '')" for arg in args) + ")", TEXT)
     if name == "printf" and args:
-        values = [f"coalesce({arg.sql}, '')" if arg.type == TEXT else
-                  f"coalesce({converted(arg, REAL if arg.type == REAL else SIGNED)}, 0)"
-                  for arg in args]
+        values = [converted(arg, SIGNED) for arg in args]
         if args[1:] and args[1].type == UNSIGNED:
             # %d shows it whole. The generator's formats have no other d.
             whole = f"replace(replace({values[0]}, '%+d', '+%u'), 'd', 'u')"
             values[0] = f"iif({values[1]} < 0, {whole}, {values[0]})"
-        return Typed(f"native('printf({{}})', {', '.join(values)})", TEXT)
+        return Typed(f"native_of_nulls('printf({{}})', {', '.join(values)})", TEXT)
     if name in ("floor", "ceil") and len(args) == 1:
         return Typed(f"real_{name}({args[0].sql})" if args[0].type == REAL else args[0].integer(),
                      args[0].settled())
@@ -193,6 +191,8 @@ def function(name: str, args: list[Typed]) -> Typed:
         if args[0].type == REAL:
             return Typed(f"abs({args[0].sql})", REAL)
         return Typed(f"magnitude({args[0].integer()})", UNSIGNED)
+    if len(args) == 1 and name == "datetime":
+        return Typed(f"wall_clock({args[0].integer()})", TEXT)
     if len(args) == 1 and name == "log2":
         return Typed(f"floor_log2({args[0].integer()})", SIGNED)
     if len(args) == 1 and name in NAMING:

@@ -28,6 +28,7 @@ class Columns:
     latencies: list[str] = field(default_factory=list)
     times: list[str] = field(default_factory=list)  # of a row's events, in their order
     named: list[str] = field(default_factory=list)  # called ret or sig
+    stacks: list[str] = field(default_factory=list)
 
     def __add__(self, other: "Columns") -> "Columns":
         return Columns(*(a + b for a, b in zip(vars(self).values(), vars(other).values())))
@@ -36,7 +37,8 @@ class Columns:
 def event_columns(prefix: str) -> Columns:
     return Columns([prefix + name for name in [*workload.NUMBERS, "x", "u", "m", "ts", "cpu"]],
                    [prefix + name for name in KEYS],
-                   [prefix + name for name in ("s", "s", "t", "t", "comm")], times=[prefix + "ts"])
+                   [prefix + name for name in ("s", "s", "t", "t", "comm")], times=[prefix + "ts"],
+                   stacks=[prefix + "stack"])
 
 
 def quoted(text: str) -> str:
@@ -46,8 +48,10 @@ def quoted(text: str) -> str:
 class Formulas:
     """`wildness` weighs the parts of the language that triggers can seldom run."""
 
-    def __init__(self, seed: int):
+    def __init__(self, seed: int, is_recorded: bool):
         self.rng = random.Random(seed)
+        # What only a recording can check has draws of its own, so the rest is as in a live query.
+        self.recorded = random.Random(f"recorded {seed}") if is_recorded else None
         self.wildness = self.rng.choice([0, 0, 0, .2, .5, 1])
         self.parameters: list[str] = []
 
@@ -173,9 +177,17 @@ class Formulas:
             (1, lambda: f"{self.one_of('nullif min max least greatest')}({text}, {self.string()})"),
             (.3, lambda: self.subquery(True, True)))
 
+    def or_recorded(self, text: str, columns: Columns) -> str:
+        rng = self.recorded
+        if not rng or rng.random() > .04:
+            return text
+        if columns.stacks and rng.random() < .6:
+            return f"{rng.choice(columns.stacks)}[{rng.randrange(5)}]"
+        return f"datetime({rng.choice(columns.times * 4 + columns.integers)})"
+
     def text(self, columns: Columns, depth: int = 1) -> str:
         if columns.texts and (depth <= 0 or not self.chance(.45 * self.wildness)):
-            return self.rng.choice(columns.texts)
+            return self.or_recorded(self.rng.choice(columns.texts), columns)
         return self.pick(
             (8 * bool(columns.texts), lambda: self.made_text(columns, depth)),
             (1, lambda: f"hex({self.integer(columns, depth - 1)})"),

@@ -4,6 +4,7 @@ An integer from 2^63 up is stored as a big-endian blob. SQLite sorts blobs after
 by their bytes, so that its own comparisons, min, max, IN and GROUP BY see the true values.
 Text is stored with one character for each byte, so that its own LIKE and GLOB work on bytes.
 """
+import datetime
 import errno
 import functools
 import json
@@ -51,6 +52,18 @@ def compute(op: str, type_: str, a: int, b: int) -> Optional[int]:
     return None if op in "/%" and b == 0 else wrap(OPERATORS[op](a, b), type_)
 
 
+def without_wrapping(op: str, type_: str, a: int, b: int) -> Optional[int]:
+    result = compute(op, type_, a, b)
+    if op in "+-*/" and result is not None and result != OPERATORS[op](a, b):
+        raise ArithmeticError
+    return result
+
+
+def wall_clock(time: int) -> str:
+    since = datetime.timedelta(microseconds=wrap(time, SIGNED) // 1000)
+    return f"{datetime.datetime(1970, 1, 1) + since:%Y-%m-%dT%H:%M:%S.%fZ}"
+
+
 @functools.cache
 def syscall_names() -> dict[int, str]:
     header = Path("/usr/include/x86_64-linux-gnu/asm/unistd_64.h").read_text()
@@ -92,6 +105,8 @@ def power(x: float, y: float) -> Optional[float]:
 # Each gives NULL if an argument is NULL.
 SCALARS: dict[str, Callable[..., Any]] = {
     "compute": compute,
+    "checked_compute": without_wrapping,
+    "wall_clock": wall_clock,
     "wrap": wrap,
     "to_real": float,
     "truncate": lambda x, type_: int(max(-2**63, min(x, 2**(63 if type_ == SIGNED else 64) - 1))),
@@ -147,6 +162,12 @@ def total(rows: list[Any]) -> Any:
     return exact if rows[0][1] == REAL else wrap(exact, rows[0][1])
 
 
+def total_without_wrapping(rows: list[Any]) -> Any:
+    if total(rows) != sum(row[0] for row in rows):
+        raise ArithmeticError
+    return total(rows)
+
+
 def spread(rows: list[Any]) -> Optional[float]:
     """The arguments are x, what to take from the count, and the power of the variance."""
     count, (_, less, exponent) = len(rows), rows[0]
@@ -157,6 +178,7 @@ def spread(rows: list[Any]) -> Optional[float]:
 # Each takes the arguments of the rows whose first argument is not NULL, and there is one at least.
 AGGREGATES: dict[str, Callable[[list[Any]], Any]] = {
     "exact_sum": total,
+    "checked_sum": total_without_wrapping,
     "exact_avg": lambda rows: sum(row[0] for row in rows) / len(rows),
     "exact_total": lambda rows: float(sum(row[0] for row in rows)),
     "how_many": len,
@@ -200,6 +222,7 @@ def connect() -> sqlite3.Connection:
     db.executescript("PRAGMA case_sensitive_like = ON; PRAGMA temp_store = MEMORY")
     for name, function in SCALARS.items():
         db.create_function(name, -1, scalar(function), deterministic=True)
+    db.create_function("native_of_nulls", -1, native, deterministic=True)
     for name, function in AGGREGATES.items():
         db.create_window_function(name, -1, aggregate(function))
         db.create_window_function(f"distinct_{name}", -1, aggregate(distinct(function)))

@@ -16,8 +16,8 @@ MOST_SUBQUERIES, MOST_SIGNED = 3, 2**63 - 1
 class Generator(Formulas):
     """With `tests_keys`, the query is a join whose WHERE has a term on the join's keys."""
 
-    def __init__(self, seed: int, tests_keys: bool = False):
-        super().__init__(seed)
+    def __init__(self, seed: int, is_recorded: bool, tests_keys: bool):
+        super().__init__(seed, is_recorded)
         self.tests_keys = tests_keys
         self.definitions: list[str] = []
         self.subqueries = 0
@@ -279,10 +279,11 @@ class Generator(Formulas):
         return "".join(self.parameters) + named + body
 
 
-def query(seed: int, is_valid: Callable[[str], bool], tests_keys: bool = False) -> str:
+def query(seed: int, is_valid: Callable[[str], bool], is_recorded: bool,
+          tests_keys: bool = False) -> str:
     """Draws until a query will do: one may break the rules of types, or match no event."""
     found: Optional[str] = None
     for attempt in range(100):
-        if is_valid(found := Generator(seed * 100 + attempt, tests_keys).select()):
+        if is_valid(found := Generator(seed * 100 + attempt, is_recorded, tests_keys).select()):
             return found
     raise RuntimeError(f"no valid query for seed {seed}, such as {found}")

@@ -387,3 +387,10 @@ SELECT id, count(*) FROM sys_exit WHERE id IN ('lseek', 'close') AND ret = 'EBAD
 
 -- GROUP BY ALL takes the keys of a subquery's groups [auto]
 SELECT j, count(*) FROM (SELECT j, k FROM alpha GROUP BY j, k) GROUP BY ALL
+
+-- a constant in ON hides no start of a LEFT JOIN [auto]
+SELECT count(*), count(b.n) FROM alpha a LEFT JOIN beta b ON a.j = b.j AND 1 > 2
+
+-- printf of NULL [auto]
+SELECT printf('%d %s %q', nullif(j, 1), nullif(t, 'red'), nullif(t, 'red')), count(*) FROM alpha
+GROUP BY 1

@@ -2,6 +2,7 @@
 import random
 import struct
 from pathlib import Path
+from typing import Optional
 
 import workload
 from events import PAGE, TIME_EXTEND, Format, decode
@@ -19,7 +20,11 @@ LAYOUT = [("unsigned short", "common_type", 2, 0), ("unsigned char", "common_fla
     for name, type_ in workload.NUMBERS.items()] + [
     ("__data_loc char[]", name, 4, 1) for name in workload.STRINGS]
 FIRST_ID, FIRST_PID = 1000, 300
-OPTION_UNAME = 5
+OPTION_DATE, OPTION_UNAME = 1, 5
+DATE_OFFSET = 7 * 10**9
+STACK_ID, FUNCTIONS_AT, FUNCTION_BYTES = 4, 0xffffffff81000000, 0x40
+FUNCTIONS = ["abc", "red", "green", "vfs_read", "a_c"]
+STACK_FIELDS = LAYOUT[:4] + [("long", "size", 8, 1), ("unsigned long", "caller[8]", 64, 0)]
 
 
 def sized(text: str, code: str = "Q") -> bytes:
@@ -27,19 +32,27 @@ def sized(text: str, code: str = "Q") -> bytes:
 
 
 def write(path: Path, formats: list[Format], rings: list[bytes],
-          names: dict[int, str], symbols: str = "") -> Reference:
-    """Returns the reference for the file, in which a task has only its last name."""
+          names: dict[int, str], symbols: str = "",
+          stacks: Optional[dict[int, tuple[str, ...]]] = None) -> Reference:
+    """Returns the reference for the file, in which a task has only its last name.
+
+    With `stacks`, by their events' times, the file is one of `trace-cmd record -T --date`.
+    """
     systems = sorted({format_.system for format_ in formats})
     head = b"\x17\x08\x44tracing6\0\0\x08" + struct.pack("<I", PAGE)
     head += b"header_page\0" + sized(HEADER_PAGE) + b"header_event\0" + sized("# none\n")
-    head += struct.pack("<II", 0, len(systems))
+    own = [sized(format_text("kernel_stack", STACK_ID, STACK_FIELDS, '"stack"'))] * bool(stacks)
+    head += struct.pack("<I", len(own)) + b"".join(own) + struct.pack("<I", len(systems))
     for system in systems:
         texts = [sized(format_.text) for format_ in formats if format_.system == system]
         head += system.encode() + b"\0" + struct.pack("<I", len(texts)) + b"".join(texts)
     head += sized(symbols, "I") + sized("", "I")
     head += sized("".join(f"{pid} {name}\n" for pid, name in names.items()))
     head += struct.pack("<I", len(rings)) + b"options  \0" + struct.pack("<H", OPTION_UNAME)
-    head += sized("Linux guest 6 x86_64\0", "I") + b"\0\0flyrecord\0"
+    head += sized("Linux guest 6 x86_64\0", "I")
+    if stacks:
+        head += struct.pack("<H", OPTION_DATE) + sized(f"{DATE_OFFSET // 1000:#x}\0", "I")
+    head += b"\0\0flyrecord\0"
     start = offset = (len(head) + 16 * len(rings)) // PAGE * PAGE + PAGE
     for ring in rings:
         head += struct.pack("<QQ", offset, len(ring))
@@ -49,17 +62,23 @@ def write(path: Path, formats: list[Format], rings: list[bytes],
     for event in events:
         pid = event["common_pid"]
         event.comm = names.get(pid) if pid else f"swapper/{event.cpu}"
+        if stacks:
+            event.time += DATE_OFFSET
+            event.stack = stacks[event.time]
     return Reference(formats, events)
 
 
-def workload_formats() -> list[Format]:
+def format_text(event: str, id_: int, layout: list[tuple[str, str, int, int]], printed: str) -> str:
     lines, offset = "", 0
-    for c_type, name, size, signed in LAYOUT:
+    for c_type, name, size, signed in layout:
         lines += f"\tfield:{c_type} {name};\toffset:{offset};\tsize:{size};\tsigned:{signed};\n"
         lines += "\n" * (name == "common_pid")
         offset += size
-    return [Format(workload.SYSTEM, f'name: {name}\nID: {FIRST_ID + n}\nformat:\n{lines}\n'
-                                    'print fmt: "n=%u", REC->n\n')
+    return f"name: {event}\nID: {id_}\nformat:\n{lines}\nprint fmt: {printed}\n"
+
+
+def workload_formats() -> list[Format]:
+    return [Format(workload.SYSTEM, format_text(name, FIRST_ID + n, LAYOUT, '"n=%u", REC->n'))
             for n, name in enumerate(workload.EVENTS)]
 
 
@@ -75,6 +94,17 @@ def record_of(step: workload.Step) -> bytes:
             strings += text
         fixed += (value % 256**size).to_bytes(size, "little")
     return fixed + strings + bytes(-len(fixed + strings) % 4)
+
+
+def stack_of(step: workload.Step) -> tuple[bytes, tuple[str, ...]]:
+    """A record of one to four frames, and their names."""
+    rng = random.Random(step.values["n"])
+    frames = [(rng.randrange(len(FUNCTIONS)), rng.choice([4, 24]))
+              for _ in range(rng.randint(1, 4))]
+    addresses = [FUNCTIONS_AT + n * FUNCTION_BYTES + offset for n, offset in frames]
+    return (struct.pack(f"<HHiq{len(frames)}Q", STACK_ID, 0, FIRST_PID + step.task, len(frames),
+                        *addresses),
+            tuple(f"{FUNCTIONS[n]}+{offset:#x}/{FUNCTION_BYTES:#x}" for n, offset in frames))
 
 
 def paged(records: list[tuple[int, bytes]]) -> bytes:
@@ -98,7 +128,7 @@ def simulate(path: Path, seed: int) -> Reference:
     """Writes what a kernel would record of the script of this seed."""
     rng, time = random.Random(seed), 10**10
     rings: list[list[tuple[int, bytes]]] = [[], []]
-    cpus, names = {}, {}
+    cpus, names, stacks = {}, {}, {}
     for step in workload.script(seed):
         time += int(2**rng.uniform(1, 29))
         if step.action == workload.MOVE:
@@ -106,5 +136,9 @@ def simulate(path: Path, seed: int) -> Reference:
         elif step.action == workload.RENAME:
             names[FIRST_PID + step.task] = step.values["t"]
         else:
-            rings[cpus[step.task]].append((time, record_of(step)))
-    return write(path, workload_formats(), list(map(paged, rings)), names)
+            stack, stacks[time] = stack_of(step)
+            rings[cpus[step.task]] += [(time - DATE_OFFSET, record)
+                                       for record in (record_of(step), stack)]
+    symbols = "".join(f"{FUNCTIONS_AT + n * FUNCTION_BYTES:x} T {name}\n"
+                      for n, name in enumerate(FUNCTIONS + ["_etext"]))
+    return write(path, workload_formats(), list(map(paged, rings)), names, symbols, stacks)

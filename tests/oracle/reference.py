@@ -1,8 +1,10 @@
 """Answers a query with SQLite, one temporary table for each step."""
 import fnmatch
+import functools
 import itertools
 import json
 import re
+import sqlite3
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Optional
@@ -20,6 +22,7 @@ VIEWS = parse(Path(__file__).with_name("views.sql").read_text()).named
 INEQUALITIES = ("<", "<=", ">", ">=")
 COMMON_TYPES = {"common_timestamp": Typed("", UNSIGNED), "common_cpu": Typed("", UNSIGNED),
                 "common_comm": Typed("", TEXT)}
+FRAMES = [f"stack[{n}]" for n in range(5)]
 
 
 @dataclass
@@ -55,7 +58,8 @@ def sides(before: Relation, after: Relation, condition: list[Expr]) -> tuple[Sid
 
     def side_of(expr: Expr) -> Optional[Side]:
         aliases, last = both.mentions(expr), after.sources[0].alias
-        return end if aliases == {last} else start if last not in aliases else None
+        # A constant hides no start, which a LEFT JOIN would show.
+        return end if aliases <= {last} else start if last not in aliases else None
 
     for term in condition:
         if side := side_of(term):
@@ -105,9 +109,16 @@ class Reference:
                         else functions.load(value) for column, value in zip(columns, row)]
                        for row in rows], result.ordered)
 
-    def make(self, sql: str) -> str:
+    def make(self, sql: str, is_constant: bool = False) -> str:
         name = f"t{next(self.numbers)}"
-        self.db.execute(f"CREATE TABLE {name} AS {sql}")
+        if is_constant:
+            sql = sql.replace("compute(", "checked_compute(").replace("exact_sum(", "checked_sum(")
+        try:
+            self.db.execute(f"CREATE TABLE {name} AS {sql}")
+        except sqlite3.OperationalError as error:
+            if "checked_" in sql and "user-defined" in str(error):
+                raise Invalid("an overflow, where no event is read") from error
+            raise
         self.made.append(name)
         return name
 
@@ -120,12 +131,14 @@ class Reference:
             raise Invalid(f"no table {name}")
         kinds = COMMON_TYPES | {f.name: Typed("", f.type, f.is_task)
                                 for f in self.formats[name].fields}
+        kinds |= dict.fromkeys(FRAMES, Typed("", TEXT))
         if name not in self.loaded:
             self.loaded.add(name)
             self.db.execute(f"CREATE TABLE {name} (at, {', '.join(map(repr, kinds))})")
             self.db.executemany(
                 f"INSERT INTO {name} VALUES (?{', ?' * len(kinds)})",
-                ([at, event.time, event.cpu, event.comm, *map(functions.store, event.values)]
+                ([at, event.time, event.cpu, event.comm, *map(functions.store, event.values),
+                  *(event.stack + (None,) * len(FRAMES))[:len(FRAMES)]]
                  for at, event in enumerate(self.events) if event.format.name == name))
         return kinds
 
@@ -147,7 +160,7 @@ class Reference:
                    or column.partition("[")[0] in self.words}
         renamed = ", ".join(f'"{column}" AS {typed.sql}' for column, typed in columns.items())
         table = self.make(f"SELECT at, at AS ord, {renamed} FROM {rows}")
-        star = ["common_timestamp", "common_cpu"] + list(kinds)[3:]
+        star = ["common_timestamp", "common_cpu"] + list(kinds)[3:-len(FRAMES)]
         return Relation(table, [Source(alias, columns, star, [columns["common_cpu"].sql], name)],
                         end=columns["common_timestamp"].sql, events=frozenset(names))
 
@@ -197,8 +210,9 @@ class Reference:
             SELECT at, row_number() OVER (ORDER BY {'at, ' * (timing == STREAM)} side, ord) AS ord,
                    {cpu}, {listed} FROM ({operands})""")
         if timing != STREAM:
-            return replace(result, ordered=all(rows.ordered and rows.timing != STREAM
-                                               for rows in both))
+            may_stream = any(rows.timing == STREAM or rows.may_stream for rows in both)
+            return replace(result, may_stream=may_stream,
+                           ordered=first.ordered and second.ordered and not may_stream)
         # Two rows of one event come in no stated order.
         in_order = first.in_time_order and second.in_time_order and not first.events & second.events
         result.sources[0].cpus, result.sources[0].homes = [cpu], dict.fromkeys(names, cpu)
@@ -258,7 +272,8 @@ class Reference:
         table = self.make(f"""
             SELECT max(s.at, coalesce(e.at, 0)) AS at, row_number() OVER (ORDER BY s.ord) AS ord,
                    {carried(sources, cuts_text)}
-            FROM {before.table} s {'LEFT' * left} JOIN {after.table} e ON {on}""")
+            FROM {before.table} s {'LEFT' * left} JOIN {after.table} e ON {on}""",
+                          timings == {CONSTANT})
         waits = left and (before.timing, after.timing) == (CONSTANT, STREAM)
         return Relation(table, sources, before.using, FINISHED if waits else max(timings),
                         in_time_order=False, ordered=False, events=before.events | after.events,
@@ -337,17 +352,17 @@ class Reference:
         kept = " AND ".join(clauses.of_row(term).truth() for term in where) or "1"
         results = [clauses.of_result(expr) for expr, _ in clauses.items]
         order = [clauses.of_result(clauses.by_position(key.expr), True) for key in select.order]
-        table = rows.table
+        table, make = rows.table, functools.partial(self.make, is_constant=rows.timing == CONSTANT)
         if clauses.grouped:
             keys = [key.as_key(clauses.cuts) for key in clauses.keys]
             having = clauses.of_result(select.having, True).truth() if select.having else "1"
-            table, kept = self.make(f"""
+            table, kept = make(f"""
                 SELECT {THE_END} AS at, count(*),
                        row_number() OVER (ORDER BY {', '.join(keys) or 'NULL'}) AS ord,
                        {numbered(keys + clauses.aggregates, 'g')}
                 FROM {table} WHERE {kept} {'GROUP BY' if keys else ''} {', '.join(keys)}"""), having
         for n, window in enumerate(clauses.windows):
-            table = self.make(f"""
+            table = make(f"""
                 SELECT *, {window.sql.replace('@place', f'place{n}')} AS w{n} FROM (
                     SELECT *, row_number() OVER (ORDER BY {window.order}) AS place{n}
                     FROM {table} WHERE {kept})""")
@@ -362,13 +377,13 @@ class Reference:
         events = ", ".join(["at", *cpus])
         table = f"(SELECT {events}, ord, {numbered(values, 'v')} FROM {table} WHERE {kept})"
         if select.distinct:
-            table = self.make(f"SELECT * FROM {table}")
+            table = make(f"SELECT * FROM {table}")
             table = self.make(f"SELECT * FROM {table} WHERE ord IN (SELECT min(ord) FROM {table} "
                               f"GROUP BY {', '.join(f'v{n}' for n in range(len(results)))})")
         columns = dict(zip(clauses.names(), map(self.fresh, results)))
         sort = "".join(f"v{n} {key.direction}, "
                        for n, key in enumerate(select.order, len(results)))
-        table = self.make(f"""
+        table = make(f"""
             SELECT {events}, row_number() OVER (ORDER BY {sort} ord) AS ord,
                    {', '.join(f'v{n} AS {column.sql}' for n, column in enumerate(columns.values()))}
             FROM {table} ORDER BY ord LIMIT {select.limit} OFFSET {select.offset}""")
@@ -376,10 +391,12 @@ class Reference:
                  for name, (expr, _) in zip(columns, clauses.items)}
         ends = [column.sql for column, value in zip(columns.values(), results)
                 if value.sql == rows.end]
+        is_of_stream = rows.timing == STREAM or rows.may_stream
         result = Relation(
             table, [Source("", columns, list(columns), cpus, homes=homes)], timing=timing,
             in_time_order=rows.in_time_order and timing == STREAM,
             ordered=rows.ordered or clauses.grouped or set(results) <= set(order), cuts=cuts,
+            may_stream=is_of_stream and not (clauses.grouped or order),
             end="".join(ends[:1]), events=rows.events)
         if select.limit >= 0 or select.offset:
             result.need_order()

@@ -41,6 +41,7 @@ class Relation:
     timing: int = STREAM
     in_time_order: bool = True
     ordered: bool = True  # the manual says in which order the rows come
+    may_stream: bool = False  # only its results make it wait, and a query may not read them
     cuts: bool = True  # these are events, whose text is cut when they are grouped
     end: str = ""  # the column that has the time of a row's last event
     events: frozenset[str] = frozenset()
