@@ -192,9 +192,25 @@ def test_types() -> None:
            "SELECT oldcomm FROM task_rename; SELECT reg + 0, val + 0 FROM regmap_reg_write; "
            "SELECT name FROM clock_enable; SELECT work FROM workqueue_queue_work",
            ["a b=1", "reg + 0,val + 0", "16,32", "name", "gpu", "work", "0x10"])
-    for column, is_noted in ("flags", True), ("a", True), ("n", False):
-        answer = ask(events("e: flags=10 a=050 n=10").encode(), f"SELECT {column} FROM e")
-        check(f"a base in doubt: {column}", ("hexadecimal" in answer.messages) == is_noted, answer)
+    file = events(*(f"{event}: flags=10 a=050 n=10 pid=10 one=1 all={10 + i}"
+                    for event in ("e", "ext4_e") for i in range(10)))
+    answer = ask(file.encode(), "SELECT * FROM e; SELECT * FROM ext4_e; SELECT one FROM e")
+    doubted = [line.split()[1] for line in answer.messages.splitlines() if "hexadecimal" in line]
+    check("bases in doubt", doubted == ["e.flags", "e.a", "e.n", "ext4_e.flags", "ext4_e.a"], answer)
+    expect("a base that is known", events("tcp_probe: n=10 sock_cookie=10", "i2c_read: a=050 l=10",
+                                          "i2c_read: a=01a l=10"),
+           "SELECT n, sock_cookie + 0 FROM tcp_probe; SELECT sum(a + 0) AS a, sum(l) AS l "
+           "FROM i2c_read", ["10,16", "a,l", "106,20"])
+    for odd, cut in [("s=a x=1 n=2 m=3", ["e.s"]), ("s=a n=1 n=2 m=3", ["e.s", "e.n"]),
+                     ("s=a n=2 m=3 x=1", []), ("s=a/x=1 n=2 m=3", [])]:
+        answer = ask(events("e: s=z n=0 m=0", f"e: {odd}").encode(), "SELECT s, n, m FROM e")
+        check(f"values in doubt in {odd}", cut == [
+            line.split()[2] for line in answer.messages.splitlines() if "line 2 " in line], answer)
+    expect("the states of old kernels", events(*(
+        f"sched_switch: prev_comm=a prev_pid=1 prev_prio=1 prev_state={state} ==> next_comm=b "
+        "next_pid=2 next_prio=1" for state in ("D|K", "D|N", "K|T", "D|W", "x", "D|K|N"))),
+        "SELECT prev_state + 0, prev_state = 'D' FROM sched_switch",
+        ["2,1", "128,0", "4,0", "2,1", "16,0", "128,0"])
     expect("no keys", events("e: just words"), "SELECT * FROM e", ["1000000000,0,1,just words"])
     expect("markers", events("tracing_mark_write: B|1|a: b=c", "print:   tracing_mark_write:  E",
                              "0: old"), "SELECT buf FROM ftrace.print", ["B|1|a: b=c", " E", "old"])
@@ -290,8 +306,20 @@ def test_damage() -> None:
     for held, table, status in (2, "e", 0), (2, "f", 3), (3, "e", 3):
         expect(f"a message of two lines, {table} of {held} events",
                f"# entries-in-buffer/entries-written: {held}/{held}\n" +
-               events("f: one\ntwo", "e: n=1"), f"SELECT count(*) FROM {table}", ["1"], status,
+               events("f: n=1\ntwo", "e: n=1"), f"SELECT count(*) FROM {table}", ["1"], status,
                "line 3 ")
+    file = events(*["tracing_mark_write: one\n\n# two\nx-3 three", "e: n=1 s=a\nb",
+                    "sched_waking: comm=a\nb pid=7 prio=1 target_cpu=000"] * 500, "e: n=1 s=c")
+    sql = ("SELECT count(*), replace(buf, '\n', '/') AS b FROM print GROUP BY buf; "
+           "SELECT sum(n) AS n, sum(length(s)) AS s FROM e; "
+           "SELECT sum(pid) AS pid, min(length(comm)) AS comm FROM sched_waking")
+    for end in "\n", "\r\n":
+        expect(f"a text is joined if no event is missing, with {end!r}",
+               ("# entries-in-buffer/entries-written: 1501/1501\n" + file).replace("\n", end), sql,
+               ["500,one//# two/x-3 three", "n,s", "501,1501", "pid,comm", "3500,3"], 0,
+               "2000 lines of FILE were read as the rest")
+    expect("and else not", events("tracing_mark_write: one\n# two", "e: n=1"),
+           "SELECT buf FROM print", ["one"], 3, "line 2 ")
     expect("and in Perfetto's", "# entries-in-buffer/entries-written: 30624/30624   #P:4\n" +
            text(rows), count, ["12"])
     expect("a header, and nothing that can be read", HEADER + "?\n", count, [], 1, "line 4")

@@ -190,6 +190,30 @@ const struct known_event *known_event(const char *name)
 	return known;
 }
 
+bool known_as_hexadecimal(const char *event, const char *key)
+{
+	static const struct {
+		const char *events, *keys;
+	} bare[] = {
+		{ "dma_*", "@(dma|phys)_addr" },
+		{ "f2fs_direct_IO_enter", "ki_@(flags|ioprio)" },
+		{ "f2fs_fallocate", "mode" },
+		{ "@(i2c|smbus)_*", "[afc]" },
+		{ "mm_filemap_*", "ino" },
+		{ "@(set|remove)_migration_p@(te|md)", "@(addr|pte|pmd)" },
+		{ "sched_skip_vma_numa", "@(numa_scan_offset|vm_start|vm_end)" },
+		{ "swiotlb_bounced", "@(dma_mask|dev_addr)" },
+		{ "tcp_*", "sock_cookie" },
+		{ "tmigr_*", "@(*mask|*active|migrator)" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(bare); i++)
+		if (!fnmatch(bare[i].events, event, FNM_EXTMATCH) &&
+		    !fnmatch(bare[i].keys, key, FNM_EXTMATCH))
+			return true;
+	return false;
+}
+
 const struct symbols *known_symbols(const char *event, const char *field)
 {
 	static const struct symbol vectors[] = {

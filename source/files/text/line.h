@@ -60,6 +60,11 @@ struct dialect {
 	bool has_tracer;
 };
 
+/* The lines from `offset` up to `end` are one event, whose text holds newlines. */
+struct join {
+	uint64_t offset, end;
+};
+
 struct line_reader {
 	int fd;
 	const char *path;
@@ -67,6 +72,8 @@ struct line_reader {
 	uint64_t start, end; /* the offsets of `bytes`, and of where to stop */
 	uint64_t number;     /* of the last line, if it has read all from the first */
 	size_t at, length;
+	LIST(struct join) joins; /* by offset */
+	size_t next_join;
 	bool is_in_line;
 	bool has_controls; /* `bytes` has a NUL or an ESC */
 	struct line leaf;  /* if its `is_leaf` is set, its exit is the next line */

@@ -30,6 +30,15 @@ void lines_seek(struct line_reader *reader, uint64_t offset, uint64_t end, struc
 	reader->end = end;
 	reader->number = reader->at = reader->length = 0;
 	reader->is_in_line = reader->leaf.is_leaf = false;
+	reader->next_join = 0;
+	for (size_t high = reader->joins.count; reader->next_join < high;) {
+		size_t middle = reader->next_join + (high - reader->next_join) / 2;
+
+		if (reader->joins.items[middle].offset < offset)
+			reader->next_join = middle + 1;
+		else
+			high = middle;
+	}
 }
 
 /* Keeps what has not been used. False if nothing more comes. */
@@ -75,6 +84,28 @@ static bool next_text(struct line_reader *reader, struct line *line, struct text
 	reader->at += text->length + (end != NULL);
 	line->has_end = end;
 	return (end || text->length) && !diag->failure;
+}
+
+/* Takes the lines of the next join as one, and leaves out the CR of each CRLF. */
+static bool next_joined(struct line_reader *reader, struct line *line, struct text *text,
+			struct diag *diag)
+{
+	const struct join *join = &reader->joins.items[reader->next_join++];
+	size_t size = (size_t)(join->end - join->offset), length = 0;
+	char *bytes;
+
+	while (reader->length - reader->at < size)
+		if (!refill(reader, diag))
+			return false;
+	bytes = reader->bytes + reader->at;
+	for (size_t i = 0; i + 1 < size; i++) {
+		reader->number += bytes[i] == '\n';
+		if (bytes[i] != '\r' || bytes[i + 1] != '\n')
+			bytes[length++] = bytes[i];
+	}
+	*text = (struct text){ bytes, length };
+	reader->at += size;
+	return line->has_end = true;
 }
 
 static bool is_in_sequence(char c)
@@ -208,6 +239,7 @@ static enum line_kind read_comment(struct dialect *dialect, struct text text, st
 		line->cpu = MOST_CPUS;
 		return LINE_LOST;
 	}
+	line->message = text;
 	return LINE_NOTHING;
 }
 
@@ -328,7 +360,10 @@ bool lines_next(struct line_reader *reader, struct line *line, struct diag *diag
 	*line = (struct line){ .offset = reader->start + reader->at,
 			       .pid = NO_TASK,
 			       .tgid = NO_TASK };
-	if (!next_text(reader, line, &text, diag))
+	if (reader->next_join < reader->joins.count &&
+			    reader->joins.items[reader->next_join].offset == line->offset
+		    ? !next_joined(reader, line, &text, diag)
+		    : !next_text(reader, line, &text, diag))
 		return false;
 	reader->number += !reader->is_in_line;
 	reader->is_in_line = false;

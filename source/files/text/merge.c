@@ -2,7 +2,6 @@
  */
 #include <stdlib.h>
 
-#include "source/file.h"
 #include "source/files/text/text.h"
 
 enum {
@@ -298,31 +297,14 @@ static void note_absent(const struct merge *merge, struct diag *diag)
 	}
 }
 
-/* Nothing in a column of digits proves its base, but these are seldom decimal. */
-static bool may_be_hexadecimal(const struct column *column)
-{
-	static const char *const endings[] = { "flags", "flag", "mask", "addr", "address", "reg" };
-	bool is_likely = column->shapes & SHAPE_PADDED;
-
-	for (size_t i = 0; i < ARRAY_SIZE(endings); i++)
-		is_likely |= ends_with(column->key.bytes, endings[i]);
-	return is_likely && column->longest > 1 &&
-	       (column->shapes & ~(SHAPE_PADDED | SHAPE_EMPTY)) == SHAPE_DIGITS;
-}
-
-static void note_bases(const struct merge *merge, struct diag *diag)
+static void note_doubts(const struct merge *merge, struct diag *diag)
 {
 	for (struct table *table = merge->file->tables; table; table = table->hh.next) {
-		const struct columns *columns = table_columns(table);
 		int index = merge->subscription_of[table->event.id];
 
-		for (size_t i = 0; index != UNREAD && i < columns->list.count; i++)
-			if (column_is_read(merge->subscriptions[index].unread_fields, i) &&
-			    may_be_hexadecimal(&columns->list.items[i]))
-				diag_note(diag,
-					  "%s.%s is read as decimal, but may be hexadecimal; the "
-					  "machine's schema (-t) would tell",
-					  table->name, columns->list.items[i].key.bytes);
+		if (index != UNREAD)
+			table_note_doubts(merge->file, table,
+					  merge->subscriptions[index].unread_fields, diag);
 	}
 }
 
@@ -343,7 +325,7 @@ bool merge_next_batch(struct recording *recording, struct recorded_batch *batch,
 	count_gaps(merge, batch->time);
 	if (batch->is_end) {
 		note_absent(merge, diag);
-		note_bases(merge, diag);
+		note_doubts(merge, diag);
 		return true;
 	}
 	merge->next_block++;

@@ -118,6 +118,8 @@ struct known_event {
 	const char *const *templates; /* up to NULL */
 };
 const struct known_event *known_event(const char *name);
+/* Whether the kernel prints the key's value in hexadecimal with no 0x. */
+bool known_as_hexadecimal(const char *event, const char *key);
 const struct symbols *known_symbols(const char *event, const char *field);
 
 bool graph_split(const struct line *line, struct pairs *pairs);

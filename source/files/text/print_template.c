@@ -166,11 +166,15 @@ static const struct piece *reverse(struct arena *arena, const struct event *even
 
 	if (!(format->flags & TEP_EVENT_FL_FAILED))
 		reversal.arg = format->print_fmt.args;
-	while (rest.length && !TAKE(&rest, "\\n")) {
+	while (drop_suffix(&rest, LITERAL("\\n")))
+		;
+	while (rest.length) {
 		if (TAKE(&rest, "%%"))
 			buffer_putc(&reversal.literal, '%');
 		else if (take_char(&rest, '%'))
 			add_conversion(&reversal, &rest);
+		else if (TAKE(&rest, "\\n"))
+			buffer_putc(&reversal.literal, '\n');
 		else if (TAKE(&rest, "\\t"))
 			buffer_putc(&reversal.literal, '\t');
 		else if (!take_char(&rest, '\\') || rest.length)

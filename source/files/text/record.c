@@ -114,14 +114,18 @@ static void declare_integer(const struct field *declared, unsigned shapes, struc
 static void add_column(struct arena *arena, struct table *table, const struct columns *columns,
 		       size_t index)
 {
-	const struct column *column = &columns->list.items[index];
+	struct column *column = &columns->list.items[index];
 	struct field *field =
 		add_field(arena, &table->event, column->key.bytes, value_offset(index));
 	const struct field *declared = table->described && columns == &table->fitting
 					       ? event_field(table->described, field->name)
 					       : NULL;
-	enum storage storage = storage_of(column->shapes);
+	enum storage storage;
 
+	if ((column->shapes & (SHAPE_DIGITS | SHAPE_SHORT_HEX)) &&
+	    known_as_hexadecimal(table->name, column->key.bytes))
+		column->shapes |= SHAPE_LONG_HEX;
+	storage = storage_of(column->shapes);
 	if (column->values < columns->lines || (column->shapes & SHAPE_NULL) ||
 	    (storage != STORED_TEXT && (column->shapes & SHAPE_EMPTY)))
 		field->presence = (unsigned)(value_offset(columns->list.count) + index);

@@ -29,6 +29,8 @@ struct survey {
 	enum line_kind last_kind;
 	struct table *last_table;
 	uint64_t time; /* of the last event */
+	uint64_t event_offset;
+	bool may_go_on; /* the last event, on further lines; and nothing else has come since */
 	uint64_t events, promised;
 	unsigned promised_cpus;
 	bool has_header, is_in_trace, is_in_stack, has_overwritten, is_capture;
@@ -36,6 +38,9 @@ struct survey {
 
 	struct pair last_pair; /* of a doubtful line */
 	struct tally pending;  /* unknown lines that are damage if the trace goes on after them */
+	struct join open_join; /* the last event and those lines, if they may be one; else zeros */
+	LIST(struct join) joins;
+	struct tally joinable, joined;
 	struct tally unreadable, around, losses, doubtful, crowded, user_stacks;
 	bool is_timeless, is_taskless, is_in_ticks, has_short_comm;
 };
@@ -75,6 +80,11 @@ static void settle_pending(struct survey *survey, bool is_damage)
 {
 	if (!survey->pending.count)
 		return;
+	if (is_damage && survey->open_join.end) {
+		LIST_PUSH(&survey->file->arena, survey->joins, survey->open_join);
+		tally_add(&survey->joinable, survey->pending);
+	}
+	survey->open_join = (struct join){ 0 };
 	tally_add(is_damage ? &survey->unreadable : &survey->around, survey->pending);
 	if (is_damage)
 		LIST_PUSH(&survey->file->arena, survey->file->gaps,
@@ -137,7 +147,7 @@ static void add_to_block(struct survey *survey, const struct table *table)
 static void add_values(struct survey *survey, struct columns *columns, const struct pairs *pairs)
 {
 	struct arena *arena = &survey->file->arena;
-	uint64_t taken = 0, skipped = 0;
+	uint64_t taken = 0, skipped = 0, previous = 0;
 
 	if (!columns->lines++) {
 		columns->first_line = survey->file->reader.number;
@@ -149,6 +159,7 @@ static void add_values(struct survey *survey, struct columns *columns, const str
 	if (pairs->count < columns->fewest)
 		columns->fewest = pairs->count;
 	for (const struct pair *pair = pairs->items; pair < pairs->items + pairs->count; pair++) {
+		uint64_t before = taken;
 		struct column *column = columns_match(columns, pair, &taken);
 
 		if (!column && columns->list.count == MOST_COLUMNS) {
@@ -169,12 +180,17 @@ static void add_values(struct survey *survey, struct columns *columns, const str
 			LIST_PUSH(
 				arena, columns->list,
 				(struct column){ .key = key,
+						 .first_line = survey->file->reader.number,
 						 .constant = is_of_line ? NULL : pair->key.bytes });
 			column = columns_match(columns, pair, &taken);
 		}
 		skipped |= taken & (taken + 1);
 		column->shapes |= pair->shape;
 		column->values++;
+		column->follows |= previous;
+		previous = taken ^ before;
+		if (pair->shape & SHAPE_DIGITS)
+			column->last_digits |= 1U << pair->bits % 10;
 		if (pair->value.length > column->longest)
 			column->longest = pair->value.length;
 	}
@@ -281,6 +297,13 @@ static bool add_event(struct survey *survey)
 		file->size = line->offset;
 		return true;
 	}
+	/* A text that is not the last value makes its line lack the rest of the template. */
+	survey->may_go_on = !line->is_of_graph && !line->runs_on &&
+			    (!pairs.count ||
+			     (pairs.items[pairs.count - 1].shape &
+			      (SHAPE_TEXT | SHAPE_EMPTY | SHAPE_SHORT_HEX)) ||
+			     (columns == &table->loose && table->templates.count));
+	survey->event_offset = line->offset;
 	add_values(survey, columns, &pairs);
 	add_to_block(survey, table);
 	survey->events++;
@@ -352,17 +375,33 @@ static bool starts_like_event(struct text text)
 	return false;
 }
 
+static void add_pending(struct survey *survey)
+{
+	const struct line_reader *reader = &survey->file->reader;
+	struct join join = { survey->event_offset, reader->start + reader->at };
+
+	survey->may_go_on &= survey->line.has_end && join.end - join.offset < LONGEST_LINE &&
+			     !reader->dialect.is_html && reader->dialect.newline == '\n' &&
+			     !memchr(survey->line.message.bytes, '\0', survey->line.message.length);
+	survey->open_join = survey->may_go_on ? join : (struct join){ 0 };
+	tally_add(&survey->pending, this_line(survey));
+}
+
 /* What stands before a trace or after it is no part of it, unless it is a last line that was cut.
  */
 static void add_unknown(struct survey *survey)
 {
 	bool follows_event = survey->last_kind == LINE_EVENT || survey->last_kind == LINE_FRAME;
+	/* Until the header's count is reached, that count will tell. */
+	bool is_judged_later = survey->may_go_on && survey->events < survey->promised;
 
-	if (follows_event && (!survey->line.has_end || starts_like_event(survey->line.message)))
+	if (follows_event && (!survey->line.has_end ||
+			      (starts_like_event(survey->line.message) && !is_judged_later)))
 		add_unreadable(survey, this_line(survey), survey->time);
+	else if (survey->line.kind == LINE_UNKNOWN)
+		add_pending(survey);
 	else
-		tally_add(survey->line.kind == LINE_UNKNOWN ? &survey->pending : &survey->around,
-			  this_line(survey));
+		tally_add(&survey->around, this_line(survey));
 }
 
 static bool add_line(struct survey *survey)
@@ -371,6 +410,10 @@ static bool add_line(struct survey *survey)
 
 	switch (line->kind) {
 	case LINE_NOTHING:
+		/* A marker's further lines can look like comments. */
+		if (line->message.length && survey->may_go_on &&
+		    !strcmp(survey->last_table->name, "print"))
+			add_pending(survey);
 		break;
 	case LINE_TRACER:
 		settle_pending(survey, false);
@@ -482,6 +525,8 @@ static void report(const struct survey *survey)
 		   "say that events were lost");
 	note_lines(survey, survey->around, "is no part of the trace, and was skipped",
 		   "are no part of the trace, and were skipped");
+	note_lines(survey, survey->joined, "was read as the rest of the message before it",
+		   "were read as the rest of the message before them");
 	note_lines(survey, survey->user_stacks, "begins a user stack, which is not read",
 		   "begin user stacks, which are not read");
 	note_lines(survey, survey->crowded,
@@ -559,21 +604,48 @@ static bool finish(struct survey *survey, const struct recording_input *input)
 	return !survey->diag->failure;
 }
 
-bool survey_read(struct text_trace *file, const struct recording_input *input, struct diag *diag)
+static bool read_lines(struct survey *survey, const struct recording_input *input)
 {
-	struct survey survey = { .file = file, .diag = diag, .before = file->reader.dialect };
-	const struct line *line = &survey.line;
+	struct line_reader *reader = &survey->file->reader;
+	const struct line *line = &survey->line;
 
-	while (lines_next(&file->reader, &survey.line, diag)) {
-		if (!add_line(&survey) || (!(file->reader.number % LINES_BETWEEN_CHECKS) &&
-					   !recording_goes_on(input->stop, diag)))
+	for (size_t count = 1; lines_next(reader, &survey->line, survey->diag); count++) {
+		if (!add_line(survey) || (!(count % LINES_BETWEEN_CHECKS) &&
+					  !recording_goes_on(input->stop, survey->diag)))
 			return false;
-		survey.before = file->reader.dialect;
-		survey.last_kind = line->kind;
+		survey->before = reader->dialect;
+		survey->last_kind = line->kind;
+		if (line->kind != LINE_EVENT && line->kind != LINE_UNKNOWN &&
+		    line->kind != LINE_NOTHING)
+			survey->may_go_on = false;
 		if (line->kind != LINE_FRAME && line->kind != LINE_CONSOLE &&
 		    line->kind != LINE_NOTHING)
-			survey.is_in_stack =
+			survey->is_in_stack =
 				line->kind == LINE_STACK || line->kind == LINE_USER_STACK;
 	}
-	return !diag->failure && finish(&survey, input);
+	return !survey->diag->failure;
+}
+
+bool survey_read(struct text_trace *file, const struct recording_input *input, struct diag *diag)
+{
+	const struct survey fresh = { .file = file, .diag = diag, .before = file->reader.dialect };
+	struct survey survey = fresh;
+	struct tally joined;
+
+	if (!read_lines(&survey, input))
+		return false;
+	/* With every event there that the header counts, other lines are parts of their texts. */
+	joined = survey.events == survey.promised ? survey.joinable : (struct tally){ 0 };
+	if (joined.count) {
+		HASH_CLEAR(hh, file->tables);
+		file->blocks.count = file->gaps.count = file->cpus.count = 0;
+		file->reader.joins.items = survey.joins.items;
+		file->reader.joins.count = survey.joins.count;
+		lines_seek(&file->reader, 0, file->size = input->size, fresh.before);
+		survey = fresh;
+		if (!read_lines(&survey, input))
+			return false;
+	}
+	survey.joined = joined;
+	return finish(&survey, input);
 }

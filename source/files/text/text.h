@@ -41,6 +41,9 @@ struct column {
 	unsigned shapes;
 	uint64_t values; /* how many lines have it */
 	size_t longest;
+	uint64_t follows; /* a bit for each column that comes right before it on some line */
+	uint64_t first_line;
+	uint16_t last_digits; /* a bit for each in which a value of SHAPE_DIGITS ends */
 };
 
 /* The lines of an event that were split in one way. */
@@ -164,6 +167,10 @@ struct columns *table_split(struct table *table, const struct line *line, struct
 bool table_split_again(struct table *table, const struct line *line, uint64_t unread_fields,
 		       struct pairs *pairs);
 struct columns *table_columns(struct table *table);
+
+/* doubts.c: notes the columns that a query has read, and that inference may have got wrong. */
+void table_note_doubts(const struct text_trace *file, struct table *table, uint64_t unread_fields,
+		       struct diag *diag);
 
 /* record.c */
 void table_make_event(struct arena *arena, struct table *table, bool has_tasks);

@@ -8,6 +8,7 @@ enum {
 	LAST_ERROR = 4095,
 	WORD_DIGITS = 8,
 	LONG_DIGITS = 16,
+	STATE_BLOCKED = 2,
 	STATE_DEAD = 16,
 	STATE_ZOMBIE = 32,
 	STATE_PARKED = 64,
@@ -15,10 +16,10 @@ enum {
 	STATE_PREEMPTED = 256,
 };
 
-/* The numbers of Linux 4.14 on. The last four are letters of older kernels, which had others. */
+/* The numbers of Linux 4.14 on. */
 static const struct symbol states[] = {
 	{ 1, "S" },
-	{ 2, "D" },
+	{ STATE_BLOCKED, "D" },
 	{ 4, "T" },
 	{ 8, "t" },
 	{ STATE_DEAD, "X" },
@@ -27,10 +28,6 @@ static const struct symbol states[] = {
 	{ STATE_IDLE, "I" },
 	{ 0, "R" },
 	{ STATE_PREEMPTED, "R+" },
-	{ 1 << 20, "K" },
-	{ 1 << 21, "W" },
-	{ 1 << 22, "N" },
-	{ 1 << 23, "n" },
 };
 
 const struct symbols task_states = { states, ARRAY_SIZE(states), "|" };
@@ -141,6 +138,11 @@ static bool add_state(char letter, bool is_short, struct pair *pair)
 		letter = is_short ? 'P' : 'X';
 	else if (letter == 'W' && is_short)
 		letter = 'I';
+	/* Older kernels print bits that today's leave out, as in D|K. Their D|N is I. */
+	if (letter == 'N')
+		pair->bits = (pair->bits & ~(uint64_t)STATE_BLOCKED) | STATE_IDLE;
+	if (letter == 'K' || letter == 'W' || letter == 'N' || letter == 'n')
+		return true;
 	for (size_t i = 0; i < ARRAY_SIZE(states); i++) {
 		if (states[i].name[0] == letter) {
 			pair->bits |= states[i].value;
