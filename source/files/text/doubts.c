@@ -61,7 +61,8 @@ void table_note_doubts(const struct text_trace *file, struct table *table, uint6
 				  "%s.%s is read as decimal, but may be hexadecimal; the machine's "
 				  "schema (-t) would tell",
 				  table->name, column->key.bytes);
-		intruder = column->constant ? NULL : find_intruder(columns, i);
+		intruder =
+			column->known_key == column->key.bytes ? find_intruder(columns, i) : NULL;
 		if (intruder)
 			diag_note(
 				diag,

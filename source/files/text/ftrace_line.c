@@ -5,6 +5,7 @@
  *	TASK-PID CPUFLAGS MICROSECONDSus[MARK]: NAME: MESSAGE
  *	TASK PID CPU FLAGS COUNT INDEX [MICROSECONDS] SINCE (+UNTIL): NAME: MESSAGE
  */
+#include <endian.h>
 #include <string.h>
 
 #include "source/files/text/pairs.h"
@@ -17,6 +18,9 @@ enum {
 	LONGEST_FLAGS = 8,
 	CPU_REACH = sizeof("-1234567 (1234567) "),
 	SHORTEST_CONTEXT = sizeof("[0] 1.0:"),
+	USUAL_CPU = TASK_WIDTH + sizeof("-1234567 [") - 1,
+	USUAL_FLAGS = USUAL_CPU + sizeof("000] ") - 1,
+	USUAL_REACH = USUAL_FLAGS + sizeof("d..2.       1234567.123456: "),
 };
 
 __attribute__((always_inline)) static inline bool add_fraction(struct text *rest, uint64_t unit,
@@ -315,6 +319,82 @@ static bool read_from(struct line_reader *reader, struct text rest, size_t dash,
 		skip_blanks(&rest);
 	}
 	read_message(reader, rest, line);
+	return true;
+}
+
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
+/* Eight characters, of which the first is the lowest byte. */
+static inline uint64_t word_at(const char *at)
+{
+	uint64_t word;
+
+	memcpy(&word, at, sizeof(word));
+	return le64toh(word);
+}
+
+/* Of the zero bytes at its start; 7 at most. */
+static inline unsigned count_zeros(uint64_t word)
+{
+	return (unsigned)__builtin_ctzll(word | UINT64_C(1) << 63) / 8;
+}
+
+/* Returns how many digits the word starts with; 7 at most. */
+__attribute__((always_inline)) static inline unsigned word_digits(uint64_t word, uint64_t *number)
+{
+	uint64_t values = word ^ EACH_BYTE('0');
+	unsigned count = count_zeros((values | (values + EACH_BYTE(6))) & EACH_BYTE(0xf0));
+
+	values = values << 8 << (56 - 8 * count);
+	values = (values * 10 + (values >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
+	values = (values * 100 + (values >> 16)) & UINT64_C(0x0000ffff0000ffff);
+	*number = (uint32_t)(values * 10000 + (values >> 32));
+	return count;
+}
+
+/*
+ * The kernel's default form, whose columns are fixed, a word at a time. ftrace_line() gives the
+ *same:
+ *
+ *	            bash-1977    [000] d..2. 17284.993652: sched_switch: ...
+ */
+bool ftrace_usual_line(struct line_reader *reader, struct text text, struct line *line)
+{
+	const char *at = text.bytes;
+	uint64_t pid, cpu, seconds, microseconds;
+	unsigned blanks, digits, flags = 4;
+	struct text task;
+
+	if (text.length < USUAL_REACH || *at != ' ' || at[TASK_WIDTH] != '-' ||
+	    at[USUAL_CPU - 1] != '[' || memcmp(at + USUAL_FLAGS - 2, "] ", 2) != 0)
+		return false;
+	digits = word_digits(word_at(at + TASK_WIDTH + 1), &pid);
+	if (!digits || (word_at(at + TASK_WIDTH + 1) ^ EACH_BYTE(' ')) >> 8 * digits ||
+	    word_digits(word_at(at + USUAL_CPU), &cpu) != 3)
+		return false;
+	at += USUAL_FLAGS;
+	if (is_digit(at[0]) || !is_flag(at[0]) || !is_flag(at[1]) || !is_flag(at[2]) ||
+	    !is_flag(at[3]) || at[flags += is_flag(at[4])] != ' ')
+		return false;
+	at += flags;
+	at += count_zeros(word_at(at) ^ EACH_BYTE(' '));
+	digits = word_digits(word_at(at), &seconds);
+	at += digits;
+	if (!digits || *at != '.' || word_digits(word_at(at + 1), &microseconds) != 6 ||
+	    memcmp(at + 7, ": ", 2) != 0 || !is_word(at[9]))
+		return false;
+	blanks = count_zeros(word_at(text.bytes) ^ EACH_BYTE(' '));
+	blanks += count_zeros(word_at(text.bytes + blanks) ^ EACH_BYTE(' '));
+	task = (struct text){ text.bytes + blanks, TASK_WIDTH - blanks };
+	skip_blanks(&task);
+	line_name_task(task, &line->comm);
+	line->flags = (struct text){ text.bytes + USUAL_FLAGS, flags };
+	line->pid = (int32_t)pid;
+	line->cpu = (unsigned)cpu;
+	line->time = seconds * SECOND + microseconds * 1000;
+	line->has_time = true;
+	(void)take(&text, (size_t)(at + 9 - text.bytes));
+	read_message(reader, text, line);
 	return true;
 }
 

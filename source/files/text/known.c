@@ -178,6 +178,7 @@ static const struct known_event events[] = {
 	{ "f2fs_*", "f2fs", NULL, NULL },
 	{ "xfs_*", "xfs", NULL, NULL },
 	{ "tcp_*", "tcp", NULL, NULL },
+	{ "thermal_*", "thermal", NULL, NULL },
 	{ "*", "unknown", NULL, NULL },
 };
 

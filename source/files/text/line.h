@@ -88,6 +88,7 @@ bool lines_next(struct line_reader *reader, struct line *line, struct diag *diag
 
 /* Each fills in `line` if the text is of its form. */
 bool ftrace_line(struct line_reader *reader, struct text text, struct line *line);
+bool ftrace_usual_line(struct line_reader *reader, struct text text, struct line *line);
 bool graph_line(struct text text, struct line *line);
 bool s390dbf_line(struct text text, struct line *line);
 
@@ -156,10 +157,20 @@ static inline bool take_char(struct text *rest, char c)
 	return true;
 }
 
-static inline bool take_text(struct text *rest, struct text literal)
+/* Most keys and names are too short to be worth a call: two words cover them. */
+static inline bool bytes_equal(const char *a, const char *b, size_t length)
+{
+	if (__builtin_constant_p(length) || length < 4 || length > 16)
+		return !memcmp(a, b, length);
+	if (length < 8)
+		return !memcmp(a, b, 4) && !memcmp(a + length - 4, b + length - 4, 4);
+	return !memcmp(a, b, 8) && !memcmp(a + length - 8, b + length - 8, 8);
+}
+
+__attribute__((always_inline)) static inline bool take_text(struct text *rest, struct text literal)
 {
 	if (rest->length < literal.length ||
-	    memcmp(rest->bytes, literal.bytes, literal.length) != 0)
+	    !bytes_equal(rest->bytes, literal.bytes, literal.length))
 		return false;
 	(void)take(rest, literal.length);
 	return true;

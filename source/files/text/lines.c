@@ -386,7 +386,8 @@ bool lines_next(struct line_reader *reader, struct line *line, struct diag *diag
 			text = decoded(reader, text, true);
 		line->has_end |= !dialect->is_in_trace;
 	}
-	line->kind = classify(reader, text, line);
+	if (!ftrace_usual_line(reader, text, line))
+		line->kind = classify(reader, text, line);
 	if (dialect->is_html && !was_in_trace && line->kind != LINE_TRACER &&
 	    (line->kind != LINE_EVENT || line->is_of_graph)) {
 		dialect->is_in_trace = false;

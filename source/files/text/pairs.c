@@ -26,11 +26,6 @@ void pairs_add_number(struct pairs *pairs, struct text key, uint64_t bits, unsig
 	pair->bits = bits;
 }
 
-static bool is_before_key(char c)
-{
-	return character_classes[(unsigned char)c] & CLASS_BEFORE_KEY;
-}
-
 /* The next key in `rest`, which then starts at its value. f2fs puts spaces around the sign. */
 static inline bool take_key(const char *first, struct text *rest, struct text *key, bool *is_plain)
 {
@@ -62,13 +57,6 @@ static inline void skip_quoted(struct text *rest, bool *is_plain)
 		(void)take(rest, (size_t)(end - rest->bytes));
 		*is_plain = false;
 	}
-}
-
-struct text pairs_value_before(const char *start, const char *key)
-{
-	while (key > start && is_before_key(key[-1]))
-		key--;
-	return (struct text){ start, (size_t)(key - start) };
 }
 
 void pairs_split(struct text rest, struct pairs *pairs)
@@ -148,7 +136,7 @@ static bool match_from(struct matching *matching, const struct piece *piece, str
 	for (; take_text(&rest, piece->literal) || take_last(&rest, piece->literal); piece++) {
 		struct pair *pair = &matching->pairs->items[count];
 		struct text after = rest;
-		size_t digits = take_digits(&after, &pair->bits);
+		size_t digits;
 
 		if (piece->notation == NOTATION_END || piece->notation == NOTATION_MORE) {
 			matching->pairs->count = count;
@@ -157,7 +145,8 @@ static bool match_from(struct matching *matching, const struct piece *piece, str
 		if (piece->notation == NOTATION_TEXT || piece->notation == NOTATION_NAMED)
 			return match_text(matching, piece, rest, count);
 		/* Most values are these, and `rest` can stay in registers for them. */
-		if (piece->notation == NOTATION_SIGNED && digits && digits < SAFE_DIGITS) {
+		digits = piece->notation == NOTATION_SIGNED ? take_digits(&after, &pair->bits) : 0;
+		if (digits && digits < SAFE_DIGITS) {
 			pair->value = take(&rest, digits);
 			pair->shape = SHAPE_NUMBER;
 		} else {

@@ -86,6 +86,19 @@ static inline bool is_not_blank(char c)
 	return !is_blank(c);
 }
 
+static inline bool is_before_key(char c)
+{
+	return character_classes[(unsigned char)c] & CLASS_BEFORE_KEY;
+}
+
+/* The value from `start` up to the next key. */
+static inline struct text pairs_value_before(const char *start, const char *key)
+{
+	while (key > start && is_before_key(key[-1]))
+		key--;
+	return (struct text){ start, (size_t)(key - start) };
+}
+
 /* values.c */
 extern const struct symbols task_states;
 bool value_take(enum notation notation, struct text *rest, struct pair *pair);
@@ -99,8 +112,6 @@ uint64_t value_in_column(const struct pair *pair, unsigned shapes);
 /* pairs.c. A NULL `value` is NULL. */
 struct pair *pairs_add_text(struct pairs *pairs, struct text key, struct text value);
 void pairs_add_number(struct pairs *pairs, struct text key, uint64_t bits, unsigned shape);
-/* The value from `start` up to the next key. */
-struct text pairs_value_before(const char *start, const char *key);
 void pairs_split(struct text rest, struct pairs *pairs);
 bool pairs_match(const struct piece *template, struct text message, struct pairs *pairs);
 /* From text such as "irq={irq:d} name={name}", which outlives it. */

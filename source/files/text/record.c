@@ -268,6 +268,7 @@ void record_add(struct table *table, const struct line *line, struct pairs *pair
 				    .has_pid = line->pid != NO_TASK,
 				    .has_tgid = line->tgid != NO_TASK };
 	struct making record = { .size = presences + count };
+	bool is_in_order = true;
 	uint64_t taken = 0;
 
 	if (!buffer_reserve(out, record.size + line->comm.length + 2 * line->message.length +
@@ -278,8 +279,18 @@ void record_add(struct table *table, const struct line *line, struct pairs *pair
 		read_flags(line->flags, &head);
 	head.comm = add_text(&record, line->comm);
 	for (struct pair *pair = pairs->items; pair < pairs->items + pairs->count; pair++) {
-		const struct column *column = columns_match(columns, pair, &taken);
-		size_t index = column ? (size_t)(column - columns->list.items) : 0;
+		size_t index = (size_t)(pair - pairs->items);
+		const struct column *column;
+
+		is_in_order = is_in_order && index < count &&
+			      column_has_key(&columns->list.items[index], pair);
+		if (is_in_order) {
+			column = &columns->list.items[index];
+			taken = taken << 1 | 1;
+		} else {
+			column = columns_match(columns, pair, &taken);
+			index = column ? (size_t)(column - columns->list.items) : 0;
+		}
 
 		if (!column || !column_is_read(unread_fields, index))
 			continue;

@@ -144,10 +144,66 @@ static void add_to_block(struct survey *survey, const struct table *table)
 	cpu->block = file->blocks.count;
 }
 
-static void add_values(struct survey *survey, struct columns *columns, const struct pairs *pairs)
+static inline void add_value(struct column *column, const struct pair *pair)
+{
+	column->shapes |= pair->shape;
+	column->values++;
+	if (pair->shape & SHAPE_DIGITS)
+		column->last_digits |= 1U << pair->bits % 10;
+	if (pair->value.length > column->longest)
+		column->longest = pair->value.length;
+}
+
+static void add_column(struct survey *survey, struct columns *columns, const struct pair *pair)
 {
 	struct arena *arena = &survey->file->arena;
-	uint64_t taken = 0, skipped = 0, previous = 0;
+	struct text key = { arena_text(arena, pair->key.bytes, pair->key.length),
+			    pair->key.length };
+	bool is_of_line = (uintptr_t)pair->key.bytes - (uintptr_t)survey->line.message.bytes <
+			  survey->line.message.length;
+
+	/* A second key of one name is told from the first only by its place. */
+	LIST_EACH(other, columns->list)
+		columns->is_irregular |= texts_equal(other->key, key);
+	LIST_PUSH(arena, columns->list,
+		  (struct column){ .key = key,
+				   .known_key = is_of_line ? key.bytes : pair->key.bytes,
+				   .first_line = survey->file->reader.number });
+}
+
+/* Adds the pairs from number `first` on. Those before it have filled the first columns. */
+static void add_other_values(struct survey *survey, struct columns *columns,
+			     const struct pairs *pairs, size_t first)
+{
+	uint64_t previous = first ? UINT64_C(1) << (first - 1) : 0;
+	uint64_t taken = first ? previous | (previous - 1) : 0;
+
+	for (const struct pair *pair = pairs->items + first; pair < pairs->items + pairs->count;
+	     pair++) {
+		uint64_t before = taken;
+		struct column *column = columns_match(columns, pair, &taken);
+
+		if (!column && columns->list.count == MOST_COLUMNS) {
+			survey->crowded =
+				survey->crowded.count ? survey->crowded : this_line(survey);
+			continue;
+		}
+		if (!column) {
+			add_column(survey, columns, pair);
+			column = columns_match(columns, pair, &taken);
+		}
+		columns->is_irregular |= (taken & (taken + 1)) != 0;
+		column->follows |= previous;
+		previous = taken ^ before;
+		add_value(column, pair);
+	}
+}
+
+static void add_values(struct survey *survey, struct columns *columns, const struct pairs *pairs)
+{
+	size_t done = 0,
+	       both = pairs->count < columns->list.count ? pairs->count : columns->list.count;
+	struct column *in_order = columns->list.items;
 
 	if (!columns->lines++) {
 		columns->first_line = survey->file->reader.number;
@@ -158,43 +214,12 @@ static void add_values(struct survey *survey, struct columns *columns, const str
 		!pairs->is_plain || pairs->count != columns->fewest || pairs->count > MOST_COLUMNS;
 	if (pairs->count < columns->fewest)
 		columns->fewest = pairs->count;
-	for (const struct pair *pair = pairs->items; pair < pairs->items + pairs->count; pair++) {
-		uint64_t before = taken;
-		struct column *column = columns_match(columns, pair, &taken);
-
-		if (!column && columns->list.count == MOST_COLUMNS) {
-			survey->crowded =
-				survey->crowded.count ? survey->crowded : this_line(survey);
-			continue;
-		}
-		if (!column) {
-			struct text key = { arena_text(arena, pair->key.bytes, pair->key.length),
-					    pair->key.length };
-			bool is_of_line =
-				(uintptr_t)pair->key.bytes - (uintptr_t)survey->line.message.bytes <
-				survey->line.message.length;
-
-			/* A second key of one name is told from the first only by its place. */
-			LIST_EACH(other, columns->list)
-				columns->is_irregular |= texts_equal(other->key, key);
-			LIST_PUSH(
-				arena, columns->list,
-				(struct column){ .key = key,
-						 .first_line = survey->file->reader.number,
-						 .constant = is_of_line ? NULL : pair->key.bytes });
-			column = columns_match(columns, pair, &taken);
-		}
-		skipped |= taken & (taken + 1);
-		column->shapes |= pair->shape;
-		column->values++;
-		column->follows |= previous;
-		previous = taken ^ before;
-		if (pair->shape & SHAPE_DIGITS)
-			column->last_digits |= 1U << pair->bits % 10;
-		if (pair->value.length > column->longest)
-			column->longest = pair->value.length;
+	for (; done < both && column_has_key(&in_order[done], &pairs->items[done]); done++) {
+		in_order[done].follows |= UINT64_C(1) << done >> 1;
+		add_value(&in_order[done], &pairs->items[done]);
 	}
-	columns->is_irregular |= skipped != 0;
+	if (done < pairs->count)
+		add_other_values(survey, columns, pairs, done);
 }
 
 static struct text kept(struct survey *survey, struct text text)

@@ -62,6 +62,33 @@ struct table *table_add(struct text_trace *file, struct text name, struct diag *
 	return table;
 }
 
+/* As pairs_split() would, if each = has the key of the next column right before it. */
+static bool split_as_before(const struct columns *columns, struct text message, struct pairs *pairs)
+{
+	const char *from = message.bytes, *end = from + message.length;
+	struct pair *pair = pairs->items;
+
+	LIST_EACH(column, columns->list) {
+		const char *sign = memchr(from, '=', (size_t)(end - from)), *key;
+
+		if (!sign || (size_t)(sign - from) < column->key.length)
+			return false;
+		key = sign - column->key.length;
+		if (!bytes_equal(key, column->key.bytes, column->key.length) ||
+		    (key != message.bytes && !is_before_key(key[-1])) ||
+		    (sign + 1 < end && sign[1] == '"'))
+			return false;
+		if (pair > pairs->items)
+			pair[-1].value = pairs_value_before(from, key);
+		from = sign + 1;
+		*pair++ = (struct pair){
+			column->key, { from, (size_t)(end - from) }, SHAPE_UNREAD, 0
+		};
+	}
+	pairs->count = columns->list.count;
+	return pairs->is_plain = !memchr(from, '=', (size_t)(end - from));
+}
+
 struct columns *table_split(struct table *table, const struct line *line, struct pairs *pairs)
 {
 	pairs->count = 0;
@@ -71,6 +98,8 @@ struct columns *table_split(struct table *table, const struct line *line, struct
 	LIST_EACH(template, table->templates)
 		if (pairs_match(*template, line->message, pairs))
 			return &table->fitting;
+	if (!table->loose.is_irregular && split_as_before(&table->loose, line->message, pairs))
+		return &table->loose;
 	pairs->count = 0;
 	pairs_split(line->message, pairs);
 	return &table->loose;

@@ -37,7 +37,7 @@ enum {
 
 struct column {
 	struct text key;
-	const char *constant; /* the same as a template has it, which is quicker to compare */
+	const char *known_key; /* a template's copy, or else `key`'s; it is quicker to compare */
 	unsigned shapes;
 	uint64_t values; /* how many lines have it */
 	size_t longest;
@@ -135,6 +135,12 @@ static inline bool column_is_read(uint64_t unread_fields, size_t index)
 	return !(unread_fields >> COMMON_FIELDS >> index & 1);
 }
 
+/* Whether the pair took its key from the column, or from the same template. */
+static inline bool column_has_key(const struct column *column, const struct pair *pair)
+{
+	return column->known_key == pair->key.bytes;
+}
+
 /* The pair's column, or NULL. `taken` has a bit for each that its line has filled. */
 static inline struct column *columns_match(struct columns *columns, const struct pair *pair,
 					   uint64_t *taken)
@@ -147,7 +153,7 @@ static inline struct column *columns_match(struct columns *columns, const struct
 		if (index >= columns->list.count)
 			break;
 		column = &columns->list.items[index];
-		if (column->constant == pair->key.bytes || texts_equal(column->key, pair->key)) {
+		if (column_has_key(column, pair) || texts_equal(column->key, pair->key)) {
 			*taken |= left & -left;
 			return column;
 		}

@@ -367,9 +367,14 @@ static struct text bare(struct text value)
 	return trimmed(value);
 }
 
-void value_infer(struct pair *pair)
+static inline bool names_task_or_file(struct text key)
 {
-	struct text *value = &pair->value, key = pair->key;
+	return drop_suffix(&key, LITERAL("comm")) || drop_suffix(&key, LITERAL("name"));
+}
+
+__attribute__((noinline)) static void infer_any(struct pair *pair)
+{
+	struct text *value = &pair->value;
 	char first = peek(*value = bare(*value), 0);
 
 	if (first == '"' && value->length > 1 && drop_suffix(value, LITERAL("\""))) {
@@ -378,13 +383,28 @@ void value_infer(struct pair *pair)
 	} else if (first == '(' && IS(*value, "(fault)")) {
 		pair->shape = SHAPE_NULL;
 	} else if ((value->length && !is_hex(first) && first != '-' && first != '(') ||
-		   drop_suffix(&key, LITERAL("comm")) || drop_suffix(&key, LITERAL("name"))) {
+		   names_task_or_file(pair->key)) {
 		pair->shape = SHAPE_TEXT;
 	} else if (!value->length) {
 		pair->shape = SHAPE_EMPTY;
 	} else if (!infer_number(pair)) {
 		pair->shape = SHAPE_TEXT;
 	}
+}
+
+void value_infer(struct pair *pair)
+{
+	struct text rest = pair->value;
+	char first = peek(rest, 0);
+
+	/* Most values are a word or a plain number. */
+	if (first > '0' && first <= '9' && rest.length <= LONG_DIGITS &&
+	    take_digits(&rest, &pair->bits) && !rest.length && !names_task_or_file(pair->key))
+		pair->shape = SHAPE_DIGITS;
+	else if (is_word(first) && !is_hex(first) && is_word(rest.bytes[rest.length - 1]))
+		pair->shape = SHAPE_TEXT;
+	else
+		infer_any(pair);
 }
 
 uint64_t value_in_column(const struct pair *pair, unsigned shapes)
