@@ -284,6 +284,14 @@ static const struct fact_info table[FACTS] = {
 		.purpose = "stacks in the user engine with no event probe",
 		.remedy = "None is needed where there are event probes.",
 	},
+	[FACT_COMMON_COMM] = {
+		.name = "common_comm",
+		.method = FOUND_BY_EXPERIMENT,
+		.in_release_0_1 = TRUTH_NO,
+		.title = "task names as keys",
+		.purpose = "cheaper groups by comm in the kernel",
+		.remedy = "None is needed where there are event probes.",
+	},
 	[FACT_COMM_MEANS_TASK] = {
 		.name = "comm_means_task",
 		.method = HOLDS_NOWHERE,

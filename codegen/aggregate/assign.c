@@ -160,7 +160,8 @@ void aggregate_rows(struct join_builder *join, const struct node *target, bool d
 					   .target = target };
 	struct assigner assigner = { .aggregation = &aggregation, .arena = builder->arena };
 	struct decoders groups = group_decoders(&aggregation);
-	struct partial_aggs partial_aggs = partial_aggs_of(&aggregation.raw, &target->grouping);
+	struct partial_aggs partial_aggs =
+		rule_shared_count(builder, partial_aggs_of(&aggregation.raw, &target->grouping));
 
 	aggregation.at_join = direct && join->triggers->join.start;
 	if (aggregation.at_join ? !rule_count_at_end(join)

@@ -12,7 +12,7 @@
  */
 #include "codegen/aggregate/decoder.h"
 
-#include "codegen/join/key.h"
+#include "codegen/rules/rules.h"
 
 enum {
 	MOST_DECODERS = 48,
@@ -217,6 +217,8 @@ static void add_ranges(struct raw_columns *raw, struct decoders *decoders,
 		const struct kpred *range;
 
 		next = bits + (bits < NEAR_BITS ? NEAR_RANGE_BITS : FAR_RANGE_BITS);
+		if (bits == NEAR_BITS && rule_long_latency(raw->builder, kexpr))
+			next = 64;
 		high = next < 64 ? (UINT64_C(1) << next) - 1 : top;
 		range = kpred_between(arena, kexpr, low, high);
 		within = high > INT64_MAX ? kexpr

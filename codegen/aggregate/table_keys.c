@@ -10,7 +10,7 @@
  */
 #include "codegen/aggregate/table_build.h"
 #include "codegen/join/halves.h"
-#include "codegen/join/key.h"
+#include "codegen/rules/rules.h"
 #include "planner/scalar.h"
 
 /* A key of the trigger, which may hold several raw columns. */
@@ -92,6 +92,10 @@ static const struct expr *add_key(struct table_build *build, const struct kexpr 
 	const struct expr *value = entry_column(build, build->hist->trigger.keys.count, kexpr);
 	struct expr *extended;
 
+	if (rule_comm_key(build->triggers, kexpr, build->aggregation->raw.kexprs)) {
+		hist_add_common_comm(build->triggers, build->hist, kexpr);
+		return value;
+	}
 	if (!kexpr_fits(kexpr, INT32_MIN, INT32_MAX) ||
 	    !triggers_cut_field(build->triggers, kexpr)) {
 		hist_add_key(build->triggers, build->hist, kexpr);
@@ -165,22 +169,39 @@ static void add_own_keys(struct table_build *build, struct kexprs keys)
 	}
 }
 
+/* The value in an entry of the join's key number `index`. */
+static const struct expr *join_key(const struct table_build *build, size_t index)
+{
+	struct arena *arena = build->arena;
+	const struct expr *both = entry_column(build, 0, NULL);
+
+	if (!build->hist->has_packed_key)
+		return entry_column(build, index, build->triggers->join.keys.items[index]);
+	if (!index)
+		return decode_with(arena, OP_BIT_AND, both, (1 << PACKED_LOW_BITS) - 1);
+	return decode_as(arena,
+			 expr_new(arena, OP_SHIFT_RIGHT, TYPE_SIGNED,
+				  decode_as(arena, both, TYPE_SIGNED),
+				  decode_number(arena, PACKED_LOW_BITS)),
+			 TYPE_UNSIGNED);
+}
+
 /* The start is looked up by as many bytes as its key has, so more keys may follow the join's. */
 static void extend_join_keys(struct table_build *build, struct kexprs wanted)
 {
 	const struct kexprs *raw_kexprs = &build->aggregation->raw.kexprs;
 	struct kexprs keys = build->triggers->join.keys;
 
-	keys.capacity = keys.count;
 	LIST_EACH(key, wanted) {
-		size_t raw = kexprs_find(*raw_kexprs, *key), column = kexprs_find(keys, *key);
-		const struct expr *value = entry_column(build, column, *key);
+		size_t raw = kexprs_find(*raw_kexprs, *key), index = kexprs_find(keys, *key);
+		const struct expr *value;
 
-		if (column == keys.count) {
+		if (index < keys.count) {
+			value = join_key(build, index);
+		} else {
 			if (raw < raw_kexprs->count && !kexpr_is_bounded(build->builder, *key))
 				refuse(&build->builder->lowering, NO_SPAN,
 				       "the groups are too many to keep for each key of the join");
-			LIST_PUSH(build->arena, keys, *key);
 			value = add_key(build, *key);
 		}
 		if (raw < raw_kexprs->count)

@@ -40,7 +40,7 @@ void audit_replaced_starts(struct builder *builder, const struct losing_link *li
 		link->cause, { { start->main, false, 1 }, { start->main, true, -1 } }, 0, false
 	};
 
-	if (closer->trigger.keys.count != end->join.keys.count) {
+	if (hist_key_count(closer) != end->join.keys.count) {
 		closer = triggers_add_keyed_hist(end, end->condition, closer->table.purpose);
 		triggers_close(end);
 	}

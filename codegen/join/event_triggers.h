@@ -7,6 +7,10 @@
 #include "codegen/join/hist_trigger.h"
 #include "codegen/probe.h"
 
+enum {
+	PACKED_LOW_BITS = 23 /* room for any task id */
+};
+
 /* Set where that event is a probe. */
 struct probe_input {
 	struct probe_use *use;
@@ -28,6 +32,7 @@ struct join_role {
 	struct event_triggers *start; /* for an end: holds the earlier tables' values */
 	struct kexprs keys;	      /* with no join, the context key or none */
 	bool keys_are_private;	      /* no two CPUs use one entry at once */
+	bool keys_are_packed;	      /* the two are one, with the first in its PACKED_LOW_BITS */
 	bool looks_up;		      /* for an end: it must leave the start as it is */
 	const struct kpred *keep;     /* an event that fails it still uses up or replaces a start */
 };

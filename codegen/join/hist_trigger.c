@@ -52,10 +52,47 @@ static struct hist_trigger *hist_new(struct event_triggers *triggers, const stru
 	return hist;
 }
 
+/* How many values a key can take, to size its table by. */
+static uint64_t key_values(struct event_triggers *triggers, const struct kexpr *kexpr)
+{
+	const struct builder *builder = triggers->builder;
+	const struct leaf *leaf = kexpr_as_leaf(kexpr);
+	uint64_t cpus = builder->most_cpus;
+
+	if (cpus && leaf && leaf->reading == READ_CPU)
+		return cpus;
+	if (cpus && kexpr_equal(kexpr, triggers_context_key(triggers, false)))
+		return 4 * cpus;
+	/* Anyone can make a call with any number, so --size still counts here. */
+	if (leaf && leaf->field && leaf->field->kind == KIND_SYSCALL &&
+	    !builder->options->table_size)
+		return LIKELY_SYSCALLS;
+	if (kexpr->op == KEXPR_BUCKET)
+		return kexpr_span(kexpr) / kexpr->constant + (kexpr->constant > 1);
+	return kexpr_span(kexpr);
+}
+
+static void add_packed_key(struct event_triggers *triggers, struct hist_trigger *hist)
+{
+	struct arena *arena = triggers->builder->arena;
+	const struct kexpr *low = triggers->join.keys.items[0],
+			   *high = triggers->join.keys.items[1];
+
+	hist_add_key(triggers, hist,
+		     kexpr_add(arena, kexpr_shift_left(arena, high, PACKED_LOW_BITS), low));
+	hist->has_packed_key = true;
+	if (__builtin_mul_overflow(key_values(triggers, low), key_values(triggers, high),
+				   &hist->entries))
+		hist->entries = UINT64_MAX;
+}
+
 static void use_join_keys(struct event_triggers *triggers, struct hist_trigger *hist)
 {
-	LIST_EACH(key, triggers->join.keys)
-		hist_add_key(triggers, hist, *key);
+	if (triggers->join.keys_are_packed)
+		add_packed_key(triggers, hist);
+	else
+		LIST_EACH(key, triggers->join.keys)
+			hist_add_key(triggers, hist, *key);
 	hist->is_keyed = true;
 }
 
@@ -109,6 +146,7 @@ static struct hist_trigger *clock_of(struct event_triggers *triggers)
 				triggers, triggers->fallback.forward_before,
 				"an event's time cannot reach its event probe under a text key");
 	clock->join.keys = triggers->join.keys;
+	clock->join.keys_are_packed = triggers->join.keys_are_packed;
 	clock->condition = kpred_relaxed(triggers->builder->arena, triggers->condition,
 					 triggers->table, false);
 	return triggers_main(clock);
@@ -272,26 +310,6 @@ static struct formula formula_for(struct event_triggers *triggers, struct hist_t
 	return flat.formula;
 }
 
-/* How many values a key can take, to size its table by. */
-static uint64_t key_values(struct event_triggers *triggers, const struct kexpr *kexpr)
-{
-	const struct builder *builder = triggers->builder;
-	const struct leaf *leaf = kexpr_as_leaf(kexpr);
-	uint64_t cpus = builder->most_cpus;
-
-	if (cpus && leaf && leaf->reading == READ_CPU)
-		return cpus;
-	if (cpus && kexpr_equal(kexpr, triggers_context_key(triggers, false)))
-		return 4 * cpus;
-	/* Anyone can make a call with any number, so --size still counts here. */
-	if (leaf && leaf->field && leaf->field->kind == KIND_SYSCALL &&
-	    !builder->options->table_size)
-		return LIKELY_SYSCALLS;
-	if (kexpr->op == KEXPR_BUCKET)
-		return kexpr_span(kexpr) / kexpr->constant + (kexpr->constant > 1);
-	return kexpr_span(kexpr);
-}
-
 /*
  * The kernel leaves out five frames for its own, and a trigger on a trace event may have only four.
  * An event probe puts in more. Other probes and synthetic events have enough.
@@ -311,10 +329,34 @@ static struct cell stack_cell(struct event_triggers *triggers)
 			      fact_holds(facts, FACT_DEEP_STACK_KEYS) ? DEEP_STACK_FRAMES : 0 };
 }
 
+static void append_key(struct event_triggers *triggers, struct hist_trigger *hist,
+		       const struct kexpr *kexpr, struct formula formula, struct cell cell,
+		       size_t bytes)
+{
+	hist->key_bytes += bytes;
+	hist->entry_bytes += bytes;
+	if (hist->key_bytes > TRIGGER_KEY_BYTES || hist->trigger.keys.count == TRIGGER_KEYS)
+		triggers_refuse(triggers,
+				"a trigger holds three keys, and one string of unknown length");
+	if (__builtin_mul_overflow(hist->entries, key_values(triggers, kexpr), &hist->entries))
+		hist->entries = UINT64_MAX;
+	LIST_PUSH(triggers->builder->arena, hist->trigger.keys, formula);
+	LIST_PUSH(triggers->builder->arena, hist->table.keys, cell);
+}
+
+void hist_add_common_comm(struct event_triggers *triggers, struct hist_trigger *hist,
+			  const struct kexpr *comm)
+{
+	struct operand field = { .kind = OPERAND_FIELD, .name = "common_comm" };
+	size_t longest = kexpr_longest_text(comm);
+
+	append_key(triggers, hist, comm, formula_of(field),
+		   (struct cell){ CELL_TEXT, field.name, longest }, (longest + 7) & ~7U);
+}
+
 void hist_add_key(struct event_triggers *triggers, struct hist_trigger *hist,
 		  const struct kexpr *kexpr)
 {
-	struct arena *arena = triggers->builder->arena;
 	const struct field *type = &hist_u64_field;
 	struct cell cell = { CELL_NUMBER, NULL, 0 };
 	struct formula formula;
@@ -338,15 +380,7 @@ void hist_add_key(struct event_triggers *triggers, struct hist_trigger *hist,
 		cell.format = CELL_TEXT;
 		cell.longest = kexpr_longest_text(kexpr);
 	}
-	hist->key_bytes += bytes;
-	hist->entry_bytes += bytes;
-	if (hist->key_bytes > TRIGGER_KEY_BYTES || hist->trigger.keys.count == TRIGGER_KEYS)
-		triggers_refuse(triggers,
-				"a trigger holds three keys, and one string of unknown length");
-	if (__builtin_mul_overflow(hist->entries, key_values(triggers, kexpr), &hist->entries))
-		hist->entries = UINT64_MAX;
-	LIST_PUSH(arena, hist->trigger.keys, formula);
-	LIST_PUSH(arena, hist->table.keys, cell);
+	append_key(triggers, hist, kexpr, formula, cell, bytes);
 }
 
 /* A formula has the type of its first operand, and the kernel cuts it to that size later. */

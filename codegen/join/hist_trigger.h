@@ -19,12 +19,19 @@ struct hist_trigger {
 	uint64_t key_bytes, entry_bytes;
 	bool is_keyed; /* it has its event's `join.keys`, so it can read other triggers' variables
 			*/
+	bool has_packed_key; /* its first is two of those */
 	/* Runs just before it, and computes what does not fit its formulas. */
 	struct hist_trigger *helper;
 	LIST(struct typed_operand)
 	inputs;		      /* other triggers' variables, each set for this one alone */
 	const char *consumed; /* the start's variable that it uses up; in a lookup, that it needs */
 };
+
+/* A packed key counts as two. */
+static inline size_t hist_key_count(const struct hist_trigger *hist)
+{
+	return hist->trigger.keys.count + hist->has_packed_key;
+}
 
 /* A new trigger that runs for the events that pass `when`. It has no key yet. */
 struct hist_trigger *triggers_add_hist(struct event_triggers *triggers, const struct kpred *when,
@@ -42,6 +49,10 @@ bool triggers_can_key(const struct event_triggers *triggers, const struct kexpr 
 
 void hist_add_key(struct event_triggers *triggers, struct hist_trigger *hist,
 		  const struct kexpr *kexpr);
+
+/* The same for the running task's name, where the kernel has FACT_COMMON_COMM. */
+void hist_add_common_comm(struct event_triggers *triggers, struct hist_trigger *hist,
+			  const struct kexpr *comm);
 
 /* `kexpr` as one operand of `hist`: a constant, a field, or a variable that is set earlier. */
 struct typed_operand hist_operand(struct event_triggers *triggers, struct hist_trigger *hist,

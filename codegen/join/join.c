@@ -270,6 +270,9 @@ static void add_link(struct join_builder *join, const struct link *link, struct 
 	if (link->unless)
 		unless = reader_triggers(join, link->unless, keys->sides[SIDE_UNLESS].condition,
 					 keys->sides[SIDE_UNLESS].kexprs, NULL);
+	start->join.keys_are_packed = end->join.keys_are_packed = rule_packed_key(keys);
+	if (unless)
+		unless->join.keys_are_packed = end->join.keys_are_packed;
 	if (link->replacing_loses)
 		LIST_PUSH(builder->arena, join->losing_links,
 			  (struct losing_link){

@@ -3,7 +3,7 @@
  *
  * All idle tasks have pid 0, so such a key normally holds the CPU too. This applies if:
  *  (1) pid 0 cannot be the start's key, or cannot be the end's; or
- *  (2) the CPU is a key already.
+ *  (2) the CPU is a key already, or the place on the stack, which no two idle tasks share.
  */
 #include "codegen/rules/rules.h"
 
@@ -33,7 +33,8 @@ static bool may_be_idle(const struct join_keys *keys, const struct join_key *key
 
 bool rule_no_idle(const struct join_keys *keys, const struct join_key *key, bool has_cpu)
 {
-	if (!has_cpu && may_be_idle(keys, key, SIDE_START) && may_be_idle(keys, key, SIDE_END))
+	if (!has_cpu && !link_has_frame_key(keys->builder->lowering.pipeline, keys->link) &&
+	    may_be_idle(keys, key, SIDE_START) && may_be_idle(keys, key, SIDE_END))
 		return false;
 	/* Here the CPU would take a key of its own, which may not fit, so it is never added in
 	 * vain. */

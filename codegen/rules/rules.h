@@ -7,6 +7,7 @@
 #ifndef CODEGEN_RULES_RULES_H
 #define CODEGEN_RULES_RULES_H
 
+#include "codegen/aggregate/partial.h"
 #include "codegen/join/key.h"
 #include "codegen/join/task_ranges.h"
 
@@ -30,6 +31,19 @@ struct pipeline *rule_shared_key(struct builder *builder, const struct node *bod
 
 /* Whether the join's key can do without the CPU that tells idle tasks apart. */
 bool rule_no_idle(const struct join_keys *keys, const struct join_key *key, bool has_cpu);
+
+/* Whether the join's triggers have its two keys as one. */
+bool rule_packed_key(const struct join_keys *keys);
+
+/* Whether `key` of an aggregate's table can be common_comm. `all` is what its tables read. */
+bool rule_comm_key(const struct event_triggers *triggers, const struct kexpr *key,
+		   struct kexprs all);
+
+/* The same parts of aggregates, perhaps with each count(*) in several. */
+struct partial_aggs rule_shared_count(struct builder *builder, struct partial_aggs all);
+
+/* Whether one table is enough for a percentile's far ranges. */
+bool rule_long_latency(struct builder *builder, const struct kexpr *kexpr);
 
 /* Whether the join's end may count. The caller must still fit all into that one trigger. */
 bool rule_count_at_end(const struct join_builder *join);

@@ -235,7 +235,7 @@ static bool keeps_groups(const struct builder *builder)
 {
 	LIST_EACH(triggers, builder->events)
 		LIST_EACH(hist, (*triggers)->hists)
-			if ((*hist)->trigger.keys.count > 1 && (*hist)->entries >= HIGHEST_PID)
+			if (hist_key_count(*hist) > 1 && (*hist)->entries >= HIGHEST_PID)
 				return true;
 	return false;
 }
@@ -250,13 +250,12 @@ static void shrink_tables(struct builder *builder, const struct task_window *win
 	LIST_EACH(triggers, builder->events)
 		LIST_EACH(each, (*triggers)->hists)
 			for (struct hist_trigger *hist = *each; hist; hist = hist->helper) {
-				uint64_t most = hist->trigger.keys.count == 1
-							? entries
-							: entries_for(builder);
+				uint64_t most =
+					hist_key_count(hist) == 1 ? entries : entries_for(builder);
 
 				/* A further key may have any number of values. */
 				if (hist->is_keyed &&
-				    hist->trigger.keys.count == (*triggers)->join.keys.count &&
+				    hist_key_count(hist) == (*triggers)->join.keys.count &&
 				    hist->entries > most)
 					hist->entries = most;
 			}

@@ -29,6 +29,12 @@ TRIGGER_RULE(RULE_TASK_EXIT, "task-exit",
 TRIGGER_RULE(RULE_STACK_KEY, "stack-key", "pairs a function's calls by their place on the stack")
 TRIGGER_RULE(RULE_TRIM_KEYS, "trim-keys",
 	     "groups by the text of a char array, not by all its bytes")
+TRIGGER_RULE(RULE_PACKED_KEY, "packed-key", "lays a join's two narrow keys side by side in one")
+TRIGGER_RULE(RULE_COMM_KEY, "comm-key", "groups by `common_comm`, with no probe")
+TRIGGER_RULE(RULE_SHARED_COUNT, "shared-count",
+	     "adds up `count(*)` from tables that part the rows among them")
+TRIGGER_RULE(RULE_LONG_LATENCY, "long-latency",
+	     "keeps a percentile's values beyond a minute in one table")
 
 #undef TREE_RULE
 #undef TRIGGER_RULE

@@ -409,6 +409,7 @@ static bool (*const experiments[FACTS])(struct experiment *) = {
 	[FACT_MARKER_GLOBS] = markers_match_globs,
 	[FACT_WHOLE_STACK_RECORDS] = recorded_stacks_are_whole,
 	[FACT_DEEP_STACK_KEYS] = stack_keys_are_deep,
+	[FACT_COMMON_COMM] = common_comm_is_a_key,
 	[FACT_COMPAT_DISPATCHER] = compat_dispatcher_fires,
 	[FACT_SYSCALL_TRACE_HOOKS] = syscall_trace_hooks_fire,
 	[FACT_SYSCALL_WORK_HOOKS] = syscall_work_hooks_fire,

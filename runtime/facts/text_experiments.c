@@ -1,6 +1,7 @@
 #include "runtime/facts/text_experiments.h"
 
 #include <string.h>
+#include <sys/prctl.h>
 
 #define FILLER "filler"
 
@@ -88,6 +89,19 @@ bool text_keys_end(struct experiment *experiment)
 	experiment_add_trigger(experiment, probe, &sender);
 	fire_wait(1);
 	return experiment_hist_has(experiment, event, "Hits: 3 Entries: 2 ");
+}
+
+bool common_comm_is_a_key(struct experiment *experiment)
+{
+	struct trigger trigger = keyed_by(experiment, formula_of(field_named("common_comm")));
+	char name[TASK_NAME_BYTES] = "";
+
+	experiment_add_trigger(experiment, WAIT, &trigger);
+	experiment_needs(experiment, !prctl(PR_GET_NAME, name));
+	fire_wait(2);
+	return experiment_hist_has(experiment, WAIT, "{ common_comm: %.*s",
+				   (int)strcspn(name, " \t\n\v\f\r"), name) &&
+	       experiment_hist_has(experiment, WAIT, "Hits: 2 Entries: 1 ");
 }
 
 bool markers_match_globs(struct experiment *experiment)

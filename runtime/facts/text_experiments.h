@@ -5,6 +5,7 @@
 #include "runtime/facts/experiment.h"
 
 bool text_keys_end(struct experiment *experiment);
+bool common_comm_is_a_key(struct experiment *experiment);
 bool markers_match_globs(struct experiment *experiment);
 bool sentinels_show_failures(struct experiment *experiment);
 bool unreadable_text_fails_filters(struct experiment *experiment);

@@ -68,6 +68,15 @@ unreadable_strings() {
 	gives string_sentinels=no,unreadable_fails_filters=yes "$wanted" "$names" -- wordy open
 }
 
+# Where the kernel lacks it, it refuses the key.
+task_name_keys() {
+	gives '' sender --engine kernel "$senders" -- wordy signal &&
+		gives common_comm=no sender --engine kernel "$senders" -- wordy signal || return
+	wanted=sender
+	! lacks common_comm || wanted='status 1'
+	gives common_comm=yes "$wanted" --engine kernel "$senders" -- wordy signal
+}
+
 innermost_frame() {
 	whole=$(outcome --engine user "$stacks" -- wordy signal)
 	gives whole_stack_keys=yes "${whole#*;}" "$stacks" -- wordy signal
@@ -109,7 +118,8 @@ foreign_strings() {
 	echo '-:other/opens' >>"$events" && return "$held"
 }
 
-tap_case comm_means_task gives comm_means_task=yes wordy "$senders" -- wordy signal
+tap_case comm_means_task gives comm_means_task=yes,common_comm=no wordy "$senders" -- wordy signal
+tap_case common_comm task_name_keys
 tap_case markers_end_in_newline gives markers_end_in_newline=yes,marker_globs=yes '[03]' \
 	"$frames" -- wordy mark
 tap_case marker_globs refuses marker_globs=no marker_globs "$frames OR buf LIKE 'f_'"

@@ -317,6 +317,15 @@ SELECT percentile(latency, 99), histogram(latency) FROM wakeups
 -- the view syscalls
 SELECT name, count(*), sum(latency), max(latency) FROM syscalls GROUP BY name
 
+-- the view syscalls, by both parts of its packed key
+SELECT pid, id, count(*), max(latency) FROM syscalls GROUP BY pid, id
+
+-- a count from the ranges of a percentile
+SELECT id, count(*), percentile(latency, 90) FROM syscalls GROUP BY id
+
+-- a maximum by comm, past a synthetic event
+SELECT comm, count(*), max(offset), sum(offset * 3) FROM sys_enter_lseek GROUP BY comm
+
 -- the view syscalls, by name
 SELECT pid, ret, latency FROM syscalls WHERE name = 'getpriority'
 
