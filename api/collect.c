@@ -103,6 +103,8 @@ bool collect_start(struct histql_statement *statement)
 	if (!options.catalog->is_recording &&
 	    !trace_clock_wall_offset(&options.catalog->wall_clock_offset, &session->diag))
 		return false;
+	if (!overhead_watch_init(&statement->overhead, &session->diag))
+		return false;
 	if (reads_events) {
 		if (!open_source(statement) && !fall_back_to_process(statement))
 			return false;
@@ -138,6 +140,8 @@ bool collect_more(struct histql_statement *statement)
 {
 	enum driver_step step = driver_step(&statement->driver);
 
+	if (step != DRIVER_FAILED)
+		overhead_watch_look(statement);
 	if (step == DRIVER_INTERVAL_END)
 		statement->phase = PHASE_INTERVAL_ROWS;
 	if (step == DRIVER_END) {

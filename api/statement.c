@@ -48,7 +48,7 @@ static void list_explanation(struct histql_statement *statement)
 	struct arena *arena = &statement->arena;
 	struct buffer lines = { .arena = arena };
 
-	plan_explain(arena, statement->plan, &lines);
+	plan_explain(arena, statement->session->catalog, statement->plan, &lines);
 	for (const char *line = buffer_text(&lines); *line;) {
 		size_t length = strcspn(line, "\n");
 		struct value *row = NEW(arena, struct value);

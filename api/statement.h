@@ -3,6 +3,7 @@
 #define API_STATEMENT_H
 
 #include "api/guard.h"
+#include "api/overhead.h"
 #include "api/translate.h"
 #include "runtime/driver.h"
 
@@ -45,6 +46,7 @@ struct histql_statement {
 	struct run_options run_options;
 	struct guard guard;
 	struct driver driver;
+	struct overhead_watch overhead;
 	struct losses losses;
 	bool owes_idle; /* HISTQL_IDLE comes between two batches */
 

@@ -89,6 +89,7 @@ struct fact_info {
 /* Asks the running kernel. It remembers its answers. */
 struct fact_finder {
 	enum truth (*find)(struct fact_finder *finder, enum fact fact);
+	bool only_recalls; /* it runs no experiment while this is set */
 };
 
 /* The first of these that knows a fact decides it. Zeroed, all facts have their safe values. */

@@ -155,16 +155,8 @@ static void check_limits(struct builder *builder, const struct hist_trigger *his
 		if ((*action)->kind == ACTION_SAVE)
 			variables += (*action)->parameters.count;
 	}
-	LIST_EACH(variable, hist->trigger.variables) {
-		bool passed = false;
-
-		LIST_EACH(action, hist->trigger.actions) {
-			passed |= (*action)->subject == variable->name;
-			LIST_EACH(parameter, (*action)->parameters)
-				passed |= parameter->name == variable->name;
-		}
-		references += passed;
-	}
+	LIST_EACH(variable, hist->trigger.variables)
+		references += trigger_passes(&hist->trigger, variable);
 	if (variables > TRIGGER_VARIABLES || references > TRIGGER_VARIABLES)
 		refuse(&builder->lowering, NO_SPAN, "a trigger can hold only %d values",
 		       TRIGGER_VARIABLES);
@@ -231,14 +223,12 @@ static bool add_hist(struct builder *builder, const struct event_triggers *trigg
 
 static void add_hists(struct builder *builder)
 {
-	bool has_clock = false;
-
 	LIST_EACH(triggers, builder->events)
 		LIST_EACH(hist, (*triggers)->hists)
-			has_clock |= add_hist(builder, *triggers, *hist) &&
-				     (*triggers)->instance_id == INSTANCE_MAIN;
+			builder->has_timed_triggers |= add_hist(builder, *triggers, *hist) &&
+						       (*triggers)->instance_id == INSTANCE_MAIN;
 	/* Setting a clock waits for two grace periods, even if it is the same one. */
-	if (!has_clock && is_read(builder, INSTANCE_MAIN))
+	if (!builder->has_timed_triggers && is_read(builder, INSTANCE_MAIN))
 		set(builder, INSTANCE_MAIN, "trace_clock", "mono");
 }
 

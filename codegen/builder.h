@@ -56,8 +56,9 @@ struct builder {
 	LIST(struct planned_audit) audits;
 	struct steps before, after; /* the hist triggers */
 	bool uses[INSTANCES];
-	uint64_t fixed_pid; /* the only thread whose events the query wants, or 0 */
-	unsigned most_cpus; /* that the tables need room for */
+	bool has_timed_triggers; /* in the main instance, once it is finished */
+	uint64_t fixed_pid;	 /* the only thread whose events the query wants, or 0 */
+	unsigned most_cpus;	 /* that the tables need room for */
 };
 
 /* A name that is unique in the program, and says `hint` as far as the kernel allows. */

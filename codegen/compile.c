@@ -11,6 +11,7 @@
 #include <string.h>
 
 #include "codegen/branch.h"
+#include "codegen/cost/cost.h"
 #include "codegen/output_rows.h"
 #include "codegen/syscall_probes.h"
 
@@ -353,6 +354,7 @@ static bool compile_live(struct compiler *compiler, struct plan *plan, struct di
 		LIST_PUSH(arena, branches, (struct branch){ .cut = *cut });
 	if (!build_program(compiler, branches, roots[0]))
 		return refused(compiler, diag);
+	compiler->builder.program.costs = costs_estimate(compiler, branches.items, branches.count);
 	finish(compiler, branches, roots, plan);
 	return true;
 }
@@ -418,6 +420,9 @@ struct plan *compile_together(struct arena *arena, struct catalog *catalog, stru
 	if (!(catalog->is_recording || !reads_events ? compile_offline(compiler, plan, diag)
 						     : compile_live(compiler, plan, diag)))
 		return NULL;
+	for (size_t i = 0; i < queries.count; i++)
+		LIST_PUSH(arena, plan->queries, queries.items[i]);
+	plan->options = *options;
 	plan->query = queries.items[0];
 	plan->root = plan->roots.items[0];
 	return plan;

@@ -61,6 +61,11 @@ struct plan_branch {
 	bool shares_tasks; /* the process pairs the tasks that the tables have no room for */
 };
 
+struct queries {
+	const struct query **items;
+	size_t count, capacity;
+};
+
 struct plan {
 	const struct query *query;  /* the first */
 	const struct node *root;    /* what lies above its cuts */
@@ -71,11 +76,8 @@ struct plan {
 	struct program program;	  /* empty for a recording, and for a query of a stored view */
 	const char *engine;	  /* "kernel", "user", "kernel and user", "recording" or "stored" */
 	LIST(const char *) rules; /* the names of those that were used */
-};
-
-struct queries {
-	const struct query **items;
-	size_t count, capacity;
+	struct queries queries;	  /* what it was compiled from */
+	struct compile_options options;
 };
 
 /* Leaves `query` alone. NULL, with `diag` filled, if the engine cannot run it. */
@@ -86,8 +88,9 @@ struct plan *compile(struct arena *arena, struct catalog *catalog, const struct 
 struct plan *compile_together(struct arena *arena, struct catalog *catalog, struct queries queries,
 			      const struct compile_options *options, struct diag *diag);
 
-/* The operators and the cuts, their reasons, the rules, the commands and the memory, as lines. */
-void plan_explain(struct arena *arena, const struct plan *plan, struct buffer *out);
+/* The operators and the cuts, their reasons, the rules, the costs and the commands, as lines. */
+void plan_explain(struct arena *arena, struct catalog *catalog, const struct plan *plan,
+		  struct buffer *out);
 
 struct emitted {
 	struct text sql;

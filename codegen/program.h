@@ -150,6 +150,19 @@ struct fingerprints {
 	size_t count, capacity;
 };
 
+/* Estimated instructions for each event of one kind. */
+struct event_cost {
+	const char *name;
+	uint32_t in_triggers;
+	uint32_t in_ring; /* to record it or its row, and for all that the process does with that */
+	LIST(size_t) tables; /* that it may be counted in */
+};
+
+struct costs {
+	LIST(struct event_cost) events;
+	uint32_t of_record; /* the mean `in_ring` of those that are recorded */
+};
+
 struct program {
 	const char *prefix;		  /* of every global name; the system of its probes */
 	const char *instances[INSTANCES]; /* NULL where not used. The main one is called `prefix` */
@@ -179,6 +192,7 @@ struct program {
 	size_t freezing_root, freezing_width;
 	uint64_t table_bytes; /* kernel memory, estimated */
 	uint64_t ring_bytes;  /* the same, for all CPUs */
+	struct costs costs;
 };
 
 struct programs {

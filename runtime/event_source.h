@@ -23,10 +23,11 @@ enum stop_cause {
 
 /* The first member of each source's own cursor. The source keeps it up to date. */
 struct source_cursor {
-	uint64_t started; /* from start() on */
-	uint64_t end;	  /* where its events end; NEVER until that is known */
-	uint64_t events;  /* seen so far, as far as that is cheap to know */
-	double progress;  /* from 0 to 1; 0 if it is not known */
+	uint64_t started;      /* from start() on */
+	uint64_t end;	       /* where its events end; NEVER until that is known */
+	uint64_t events;       /* seen so far, as far as that is cheap to know */
+	uint64_t instructions; /* what a live run has cost so far, by its program's estimates */
+	double progress;       /* from 0 to 1; 0 if it is not known */
 
 	/* It aggregates events by itself, and can tell only the totals of this moment. */
 	bool has_aggregates;

@@ -315,6 +315,8 @@ static bool look_for_losses(struct run *run)
 static void count_events(struct run *run)
 {
 	run->cursor.events = run->collector ? collector_event_count(run->collector) : 0;
+	run->cursor.instructions = run->cursor.events * run->program->costs.of_record +
+				   tables_instructions(run->tables);
 	if (run->cursor.has_aggregates || !run->collector)
 		run->cursor.events += tables_hits(run->tables);
 }

@@ -2,6 +2,9 @@
 # TAP for shell tests: . "$HISTQL_SOURCE/tests/tap.sh", some tap_* checks, and tap_done last.
 # In a guest suite, tap_case also fails a case that leaves anything behind in tracefs.
 
+# Whether a run warns of its cost would depend on the speed of the machine.
+export HISTQL_COST_LIMIT=1000000
+
 tap_count=0
 tap_failures=0
 

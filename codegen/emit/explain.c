@@ -5,6 +5,7 @@
 #include "base/escape.h"
 #include "codegen/calls.h"
 #include "codegen/compile.h"
+#include "codegen/cost/cost.h"
 #include "codegen/emit/script.h"
 #include "planner/functions.h"
 #include "planner/tree.h"
@@ -517,7 +518,8 @@ static void explain_samplers(const struct program *program, struct buffer *out)
 	buffer_puts(out, program->names_user_code ? "perf: forks, execs and mappings\n" : "");
 }
 
-void plan_explain(struct arena *arena, const struct plan *plan, struct buffer *out)
+void plan_explain(struct arena *arena, struct catalog *catalog, const struct plan *plan,
+		  struct buffer *out)
 {
 	struct explainer explainer = { .arena = arena, .plan = plan };
 	const struct program *program = &plan->program;
@@ -539,6 +541,7 @@ void plan_explain(struct arena *arena, const struct plan *plan, struct buffer *o
 		buffer_printf(out, "for the whole machine, until the end: " OSNOISE "%s is %llu\n",
 			      setting->name, (unsigned long long)setting->value);
 	calls_explain(program, out);
+	costs_explain(arena, catalog, plan, out);
 	if (!program->install.count)
 		return;
 	script_install(arena, program, "", &commands);

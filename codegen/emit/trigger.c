@@ -10,6 +10,18 @@ static bool text_has(struct text text, char byte)
 	return text.length && memchr(text.bytes, byte, text.length);
 }
 
+bool trigger_passes(const struct trigger *trigger, const struct variable *variable)
+{
+	LIST_EACH(action, trigger->actions) {
+		if ((*action)->subject == variable->name)
+			return true;
+		LIST_EACH(parameter, (*action)->parameters)
+			if (parameter->name == variable->name)
+				return true;
+	}
+	return false;
+}
+
 bool filter_can_quote(struct text text)
 {
 	if (text.length >= TEXT_KEY_BYTES || (text_has(text, '"') && text_has(text, '\'')))

@@ -112,6 +112,9 @@ static inline struct formula formula_of(struct operand operand)
 	return (struct formula){ .operands = { operand }, .count = 1 };
 }
 
+/* Whether an action of the trigger reads that variable of its own. */
+bool trigger_passes(const struct trigger *trigger, const struct variable *variable);
+
 /* Whether the text can stand in a filter, on one line, and mean itself. */
 bool filter_can_quote(struct text text);
 

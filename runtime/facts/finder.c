@@ -13,7 +13,7 @@ static enum truth find(struct fact_finder *finder, enum fact fact)
 	if (!live->has_read_cache)
 		fact_cache_read(live->found);
 	live->has_read_cache = true;
-	if (live->found[fact] == TRUTH_UNKNOWN && !live->was_tried[fact]) {
+	if (live->found[fact] == TRUTH_UNKNOWN && !live->was_tried[fact] && !finder->only_recalls) {
 		/* The next installation removes what is left, or says that it cannot. */
 		struct diag ignored = { 0 };
 

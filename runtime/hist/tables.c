@@ -470,3 +470,18 @@ uint64_t tables_hits(const struct tables *tables)
 			most = tables->states[i].most_hits;
 	return most;
 }
+
+uint64_t tables_instructions(const struct tables *tables)
+{
+	uint64_t instructions = 0;
+
+	LIST_EACH(cost, tables->program->costs.events) {
+		uint64_t events = 0;
+
+		LIST_EACH(table, cost->tables)
+			if (tables->states[*table].most_hits > events)
+				events = tables->states[*table].most_hits;
+		instructions += events * cost->in_triggers;
+	}
+	return instructions;
+}

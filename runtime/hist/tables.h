@@ -43,4 +43,7 @@ uint64_t tables_unreadable(const struct tables *tables);
 /* Those of the busiest table, when it was last read. */
 uint64_t tables_hits(const struct tables *tables);
 
+/* What the events that they had counted by then cost in triggers, by the program's estimates. */
+uint64_t tables_instructions(const struct tables *tables);
+
 #endif

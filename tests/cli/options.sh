@@ -61,6 +61,7 @@ wrong 'cannot run on a copy' -t "$schema" "$query"
 wrong 'no query to emit' -t "$schema" -n ';'
 expect 'an escape code in an option is shown as text' 2 '' '*\\x1b\[2J*' -F "$(printf '\033[2J')"
 
+HISTQL_COST_LIMIT=5% wrong 'write a whole percentage' -t "$schema" 'SELECT 1'
 HISTQL_FACTS=no_such=yes wrong 'there is no fact "no_such"' -t "$schema" "EXPLAIN $query"
 for setting in kprobes kprobes= kprobes=yes! kprobes=maybe,uprobes=no; do
 	HISTQL_FACTS=$setting wrong 'write kprobes=yes or kprobes=no' -t "$schema" "EXPLAIN $query"

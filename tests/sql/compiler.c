@@ -73,7 +73,7 @@ static const char *compile_query(struct attempt *attempt, const struct query *qu
 		return "";
 	attempt->plans++;
 	check_program(attempt, &plan->program);
-	plan_explain(arena, plan, &out);
+	plan_explain(arena, attempt->catalog, plan, &out);
 	emit_script(arena, &(struct emitted){ attempt->sql, &plan->program }, 1, &out);
 	emit_json(arena, &(struct emitted){ attempt->sql, &plan->program }, 1, &out);
 	return buffer_text(&out);
