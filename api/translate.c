@@ -13,6 +13,7 @@
 #include "codegen/join/compat_calls.h"
 #include "runtime/save/recorder.h"
 #include "runtime/tasks/census.h"
+#include "source/answers/answers.h"
 
 void view_list_add(struct arena *arena, struct view_list *list, const struct view *view)
 {
@@ -118,13 +119,15 @@ static bool bind_as_recorded(struct arena *arena, const struct statement *statem
 			     struct diag *diag)
 {
 	struct catalog *catalog = options->catalog;
-	const struct probe_ops *probe_ops = catalog->probe_ops;
+	bool asked[FACTS] = { 0 };
 	jmp_buf *outer = arena->exhausted, exhausted;
 	struct diag refusal = { .notes = diag->notes };
 	volatile bool ok = false;
 
+	if (!answers_listen(catalog, diag))
+		return false;
 	options->materialized = (struct views){ 0 };
-	catalog->probe_ops = NULL;
+	catalog->facts.asked = asked;
 	catalog->is_recording = catalog->has_wall_clock = true;
 	catalog->holds_kernel_text = catalog->holds_user_text = true;
 	arena->exhausted = &exhausted;
@@ -133,10 +136,12 @@ static bool bind_as_recorded(struct arena *arena, const struct statement *statem
 	else
 		ok = bind_statement(arena, statement, options, bound, &refusal);
 	arena->exhausted = outer;
-	catalog->probe_ops = probe_ops;
+	catalog->facts.asked = NULL;
 	catalog->is_recording = false;
-	if (ok || diag->failure || refusal.failure == FAILURE_SYSTEM)
-		return ok || diag_system(diag, "%s", refusal.message);
+	if (ok)
+		return answers_note_facts(catalog, asked, diag);
+	if (diag->failure || refusal.failure == FAILURE_SYSTEM)
+		return diag_system(diag, "%s", refusal.message);
 	return diag_query(diag, refusal.span,
 			  "with --record the query must also run on the file: %s", refusal.message);
 }
@@ -155,13 +160,13 @@ bool translate_bind(const struct translator *translator, const struct statement 
 	options.target =
 		session->settings.target ? translator->target : options.catalog->recorded_target;
 	options.scoped = session->settings.only_target || options.catalog->recorded_scope;
-	options.in_cgroup = session->settings.cgroup;
+	options.in_cgroup = session->settings.cgroup || options.catalog->recorded_in_cgroup;
 	options.sums_histograms =
 		session->settings.histogram_sums && statement->kind == STATEMENT_SELECT;
 	*bound = (struct bound_statement){ 0 };
 	if (options.scoped && !options.has_target)
 		return diag_query(&session->diag, NO_SPAN, "there is no target process to keep to");
-	if (options.in_cgroup && (session->settings.recording || is_recorded(session, statement)))
+	if (session->settings.cgroup && session->settings.recording)
 		return diag_query(&session->diag, NO_SPAN, "a recording has no cgroups to keep to");
 	if (!bind_statement(translator->arena, statement, &options, bound, &session->diag) ||
 	    (is_recorded(session, statement) &&

@@ -31,6 +31,7 @@ enum {
 	SYSCALL_NUMBERS = 8192
 };
 
+struct answers;
 struct catalog;
 struct probe_ops;
 struct traceable_ops;
@@ -79,6 +80,8 @@ struct catalog {
 	/* Of the run that made a recording: its $target, and its --only or -p; or 0 and NULL. */
 	uint64_t recorded_target;
 	const struct task_set *recorded_scope;
+	bool recorded_in_cgroup;
+	struct answers *answers; /* of a run that is being recorded, and of its file; else NULL */
 	bool is_recording;
 	bool has_user_stacks;			 /* of a recording */
 	bool holds_kernel_text, holds_user_text; /* a recording: some of what pointers lead to */
@@ -86,6 +89,12 @@ struct catalog {
 	bool is_found_lacking; /* and sets this */
 	bool is_swapped;       /* its machine's byte order is not ours */
 };
+
+/* Whether it is a file with nothing but its events' fields: no probes, samplers or tasks. */
+static inline bool catalog_has_only_events(const struct catalog *catalog)
+{
+	return catalog->is_recording && !catalog->answers;
+}
 
 /* 'lseek' for 8, or NULL; and back, or -1. */
 const char *catalog_syscall_name(const struct catalog *catalog, int64_t id);

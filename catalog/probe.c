@@ -25,7 +25,7 @@ const struct probe_column *catalog_probe_step(struct catalog *catalog,
 static bool can_read_memory(const struct catalog *catalog, const struct event *event,
 			    struct diag *diag)
 {
-	if (catalog->is_recording || !catalog->probe_ops)
+	if (catalog_has_only_events(catalog) || !catalog->probe_ops)
 		return diag_query(diag, NO_SPAN, "a recording holds only its events' own fields");
 	if (event->class == EVENT_MARKER || event->class == EVENT_SAMPLE || event->tracer)
 		return diag_query(

@@ -14,12 +14,16 @@
 #include <string.h>
 
 #include "catalog/probe.h"
+#include "codegen/marker_text.h"
 #include "codegen/output_rows.h"
+#include "planner/functions.h"
 #include "planner/rules/rewrite.h"
 
 enum {
 	TRACEFS_MAGIC = 0x74726163
 };
+
+static const char write_alias[] = "write";
 
 /* A kernel function that writes to files. */
 struct writer {
@@ -32,6 +36,7 @@ struct marker_text {
 	struct arena *arena;
 	struct writer writers[2];
 	size_t writer_count;
+	bool is_recorded; /* the file gets the text, even if the query does not read it */
 };
 
 static const struct probe_column *argument(const struct probe *probe, const char *name)
@@ -99,7 +104,7 @@ static struct node *writes(struct arena *arena, const struct writer *writer,
 
 	*scan = (struct node){ .kind = NODE_SCAN,
 			       .span = markers->span,
-			       .scan = { .event = writer->event, .alias = "write" } };
+			       .scan = { .event = writer->event, .alias = write_alias } };
 	while (row.count < markers->width)
 		LIST_PUSH(arena, row, null);
 	LIST_PUSH(arena, row, task_of(arena, scan));
@@ -169,9 +174,9 @@ static struct node *markers_with_text(const struct marker_text *reading, const s
 }
 
 /* A task's columns are filled as the marker is read, when it has no text yet. */
-static bool takes_text(struct arena *arena, const struct node *markers)
+static bool takes_text(const struct marker_text *reading, const struct node *markers)
 {
-	bool *names_task = NEW_ARRAY(arena, bool, markers->width + 1);
+	bool *names_task = NEW_ARRAY(reading->arena, bool, markers->width + 1);
 
 	LIST_EACH(column, markers->scan.columns)
 		if (column->task)
@@ -179,7 +184,7 @@ static bool takes_text(struct arena *arena, const struct node *markers)
 	for (size_t i = 0; i < markers->width; i++)
 		if (is_text(&markers->scan.columns.items[i]))
 			return !names_task[i];
-	return false;
+	return reading->is_recorded;
 }
 
 static void substitute(const struct marker_text *reading, struct node *node)
@@ -190,17 +195,43 @@ static void substitute(const struct marker_text *reading, struct node *node)
 		substitute(reading, inputs[i - 1]);
 	if (node->kind != NODE_SCAN || node->scan.event->class != EVENT_MARKER)
 		return;
-	if (takes_text(reading->arena, node))
+	if (takes_text(reading, node))
 		*node = *markers_with_text(reading, node);
+}
+
+static bool has_markers(struct node *node)
+{
+	struct node *inputs[3];
+
+	for (size_t i = node_inputs(node, inputs); i > 0; i--)
+		if (has_markers(inputs[i - 1]))
+			return true;
+	return node->kind == NODE_SCAN && node->scan.event->class == EVENT_MARKER;
 }
 
 void markers_read_text(struct arena *arena, struct catalog *catalog, struct node *root)
 {
-	struct marker_text reading = { .arena = arena };
+	struct marker_text reading = { .arena = arena, .is_recorded = catalog->answers };
 
-	if (!markers_need_text(arena, root) || !add_writer(&reading, catalog, "vfs_write", true))
+	if (!(reading.is_recorded ? has_markers(root) : markers_need_text(arena, root)) ||
+	    !add_writer(&reading, catalog, "vfs_write", true))
 		return;
 	/* Else the marker of a writev() could take the text of an earlier write() to tracefs. */
 	(void)add_writer(&reading, catalog, "vfs_writev", false);
 	substitute(&reading, root);
+}
+
+bool scan_reads_marker_writes(const struct scan *scan)
+{
+	return scan->alias == write_alias;
+}
+
+/* The row is the task, then any text and its size, and last the file system. */
+bool marker_write_text(const struct value *row, size_t width, struct value *text)
+{
+	if (row[width - 1].bits != TRACEFS_MAGIC)
+		return false;
+	*text = width > 2 && row[1].type == TYPE_TEXT ? marker_in_write(row[1].text, row[2].bits)
+						      : VALUE_NULL;
+	return true;
 }

@@ -199,6 +199,9 @@ AGGREGATE_FUNCTIONS(DECLARE_FUNCTION)
 DERIVED_FUNCTIONS(DECLARE_DERIVED_FUNCTION)
 
 const struct function *op_function(enum op op);
+
+/* The marker that a write() of `size` bytes makes, from the string in its buffer. */
+struct value marker_in_write(struct text text, uint64_t size);
 const struct function *aggregator_function(enum aggregator aggregator);
 
 static inline bool op_is_condition(enum op op)

@@ -5,6 +5,7 @@
 
 #include "runtime/event_source.h"
 #include "runtime/rows.h"
+#include "runtime/save/saved_columns.h"
 #include "runtime/stacks.h"
 #include "source/files/recording.h"
 
@@ -16,6 +17,7 @@ enum {
 
 struct file_subscriber {
 	struct row_reader reader;
+	struct saved_reader saved;
 	const struct field *pid;
 	struct file_subscriber *next; /* for the same event, in the executor's order */
 };
@@ -129,10 +131,13 @@ static bool add_subscriber(struct replay *replay, struct inlet *inlet,
 			   struct subscription *subscriptions)
 {
 	const struct event *event = inlet_node(inlet)->scan.event;
+	struct catalog *catalog = &replay->recording->catalog;
 	size_t index = replay->count++;
 	struct file_subscriber *subscriber = &replay->subscribers[index];
 
-	if (!row_reader_init(&subscriber->reader, inlet, replay->diag))
+	if (!row_reader_init(&subscriber->reader, inlet, replay->diag) ||
+	    (catalog->answers &&
+	     !saved_reader_init(&subscriber->saved, &subscriber->reader, catalog, &event)))
 		return false;
 	row_reader_prepare(&subscriber->reader);
 	subscriber->pid = event_field(event, "common_pid");
@@ -174,8 +179,10 @@ static bool close_cursor(struct source_cursor *cursor)
 {
 	struct replay *replay = replay_of(cursor);
 
-	for (size_t i = 0; i < replay->count; i++)
+	for (size_t i = 0; i < replay->count; i++) {
 		row_reader_free(&replay->subscribers[i].reader);
+		saved_reader_free(&replay->subscribers[i].saved);
+	}
 	free(replay->subscribers);
 	buffer_free(&replay->stack);
 	free(replay);
@@ -193,7 +200,8 @@ __attribute__((noinline)) static bool deliver_any(struct replay *replay,
 				 .recorded = recorded,
 				 .losses = replay->losses };
 
-	if (recorded->stack.type == TYPE_STACK && !replay->recording->format->has_bare_stacks) {
+	if (recorded->stack.type == TYPE_STACK && !recorded->has_bare_stack &&
+	    !replay->recording->format->has_bare_stacks) {
 		replay->stack.length = 0;
 		(void)stack_from_lines(recorded->stack.text, &replay->stack);
 		if (replay->stack.failed)
@@ -212,7 +220,10 @@ __attribute__((noinline)) static bool deliver_any(struct replay *replay,
 		    !replay->recording->format->user_stack(replay->recording, recorded,
 							   &raw.user_stack, replay->diag))
 			return false;
-		if (!row_reader_push(&subscriber->reader, &raw))
+		if ((subscriber->saved.count &&
+		     !saved_reader_load(&subscriber->saved, &subscriber->reader,
+					&recorded->record)) ||
+		    !row_reader_push(&subscriber->reader, &raw))
 			return false;
 	}
 	return true;

@@ -156,7 +156,7 @@ static bool open_recorder(struct run *run)
 	if (!run->options.record_path)
 		return true;
 	run->recorder = recorder_open(&run->control, &run->options, run->diag);
-	return run->recorder &&
+	return run->recorder && recorder_prepare(run->recorder, run->program) &&
 	       (!run->program->follows_scope || recorder_watch_scope(run->recorder, &run->cursor));
 }
 

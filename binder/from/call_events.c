@@ -386,7 +386,7 @@ void call_table_choose_events(struct binder *b, const struct call_table *table,
 {
 	struct chooser chooser = { b, table, spec, { node->input, node->second } };
 
-	if (b->catalog->is_recording) {
+	if (catalog_has_only_events(b->catalog)) {
 		read_tracer_records(&chooser, spec->wanted[CALL_ARGUMENTS], wants_results(spec));
 	} else if (prefers_probes(&chooser)) {
 		use_probes(&chooser);

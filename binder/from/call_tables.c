@@ -55,7 +55,7 @@ static void find_functions(struct binder *b, struct call_table *table, const cha
 	spec->roots.items = table->all.items;
 	spec->members = (struct function_set){ .items = table->all.items + spec->roots.count,
 					       .count = table->all.count - spec->roots.count };
-	if (!b->catalog->is_recording &&
+	if (!catalog_has_only_events(b->catalog) &&
 	    !b->catalog->traceable_ops->count(b->catalog, table->all, &table->traceable, b->diag))
 		bind_give_up(b, table->span);
 	spec->function_count = table->traceable.count;
@@ -66,7 +66,7 @@ static struct bound_node *side_scan(struct binder *b, struct call_table *table, 
 	const struct call_kind *kind = &kinds[table->spec.rows];
 	const char *name = kind->events[side];
 
-	if (!b->catalog->is_recording)
+	if (!catalog_has_only_events(b->catalog))
 		return scan_new(b, table->span, call_event_new(b->arena, name));
 	table->recorded[side] = b->catalog->ops->find_event(b->catalog, "ftrace", name, b->diag);
 	if (!table->recorded[side] && b->diag->failure == FAILURE_QUERY) {
@@ -138,7 +138,7 @@ struct relation *bind_call_table(struct binder *b, struct span span, enum call_r
 		end = scan_read(b, exits, time);
 	}
 	/* As the difference of two times, it can bound a span. */
-	if (rows == ROWS_OF_CALLS && !b->catalog->is_recording)
+	if (rows == ROWS_OF_CALLS && !catalog_has_only_events(b->catalog))
 		duration = bound_arithmetic(b, span, OP_SUBTRACT, end, scan_read(b, entries, time));
 	add_columns(b, table, result, duration);
 	relation_add_common(b, result, entries);
@@ -159,7 +159,7 @@ bool calls_need_tracer(struct binder *b, const char *functions)
 	struct traceable traceable;
 	struct diag ignored = { 0 }; /* the probe says what is wrong */
 
-	if (catalog->is_recording)
+	if (catalog_has_only_events(catalog))
 		return catalog->ops->find_event(catalog, "ftrace", "funcgraph_entry", &ignored);
 	return strpbrk(functions, "*?[") && function_set_add(b->arena, &set, functions, &ignored) &&
 	       catalog->traceable_ops->count(catalog, set, &traceable, &ignored) &&
@@ -169,7 +169,7 @@ bool calls_need_tracer(struct binder *b, const char *functions)
 void call_table_explain_lack(struct binder *b, const struct call_table *table,
 			     const struct syntax *name)
 {
-	if (table->spec.rows == ROWS_OF_CALLS && !b->catalog->is_recording)
+	if (table->spec.rows == ROWS_OF_CALLS && !catalog_has_only_events(b->catalog))
 		bind_fail(
 			b, name->span,
 			"Narrow the pattern to read arguments or results, or use graph().",

@@ -33,7 +33,7 @@ struct relation *bind_profile(struct binder *b, const struct syntax_table *node)
 				       "profile has the file's samples, at their own rate");
 		return bind_event(b, node->span, bind_find_event(b, node->span, "perf", "profile"));
 	}
-	if (b->catalog->is_recording)
+	if (catalog_has_only_events(b->catalog))
 		bind_fail(b, node->span, NULL, "profile() samples the running machine, not a file");
 	return bind_event(b, node->span, profile_event(b->arena, hz));
 }
@@ -45,7 +45,7 @@ void relation_add_user_stack(struct binder *b, struct relation *table, struct bo
 					    .field = task,
 					    .type = TYPE_STACK };
 
-	if ((!b->catalog->is_recording || (b->catalog->has_user_stacks && !task)) &&
+	if ((!catalog_has_only_events(b->catalog) || (b->catalog->has_user_stacks && !task)) &&
 	    !columns_find(b, &table->columns, "ustack"))
 		relation_add(b, table,
 			     (struct table_column){ .name = "ustack",
@@ -84,7 +84,7 @@ const struct bound_expr *bind_user_symbol(struct binder *b, struct span span,
 	const struct scan_column *source = bound_source(b, address);
 
 	/* The views of release 0.1.0 are bound as they were then. */
-	if (b->catalog->is_recording || b->options->builtins.count)
+	if (catalog_has_only_events(b->catalog) || b->options->builtins.count)
 		return NULL;
 	bind_spend(b, span, address->size);
 	if (!reads_user_event(b, address))

@@ -103,7 +103,7 @@ struct relation *bind_timerlat(struct binder *b, const struct syntax_table *node
 	struct bound_node *thread = scan_new(b, node->span, event);
 	struct relation *table = NEW(b->arena, struct relation);
 
-	if (b->catalog->is_recording)
+	if (catalog_has_only_events(b->catalog))
 		bind_fail(b, node->span, NULL,
 			  "timerlat() measures the running machine, not a file");
 	table->alias = event->name;

@@ -33,8 +33,8 @@ void relation_add_task(struct binder *b, struct relation *table, const struct bo
 		[TASK_CONTAINER] = "text",
 	};
 
-	for (enum task_attribute each = 0; !b->catalog->is_recording && each < TASK_ATTRIBUTES;
-	     each++) {
+	for (enum task_attribute each = 0;
+	     !catalog_has_only_events(b->catalog) && each < TASK_ATTRIBUTES; each++) {
 		const char *name = task_attribute_name(each);
 
 		if (declared[each] && !columns_find(b, &table->columns, name))
@@ -75,7 +75,7 @@ const struct bound_expr *bind_task_call(struct binder *b, const struct selection
 	struct bound_node *scan = NULL;
 	struct bound_expr *result;
 
-	if (b->catalog->is_recording)
+	if (catalog_has_only_events(b->catalog))
 		bind_fail(b, span, NULL, "%s() follows the running machine's tasks, not a file's",
 			  function->name);
 	bound_need_integer(b, id, arena_printf(b->arena, "%s()", function->name));

@@ -68,14 +68,19 @@ const struct function function_ntohl = {
 	.takes = { TAKES_INTEGER },
 };
 
-static struct value marker_text(const struct call *call)
+struct value marker_in_write(struct text text, uint64_t size)
 {
-	struct text text = call->args[0].text;
-
-	if (text.length > call->args[1].bits)
-		text.length = (size_t)call->args[1].bits;
+	if (text.length > size)
+		text.length = (size_t)size;
 	if (text.length && text.bytes[text.length - 1] == '\n')
 		text.length--;
+	return value_text(text.bytes, text.length);
+}
+
+static struct value marker_text(const struct call *call)
+{
+	struct text text = marker_in_write(call->args[0].text, call->args[1].bits).text;
+
 	buffer_add(call->text, text.bytes, text.length);
 	return call_text(call);
 }

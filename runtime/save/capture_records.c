@@ -268,6 +268,6 @@ bool capture_records_save(struct capture_writer *writer, struct saved_capture *s
 	return (!writer->program->captures_functions ||
 		source_read_event(writer->catalog, "ftrace", "function", writer->diag)) &&
 	       write_records(records, &run) &&
-	       save_headers(records->file, writer->control, writer->catalog, &run,
+	       save_headers(records->file, writer->control, writer->catalog, text_of(""), &run,
 			    saved->may_lack_events, writer->diag);
 }

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <sys/utsname.h>
 
+#include "source/answers/answers.h"
 #include "source/machine/source.h"
 #include "source/ring_page.h"
 
@@ -92,13 +93,17 @@ static bool finish(struct dat_writer *writer, struct buffer texts[KERNEL_TEXTS],
 }
 
 bool save_headers(struct dat_writer *writer, const struct control *control, struct catalog *live,
-		  const struct own_run *run, uint64_t lost, struct diag *diag)
+		  struct text own_formats, const struct own_run *run, uint64_t lost,
+		  struct diag *diag)
 {
 	struct buffer texts[KERNEL_TEXTS] = { 0 }, formats = { 0 };
 	bool ok;
 
 	own_run_write(run, &texts[OWN_RUN]);
 	source_list_formats(live, &formats);
+	for (size_t at = 0; at < own_formats.length; at += strlen(own_formats.bytes + at) + 1)
+		buffer_add(&formats, &(struct format_text){ OWN_SYSTEM, own_formats.bytes + at },
+			   sizeof(struct format_text));
 	ok = (!formats.failed || diag_no_memory(diag)) && read_texts(control, texts, diag) &&
 	     finish(writer, texts, &formats, lost);
 	for (size_t i = 0; i < KERNEL_TEXTS; i++)

@@ -9,10 +9,11 @@
 unsigned kernel_long_size(const struct control *control, struct diag *diag);
 
 /*
- * Describes every event that `live` has been asked for, and finishes the file. It says that `lost`
- * events are missing.
+ * Describes every event that `live` has been asked for and those of `own_formats`, each of which
+ * ends in a NUL, and finishes the file. It says that `lost` events are missing.
  */
 bool save_headers(struct dat_writer *writer, const struct control *control, struct catalog *live,
-		  const struct own_run *run, uint64_t lost, struct diag *diag);
+		  struct text own_formats, const struct own_run *run, uint64_t lost,
+		  struct diag *diag);
 
 #endif

@@ -19,6 +19,9 @@ struct recorder *recorder_open(const struct control *control, const struct run_o
 			       struct diag *diag);
 void recorder_close(struct recorder *recorder); /* takes NULL */
 
+/* Before the first event. The program outlives it. */
+bool recorder_prepare(struct recorder *recorder, const struct program *program);
+
 /* From now on it notes which tasks the cursor says are in its scope, if it has one. */
 bool recorder_watch_scope(struct recorder *recorder, struct source_cursor *cursor);
 

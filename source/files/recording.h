@@ -51,6 +51,7 @@ struct recorded_event {
 	struct record record;
 	uint64_t time;
 	unsigned cpu;
+	bool has_bare_stack; /* as its format's `has_bare_stacks` */
 	struct value stack; /* TYPE_STACK, a frame to a line; NULL if not wanted, or not recorded */
 };
 

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/scan.h"
+#include "source/answers/answers.h"
 #include "source/file.h"
 #include "source/machine/events.h"
 #include "source/machine/schema.h"
@@ -219,6 +220,7 @@ void source_close(struct catalog *catalog)
 	if (machine->parser)
 		tep_free(machine->parser);
 	types_free(machine);
+	answers_free(catalog->answers);
 	LIST_EACH(old, machine->old_kallsyms)
 		kallsyms_free(old);
 	kallsyms_free(&machine->kallsyms);

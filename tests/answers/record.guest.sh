@@ -44,5 +44,6 @@ refuses() {
 	cat err
 	[ "$status" = 2 ] && grep -q "$1" err && [ ! -e run.dat ]
 }
-tap_case 'what a file cannot hold is refused' refuses record "SELECT count(*) FROM kprobe('vfs_read')"
+tap_case 'what a file cannot hold is refused' refuses record \
+	"SELECT count(*) FROM sched_switch CAPTURE 'sched:*' ON FIRST"
 tap_done

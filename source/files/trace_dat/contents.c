@@ -174,6 +174,7 @@ static void read_recorder(struct reading *r, struct walk *option)
 	const struct walk start = *option;
 	struct tracing_data *data = r->data;
 
+	r->contents->own_run_at = option->memory ? option->origin : option->at;
 	walk_bytes(option, option->end - option->at, &data->scratch);
 	walk_expect(
 		&start,

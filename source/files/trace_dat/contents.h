@@ -41,6 +41,7 @@ struct contents {
 	const char *clock;	  /* the same */
 	struct time_rules times;
 	struct own_run own_run;
+	uint64_t own_run_at;
 	/* Events, by the kernel's own statistics. */
 	uint64_t read, unread, overwritten, refused;
 	LIST(struct cpu_data) cpus; /* those that have any */

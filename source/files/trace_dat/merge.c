@@ -222,7 +222,11 @@ static void add_stack(struct cpu_merge *merge, const struct stream *stream, bool
 	struct subscribed_event *subscription = &merge->subscriptions[event->subscription];
 	const struct record next = { stream->record, stream->size, event->record.swapped };
 
-	if (is_next && is_stack_of(merge, &next, &event->record)) {
+	event->has_bare_stack = merge->pool.contents->own_run.has_tails &&
+				tail_find(&event->record, TAIL_STACK, &event->stack);
+	if (event->has_bare_stack) {
+		event->stack.type = event->stack.type == TYPE_NULL ? TYPE_NULL : TYPE_STACK;
+	} else if (is_next && is_stack_of(merge, &next, &event->record)) {
 		name_frames(merge, &next, &event->stack);
 	} else if (!subscription->lacked_stack) {
 		subscription->lacked_stack = true;

@@ -6,6 +6,7 @@
 #include "source/ring_page.h"
 
 #define OPENING "histql recording "
+#define ANSWERS "answers\n"
 #define TAIL_MARK "tail"
 
 enum {
@@ -20,17 +21,24 @@ void own_run_write(const struct own_run *run, struct buffer *out)
 			      "\ntarget %" PRIu64 "\ntails %d\n",
 		      OWN_VERSION, run->start, run->end, run->wall_clock_offset, run->target,
 		      run->has_tails);
-	if (!run->scope)
-		return;
-	buffer_puts(out, "scope");
-	for (unsigned id = 0; id < TASK_IDS; id++)
-		if (task_set_has(run->scope, id))
-			buffer_printf(out, " %u", id);
-	buffer_putc(out, '\n');
+	if (run->in_cgroup)
+		buffer_puts(out, "in cgroup\n");
+	if (run->scope) {
+		buffer_puts(out, "scope");
+		for (unsigned id = 0; id < TASK_IDS; id++)
+			if (task_set_has(run->scope, id))
+				buffer_printf(out, " %u", id);
+		buffer_putc(out, '\n');
+	}
+	if (run->answers.length) {
+		buffer_puts(out, ANSWERS);
+		buffer_add(out, run->answers.bytes, run->answers.length);
+	}
 }
 
 bool own_run_read(struct own_run *run, struct text text, struct arena *arena)
 {
+	struct text answers = text;
 	struct task_set *scope;
 	uint64_t number = 0;
 
@@ -38,6 +46,12 @@ bool own_run_read(struct own_run *run, struct text text, struct arena *arena)
 		return true;
 	if (!text_take_number(&text, &number) || number != OWN_VERSION)
 		return false;
+	if (text_skip_past(&answers, "\n" ANSWERS)) {
+		run->answers = (struct text){ arena_text(arena, answers.bytes, answers.length),
+					      answers.length };
+		text.length -= answers.length;
+	}
+	run->in_cgroup = run->answers.length && text_contains(text, "\nin cgroup\n");
 	(void)text_number_after(text, "\nstart", &run->start);
 	(void)text_number_after(text, "\nend", &run->end);
 	(void)text_number_after(text, "\nwall clock", &run->wall_clock_offset);
@@ -61,10 +75,20 @@ struct tail_key tail_pointer_key(const struct field *field, bool from_user)
 	return key;
 }
 
+struct tail_key tail_column_key(uint64_t hash)
+{
+	struct tail_key key;
+
+	(void)snprintf(key.text, sizeof(key.text), "c%010" PRIx64, (hash ^ hash << 32) >> 24);
+	return key;
+}
+
 void tail_add(struct buffer *tail, struct tail_key key, const struct value *value)
 {
 	buffer_puts(tail, key.text);
-	if (value->type == TYPE_TEXT) {
+	if (type_is_integer(value->type)) {
+		buffer_printf(tail, "=%" PRIu64, value->bits);
+	} else if (value->type != TYPE_NULL) {
 		buffer_putc(tail, '=');
 		buffer_add(tail, value->text.bytes, value->text.length);
 	}

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "source/answers/answers.h"
 #include "source/files/trace_dat/merge.h"
 
 struct trace_dat {
@@ -31,7 +32,7 @@ static void note_clock(const struct trace_dat *file, struct diag *diag)
 				  file->data.input.path, counters[i]);
 }
 
-static void describe(struct trace_dat *file)
+static bool describe(struct trace_dat *file, struct diag *diag)
 {
 	struct catalog *catalog = &file->data.recording.catalog;
 	const struct own_run *run = &file->contents.own_run;
@@ -47,6 +48,10 @@ static void describe(struct trace_dat *file)
 		catalog->wall_clock_offset = run->wall_clock_offset;
 		catalog->has_wall_clock = true;
 	}
+	catalog->recorded_in_cgroup = run->in_cgroup;
+	return !run->answers.length || answers_read(catalog, run->answers, diag) ||
+	       walk_damaged(&file->data.input, file->contents.own_run_at,
+			    "its probes cannot be understood");
 }
 
 static void close_file(struct recording *recording)
@@ -54,6 +59,7 @@ static void close_file(struct recording *recording)
 	struct trace_dat *file = trace_dat_of(recording);
 
 	cpu_merge_free(file->merge);
+	answers_free(recording->catalog.answers);
 	tracing_data_free(&file->data);
 	free(file);
 }
@@ -68,11 +74,10 @@ static struct recording *open_file(const struct recording_input *input, struct d
 		return NULL;
 	}
 	if (!tracing_data_init(&file->data, input, &whole, diag) ||
-	    !contents_read(&file->data, whole, &file->contents)) {
+	    !contents_read(&file->data, whole, &file->contents) || !describe(file, diag)) {
 		close_file(&file->data.recording);
 		return NULL;
 	}
-	describe(file);
 	note_clock(file, diag);
 	return &file->data.recording;
 }

@@ -1,0 +1,61 @@
+#!/bin/sh
+# --record of what no event's fields hold: the same rows on the file, which trace-cmd reads too.
+# It runs steady.
+# only on: 6.1 6.12 6.12-rt 6.18 newest
+# quick on: 6.12
+# shellcheck source=tests/answers/common.sh
+. "$HISTQL_SOURCE/tests/answers/common.sh"
+
+# replays PATTERN SHOWN SQL OPTION...: the live rows match PATTERN, and trace-cmd's report SHOWN.
+replays() {
+	pattern=$1 shown=$2 sql=$3
+	shift 3
+	histql -F json --at-once --record run.dat "$sql" "$@" >live &&
+		histql -F json -i run.dat "$sql" >again && diff live again &&
+		trace-cmd report run.dat >report || return
+	# shellcheck disable=SC2254
+	case $(tr -d '"' <live) in $pattern) ;; *) cat live && return 1 ;; esac
+	grep -m1 "$shown" report && ! grep 'UNKNOWN EVENT\|FAILED TO PARSE' report
+}
+
+tap_case 'probes, calls, markers and tasks' replays \
+	'*n:50,sum:2550*name:null*calls:100,sum:171700*callee:main*buf:a b*buf:c*process:three*user:root*' \
+	'print: *tracing_mark_write: a b$' \
+	"SELECT count(*) AS n, sum(count) AS sum, max(duration) FROM calls('ksys_write') WHERE fd = 778;
+	SELECT ts, comm, file->f_path.dentry->d_name.name AS name, stack_used, stack
+		FROM kprobe('vfs_write') WHERE count = 100;
+	SELECT count(*) AS calls, sum(retval) AS sum FROM calls('steady', 'probed');
+	SELECT arg1, sym(caller) AS callee, ustack FROM uprobe('steady', 'probed') WHERE arg1 = 7;
+	SELECT ts, comm, buf FROM ftrace.print;
+	SELECT ts, process, process_of(pid), tgid, cmdline, user_name(uid) AS user FROM signal_generate
+		WHERE sig = 10" \
+	--only -- sh -c 'steady; cd /sys/kernel/tracing; echo a b >trace_marker; printf c >trace_marker'
+
+# fails WORDS SQL
+fails() {
+	histql -i run.dat "$2" 2>err
+	status=$?
+	cat err
+	[ "$status" = 2 ] && grep -q "$1" err
+}
+others() {
+	[ "$(outcome -i run.dat "SELECT max(count) FROM kprobe('ksys_write')")" = 100 ] &&
+		fails 'did not read this column' "SELECT pos FROM kprobe('vfs_write')" &&
+		fails 'only the probes' "SELECT count(*) FROM kprobe('vfs_read')"
+}
+tap_case 'other queries get what was read, and an error for the rest' others
+
+tap_case 'trees of the graph tracer, and of probes' replays \
+	'*func:ksys_write*n:100*args:fd=777, buf=0x*, count=1,retval:-9*' 'funcgraph_exit:' \
+	"SELECT func, count(*) AS n, sum(self) FROM graph('ksys_write', 'vfs_*') GROUP BY 1 ORDER BY 1;
+	SELECT ts, duration, args, retval FROM graph('ksys_write', 'vfs_write') LIMIT 3" --only -- steady
+
+mkdir -p cgroups && mount -t cgroup2 none cgroups && mkdir cgroups/recorded || exit
+# shellcheck disable=SC2016
+tap_case 'the function tracer, samples and a cgroup' replays '*func:ksys_write*n:100*stack:*' \
+	'profile_999: *user_mode=' \
+	"SELECT func, caller, count(*) AS n FROM functions('ksys_write') WHERE comm = 'steady' GROUP BY 1, 2;
+	SELECT ts, func, user_mode, stack, ustack FROM profile(999)" --cgroup /recorded -- \
+	sh -c 'steady; echo $$ >cgroups/recorded/cgroup.procs; steady'
+rmdir cgroups/recorded && umount cgroups
+tap_done
