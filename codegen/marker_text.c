@@ -9,7 +9,8 @@
  *                                 UNION ALL ftrace.print))
  *     WHERE the row is a marker
  *
- * Each marker is still one row, with its own time. One that came in another way has a NULL text.
+ * Each marker is still one row, with its own time. One that came in another way has a NULL text,
+ * and a note.
  */
 #include <string.h>
 
@@ -155,6 +156,10 @@ static struct node *markers_with_text(const struct marker_text *reading, const s
 	struct node *lag = NEW(arena, struct node), *rows = NULL;
 	struct exprs row = { 0 }, terms = { 0 };
 	size_t width = markers->width;
+	const struct expr *is_marker = expr_column(arena, width + AT_IS_MARKER, TYPE_SIGNED);
+	const struct expr *text =
+		expr_new(arena, OP_MARKER_FOUND, TYPE_TEXT,
+			 expr_column(arena, width + AT_PREVIOUS, TYPE_TEXT), is_marker);
 
 	for (size_t i = 0; i < reading->writer_count; i++)
 		rows = node_union(arena, rows, writes(arena, &reading->writers[i], markers));
@@ -167,9 +172,8 @@ static struct node *markers_with_text(const struct marker_text *reading, const s
 	LIST_PUSH(arena, lag->lag.partition, expr_column(arena, width + AT_TASK, TYPE_SIGNED));
 	LIST_EACH(column, markers->scan.columns)
 		LIST_PUSH(arena, row,
-			  expr_column(arena, is_text(column) ? width + AT_PREVIOUS : row.count,
-				      column->type));
-	LIST_PUSH(arena, terms, expr_column(arena, width + AT_IS_MARKER, TYPE_SIGNED));
+			  is_text(column) ? text : expr_column(arena, row.count, column->type));
+	LIST_PUSH(arena, terms, is_marker);
 	return node_projected(arena, node_filtered(arena, lag, terms), row);
 }
 

@@ -49,6 +49,7 @@
 	X(OP_LOG2, log2)                                                                           \
 	X(OP_LOWER, lower)                                                                         \
 	X(OP_LTRIM, ltrim)                                                                         \
+	X(OP_MARKER_FOUND, marker_found)                                                           \
 	X(OP_MARKER_TEXT, marker_text)                                                             \
 	X(OP_MULTIPLY, multiply)                                                                   \
 	X(OP_NEGATE, negate)                                                                       \

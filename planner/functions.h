@@ -202,6 +202,7 @@ const struct function *op_function(enum op op);
 
 /* The marker that a write() of `size` bytes makes, from the string in its buffer. */
 struct value marker_in_write(struct text text, uint64_t size);
+void marker_warn_of_no_text(struct diag *diag);
 const struct function *aggregator_function(enum aggregator aggregator);
 
 static inline bool op_is_condition(enum op op)

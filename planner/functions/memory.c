@@ -96,3 +96,33 @@ const struct function function_marker_text = {
 	.evaluate = marker_text,
 	.makes_text = true,
 };
+
+void marker_warn_of_no_text(struct diag *diag)
+{
+	notes_add_once(diag->notes, "the text of some markers is NULL, as that of one "
+				    "written by writev() cannot be read");
+}
+
+static struct value marker_found(const struct call *call)
+{
+	if (call->args[0].type == TYPE_NULL) {
+		if (call->args[1].bits)
+			marker_warn_of_no_text(call->diag);
+		return VALUE_NULL;
+	}
+	buffer_add(call->text, call->args[0].text.bytes, call->args[0].text.length);
+	return call_text(call);
+}
+
+/* Its first argument, with a note if that is NULL and the second says that it is a marker's. */
+const struct function function_marker_found = {
+	.name = "marker_found",
+	.least_args = 2,
+	.most_args = 2,
+	.takes = { TAKES_TEXT, TAKES_INTEGER },
+	.returns = RETURNS_TEXT,
+	.op = OP_MARKER_FOUND,
+	.evaluate = marker_found,
+	.sees_null = true,
+	.makes_text = true,
+};

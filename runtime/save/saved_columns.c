@@ -147,8 +147,12 @@ bool saved_reader_load(const struct saved_reader *saved, struct row_reader *read
 		if (!tail_find(record, each->key, value))
 			return diag_query(reader->diag, column->span,
 					  "the query that made the file did not read this column");
-		if (value->type == TYPE_NULL)
+		if (value->type == TYPE_NULL) {
+			if (column->reading == READ_FIELD &&
+			    inlet_node(reader->inlet)->scan.event->class == EVENT_MARKER)
+				marker_warn_of_no_text(reader->diag);
 			continue;
+		}
 		digits = value->text;
 		value->type = column->type;
 		if (type_is_integer(column->type) &&

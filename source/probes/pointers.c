@@ -8,6 +8,7 @@
  */
 #include "source/probes/pointers.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
@@ -405,6 +406,45 @@ static struct probe_column *pointer_column(struct machine *machine, const struct
 	return pointer;
 }
 
+/* BTF does not mark a program's buffers, but the system calls' own functions take little else. */
+static bool may_be_in_program(const struct probe_path *path, const char *owner)
+{
+	static const char functions[] = "@(ksys_*|__sys_*|__?(do|se)_sys_*|*_user)";
+	static const char names[] = "@(u@(arg|attr|buf|info|ptr|set|ts|vec|_*)*|*_user|user_*)";
+	const struct field_set *set = path->set;
+
+	LIST_EACH(site, set->event->sites) {
+		const struct operand *operand = &path->operands[site - set->event->sites.items];
+
+		if (operand->may_fault || operand->fetch.depth != 1 ||
+		    operand->fetch.origin == FETCH_RETURN_VALUE)
+			continue;
+		if (!fnmatch(functions, site->function, FNM_EXTMATCH) ||
+		    !fnmatch(names, owner, FNM_EXTMATCH))
+			return true;
+	}
+	return false;
+}
+
+/* Where a probe fails to read a number, and cannot be made to say so. */
+static const struct probe_column *with_caveat(const struct probe_column *whole,
+					      const struct probe_step *step,
+					      const struct probe_column *part, struct diag *diag)
+{
+	if ((step->kind != STEP_MEMBER && step->kind != STEP_ELEMENT) || !part->guard_count ||
+	    !type_is_integer(part->type))
+		return part;
+	if (part->path->set->is_in_program)
+		notes_add_once(diag->notes, "a number behind a program's pointer reads as 0 "
+					    "if no memory is there");
+	else if (may_be_in_program(part->path, whole->name))
+		notes_add_once(diag->notes,
+			       "if the argument is a __user pointer, a number behind it "
+			       "is arbitrary where its page "
+			       "is not in memory; through the system call's own event it is NULL");
+	return part;
+}
+
 const struct probe_column *column_step(struct machine *machine, const struct probe_column *column,
 				       const struct probe_step *step, struct diag *diag)
 {
@@ -416,7 +456,7 @@ const struct probe_column *column_step(struct machine *machine, const struct pro
 	bool has_read = false;
 
 	if (result)
-		return result;
+		return with_caveat(column, step, result, diag);
 	if (step->kind == STEP_CAST && !type_name_resolve(machine, step->type, &type, diag))
 		return NULL;
 	operands = arena_copy(&machine->arena, path.operands, path.set->sites * sizeof(*operands));
@@ -440,5 +480,5 @@ const struct probe_column *column_step(struct machine *machine, const struct pro
 			 ? part_column(machine, column, name, path, step, has_read)
 			 : pointer_column(machine, column, name, &path);
 	LIST_PUSH(&machine->arena, path.set->followed, result);
-	return result;
+	return with_caveat(column, step, result, diag);
 }

@@ -1,6 +1,6 @@
 #!/bin/sh
 # --record of what no event's fields hold: the same rows on the file, which trace-cmd reads too.
-# It runs steady.
+# It runs steady and gathers.
 # only on: 6.1 6.12 6.12-rt 6.18 newest
 # quick on: 6.12
 # shellcheck source=tests/answers/common.sh
@@ -10,16 +10,19 @@
 replays() {
 	pattern=$1 shown=$2 sql=$3
 	shift 3
-	histql -F json --at-once --record run.dat "$sql" "$@" >live &&
-		histql -F json -i run.dat "$sql" >again && diff live again &&
-		trace-cmd report run.dat >report || return
+	histql -F json --at-once --record run.dat "$sql" "$@" >live 2>said &&
+		histql -F json --at-once -i run.dat "$sql" >again 2>>said
+	status=$?
+	cat said
+	[ "$status" = 0 ] && diff live again && trace-cmd report run.dat >report || return
 	# shellcheck disable=SC2254
 	case $(tr -d '"' <live) in $pattern) ;; *) cat live && return 1 ;; esac
 	grep -m1 "$shown" report && ! grep 'UNKNOWN EVENT\|FAILED TO PARSE' report
 }
 
-tap_case 'probes, calls, markers and tasks' replays \
-	'*n:50,sum:2550*name:null*calls:100,sum:171700*callee:main*buf:a b*buf:c*process:three*user:root*' \
+tap_case 'probes, calls, markers, tasks and trees' replays \
+	'*n:50,sum:2550*name:null*calls:100,sum:171700*callee:main*buf:a b*buf:c*buf:null*'\
+'*process:three*user:root*func:ksys_write,n:10*args:fd=777, buf=0x*, count=1,retval:-9*' \
 	'print: *tracing_mark_write: a b$' \
 	"SELECT count(*) AS n, sum(count) AS sum, max(duration) FROM calls('ksys_write') WHERE fd = 778;
 	SELECT ts, comm, file->f_path.dentry->d_name.name AS name, stack_used, stack
@@ -27,9 +30,12 @@ tap_case 'probes, calls, markers and tasks' replays \
 	SELECT count(*) AS calls, sum(retval) AS sum FROM calls('steady', 'probed');
 	SELECT arg1, sym(caller) AS callee, ustack FROM uprobe('steady', 'probed') WHERE arg1 = 7;
 	SELECT ts, comm, buf FROM ftrace.print;
-	SELECT ts, process, process_of(pid), tgid, cmdline, user_name(uid) AS user FROM signal_generate
-		WHERE sig = 10" \
-	--only -- sh -c 'steady; cd /sys/kernel/tracing; echo a b >trace_marker; printf c >trace_marker'
+	SELECT ts, process, process(pid), tgid, cmdline, user_name(uid) AS user FROM signal_generate
+		WHERE sig = 10;
+	SELECT func, count(*) AS n, sum(self) FROM graph('ksys_write', 'vfs_*') GROUP BY 1 ORDER BY 1;
+	SELECT ts, duration, args, retval FROM graph('ksys_write', 'vfs_write') LIMIT 3" \
+	--only -- sh -c 'steady; exec >/sys/kernel/tracing/trace_marker; echo a b; printf c; gathers'
+tap_like 'both tell of a marker with no text' "$(cat said)" '*by writev()*by writev()*'
 
 # fails WORDS SQL
 fails() {
@@ -44,11 +50,6 @@ others() {
 		fails 'only the probes' "SELECT count(*) FROM kprobe('vfs_read')"
 }
 tap_case 'other queries get what was read, and an error for the rest' others
-
-tap_case 'trees of the graph tracer, and of probes' replays \
-	'*func:ksys_write*n:100*args:fd=777, buf=0x*, count=1,retval:-9*' 'funcgraph_exit:' \
-	"SELECT func, count(*) AS n, sum(self) FROM graph('ksys_write', 'vfs_*') GROUP BY 1 ORDER BY 1;
-	SELECT ts, duration, args, retval FROM graph('ksys_write', 'vfs_write') LIMIT 3" --only -- steady
 
 mkdir -p cgroups && mount -t cgroup2 none cgroups && mkdir cgroups/recorded || exit
 # shellcheck disable=SC2016

@@ -65,6 +65,9 @@ expect 'a join of markers that are read' 'B|1|frame,1,work' "
 	ON a.pid = b.pid AND a.buf = 'B|1|frame' AND b.buf = 'E'"
 expect 'markers that are only tested, beside those' 4 "SELECT count(*) FROM ftrace.print WHERE buf = 'E'"
 run 'in the process' --engine user -- ./work calls network markers
+tap_like 'a note tells of the marker with no text' "$(<said)" '*markers is NULL*writev()*'
+tap_like 'and one of a __user pointer' \
+	"$(./histql "EXPLAIN SELECT umyaddr->sa_family FROM kprobe('__sys_bind')" 2>&1)" '*__user*'
 
 hiding=$(</proc/sys/kernel/kptr_restrict)
 echo 2 >/proc/sys/kernel/kptr_restrict

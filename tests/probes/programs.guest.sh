@@ -37,4 +37,5 @@ expect 'a symbol and an offset' 2 "
 	SELECT count(*) FROM uprobe('./work', 'cart::add(int)+$((second - address))')"
 expect_tool malloc-unfreed 'work,leaky,3,23331'
 run 'in the process' --engine user --only -- ./work functions
+tap_like 'a note says what a bad pointer gives' "$(<said)" '*reads as 0*'
 tap_done
