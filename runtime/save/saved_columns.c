@@ -9,6 +9,9 @@
 #include "source/answers/answers.h"
 #include "source/file.h"
 
+_Static_assert(READ_TASK == 12 && TASK_IN_CGROUP == 7,
+	       "the keys in files are made of these numbers");
+
 bool column_is_saved(const struct event *event, const struct scan_column *column)
 {
 	const struct field *field = column->field;
@@ -125,7 +128,9 @@ bool saved_reader_init(struct saved_reader *saved, struct row_reader *reader,
 			row_reader_relocate(reader, i, field, false);
 		}
 	}
-	return true;
+	return !saved->count || !catalog->is_swapped ||
+	       diag_system(reader->diag, "a file's probes and tasks can be read only on a machine "
+					 "of its own byte order");
 }
 
 void saved_reader_free(struct saved_reader *saved)

@@ -226,6 +226,14 @@ static void settle_aliases(struct answers *answers, struct function_set set)
 	}
 }
 
+static bool has_traced_calls(struct catalog *file)
+{
+	struct diag ignored[2] = { 0 };
+
+	return file->ops->find_event(file, "ftrace", "function", &ignored[0]) ||
+	       file->ops->find_event(file, "ftrace", "funcgraph_entry", &ignored[1]);
+}
+
 /* Other patterns than the run's own can match the records of its tracer, but no probe. */
 static bool count_functions(struct catalog *catalog, struct function_set set,
 			    struct traceable *traceable, struct diag *diag)
@@ -245,6 +253,8 @@ static bool count_functions(struct catalog *catalog, struct function_set set,
 		return true;
 	}
 	number = recall(answers).number;
+	if (!number && !has_traced_calls(catalog))
+		return not_recorded(answers, "functions", diag);
 	*traceable =
 		(struct traceable){ number ? (uint32_t)(number / 2) : PROBE_SITES + 1, number % 2 };
 	return !answers->question.failed || diag_no_memory(diag);
@@ -257,8 +267,10 @@ static bool find_signature(struct catalog *catalog, const char *module, const ch
 
 	ASK(answers, "signature %s %s", module, function);
 	if (!is_live(answers)) {
-		if (recall(answers).signature)
-			*signature = *recall(answers).signature;
+		const struct signature *known = recall(answers).signature;
+
+		if (known)
+			*signature = *known;
 		return !answers->question.failed || diag_no_memory(diag);
 	}
 	if (!answers->live.traceable_ops->find_signature(catalog, module, function, signature,

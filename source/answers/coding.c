@@ -11,6 +11,10 @@
 
 #include "base/scan.h"
 
+_Static_assert(LAYOUT_DYNAMIC_ARRAY == 5 && TYPE_TEXT == 4 && KIND_TEXT == 10 &&
+		       EVENT_URETPROBE == 7 && STEP_ADD_ELEMENTS == 4,
+	       "files hold these numbers");
+
 #define CODE(member, most) ((member) = (__typeof__(member))code_number(a, member, most))
 
 static void require(struct answers *a, bool holds)

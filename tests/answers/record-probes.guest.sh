@@ -2,7 +2,7 @@
 # --record of what no event's fields hold: the same rows on the file, which trace-cmd reads too.
 # It runs steady and gathers.
 # only on: 6.1 6.12 6.12-rt 6.18 newest
-# quick on: 6.12
+# quick on: none
 # shellcheck source=tests/answers/common.sh
 . "$HISTQL_SOURCE/tests/answers/common.sh"
 
@@ -14,10 +14,10 @@ replays() {
 		histql -F json --at-once -i run.dat "$sql" >again 2>>said
 	status=$?
 	cat said
-	[ "$status" = 0 ] && diff live again && trace-cmd report run.dat >report || return
+	[ "$status" = 0 ] && diff live again && trace-cmd report run.dat >reported || return
 	# shellcheck disable=SC2254
 	case $(tr -d '"' <live) in $pattern) ;; *) cat live && return 1 ;; esac
-	grep -m1 "$shown" report && ! grep 'UNKNOWN EVENT\|FAILED TO PARSE' report
+	grep -m1 "$shown" reported && ! grep 'UNKNOWN EVENT\|FAILED TO PARSE' reported
 }
 
 tap_case 'probes, calls, markers, tasks and trees' replays \

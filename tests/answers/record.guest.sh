@@ -21,12 +21,13 @@ replays() {
 # That kernel's probes cannot follow a system call's pointer, so no live query reads its string.
 opened="SELECT filename FROM sys_enter_openat WHERE filename = '/dev/null';" name=filename:/dev/null
 [ "$HISTQL_KERNEL" != armhf ] || opened='' name=''
-tap_case 'fields, names at their moment, strings, stacks and the wall clock' replays \
-	"*n:50,sum:2550*comm:one*comm:two*comm:three*$name*stack:*kill*" \
+tap_case 'fields, names at their moment, strings, stacks, probes and the wall clock' replays \
+	"*n:50,sum:2550*comm:one*comm:two*comm:three*$name*stack:*kill*calls:100,sum:5050*" \
 	"SELECT count(*) AS n, sum(count) AS sum FROM sys_enter_write WHERE fd = 778;
 	SELECT ts, datetime(ts), cpu, comm FROM sys_enter_kill WHERE sig = 10;
 	$opened
-	SELECT stack, count(*) FROM signal_generate WHERE sig = 10 GROUP BY 1 ORDER BY 1" \
+	SELECT stack, count(*) FROM signal_generate WHERE sig = 10 GROUP BY 1 ORDER BY 1;
+	SELECT count(*) AS calls, sum(arg1) AS sum, max(ts) FROM uprobe('$PWD/steady', 'probed')" \
 	--at-once -- steady
 # shellcheck disable=SC2016
 tap_case 'views, --only and $target' replays '*name:write,n:100*waits:1*' \

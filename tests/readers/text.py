@@ -196,7 +196,8 @@ def test_types() -> None:
                     for event in ("e", "ext4_e") for i in range(10)))
     answer = ask(file.encode(), "SELECT * FROM e; SELECT * FROM ext4_e; SELECT one FROM e")
     doubted = [line.split()[1] for line in answer.messages.splitlines() if "hexadecimal" in line]
-    check("bases in doubt", doubted == ["e.flags", "e.a", "e.n", "ext4_e.flags", "ext4_e.a"], answer)
+    check("bases in doubt", doubted == ["e.flags", "e.a", "e.n", "ext4_e.flags", "ext4_e.a"],
+          answer)
     expect("a base that is known", events("tcp_probe: n=10 sock_cookie=10", "i2c_read: a=050 l=10",
                                           "i2c_read: a=01a l=10"),
            "SELECT n, sock_cookie + 0 FROM tcp_probe; SELECT sum(a + 0) AS a, sum(l) AS l "
