@@ -25,6 +25,9 @@ tap_is 'so does libhistql(3)' \
 tap_is 'the program includes nothing of the library but histql.h and base/' \
 	"$(cd "$HISTQL_SOURCE" && grep -rh --include='*.[ch]' '^#include "' cli output |
 		grep -v '"\(cli\|output\|base\)/' | sort -u)" '#include "api/histql.h"'
+tap_like 'the example client works with the library' \
+	"$("$HISTQL_BUILD/tests/cli/client" 'SELECT count(*) FROM sched_switch' \
+		"$HISTQL_SOURCE/tests/schema/6.12")" '*hist:keys*'
 
 version=$("$histql" --version | cut -d' ' -f2)
 tap_like "Debian's changelog has the program's version" \
