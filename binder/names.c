@@ -85,13 +85,23 @@ static const char *suggestion(struct binder *b, const struct nearest *nearest,
 	return arena_printf(b->arena, "Did you mean %s?", bind_shown(b, nearest->names[0]));
 }
 
+/* Views call the time that something took `latency`, and calls call it `duration`. */
+static const char *hint_of_lack(struct binder *b, const struct relation *table, const char *name)
+{
+	if (!strcasecmp(name, "duration") && columns_find(b, &table->columns, "latency"))
+		return "Did you mean \"latency\"?";
+	if (!strcasecmp(name, "latency") && columns_find(b, &table->columns, "duration"))
+		return "Did you mean \"duration\"?";
+	return "DESCRIBE lists a table's columns.";
+}
+
 static noreturn void no_column(struct binder *b, const struct relation *table,
 			       const struct syntax *node, struct nearest *nearest)
 {
 	if (table->calls)
 		call_table_explain_lack(b, table->calls, node);
 	offer_columns(nearest, &table->columns);
-	bind_fail(b, node->span, suggestion(b, nearest, "DESCRIBE lists a table's columns."),
+	bind_fail(b, node->span, suggestion(b, nearest, hint_of_lack(b, table, node->name)),
 		  "%s has no %s %s", table_phrase(b, table), table->event ? "field" : "column",
 		  bind_shown(b, node->name));
 }

@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include <ctype.h>
 #include <getopt.h>
 #include <limits.h>
 #include <stdio.h>
@@ -178,6 +179,24 @@ static enum outcome take_action(struct options *options, enum action action)
 	return OUTCOME_COMPLETE;
 }
 
+/* No statement is made of these characters alone, and many a name of a tool or a file is. */
+static enum outcome refuse_name(const char *word)
+{
+	struct stat status;
+
+	for (const char *c = word; *c; c++)
+		if (!isalnum((unsigned char)*c) && !strchr("_./-", *c))
+			return OUTCOME_COMPLETE;
+	for (const struct tool *tool = tools; tool->name; tool++)
+		if (strcmp(tool->name, word) == 0)
+			return say(OUTCOME_WRONG, "error: to run that tool, write --tool %s", word);
+	if (stat(word, &status) == 0 && S_ISREG(status.st_mode))
+		return say(OUTCOME_WRONG,
+			   "error: \"%s\" is a file: put -f before SQL, and -i before a recording",
+			   word);
+	return OUTCOME_COMPLETE;
+}
+
 static enum outcome take_sql(struct options *options, const char *sql)
 {
 	if (options->sql)
@@ -186,7 +205,7 @@ static enum outcome take_sql(struct options *options, const char *sql)
 			   "before a command",
 			   sql);
 	options->sql = sql;
-	return OUTCOME_COMPLETE;
+	return refuse_name(sql);
 }
 
 static enum outcome take_tool(struct options *options)

@@ -351,6 +351,12 @@ static struct relation *bind_bare_name(struct binder *b, struct span span, const
 		diag_clear(b->diag);
 		return bind_call_table(b, span, ROWS_OF_TREES, "*", NULL);
 	}
+	if (!b->catalog->is_recording && b->diag->failure == FAILURE_QUERY &&
+	    !strcasecmp(name, "profile")) {
+		diag_clear(b->diag);
+		bind_fail(b, span, "Write profile(99), for 99 samples a second.",
+			  "only a recording has the table profile without brackets");
+	}
 	suggest_view(b, name);
 	bind_give_up(b, span);
 }

@@ -46,6 +46,9 @@ wrong '--engine takes' --engine bpf
 wrong '--unwind takes' --unwind lbr
 wrong '--format takes' -F xml
 wrong 'put the SQL in quotes' SELECT pid
+wrong 'write --tool disk-latency' disk-latency
+: >saved.dat
+wrong '-i before a recording' ./saved.dat
 wrong 'not both' -f a.sql "$query"
 wrong 'given twice' -f a.sql -f b.sql
 wrong 'is empty' -o '' "$query"
