@@ -17,7 +17,7 @@ core_libs = $(TRACEFS_LIBS) $(JSON_LIBS) $(BPF_LIBS) $(DW_LIBS) $(ELF_LIBS) \
 
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE
+EXTRA_DIST = CHANGELOG.md LICENSE
 check_PROGRAMS =
 TESTS =
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
@@ -51,6 +51,7 @@ include tests/runtime/files.am
 include tests/views/files.am
 include tests/cli/files.am
 include tests/examples/files.am
+include tests/manual/files.am
 include tests/tasks/files.am
 include tests/codegen/files.am
 include bench/files.am

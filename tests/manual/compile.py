@@ -1,34 +1,24 @@
 #!/usr/bin/python3
 """Every query in the README, the docs and the man pages compiles, and no function is left out."""
 import csv
-import glob
 import os
 import re
 import shlex
 import subprocess
 import sys
 
+sys.dont_write_bytecode = True
+import pages  # noqa: E402
+
 SOURCE = os.environ["HISTQL_SOURCE"]
 PROGRAM = os.path.join(os.environ["HISTQL_BUILD"], "histql")
 SCHEMA = os.path.join(SOURCE, "tests", "schema", "6.12")
-ABOUT_TEST_TABLES = ("testing.md",)
+# The small schema lacks its events and functions; one-liners.guest.py runs its queries.
+NEEDS_A_KERNEL = "docs/one-liners.md"
 # Tables that only a file has.
 SAMPLES = {r"FROM profile\b(?!\()": "perf_data/file.data", "FROM bprint": "trace_dat/7-printk.dat"}
 
-START = r"(?:EXPLAIN|SELECT|WITH|CREATE|DESCRIBE|SHOW|DROP)\s"
-QUOTED = rf"""(?:"{START}[^"]*"|'{START}[^']*')"""
-# A block of SQL, or an argument of the program.
-FOUND = re.compile(
-    rf"^```sql\n(?P<fenced>(?s:.*?))^```"
-    rf"|^\.EX\n(?P<example>{START}(?s:.*?))^\.EE"
-    rf"|^\n(?P<indented>    {START}.*\n(?:    .*\n)*)"
-    rf"|histql sqlhist (?P<sqlhist>[^\n'\"]*{QUOTED})"
-    rf"|histql (?:[^\n'\"]|(?<=\\)\n)*(?P<argument>{QUOTED})",
-    re.MULTILINE)
-
-
-def unroff(text):
-    return text.replace("\\-", "-").replace("\\(aq", "'").replace("\\e", "\\")
+QUOTED = rf"""(?:"{pages.START}[^"]*"|'{pages.START}[^']*')"""
 
 
 def reviewed(sql):
@@ -43,16 +33,18 @@ def reviewed(sql):
     return ";\n".join(script)
 
 
-def queries(path):
-    with open(path, encoding="utf-8") as page:
-        text = unroff(page.read()) if "/man/" in path else page.read()
-    for match in FOUND.finditer(text):
-        place = f"{os.path.basename(path)}:{text.count(chr(10), 0, match.end()) + 1}"
-        found = match.group(match.lastgroup or 0)
-        if match.lastgroup == "sqlhist":
-            yield place, [word for word in shlex.split(found) if word != "-e"], None
-        else:
-            yield place, None, found[1:-1] if match.lastgroup == "argument" else found
+def queries(found):
+    """Each one's place, and either the arguments of sqlhist or SQL."""
+    for example in found:
+        if example.page == NEEDS_A_KERNEL:
+            continue
+        if example.is_sql:
+            yield example.place, None, example.text
+        elif example.text.startswith("histql sqlhist"):
+            words = shlex.split(example.text)[2:]
+            yield example.place, [word for word in words if word != "-e"], None
+        elif quoted := re.search(QUOTED, example.text):
+            yield example.place, None, quoted[0][1:-1]
 
 
 def with_views(sql, views):
@@ -81,12 +73,8 @@ def unlisted_functions(page, start, end, mention):
 
 
 def main():
-    paths = [path for pattern in ("README.md", "docs/*.md", "man/*")
-             for path in sorted(glob.glob(os.path.join(SOURCE, pattern)))
-             if not path.endswith(ABOUT_TEST_TABLES)]
-    cases = [case for path in paths for case in queries(path)]
-    views = {match[1]: match[0] for _, _, sql in cases
-             for match in re.finditer(r"CREATE (?:MATERIALIZED )?VIEW (\w+) AS[^;]*", sql or "")}
+    found = pages.examples()
+    cases, views = list(queries(found)), pages.views(found)
     failures = 0
     for number, (place, sqlhist, sql) in enumerate(cases, 1):
         words = ([os.path.join(SOURCE, "tests/sql/offline-sqlhist"), *sqlhist] if sqlhist
@@ -96,8 +84,8 @@ def main():
         if run.returncode:
             failures += 1
             print(re.sub("(?m)^", "# ", run.stderr))
-    pages = {place.split(":")[0] for place, _, _ in cases}
-    searched = pages >= {"language.md", "sqlhist.md", "histql.1", "histql.7"}
+    seen = {os.path.basename(place.split(":")[0]) for place, _, _ in cases}
+    searched = seen >= {"language.md", "sqlhist.md", "histql.1", "histql.7"}
     print(f"{'' if searched else 'not '}ok {len(cases) + 1} - each kind of page was searched")
     manuals = (("docs/functions.md", "# Functions\n", "\n## What triggers do", r"`{}[(`]"),
                ("man/histql.7", "\n.SS Functions\n", "\n.SS ", r"^\.B.*\b{}\b"))
