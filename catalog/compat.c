@@ -36,7 +36,8 @@ static struct event *probe_new(struct arena *arena, enum event_class class, cons
 	probe->class = class;
 	probe->name = arena_printf(arena, "k%sprobe('%s')", class == EVENT_KRETPROBE ? "ret" : "",
 				   function);
-	LIST_PUSH(arena, probe->sites, (struct probe_site){ function, function, NULL });
+	LIST_PUSH(arena, probe->sites,
+		  (struct probe_site){ .function = function, .location = function });
 	for (size_t i = 0; i < ARRAY_SIZE(common_fields); i++)
 		LIST_PUSH(arena, probe->fields, &common_fields[i]);
 	return probe;

@@ -4,10 +4,11 @@
 
 #include "catalog/function_set.h"
 #include "catalog/probe.h"
+#include "catalog/traits.h"
 
 struct traceable {
 	size_t count;
-	bool shows_task_ends; /* LAST_FUNCTION_OF_TASK can be traced too */
+	size_t landmarks[LANDMARKS]; /* the functions of each that can be traced besides */
 };
 
 /* How to read a value that fits a register. */

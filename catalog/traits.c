@@ -298,6 +298,28 @@ bool function_serves_interrupt(const char *name)
 	return false;
 }
 
+const char *landmark_glob(enum landmark landmark)
+{
+	static const char *const globs[LANDMARKS] = {
+		[LANDMARK_TASK_END] = LAST_FUNCTION_OF_TASK,
+		[LANDMARK_INTERRUPT_END] = "irq_exit*",
+		[LANDMARK_PREEMPTION] = "preempt_schedule_irq",
+	};
+
+	return globs[landmark];
+}
+
+enum landmark landmark_of(const char *function)
+{
+	for (enum landmark landmark = 0; landmark < LANDMARKS; landmark++) {
+		const char *glob = landmark_glob(landmark);
+
+		if (glob[0] == function[0] && !fnmatch(glob, function, 0))
+			return landmark;
+	}
+	return LANDMARKS;
+}
+
 static bool starts_with_any(struct text frame, const char *const *starts, size_t count)
 {
 	for (size_t i = 0; i < count; i++)

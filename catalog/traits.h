@@ -66,6 +66,19 @@ bool syscall_returns_as_itself(const char *name);
 /* Whether it runs for an interrupt, though its record's flags say that a task is running. */
 bool function_serves_interrupt(const char *name);
 
+/* Functions that are traced beside a table's own, as they tell what the calls around them mean. */
+enum landmark {
+	LANDMARK_TASK_END,
+	LANDMARK_INTERRUPT_END, /* what it calls has the flags of the task that was interrupted */
+	LANDMARK_PREEMPTION,
+	LANDMARKS,
+};
+
+const char *landmark_glob(enum landmark landmark);
+
+/* LANDMARKS if the function is none. */
+enum landmark landmark_of(const char *function);
+
 /* Whether a stack frame lies between a traced place and the taking of its stack. */
 bool frame_is_tracing(struct text frame);
 

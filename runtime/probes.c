@@ -186,33 +186,45 @@ static void look_at_files(const struct probe_watch *watch, struct losses *losses
 	}
 }
 
-/* A line of kprobe_profile is the event's name, its hits and its misses. */
-static uint64_t misses_of(struct text line, const struct program *program)
+static bool may_miss(const struct program *program, const char *name, size_t site)
 {
-	while (text_skip(&line, " "))
-		;
-	LIST_EACH(name, program->kprobes) {
-		struct text rest = line;
-		uint64_t hits, misses;
+	LIST_EACH(scan, program->ring_scans) {
+		const struct event *event = scan->scan->scan.event;
 
-		if (text_skip(&rest, *name) && text_skip(&rest, " ") &&
-		    text_take_number(&rest, &hits) && text_take_number(&rest, &misses))
-			return misses;
+		if (site < event->sites.count && !strcmp(scan->event, name))
+			return event->sites.items[site].may_miss;
 	}
-	return 0;
+	return false;
+}
+
+/* kprobe_profile has a line for each site in turn: the event's name, its hits and its misses. */
+static uint64_t misses_of(struct text profile, const struct program *program, const char *name)
+{
+	uint64_t sum = 0, hits, misses;
+	struct text line;
+	size_t site = 0;
+
+	while (text_next_line(&profile, &line)) {
+		while (text_skip(&line, " "))
+			;
+		if (text_skip(&line, name) && text_skip(&line, " ") &&
+		    text_take_number(&line, &hits) && text_take_number(&line, &misses) &&
+		    !may_miss(program, name, site++))
+			sum += misses;
+	}
+	return sum;
 }
 
 static bool count_misses(struct probe_watch *watch, struct losses *losses, struct diag *diag)
 {
 	struct path path = path_in(NULL, "kprobe_profile");
 	struct buffer profile = { 0 };
-	struct text rest, line;
 	uint64_t misses = 0;
 	bool ok = !watch->program->kprobes.count ||
 		  control_fetch(watch->control, &path, &profile, diag);
 
-	for (rest = buffer_contents(&profile); text_next_line(&rest, &line);)
-		misses += misses_of(line, watch->program);
+	LIST_EACH(name, watch->program->kprobes)
+		misses += misses_of(buffer_contents(&profile), watch->program, *name);
 	buffer_free(&profile);
 	loss_catch_up(losses, LOSS_MISSED_PROBE, misses, &watch->counted_misses,
 		      "a probe is missing calls", "");

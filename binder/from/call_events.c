@@ -171,6 +171,15 @@ static void add_filter(struct chooser *chooser, struct tracer *tracer, const cha
 		  (struct tracer_setting){ "set_ftrace_filter", text });
 }
 
+/* How many of its functions the table needs besides its own. */
+static size_t added_for(const struct call_table *table, enum landmark landmark)
+{
+	bool is_needed = table->spec.rows == ROWS_OF_TREES ||
+			 (table->spec.rows == ROWS_OF_CALLS && landmark == LANDMARK_TASK_END);
+
+	return is_needed ? table->traceable.landmarks[landmark] : 0;
+}
+
 static struct tracer *tracer_for(struct chooser *chooser)
 {
 	const struct call_table *table = chooser->table;
@@ -189,8 +198,9 @@ static struct tracer *tracer_for(struct chooser *chooser)
 					    checked_glob(chooser, pattern->module));
 		add_filter(chooser, tracer, glob);
 	}
-	if (has_exits && table->traceable.shows_task_ends)
-		add_filter(chooser, tracer, LAST_FUNCTION_OF_TASK);
+	for (enum landmark landmark = 0; landmark < LANDMARKS; landmark++)
+		if (added_for(table, landmark))
+			add_filter(chooser, tracer, landmark_glob(landmark));
 	return tracer;
 }
 
@@ -265,11 +275,6 @@ static const struct field *probed_word(struct arena *arena, const struct probe *
 	return NULL;
 }
 
-static bool probes_task_ends(const struct call_table *table)
-{
-	return table->traceable.shows_task_ends && table->traceable.count < PROBE_SITES;
-}
-
 static const char *probed_list(const struct chooser *chooser)
 {
 	const struct call_table *table = chooser->table;
@@ -277,8 +282,9 @@ static const char *probed_list(const struct chooser *chooser)
 
 	LIST_EACH(pattern, table->all)
 		buffer_printf(&list, "%s%s", list.length ? "," : "", pattern->written);
-	if (probes_task_ends(table))
-		buffer_puts(&list, "," LAST_FUNCTION_OF_TASK);
+	for (enum landmark landmark = 0; landmark < LANDMARKS; landmark++)
+		if (added_for(table, landmark))
+			buffer_printf(&list, ",%s", landmark_glob(landmark));
 	return buffer_text(&list);
 }
 
@@ -287,7 +293,7 @@ static const struct probe *find_probe(const struct chooser *chooser, enum event_
 {
 	const struct probe_request request = { .class = class, .functions = probed_list(chooser) };
 	const struct call_table *table = chooser->table;
-	size_t wanted = table->traceable.count + probes_task_ends(table);
+	size_t wanted = table->traceable.count;
 	struct binder *b = chooser->b;
 	struct notes *notes = b->diag->notes;
 	const struct probe *probe;
@@ -297,6 +303,8 @@ static const struct probe *find_probe(const struct chooser *chooser, enum event_
 	b->diag->notes = notes;
 	if (!probe)
 		bind_give_up(b, table->span);
+	for (enum landmark landmark = 0; landmark < LANDMARKS; landmark++)
+		wanted += added_for(table, landmark);
 	if (probe->event->sites.count < wanted)
 		notes_add_once(notes,
 			       arena_printf(b->arena,
@@ -304,6 +312,23 @@ static const struct probe *find_probe(const struct chooser *chooser, enum event_
 					    "SHOW PROBES lists those that can",
 					    table->spec.shown, wanted - probe->event->sites.count));
 	return probe;
+}
+
+/*
+ * The kernel misses the end of an interrupt that lands in another probe's handler. It then misses
+ * all the calls inside as well, so none of them can pass for a child.
+ */
+static const struct event *excusing_misses(const struct chooser *chooser, const struct event *event)
+{
+	struct arena *arena = chooser->b->arena;
+	struct event *own = arena_copy(arena, event, sizeof(*own));
+
+	own->sites.items = arena_copy(arena, event->sites.items,
+				      event->sites.count * sizeof(*event->sites.items));
+	LIST_EACH(site, own->sites)
+		site->may_miss = landmark_of(site->function) == LANDMARK_INTERRUPT_END &&
+				 !function_set_find(chooser->spec->roots, site->function, "");
+	return own;
 }
 
 static void use_probes(struct chooser *chooser)
@@ -316,7 +341,7 @@ static void use_probes(struct chooser *chooser)
 
 		probes[side] =
 			find_probe(chooser, side == CALL_ENTRIES ? EVENT_KPROBE : EVENT_KRETPROBE);
-		scan->event = probes[side]->event;
+		scan->event = excusing_misses(chooser, probes[side]->event);
 		scan->alias = side == CALL_ENTRIES ? "entry" : "return";
 		LIST_EACH(column, scan->columns)
 			if (column->field)

@@ -16,7 +16,7 @@
 #include "source/machine/source.h"
 #include "source/probes/probes.h"
 #include "source/probes/traceable.h"
-#include "source/probes/types.h"
+#include "source/types/types.h"
 
 #define USUAL_TRACEFS "/sys/kernel/tracing"
 

@@ -3,7 +3,7 @@
 #define SOURCE_PROBES_COLUMNS_H
 
 #include "catalog/probe.h"
-#include "source/probes/types.h"
+#include "source/types/types.h"
 
 /* A type that SQL or an event's format spells. BTF need not have a pointer to its base. */
 struct spelled_type {

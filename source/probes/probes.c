@@ -308,9 +308,10 @@ static const struct probe *new_probe(struct machine *machine, const struct targe
 	for (size_t i = 0; i < target->sites.count; i++) {
 		const struct site *site = &target->sites.items[i];
 
-		LIST_PUSH(
-			arena, event->sites,
-			(struct probe_site){ site->function, site->location, target->sites.file });
+		LIST_PUSH(arena, event->sites,
+			  (struct probe_site){ .function = site->function,
+					       .location = site->location,
+					       .file = target->sites.file });
 		signatures[i] = target->prototypes[i].declaration;
 	}
 	draft.set = field_set_of(machine, event);

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
+#include "catalog/traits.h"
 #include "source/file.h"
 
 #define WILDCARDS "*?["
@@ -107,12 +108,14 @@ bool sites_select(struct machine *machine, const char *pattern, struct sites *ma
 		  struct sites *sites, struct diag *diag)
 {
 	struct arena *arena = &machine->arena;
-	size_t usable = 0, skipped;
+	size_t usable = 0, landmarks = 0, skipped;
 
 	drop_aliases(machine, matches);
 	sites_sort(matches);
-	LIST_EACH(site, *matches)
+	LIST_EACH(site, *matches) {
 		usable += !site->obstacle;
+		landmarks += !site->obstacle && landmark_of(site->function) != LANDMARKS;
+	}
 	skipped = matches->count - usable;
 	if (!usable && !pattern_is_glob(pattern))
 		return diag_query(diag, NO_SPAN, "cannot probe \"%s\": it is %s", pattern,
@@ -120,7 +123,8 @@ bool sites_select(struct machine *machine, const char *pattern, struct sites *ma
 	if (!usable)
 		return diag_query(diag, NO_SPAN, "nothing that matches \"%s\" can be probed (%s)",
 				  pattern, list_skipped(machine, matches, skipped));
-	if (usable > PROBE_SITES) {
+	/* graph() adds those to as many functions as a probe takes. */
+	if (usable - landmarks > PROBE_SITES) {
 		diag_query(diag, NO_SPAN,
 			   "\"%s\" matches %zu functions, and a probe takes at most %d", pattern,
 			   usable, PROBE_SITES);

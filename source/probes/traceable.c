@@ -5,7 +5,7 @@
 #include "catalog/traits.h"
 #include "source/file.h"
 #include "source/probes/sites.h"
-#include "source/probes/types.h"
+#include "source/types/types.h"
 
 /* A line is a name, and perhaps ` [module]`. Sets `is_matched` for each pattern. */
 static bool count_lines(struct machine *machine, struct function_set set, bool *is_matched,
@@ -23,6 +23,7 @@ static bool count_lines(struct machine *machine, struct function_set set, bool *
 	while ((name = next_line(&rest))) {
 		char *module = strchrnul(name, ' ');
 		bool is_wanted = false;
+		enum landmark landmark;
 
 		if (starts_with(name, "__ftrace_invalid_address__"))
 			continue;
@@ -35,7 +36,9 @@ static bool count_lines(struct machine *machine, struct function_set set, bool *
 			if (function_pattern_matches(&set.items[i], name, module))
 				is_wanted = is_matched[i] = true;
 		traceable->count += is_wanted;
-		traceable->shows_task_ends |= !strcmp(name, LAST_FUNCTION_OF_TASK);
+		landmark = is_wanted ? LANDMARKS : landmark_of(name);
+		if (landmark != LANDMARKS)
+			traceable->landmarks[landmark]++;
 	}
 	return true;
 }

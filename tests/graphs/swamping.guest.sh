@@ -24,7 +24,8 @@ before=$(settings)
 start() {
 	rm -f started
 	mkfifo started
-	histql -F csv "$1" -- sh -c 'echo $$ >started; exec sleep 1000' >rows 2>messages &
+	env --default-signal=INT histql -F csv "$1" -- sh -c 'echo $$ >started; exec sleep 1000' \
+		>rows 2>messages &
 	running=$!
 	read -r sleeper <started
 }
@@ -36,6 +37,14 @@ kill -TERM $running
 wait $running
 tap_is 'a signal ends the run' "$? $(tail -n 1 rows)" '0 5'
 tap_is 'and all is as before' "$(settings)" "$before"
+
+for signal in HUP INT USR1; do
+	start "$trees"
+	kill -$signal $running
+	wait $running
+	kill "$sleeper"
+	tap_is "and after SIG$signal" "$(settings)" "$before"
+done 2>/dev/null
 
 for query in "$trees" "SELECT count(*) FROM functions('read_zero,vfs_*')"; do
 	start "$query"

@@ -6,6 +6,7 @@
  *     fills     writes once to /dev/full, which fails with ENOSPC
  *     syncs=F   writes a block to the file F, and syncs it
  *     wanders   sleeps twice, changes its CPU within one call, and is interrupted within another
+ *     yields    reads /dev/zero at length, until a task that timers wake has come between 20 times
  */
 #include <fcntl.h>
 #include <sched.h>
@@ -13,6 +14,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -65,6 +67,37 @@ static int wanders(void)
 	return 0;
 }
 
+static long preemptions(void)
+{
+	struct rusage usage;
+
+	return getrusage(RUSAGE_SELF, &usage) ? -1 : usage.ru_nivcsw;
+}
+
+static int yields(void)
+{
+	const struct timespec nap = { .tv_nsec = 2000000 };
+	const struct sched_param urgent = { .sched_priority = 1 };
+	static char large[1 << 20];
+	int fd = open("/dev/zero", O_RDONLY), failed;
+	cpu_set_t one;
+	pid_t waker;
+
+	CPU_ZERO(&one);
+	CPU_SET(0, &one);
+	waker = sched_setaffinity(0, sizeof(one), &one) ? -1 : fork();
+	while (!waker)
+		nanosleep(&nap, NULL);
+	if (waker < 0)
+		return 1;
+	/* No read may fault, which would be calls of its own. */
+	memset(large, 1, sizeof(large));
+	failed = sched_setscheduler(waker, SCHED_FIFO, &urgent);
+	for (long enough = preemptions() + 20; !failed && preemptions() < enough;)
+		failed = read(fd, large, sizeof(large)) != sizeof(large);
+	return kill(waker, SIGKILL) || failed;
+}
+
 static int take(const char *step)
 {
 	const char *value = strchr(step, '=');
@@ -75,6 +108,8 @@ static int take(const char *step)
 		return syncs(value + 1);
 	if (!strcmp(step, "fills"))
 		return write(open("/dev/full", O_WRONLY), buffer, 1) != -1;
+	if (!strcmp(step, "yields"))
+		return yields();
 	return strcmp(step, "wanders") != 0 || wanders();
 }
 

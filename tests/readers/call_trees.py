@@ -2,14 +2,18 @@
 """Call trees from traces in text, against a model; and the plans of live tables of calls."""
 import os
 import random
+import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from asking import HISTQL, SOURCE, ask, check, done
 
 HEADER = "# tracer: function_graph\n"
+SCHEMA = SOURCE / "tests/schema/6.12"
 NAMES = ["top", "left", "right", "other"]
 
 
@@ -80,8 +84,8 @@ def compare(seed: int) -> None:
     check(f"random trees, seed {seed}", wanted and got[:2] == (0, wanted), got)
 
 
-def plan(sql: str, facts: str = "") -> str:
-    ran = subprocess.run([HISTQL, "-t", SOURCE / "tests/schema/6.12", "--explain", sql],
+def plan(sql: str, facts: str = "", schema: Path = SCHEMA) -> str:
+    ran = subprocess.run([HISTQL, "-t", schema, "--explain", sql],
                          env={**os.environ, "HISTQL_FACTS": facts}, capture_output=True, text=True)
     return ran.stdout + ran.stderr
 
@@ -143,4 +147,22 @@ for sql, facts, wanted_texts in (
          ["one tracer"])):
     said = plan(sql, facts)
     check(f"{sql} {facts}", all(text in said for text in wanted_texts), said)
+
+# A kernel with 256 functions of one kind, and those that mark the end of a task or an interrupt.
+with tempfile.TemporaryDirectory() as scratch:
+    larger = Path(shutil.copytree(SCHEMA, Path(scratch) / "schema", copy_function=shutil.copyfile))
+    marks = ["do_task_dead", "irq_exit", "irq_exit_rcu", "preempt_schedule_irq"]
+    names = marks + [f"many_{n}" for n in range(256)]
+    with open(larger / "kallsyms", "a") as symbols:
+        symbols.writelines(f"{0x110000000 + 64 * n:x} t {name}\n" for n, name in enumerate(names))
+    with open(larger / "available_filter_functions", "a") as functions:
+        functions.writelines(name + "\n" for name in names)
+    for sql, wanted_texts, unwanted in (
+            ("SELECT self FROM graph('many_0', 'many_1')",
+             ["on 2 functions", "'do_task_dead'", "'irq_exit*'", "'preempt_schedule_irq'"], "r4096"),
+            ("SELECT retval FROM graph('many_0', 'many_*')", marks + ["many_255"], "leaves out"),
+            ("SELECT retval FROM graph('many_0', 'irq_exit_rcu')", marks, "leaves out"),
+            ("SELECT duration FROM calls('many_*,vfs_read')", ["on 257 functions"], "irq_exit")):
+        said = plan(sql, schema=larger)
+        check(sql, all(text in said for text in wanted_texts) and unwanted not in said, said)
 sys.exit(done())

@@ -1,6 +1,6 @@
-#include "binder/from/spans.h"
+#include "binder/joins/spans.h"
 
-#include "binder/from/times.h"
+#include "binder/joins/times.h"
 
 /* The terms of ON that are no keys. */
 struct other_terms {

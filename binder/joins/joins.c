@@ -1,5 +1,5 @@
-/* binder/from/joins.c - joins of event streams: who pairs with whom. */
-#include "binder/from/spans.h"
+/* binder/joins/joins.c - joins of event streams: who pairs with whom. */
+#include "binder/joins/spans.h"
 
 /* An ON clause, split between the waiting starts and the table after them. */
 struct on_clause {

@@ -1,6 +1,6 @@
-/* binder/from/times.h - terms of ON that compare the times of two sides' events. */
-#ifndef BINDER_FROM_TIMES_H
-#define BINDER_FROM_TIMES_H
+/* binder/joins/times.h - terms of ON that compare the times of two sides' events. */
+#ifndef BINDER_JOINS_TIMES_H
+#define BINDER_JOINS_TIMES_H
 
 #include "binder/binder.h"
 

@@ -1,11 +1,11 @@
 /*
- * binder/from/idle.c - task ids as keys, where each CPU's idle task is a task of its own.
+ * binder/joins/idle.c - task ids as keys, where each CPU's idle task is a task of its own.
  *
  * A pair tells idle tasks apart by the CPU of each row's last event. Where a key comes from an
  * earlier event, which may have happened elsewhere, that event's CPU becomes a key in its place.
  */
-#include "binder/from/spans.h"
-#include "binder/from/times.h"
+#include "binder/joins/spans.h"
+#include "binder/joins/times.h"
 #include "catalog/traits.h"
 
 /* The expression that a task id was made from without a change of its value. */

@@ -1,5 +1,5 @@
-/* source/probes/types_absent.c - takes the place of BTF in a build without libbpf. */
-#include "source/probes/types.h"
+/* source/types/absent.c - takes the place of BTF in a build without libbpf. */
+#include "source/types/types.h"
 
 /* No function gets a prototype, so the rest is here only to be linked. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"

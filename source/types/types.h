@@ -1,6 +1,6 @@
-/* source/probes/types.h - the kernel's C types. There are none without BTF and libbpf. */
-#ifndef SOURCE_PROBES_TYPES_H
-#define SOURCE_PROBES_TYPES_H
+/* source/types/types.h - the kernel's C types. There are none without BTF and libbpf. */
+#ifndef SOURCE_TYPES_TYPES_H
+#define SOURCE_TYPES_TYPES_H
 
 #include "catalog/probe.h"
 #include "source/machine/machine.h"

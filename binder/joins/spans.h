@@ -1,6 +1,6 @@
-/* binder/from/spans.h - joins by time: inside a span, and ASOF. */
-#ifndef BINDER_FROM_SPANS_H
-#define BINDER_FROM_SPANS_H
+/* binder/joins/spans.h - joins by time: inside a span, and ASOF. */
+#ifndef BINDER_JOINS_SPANS_H
+#define BINDER_JOINS_SPANS_H
 
 #include "binder/binder.h"
 

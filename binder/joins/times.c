@@ -1,4 +1,4 @@
-#include "binder/from/times.h"
+#include "binder/joins/times.h"
 
 #include <stdlib.h>
 #include <string.h>
