@@ -38,8 +38,8 @@ static const struct histql_loss causes[LOSS_CAUSES] = {
 	},
 	[LOSS_CUT_TEXT] = {
 		.cause = "cut_text",
-		.description = "the kernel cut text at 255 bytes",
-		.remedy = "Use --engine user.",
+		.description = "the kernel cut text, at 255 bytes or, in a uprobe, at a page",
+		.remedy = "Use --engine user, or fetch fewer strings of a program.",
 	},
 	[LOSS_LATE_EVENT] = {
 		.cause = "late_event",

@@ -11,6 +11,7 @@
 #include "base/escape.h"
 #include "base/hash.h"
 #include "codegen/join/compat_calls.h"
+#include "runtime/memory.h"
 #include "runtime/save/recorder.h"
 #include "runtime/tasks/census.h"
 #include "source/answers/answers.h"
@@ -252,6 +253,21 @@ static bool any_joins_on_tasks(struct queries queries)
 	return false;
 }
 
+/* Up to so many CPUs, rings have their full size on any machine. */
+enum {
+	MANY_CPUS = 32
+};
+
+static bool learn_spare_memory(struct compile_options *options, struct diag *diag)
+{
+	struct memory_bound bound = { 0 };
+	bool ok = memory_bound_open(&bound, 0, diag);
+
+	options->spare_kib = ok && bound.bytes != UINT64_MAX ? bound.bytes / 1024 : 0;
+	memory_bound_close(&bound);
+	return ok;
+}
+
 /* Listing the tasks takes time, so it is done only where triggers may have to choose among them. */
 static bool learn_tasks(const struct translator *translator, struct queries queries,
 			struct compile_options *options)
@@ -261,6 +277,8 @@ static bool learn_tasks(const struct translator *translator, struct queries quer
 					  .only_target = session->settings.only_target };
 
 	if (!run_tracer_pid(session->tracefs, gettid(), &options->own_pid, &session->diag))
+		return false;
+	if (session->catalog->cpus > MANY_CPUS && !learn_spare_memory(options, &session->diag))
 		return false;
 	if (options->engine != ENGINE_AUTO || options->mode != MODE_ONCE ||
 	    !any_joins_on_tasks(queries))
@@ -324,6 +342,11 @@ struct plan *translate_compile_together(const struct translator *translator,
 			session->diag.notes,
 			"warning: --record cannot mark the calls of 32-bit programs, so if any "
 			"run, syscalls gives theirs wrong names");
+	if (plan && session->tracefs && plan->program.may_drop_long_records)
+		notes_add_once(
+			session->diag.notes,
+			"warning: this kernel drops an event whose probed strings take 4,000 "
+			"bytes or more, and does not count it");
 	if (!plan)
 		diag_locate(&session->diag, statement->span);
 	else if (compat_misnaming(translator->arena, session->catalog, plan) == MISNAMES_IN_QUERY)

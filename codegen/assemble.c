@@ -3,14 +3,19 @@
 #include <string.h>
 
 #include "codegen/builder.h"
+#include "codegen/probe.h"
 #include "codegen/rules/rules.h"
 #include "codegen/tracer.h"
 
 enum {
 	NEW_INSTANCE_KIB = 1410,
 	RINGS_KIB = 256 * 1024, /* for all CPUs together, within the two bounds below */
+	RINGS_SHARE = 16,	/* or this part of the memory to spare, if that is more */
 	SMALLEST_RING_KIB = 1024,
 	LARGEST_RING_KIB = 8192,
+	LONGEST_STRING_KIB = 4, /* that a probe fetches */
+	BUSY_PAGE_KIB = 8,	/* larger ones cost more, as the last is read before it is full */
+	LARGEST_PAGE_KIB = 512,
 	ENTRY_BYTES = 128,
 	VARIABLE_BYTES = 17,
 };
@@ -42,14 +47,48 @@ static bool is_read(const struct builder *builder, enum instance_id instance_id)
 
 static uint32_t ring_kib(const struct builder *builder, enum instance_id instance_id)
 {
-	uint32_t share = RINGS_KIB / (builder->catalog->cpus ? builder->catalog->cpus : 1);
+	uint64_t all = builder->options->spare_kib / RINGS_SHARE;
+	uint64_t share = (all > RINGS_KIB ? all : RINGS_KIB) /
+			 (builder->catalog->cpus ? builder->catalog->cpus : 1);
 
 	if (builder->options->buffer_kib)
 		return builder->options->buffer_kib;
 	if (instance_id == INSTANCE_CAPTURE)
 		return NEW_INSTANCE_KIB;
 	share = share < LARGEST_RING_KIB ? share : LARGEST_RING_KIB;
-	return share > SMALLEST_RING_KIB ? share : SMALLEST_RING_KIB;
+	return share > SMALLEST_RING_KIB ? (uint32_t)share : SMALLEST_RING_KIB;
+}
+
+/*
+ * The kernel drops a record that is larger than a page of its ring, does not count it, and runs no
+ * trigger for it. Larger pages also take fewer calls to read.
+ */
+static void size_pages(struct builder *builder, uint32_t ring_kib)
+{
+	bool is_busy = builder->rules.used[RULE_UNFILTERED] && ring_kib >= SMALLEST_RING_KIB;
+	const struct facts *facts = &builder->catalog->facts;
+	uint32_t kib = BUSY_PAGE_KIB;
+	bool may_drop = false;
+	size_t strings = 0;
+
+	LIST_EACH(probe, builder->probes) {
+		size_t count = probe_long_strings(*probe);
+
+		strings = count > strings ? count : strings;
+		/* The process sees an event whose event probe has no record, and notes the NULL. */
+		may_drop |=
+			count && ((*probe)->event.class != EVENT_EPROBE || builder->events.count);
+	}
+	if (strings && fact_holds(facts, FACT_LONG_RECORDS)) {
+		while (kib <= strings * LONGEST_STRING_KIB && kib < LARGEST_PAGE_KIB)
+			kib *= 2;
+	} else {
+		builder->program.may_drop_long_records = may_drop;
+		if (!is_busy || !fact_holds(facts, FACT_LARGE_PAGES))
+			return;
+	}
+	set(builder, INSTANCE_MAIN, "buffer_subbuf_size_kb",
+	    arena_printf(builder->arena, "%" PRIu32, kib));
 }
 
 /*
@@ -89,6 +128,8 @@ static void add_instance(struct builder *builder, enum instance_id instance_id, 
 		if (instance_id != INSTANCE_MAIN)
 			set(builder, instance_id, "trace_clock", "mono");
 	}
+	if (instance_id == INSTANCE_MAIN)
+		size_pages(builder, kib);
 	if (kib != NEW_INSTANCE_KIB)
 		set(builder, instance_id, "buffer_size_kb",
 		    arena_printf(builder->arena, "%" PRIu32, kib));

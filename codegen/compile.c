@@ -13,6 +13,7 @@
 #include "codegen/branch.h"
 #include "codegen/cost/cost.h"
 #include "codegen/output_rows.h"
+#include "codegen/rules/rules.h"
 #include "codegen/syscall_probes.h"
 
 enum {
@@ -293,6 +294,9 @@ static void finish(struct compiler *compiler, struct branches branches, struct n
 	}
 	LIST_EACH(root, plan->roots)
 		plan->program.follows_scope |= tree_asks_scope(compiler->arena, *root);
+	for (size_t i = 0; !mode_is_unattended(compiler->options->mode) && i < plan->roots.count;
+	     i++)
+		rules_specialise(&compiler->builder.rules, plan->roots.items[i]);
 	plan->engine = has_reason ? "kernel and user" : "kernel";
 	if (!plan->has_cut)
 		plan->engine = "user";
@@ -366,9 +370,11 @@ static bool compile_offline(struct compiler *compiler, struct plan *plan, struct
 		return diag_query(diag, compiler->query->capture->span,
 				  "CAPTURE needs live events");
 	plan->engine = compiler->catalog->is_recording ? "recording" : "stored";
-	for (size_t i = 0; compiler->catalog->is_recording && i < plan->roots.count; i++)
+	for (size_t i = 0; compiler->catalog->is_recording && i < plan->roots.count; i++) {
 		plan->roots.items[i] = plan->wholes.items[i] =
 			rewritten(compiler, plan->roots.items[i]);
+		rules_specialise(&compiler->rules, plan->roots.items[i]);
+	}
 	list_rules(compiler->arena, &compiler->rules, plan);
 	return true;
 }

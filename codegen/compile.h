@@ -41,6 +41,7 @@ struct compile_options {
 	uint64_t own_pid;      /* whose system calls and probe hits to leave out; 0 for nobody's */
 	uint32_t table_size;   /* 0 to size each table by its key */
 	uint32_t buffer_kib;   /* per CPU; 0 for the default */
+	uint64_t spare_kib;    /* of memory, for the default of a large machine; or 0 */
 	bool can_follow_names; /* the runtime can tell comm without a probe */
 	bool is_recorded; /* the process must get the events that a query on a file would read */
 	const struct task_census *census; /* NULL for a machine that has just started */

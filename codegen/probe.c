@@ -131,6 +131,19 @@ const struct field *probe_field(struct builder *builder, struct probe_use *probe
 	return field;
 }
 
+size_t probe_long_strings(const struct probe_use *probe)
+{
+	size_t count = 0;
+
+	LIST_EACH(field, probe->event.fields) {
+		enum fetch_origin origin = (*field)->fetches->origin;
+
+		count += (*field)->layout == LAYOUT_DYNAMIC_TEXT && origin != FETCH_TASK_NAME &&
+			 origin != FETCH_TEXT && origin != FETCH_FAILURE;
+	}
+	return count;
+}
+
 bool leaf_needs_probe(const struct leaf *leaf)
 {
 	return leaf->reading == READ_COMM || leaf->reading == READ_KERNEL_TEXT ||

@@ -19,6 +19,9 @@ struct probe_use *builder_probe(struct builder *builder, const struct event *eve
 const struct field *probe_field(struct builder *builder, struct probe_use *probe,
 				const struct leaf *leaf);
 
+/* How many strings of any length it fetches. */
+size_t probe_long_strings(const struct probe_use *probe);
+
 /* Nothing attaches to somebody else's kprobe or uprobe. */
 bool event_takes_probe(const struct event *event);
 

@@ -117,6 +117,7 @@ struct ring_scan {
 	bool reports_cut_text; /* text of TEXT_KEY_BYTES is a LOSS_CUT_TEXT */
 	size_t sampler;	       /* its number, from 1; or 0 */
 	bool reads_samples;    /* and no trace ring */
+	uint32_t own_pid;      /* its records are left out, but for those of interrupts; or 0 */
 	/*
 	 * For --record: the columns as they were before probes were chosen to fetch them. And where
 	 * a probe stands in for the event, the names of its fields, for the event's own in turn.
@@ -177,6 +178,7 @@ struct program {
 	size_t traced_functions; /* by the function or graph tracer, for its largest table */
 	bool traces_all_tasks;
 	uint64_t sample_ring_bytes;	  /* for one CPU */
+	bool may_drop_long_records;	  /* with no report, as the kernel lacks long_records */
 	bool names_user_code;		  /* the runtime follows what processes map */
 	LIST(const char *) kprobes;	  /* events whose misses kprobe_profile counts */
 	LIST(const char *) probed_files;  /* absolute, but with their links not followed */

@@ -12,6 +12,7 @@
  */
 #include "codegen/fetched_text.h"
 #include "codegen/output_rows.h"
+#include "codegen/rules/rules.h"
 #include "codegen/sampler.h"
 #include "codegen/tracer.h"
 #include "planner/tree.h"
@@ -31,6 +32,7 @@ struct recorder {
 	LIST(struct reader) readers;
 	size_t most_bytes; /* of the arena, which measure the work; past them no filter is made */
 	bool exact;
+	bool wants_all; /* a reader of the latest event has no term for its filter */
 };
 
 static bool asks_scope(const struct expr *expr)
@@ -164,6 +166,7 @@ static const struct filter *reader_filter(struct recorder *recorder, const struc
 		if (!attempt.refusal)
 			LIST_PUSH(builder->arena, terms, term);
 	}
+	recorder->wants_all |= terms.count == 1;
 	kpred = kpred_all(builder->arena, terms);
 	relaxed = kpred_relaxed(builder->arena, kpred, 0, for_probe);
 	recorder->exact &= kpred_equal(relaxed, kpred);
@@ -189,6 +192,7 @@ static const struct filter *event_filter(struct recorder *recorder, const struct
 	bool takes_all = false;
 
 	any->kind = FILTER_ANY;
+	recorder->wants_all = false;
 	LIST_EACH(reader, recorder->readers) {
 		const struct filter *filter;
 
@@ -291,6 +295,16 @@ static void fetch_all_fields(struct builder *builder, struct probe_use *probe,
 	}
 }
 
+/* Whether each of its events is one record in a ring, with no stack and no sample. */
+static bool comes_alone(const struct recorder *recorder, const struct event *event)
+{
+	LIST_EACH(reader, recorder->readers)
+		if (events_are_same(reader->scan->scan.event, event) &&
+		    scan_needs_perf(&reader->scan->scan))
+			return false;
+	return !reads(recorder, event, READ_STACK);
+}
+
 static void record_event(struct recorder *recorder, const struct event *event)
 {
 	struct builder *builder = recorder->builder;
@@ -306,6 +320,11 @@ static void record_event(struct recorder *recorder, const struct event *event)
 				    .wants_stack = reads(recorder, event, READ_STACK),
 				    .probe = supplemented ? probe->event.name : NULL };
 
+	if (recorder->wants_all && !supplemented && comes_alone(recorder, event) &&
+	    rule_unfiltered(builder, event)) {
+		common.own_pid = (uint32_t)builder->options->own_pid;
+		filter = NULL;
+	}
 	if (event->stands_for && builder->options->is_recorded)
 		fetch_all_fields(builder, probe, event, &common);
 	add_ring_scans(recorder, event, filter, probe, &common);

@@ -4,12 +4,7 @@
 #include <stdlib.h>
 
 #include "executor/exec_node.h"
-
-struct inlet {
-	struct exec_node *first;
-	struct context *context;
-	const struct node *node;
-};
+#include "executor/inlet.h"
 
 struct known_partial {
 	const struct partial *partial;
@@ -261,7 +256,7 @@ static void build(struct executor *executor, const struct node *node, struct dem
 	running = exec_node_for(context, node, &demand, &inputs);
 	if (!running) {
 		LIST_PUSH(&context->arena, executor->inlets,
-			  (struct inlet){ demand.next, context, node });
+			  (struct inlet){ demand.next, &demand.next->push, context, node });
 		return;
 	}
 	running->next = demand.next;
@@ -386,16 +381,9 @@ bool executor_reach(struct executor *executor, uint64_t time)
 	return !executor->context.failed;
 }
 
-bool inlet_push(struct inlet *inlet, uint64_t time, unsigned cpu, const struct value *row)
+void inlet_sweep(const struct inlet *inlet, uint64_t time)
 {
-	struct context *context = inlet->context;
-
-	if (context->wants_sweep && time > context->time)
-		sweep(context, time, false);
-	context->time = time;
-	context->cpu = cpu;
-	inlet->first->push(inlet->first, row);
-	return !context->failed;
+	sweep(inlet->context, time, false);
 }
 
 static bool learn_partial(struct executor *executor, struct exec_node *target,

@@ -8,7 +8,7 @@
 
 struct executor;
 
-/* A leaf of the tree, ready to take rows. */
+/* A leaf of the tree, ready to take rows: executor/inlet.h. */
 struct inlet;
 
 struct guard;
@@ -41,9 +41,6 @@ bool executor_add_root(struct executor *executor, const struct node *root);
 size_t executor_inlet_count(const struct executor *executor);
 struct inlet *executor_inlet(struct executor *executor, size_t index);
 const struct node *inlet_node(const struct inlet *inlet);
-
-/* Events come in time order. `row` has the leaf's columns, and is copied if it is needed later. */
-bool inlet_push(struct inlet *inlet, uint64_t time, unsigned cpu, const struct value *row);
 
 /* Whether rows are held back until no event of their own time can come any more. */
 bool executor_waits_for_time(const struct executor *executor);

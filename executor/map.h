@@ -94,6 +94,27 @@ static inline void map_link(struct map *map, struct map_entry *entry)
 /* Makes room for one more entry, and a spare one to take it. */
 bool map_make_spare(struct map *map);
 
+/* The first entry with that hash, whatever its key; or NULL. The map has had an entry before. */
+static inline struct map_entry *map_find_hash(const struct map *map, uint64_t hash)
+{
+	struct map_entry *entry = *map_slot(map, hash);
+
+	while (entry && entry->hash != hash)
+		entry = entry->chain;
+	return entry;
+}
+
+/* Adds the first of `spares`, whose key is set. */
+static inline void map_add_spare(struct map *map, uint64_t hash)
+{
+	struct map_entry *entry = map->spares;
+
+	map->spares = entry->chain;
+	entry->hash = hash;
+	map_link(map, entry);
+	map->count++;
+}
+
 /* The rest of the entry is zero, or as it was when it was removed. NULL if there is no memory. */
 static inline struct map_entry *map_add(struct map *map, uint64_t hash, const struct value *key)
 {
@@ -104,11 +125,19 @@ static inline struct map_entry *map_add(struct map *map, uint64_t hash, const st
 	entry = map->spares;
 	if (!kept_row_set(&entry->key, key, map->key_width))
 		return NULL;
-	map->spares = entry->chain;
-	entry->hash = hash;
-	map_link(map, entry);
-	map->count++;
+	map_add_spare(map, hash);
 	return entry;
+}
+
+/* Removes the entry that `link`, a slot or a chain, points to. */
+static inline void map_remove_at(struct map *map, struct map_entry **link)
+{
+	struct map_entry *entry = *link;
+
+	*link = entry->chain;
+	entry->chain = map->spares;
+	map->spares = entry;
+	map->count--;
 }
 
 /* Keeps the entry, with all that it owns, for a later map_add(). */
@@ -118,10 +147,7 @@ static inline void map_remove(struct map *map, struct map_entry *entry)
 
 	while (*link != entry)
 		link = &(*link)->chain;
-	*link = entry->chain;
-	entry->chain = map->spares;
-	map->spares = entry;
-	map->count--;
+	map_remove_at(map, link);
 }
 
 /* The entry after `entry`, or for NULL the first; in no order. NULL at the end. */

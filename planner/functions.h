@@ -111,6 +111,13 @@ enum accumulation {
 	ACCUMULATE_TEXT,
 };
 
+/* Whether it adds an integer in a few steps, and keeps no value and no state of a function. */
+static inline bool accumulation_is_integral(enum accumulation method)
+{
+	return method == ACCUMULATE_COUNT || method == ACCUMULATE_SUM ||
+	       method == ACCUMULATE_EXTREME || method == ACCUMULATE_BUCKETS;
+}
+
 /* What codegen/aggregate/ has the kernel's tables keep. */
 enum aggregate_lowering {
 	TABLE_KEEPS_NOTHING, /* the aggregate runs in the process */

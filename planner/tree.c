@@ -263,3 +263,13 @@ bool unless_key_matches(const struct pair *pair, size_t unless, size_t key)
 	       keys_are_tasks(pair->start.keys, pair->end.keys, key) ==
 		       keys_are_tasks(pair->unless_keys, pair->unless.keys, unless);
 }
+
+bool unless_shares_key(const struct pair *pair)
+{
+	if (pair->unless_keys.count != pair->start.keys.count)
+		return false;
+	for (size_t i = 0; i < pair->unless_keys.count; i++)
+		if (!unless_key_matches(pair, i, i))
+			return false;
+	return true;
+}

@@ -99,6 +99,12 @@ static inline bool keys_are_tasks(struct exprs keys, struct exprs others, size_t
 
 /* Whether UNLESS's key number `unless` finds the same starts as the join's key number `key`. */
 bool unless_key_matches(const struct pair *pair, size_t unless, size_t key);
+bool unless_shares_key(const struct pair *pair);
+
+/* Of a pair that is specialised. */
+enum {
+	MOST_INTEGER_KEYS = 2
+};
 
 enum aggregator {
 	AGGREGATE_FUNCTIONS(FUNCTION_ENUM_VALUE)
@@ -262,6 +268,7 @@ struct node {
 	struct node *second; /* of a join or a set operation; else NULL */
 	size_t width;	     /* columns in a row */
 	struct span span;
+	bool is_specialised; /* of a pair or an aggregate; see codegen/rules/specialise.c */
 	union {
 		struct scan scan;
 		const char *view;

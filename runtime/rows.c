@@ -65,6 +65,11 @@ void row_reader_relocate(struct row_reader *reader, size_t column, const struct 
 	}
 }
 
+static uint64_t *spare_of(const struct row_reader *reader)
+{
+	return &reader->row[reader->width].bits;
+}
+
 static bool add_direct_load(struct row_reader *reader, const struct column_reader *column,
 			    struct value *value)
 {
@@ -86,7 +91,15 @@ static bool add_direct_load(struct row_reader *reader, const struct column_reade
 		load.offset = field->offset + size - (unsigned)word;
 	}
 	load.mask = is_signed ? UINT64_MAX : UINT64_MAX >> load.shift;
-	*reader->loads_end++ = load;
+	if (size == word && reader->word == spare_of(reader)) {
+		reader->word = load.bits;
+		reader->word_offset = load.offset;
+	} else if (field->offset == RECORD_PID_AT && size == 4 && field->size == 4 && is_signed &&
+		   reader->pid == spare_of(reader)) {
+		reader->pid = load.bits;
+	} else {
+		*reader->loads_end++ = load;
+	}
 	if (reader->min_size < end)
 		reader->min_size = end;
 	return true;
@@ -94,9 +107,10 @@ static bool add_direct_load(struct row_reader *reader, const struct column_reade
 
 void row_reader_prepare(struct row_reader *reader)
 {
-	uint64_t *spare = &reader->row[reader->width].bits;
+	uint64_t *spare = spare_of(reader);
 
-	reader->time = reader->cpu = spare;
+	reader->time = reader->cpu = reader->pid = reader->word = spare;
+	reader->min_size = RECORD_HEAD_BYTES;
 	reader->loads_end = reader->loads;
 	reader->is_all_direct = reader->is_direct_but_tasks = true;
 	for (size_t i = 0; i < reader->width; i++) {
@@ -115,7 +129,8 @@ void row_reader_prepare(struct row_reader *reader)
 		else
 			column->is_direct = add_direct_load(reader, column, value);
 		reader->is_all_direct &= column->is_direct;
-		reader->is_direct_but_tasks &= column->is_direct || column->reading == READ_TASK;
+		reader->is_direct_but_tasks &= column->is_direct || column->reading == READ_TASK ||
+					       (column->reading == READ_COMM && reader->tasks);
 	}
 	reader->is_direct_but_tasks &= !reader->is_all_direct;
 }
@@ -237,11 +252,19 @@ static inline void read_task(const struct row_reader *reader, const struct colum
 	tasks_attribute(reader->tasks, pid, column->index, value);
 }
 
-void row_reader_load_tasks(const struct row_reader *reader, const unsigned char *record)
+void row_reader_load_tasks(struct row_reader *reader, const unsigned char *record, unsigned cpu)
 {
-	for (size_t i = 0; i < reader->width; i++)
-		if (!reader->columns[i].is_direct)
-			read_task(reader, &reader->columns[i], record, &reader->row[i]);
+	const struct column_reader *column = reader->columns;
+
+	for (struct value *value = reader->row, *end = value + reader->width; value != end;
+	     value++, column++) {
+		if (column->reading == READ_COMM) {
+			*value = tasks_name(reader->tasks, load_32(record + RECORD_PID_AT), cpu);
+			reader->unreadable += value->type == TYPE_NULL;
+		} else if (!column->is_direct) {
+			read_task(reader, column, record, value);
+		}
+	}
 }
 
 static bool read_column(struct row_reader *reader, struct column_reader *column,

@@ -4,8 +4,9 @@
 
 #include <string.h>
 
-#include "executor/executor.h"
+#include "executor/inlet.h"
 #include "source/files/recording.h"
+#include "source/ring_page.h"
 
 struct scope;
 struct user_code;
@@ -49,17 +50,21 @@ struct column_reader {
 struct row_reader {
 	struct inlet *inlet;
 	struct diag *diag;
-	struct scope *tasks; /* for READ_TASK */
+	struct scope *tasks; /* for READ_TASK and READ_COMM; may be NULL */
 	struct column_reader *columns;
 	struct value *row;
 	size_t width;
-	struct direct_load *loads, *loads_end;
-	uint64_t *time,
-		*cpu;	 /* in the row; or in a spare value after it, if no column wants them */
+	struct direct_load *loads, *loads_end; /* a zeroed one follows the last */
+	/*
+	 * Most scans want no more than these, which take no loop. Each is in the row; or in a spare
+	 * value after it, if no column wants it.
+	 */
+	uint64_t *time, *cpu, *pid, *word;
+	size_t word_offset;
 	size_t min_size; /* of a record that holds all the direct loads */
 	bool is_all_direct;
 	bool wants_comm, wants_stack, wants_user_stack;
-	bool is_direct_but_tasks; /* the others are READ_TASK, and there is one at least */
+	bool is_direct_but_tasks; /* the others come from `tasks`, and there is one at least */
 	uint64_t *cut_texts;	  /* counts those that the kernel may have cut; or NULL */
 	uint64_t unreadable;	  /* values that are NULL because they could not be had */
 };
@@ -81,20 +86,20 @@ bool row_reader_push(struct row_reader *reader, const struct raw_event *raw);
 static inline void row_reader_load_direct(const struct row_reader *reader,
 					  const unsigned char *record, uint64_t time, unsigned cpu)
 {
-	const struct direct_load *load = reader->loads, *end = reader->loads_end;
-
-	for (; load < end; load++) {
+	*reader->time = time;
+	*reader->cpu = cpu;
+	*reader->pid = (uint64_t)(int32_t)load_32(record + RECORD_PID_AT);
+	*reader->word = load_64(record + reader->word_offset);
+	for (const struct direct_load *load = reader->loads; load->bits; load++) {
 		int64_t word;
 
 		memcpy(&word, record + load->offset, sizeof(word));
 		*load->bits = (uint64_t)(word >> load->shift) & load->mask;
 	}
-	*reader->time = time;
-	*reader->cpu = cpu;
 }
 
-/* After row_reader_load_direct(): the columns of READ_TASK. */
-void row_reader_load_tasks(const struct row_reader *reader, const unsigned char *record);
+/* After row_reader_load_direct(): the columns that come from `tasks`. */
+void row_reader_load_tasks(struct row_reader *reader, const unsigned char *record, unsigned cpu);
 
 /* Notes how many values, of all readers, could not be had. */
 void rows_note_unreadable(uint64_t count, struct diag *diag);

@@ -102,6 +102,20 @@ static inline bool page_open_as(struct page_cursor *cursor, const unsigned char 
 	return true;
 }
 
+/* An item's first word is two bit fields, whose order follows that of the bytes. */
+static inline unsigned item_kind(uint32_t head, bool swapped)
+{
+	return (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__) != swapped ? head & 31
+								      : head >> ITEM_DELTA_BITS;
+}
+
+static inline uint32_t item_delta(uint32_t head, bool swapped)
+{
+	return (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__) != swapped
+		       ? head >> 5
+		       : head & ((1U << ITEM_DELTA_BITS) - 1);
+}
+
 /* Applies an item that is no record, and returns its length. `word` is its second. */
 static inline size_t page_skip_item(struct page_cursor *cursor, unsigned kind, uint32_t delta,
 				    uint32_t word)
@@ -128,12 +142,22 @@ static inline const unsigned char *page_next_as(struct page_cursor *cursor, size
 {
 	while (cursor->end - cursor->at >= 8) {
 		const unsigned char *item = cursor->at;
-		uint32_t head = page_load_32(item, swapped), word = page_load_32(item + 4, swapped);
-		bool is_little = (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__) != swapped;
-		unsigned kind = is_little ? head & 31 : head >> ITEM_DELTA_BITS;
-		uint32_t delta = is_little ? head >> 5 : head & ((1U << ITEM_DELTA_BITS) - 1);
-		size_t skip = kind == ITEM_LONG_RECORD ? 8 : 4, length;
+		uint32_t head = page_load_32(item, swapped), word;
+		unsigned kind = item_kind(head, swapped);
+		uint32_t delta = item_delta(head, swapped);
+		size_t skip, length = 4 * (size_t)kind;
 
+		/* Nearly all are short records. */
+		if (__builtin_expect(kind >= RECORD_HEAD_BYTES / 4 && kind < ITEM_PADDING &&
+					     length < (size_t)(cursor->end - item) - 3,
+				     true)) {
+			cursor->at = item + 4 + length;
+			cursor->time += delta;
+			*size = length;
+			return item + 4;
+		}
+		word = page_load_32(item + 4, swapped);
+		skip = kind == ITEM_LONG_RECORD ? 8 : 4;
 		if (kind >= ITEM_PADDING)
 			length = page_skip_item(cursor, kind, delta, word);
 		else

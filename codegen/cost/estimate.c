@@ -14,9 +14,8 @@
 enum {
 	/* An event's record, before anything is done with it. */
 	PRICE_SCRATCH_RECORD = 360,
-	PRICE_RING_RECORD =
-		680,	     /* for the process, or in an instance whose triggers read the time */
-	PRICE_NESTING = 100, /* of a synthetic event or an event probe */
+	PRICE_RING_RECORD = 680, /* for the process, or for triggers that read the time */
+	PRICE_NESTING = 100,	 /* of a synthetic event or an event probe */
 	PRICE_KPROBE = 260,
 	PRICE_UPROBE = 1500,
 	PRICE_FETCH = 150,

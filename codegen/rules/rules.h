@@ -86,10 +86,17 @@ struct node *task_window_overflow(struct builder *builder, struct catalog *catal
 /* The events of the process's share could not be recorded: restarts with the next way to comm. */
 void task_window_retry(struct builder *builder, struct task_window *window);
 
-/* Changes the joins below `node`, which run in the process. */
+/* These change the joins below `node`, which run in the process. */
 void rule_task_exit(struct builder *builder, struct catalog *catalog, struct node *node);
+void rule_no_frames(struct builder *builder, struct node *node);
 
 /* Before tables are made on `triggers`, one of which has `key`. `all` is what they read. */
 void rule_trim_keys(struct event_triggers *triggers, const struct kexpr *key, struct kexprs all);
+
+/* Whether the reader, and no filter, keeps histql's own calls out of an event that is all read. */
+bool rule_unfiltered(struct builder *builder, const struct event *event);
+
+/* Marks the operators in `node`, which run in the process, that can take a shorter way. */
+void rules_specialise(struct rules *rules, struct node *node);
 
 #endif

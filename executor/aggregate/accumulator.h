@@ -62,26 +62,37 @@ void exec_aggregate_clear(struct exec_aggregate *aggregate);
 bool accumulate_slowly(struct exec_aggregate *aggregate, struct accumulator *accumulator,
 		       struct sample sample);
 
+/* For a count, a sum, an extreme or buckets. False if there is no memory. */
+static ALWAYS_INLINE bool accumulate_integer(const struct exec_aggregate *aggregate,
+					     struct accumulator *accumulator, enum type type,
+					     uint64_t bits, uint64_t times)
+{
+	if (aggregate->method == ACCUMULATE_COUNT) {
+		/* The value does not matter. */
+	} else if (aggregate->method == ACCUMULATE_SUM) {
+		accumulator->bits += bits;
+		accumulator->upper += (uint64_t)(accumulator->bits < bits) -
+				      (type == TYPE_SIGNED ? bits >> 63 : 0);
+	} else if (aggregate->method == ACCUMULATE_EXTREME) {
+		if ((bits ^ aggregate->flip) > accumulator->bits)
+			accumulator->bits = bits ^ aggregate->flip;
+	} else if (!buckets_add(&accumulator->counts, aggregate->planned, type, bits, times)) {
+		return false;
+	}
+	accumulator->count += times;
+	return true;
+}
+
 /* False if there is no memory. It pays no heed to DISTINCT. */
 static inline bool accumulate_all(struct exec_aggregate *aggregate, struct accumulator *accumulator,
 				  struct sample sample)
 {
-	if (aggregate->method == ACCUMULATE_SUM) {
-		accumulator->bits += sample.value->bits;
-		accumulator->upper += sample.upper + (accumulator->bits < sample.value->bits) -
-				      value_is_negative(sample.value);
-	} else if (aggregate->method == ACCUMULATE_EXTREME) {
-		if ((sample.value->bits ^ aggregate->flip) > accumulator->bits)
-			accumulator->bits = sample.value->bits ^ aggregate->flip;
-	} else if (aggregate->method == ACCUMULATE_BUCKETS) {
-		if (!buckets_add(&accumulator->counts, aggregate->planned, sample.value,
-				 sample.times))
-			return false;
-	} else if (aggregate->method != ACCUMULATE_COUNT) {
+	if (!accumulation_is_integral(aggregate->method))
 		return accumulate_slowly(aggregate, accumulator, sample);
-	}
-	accumulator->count += sample.times;
-	return true;
+	if (aggregate->method == ACCUMULATE_SUM)
+		accumulator->upper += sample.upper;
+	return accumulate_integer(aggregate, accumulator, sample.value->type, sample.value->bits,
+				  sample.times);
 }
 
 bool accumulate_once(struct exec_aggregate *aggregate, struct accumulator *accumulator,

@@ -13,8 +13,17 @@ struct group {
 	struct accumulator accumulators[];
 };
 
+/* A key that is a column, and an argument that is one or a difference of two. All are integers. */
+struct plain_columns {
+	size_t key, minuend, subtrahend; /* their offsets in the row, in bytes */
+	uint64_t subtracted;		 /* all bits, or none */
+	enum type key_type, type;
+};
+
 struct aggregation {
 	struct exec_node base;
+	struct formula *argument; /* by the rule one-argument; NULL if all are count(*) */
+	struct plain_columns plain;
 	struct formulas keys;
 	struct aggregate_call *calls;
 	size_t call_count;
@@ -90,6 +99,33 @@ static ALWAYS_INLINE void add_row(struct aggregation *aggregation, struct group 
 		aggregate_call_add(call, into, row, aggregation->base.context);
 }
 
+static ALWAYS_INLINE void add_integer(struct aggregation *aggregation, struct group *group,
+				      enum type type, uint64_t bits)
+{
+	const struct aggregate_call *call = aggregation->calls;
+	struct accumulator *into = group->accumulators;
+
+	for (size_t left = aggregation->call_count; left; left--, call++, into++)
+		if (!accumulate_integer(&call->aggregate, into, type, bits, 1))
+			context_no_memory(aggregation->base.context);
+}
+
+static ALWAYS_INLINE void add_argument(struct aggregation *aggregation, struct group *group,
+				       const struct value *row)
+{
+	const struct value *value;
+
+	if (!group)
+		return;
+	value = aggregation->argument ? formula_value(aggregation->argument, row) : &any_row;
+	if (value->type != TYPE_NULL) {
+		add_integer(aggregation, group, value->type, value->bits);
+		return;
+	}
+	for (size_t i = 0; i < aggregation->call_count; i++)
+		group->accumulators[i].count += !aggregation->calls[i].argument;
+}
+
 static void aggregation_push(struct exec_node *self, const struct value *row)
 {
 	struct aggregation *aggregation = (struct aggregation *)self;
@@ -102,6 +138,46 @@ static void aggregation_push_text(struct exec_node *self, const struct value *ro
 	struct aggregation *aggregation = (struct aggregation *)self;
 
 	add_row(aggregation, find_text_group(aggregation, row), row);
+}
+
+__attribute__((noinline)) static void aggregation_push_argument(struct exec_node *self,
+								const struct value *row)
+{
+	struct aggregation *aggregation = (struct aggregation *)self;
+
+	add_argument(aggregation, group_of_row(aggregation, row), row);
+}
+
+static void aggregation_push_text_argument(struct exec_node *self, const struct value *row)
+{
+	struct aggregation *aggregation = (struct aggregation *)self;
+
+	add_argument(aggregation, find_text_group(aggregation, row), row);
+}
+
+static inline const struct value *value_at(const struct value *row, size_t offset)
+{
+	return (const void *)((const char *)row + offset);
+}
+
+/* Two integers of one type never share a hash. */
+static void aggregation_push_plain(struct exec_node *self, const struct value *row)
+{
+	struct aggregation *aggregation = (struct aggregation *)self;
+	const struct plain_columns *plain = &aggregation->plain;
+	const struct value *key = value_at(row, plain->key);
+	const struct value *a = value_at(row, plain->minuend),
+			   *b = value_at(row, plain->subtrahend);
+	struct map_entry *entry = NULL;
+
+	if (aggregation->groups.count && key->type == plain->key_type && a->type != TYPE_NULL &&
+	    b->type != TYPE_NULL)
+		entry = map_find_hash(&aggregation->groups, hash_mix(0, key->bits));
+	if (entry && entry->key.values->type == key->type)
+		add_integer(aggregation, (struct group *)entry, plain->type,
+			    a->bits - (b->bits & plain->subtracted));
+	else
+		aggregation_push_argument(self, row);
 }
 
 static bool yield_group(struct aggregation *aggregation, const struct group *group)
@@ -187,6 +263,46 @@ static void aggregation_clear(struct exec_node *self)
 		exec_aggregate_clear(&aggregation->calls[i].aggregate);
 }
 
+static bool is_integer_column(const struct formula *formula)
+{
+	return formula->is_column && type_is_integer(formula->type);
+}
+
+static bool find_plain_columns(struct aggregation *aggregation)
+{
+	const struct formula *key = aggregation->keys.items, *argument, *a, *b;
+
+	if (aggregation->keys.count != 1 || !is_integer_column(key))
+		return false;
+	/* A count takes any value. */
+	a = b = argument = aggregation->argument ? aggregation->argument : key;
+	if (argument->expr->op == OP_SUBTRACT) {
+		a = &argument->args.items[0];
+		b = &argument->args.items[1];
+	}
+	aggregation->plain = (struct plain_columns){ .key = key->column * sizeof(struct value),
+						     .minuend = a->column * sizeof(struct value),
+						     .subtrahend = b->column * sizeof(struct value),
+						     .subtracted = a == b ? 0 : UINT64_MAX,
+						     .key_type = key->type,
+						     .type = argument->type };
+	return is_integer_column(a) && is_integer_column(b);
+}
+
+static void specialise(struct aggregation *aggregation)
+{
+	struct exec_node *base = &aggregation->base;
+
+	for (size_t i = 0; !aggregation->argument && i < aggregation->call_count; i++)
+		aggregation->argument = aggregation->calls[i].argument;
+	if (base->push == aggregation_push_text)
+		base->push = aggregation_push_text_argument;
+	else if (find_plain_columns(aggregation))
+		base->push = aggregation_push_plain;
+	else
+		base->push = aggregation_push_argument;
+}
+
 struct exec_node *aggregation_new(struct context *context, const struct node *node)
 {
 	struct aggregation *aggregation = NEW(&context->arena, struct aggregation);
@@ -205,6 +321,8 @@ struct exec_node *aggregation_new(struct context *context, const struct node *no
 	for (size_t i = 0; i < count; i++)
 		aggregation->calls[i] =
 			aggregate_call_new(context, &node->grouping.aggregates.items[i], node);
+	if (node->is_specialised)
+		specialise(aggregation);
 	aggregation->groups = (struct map){
 		.key_width = aggregation->keys.count,
 		.entry_size = sizeof(struct group) + count * sizeof(struct accumulator),

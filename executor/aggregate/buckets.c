@@ -131,14 +131,15 @@ static inline bool count_in(struct bucket_counts **counts, enum type type, struc
 	return true;
 }
 
-bool buckets_add(struct bucket_counts **counts, const struct aggregate *aggregate,
-		 const struct value *value, uint64_t times)
+bool buckets_add(struct bucket_counts **counts, const struct aggregate *aggregate, enum type type,
+		 uint64_t bits, uint64_t times)
 {
+	const struct value value = value_integer(type, bits);
 	uint64_t bucket = aggregate->aggregator == AGG_HISTOGRAM
-				  ? histogram_low(value, aggregate->width)
-				  : percentile_bucket(value);
+				  ? histogram_low(&value, aggregate->width)
+				  : percentile_bucket(&value);
 
-	return count_in(counts, value->type, (struct slot){ bucket, times });
+	return count_in(counts, type, (struct slot){ bucket, times });
 }
 
 static int compare_buckets(const void *a, const void *b, void *type)

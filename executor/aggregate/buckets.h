@@ -7,9 +7,9 @@
 /* NULL is an empty one, and free() frees one. Its values are integers of one type. */
 struct bucket_counts;
 
-/* Counts `value` so many times, in the buckets that `aggregate` asks for. False without memory. */
-bool buckets_add(struct bucket_counts **counts, const struct aggregate *aggregate,
-		 const struct value *value, uint64_t times);
+/* Counts an integer so many times, in the buckets of `aggregate`. False without memory. */
+bool buckets_add(struct bucket_counts **counts, const struct aggregate *aggregate, enum type type,
+		 uint64_t bits, uint64_t times);
 
 /* The histogram or percentile of counts that are not empty. False if there is no memory. */
 bool buckets_result(const struct bucket_counts *counts, const struct aggregate *aggregate,

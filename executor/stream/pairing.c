@@ -35,6 +35,11 @@ struct input {
 	struct pairing *pairing;
 	struct formula *condition, *frame;
 	struct lookup lookup;
+	struct integer_key {
+		size_t offset; /* of its column, in bytes */
+		enum type type;
+		bool is_task;
+	} integer_keys[MOST_INTEGER_KEYS]; /* where the pair is specialised */
 };
 
 struct pairing {
@@ -151,6 +156,8 @@ static inline bool keep(const struct pairing *pairing, struct kept_row *kept,
 		return false;
 	for (size_t i = 0; i < width; i++)
 		value_cut_text(&kept->values[i]);
+	/* The last column says that another start replaced this one, as only a LEFT JOIN shows. */
+	kept->values[width + pairing->end_width] = value_integer(TYPE_SIGNED, false);
 	return true;
 }
 
@@ -247,7 +254,7 @@ static inline bool begin(struct pairing *pairing, const struct value *row)
 	return !pairing->unless_lookup || join_unless_group(pairing, start, row);
 }
 
-static void push_start(struct exec_node *self, const struct value *row)
+__attribute__((noinline)) static void push_start(struct exec_node *self, const struct value *row)
 {
 	struct pairing *pairing = (struct pairing *)self;
 
@@ -255,7 +262,7 @@ static void push_start(struct exec_node *self, const struct value *row)
 		context_no_memory(self->context);
 }
 
-static void push_end(struct exec_node *self, const struct value *row)
+__attribute__((noinline)) static void push_end(struct exec_node *self, const struct value *row)
 {
 	struct pairing *pairing = ((struct input *)self)->pairing;
 	struct start *start = (struct start *)find(&pairing->end, &pairing->waiting, row);
@@ -281,6 +288,149 @@ static void push_end(struct exec_node *self, const struct value *row)
 	if (!pairing->pair->is_asof)
 		forget(pairing, start);
 	exec_node_yield(&pairing->start.base, start->row.values);
+}
+
+/*
+ * The rule integer-keys. Between them, these functions take the usual rows: a start that finds
+ * none waiting, and the end of one that has none beneath it. `count` is a constant, the number of
+ * keys.
+ */
+
+/* False for a NULL, and for an idle task. */
+static ALWAYS_INLINE bool read_integer_key(const struct input *input, const struct value *row,
+					   size_t count, uint64_t *key, uint64_t *hash)
+{
+	*hash = 0;
+#pragma GCC unroll 2
+	for (size_t i = 0; i < count; i++) {
+		const struct integer_key *how = &input->integer_keys[i];
+		const struct value *value = (const void *)((const char *)row + how->offset);
+
+		if (value->type != how->type || (!value->bits && how->is_task))
+			return false;
+		key[i] = value->bits;
+		*hash = hash_mix(*hash, value->bits);
+	}
+	return true;
+}
+
+/* Or NULLs. A scan's row is seldom wider than the part that takes no loop. */
+static ALWAYS_INLINE void copy_integers(struct value *to, const struct value *row, size_t width)
+{
+	size_t i = 0;
+
+#pragma GCC unroll 4
+	for (; i < 4; i++) {
+		to[i].type = row[i].type;
+		to[i].bits = row[i].bits;
+		if (i + 1 == width)
+			return;
+	}
+	for (; i < width; i++) {
+		to[i].type = row[i].type;
+		to[i].bits = row[i].bits;
+	}
+}
+
+static ALWAYS_INLINE void start_by_integers(struct exec_node *self, const struct value *row,
+					    size_t count)
+{
+	struct pairing *pairing = (struct pairing *)self;
+	struct map *map = &pairing->waiting;
+	struct start *start = (struct start *)map->spares;
+	uint64_t key[MOST_INTEGER_KEYS], hash;
+
+	/* A spare that has held a row has its memory, and the types of its key. */
+	if (!start || !read_integer_key(&pairing->start, row, count, key, &hash) ||
+	    !start->row.values || map_find_hash(map, hash)) {
+		push_start(self, row);
+		return;
+	}
+	for (size_t i = 0; i < count; i++)
+		start->entry.key.values[i].bits = key[i];
+	map_add_spare(map, hash);
+	copy_integers(start->row.values, row, pairing->start_width);
+}
+
+static ALWAYS_INLINE void end_by_integers(struct exec_node *self, const struct value *row,
+					  size_t count)
+{
+	struct pairing *pairing = ((struct input *)self)->pairing;
+	struct map *map = &pairing->waiting;
+	uint64_t key[MOST_INTEGER_KEYS], hash;
+	struct map_entry **link;
+	struct start *start;
+	bool is_usual;
+
+	if (!map->count)
+		return;
+	if (!read_integer_key((struct input *)self, row, count, key, &hash)) {
+		push_end(self, row);
+		return;
+	}
+	for (link = map_slot(map, hash); *link && (*link)->hash != hash; link = &(*link)->chain)
+		;
+	start = (struct start *)*link;
+	if (!start)
+		return;
+	is_usual = !start->outer.count;
+	for (size_t i = 0; i < count; i++)
+		is_usual = is_usual && start->entry.key.values[i].bits == key[i];
+	if (!is_usual) {
+		push_end(self, row);
+		return;
+	}
+	map_remove_at(map, link);
+	copy_integers(start->row.values + pairing->start_width, row, pairing->end_width);
+	exec_node_yield(&pairing->start.base, start->row.values);
+}
+
+static void start_by_one(struct exec_node *self, const struct value *row)
+{
+	start_by_integers(self, row, 1);
+}
+
+static void start_by_two(struct exec_node *self, const struct value *row)
+{
+	start_by_integers(self, row, 2);
+}
+
+static void end_by_one(struct exec_node *self, const struct value *row)
+{
+	end_by_integers(self, row, 1);
+}
+
+static void end_by_two(struct exec_node *self, const struct value *row)
+{
+	end_by_integers(self, row, 2);
+}
+
+static bool gives_integers(const struct node *node)
+{
+	while (node->kind == NODE_FILTER)
+		node = node->input;
+	if (node->kind == NODE_UNION)
+		return gives_integers(node->input) && gives_integers(node->second);
+	for (size_t i = 0; node->kind == NODE_SCAN && i < node->width; i++)
+		if (!type_is_integer(node->scan.columns.items[i].type))
+			return false;
+	for (size_t i = 0; node->kind == NODE_PROJECT && i < node->width; i++)
+		if (!type_is_integer(node->projections.items[i]->type))
+			return false;
+	return node->kind == NODE_SCAN || node->kind == NODE_PROJECT;
+}
+
+/* False for a side that must take the general way. */
+static bool specialise(struct input *input, const struct side *side)
+{
+	for (size_t i = 0; i < input->lookup.keys.count; i++) {
+		const struct formula *key = &input->lookup.keys.items[i];
+
+		input->integer_keys[i] =
+			(struct integer_key){ key->column * sizeof(struct value), key->type,
+					      input->lookup.is_task[i] };
+	}
+	return !side->condition && gives_integers(side->input);
 }
 
 static void push_unless(struct exec_node *self, const struct value *row)
@@ -371,16 +521,6 @@ static struct input input_new(struct context *context, struct pairing *pairing,
 	};
 }
 
-static bool unless_shares_key(const struct pair *pair)
-{
-	if (pair->unless_keys.count != pair->start.keys.count)
-		return false;
-	for (size_t i = 0; i < pair->unless_keys.count; i++)
-		if (!unless_key_matches(pair, i, i))
-			return false;
-	return true;
-}
-
 struct exec_node *pairing_new(struct context *context, const struct node *node,
 			      struct pairing_inputs *inputs)
 {
@@ -400,6 +540,11 @@ struct exec_node *pairing_new(struct context *context, const struct node *node,
 	pairing->waiting = (struct map){ .key_width = keys_of(pair, &pair->start).count,
 					 .entry_size = sizeof(struct start),
 					 .release = start_release };
+	if (node->is_specialised && specialise(&pairing->start, &pair->start))
+		pairing->start.base.push =
+			pairing->waiting.key_width == 1 ? start_by_one : start_by_two;
+	if (node->is_specialised && specialise(&pairing->end, &pair->end) && !pairing->end.frame)
+		pairing->end.base.push = pairing->waiting.key_width == 1 ? end_by_one : end_by_two;
 	*inputs = (struct pairing_inputs){ &pairing->end.base, &pairing->unless.base };
 	if (!pair->unless.input)
 		return &pairing->start.base;

@@ -35,6 +35,14 @@ TRIGGER_RULE(RULE_SHARED_COUNT, "shared-count",
 	     "adds up `count(*)` from tables that part the rows among them")
 TRIGGER_RULE(RULE_LONG_LATENCY, "long-latency",
 	     "keeps a percentile's values beyond a minute in one table")
+TRIGGER_RULE(RULE_UNFILTERED, "unfiltered",
+	     "drops histql's own calls in the reader, so that the event needs no filter")
+TRIGGER_RULE(RULE_NO_FRAMES, "no-frames",
+	     "fetches no stack pointer for the calls that the process pairs")
+TRIGGER_RULE(RULE_INTEGER_KEYS, "integer-keys",
+	     "pairs in the process by code that is made for one or two integer keys")
+TRIGGER_RULE(RULE_ONE_ARGUMENT, "one-argument",
+	     "computes the argument of a group's aggregates once for each row")
 
 #undef TREE_RULE
 #undef TRIGGER_RULE

@@ -324,6 +324,28 @@ static bool recorded_stacks_are_whole(struct experiment *experiment)
 	return stacks_are_recorded(experiment) && was_traced(experiment, " => do_wait ");
 }
 
+/* The kernel rounds the size up to whole pages of memory. */
+static bool ring_pages_grow(struct experiment *experiment)
+{
+	struct text size;
+	uint64_t kib;
+
+	experiment_set(experiment, "buffer_subbuf_size_kb", "8", NULL);
+	size = text_of(experiment_read(experiment, "buffer_subbuf_size_kb"));
+	return text_take_number(&size, &kib) && kib >= 8;
+}
+
+/* Some kernels keep the limit of the old pages. A marker that is too long for it is cut in two. */
+static bool long_records_fit(struct experiment *experiment)
+{
+	const char *marker = arena_printf(&experiment->arena, "%04080d", 1);
+
+	experiment_set(experiment, "buffer_subbuf_size_kb", "8", NULL);
+	experiment_set(experiment, "options/markers", "1", NULL);
+	experiment_set(experiment, "trace_marker", marker, NULL);
+	return strstr(experiment_read(experiment, "trace"), marker);
+}
+
 /* The second event takes a snapshot that holds the first. */
 static bool snapshots_keep_events(struct experiment *experiment)
 {
@@ -398,6 +420,8 @@ static bool (*const experiments[FACTS])(struct experiment *) = {
 	[FACT_UPROBES] = uprobes_fire,
 	[FACT_STACK_TRACES] = stacks_are_recorded,
 	[FACT_SNAPSHOTS] = snapshots_keep_events,
+	[FACT_LARGE_PAGES] = ring_pages_grow,
+	[FACT_LONG_RECORDS] = long_records_fit,
 	[FACT_FUNCTION_TRACER] = functions_are_traced,
 	[FACT_GRAPH_TRACER] = instance_has_graph_tracer,
 	[FACT_GRAPH_ARGUMENTS] = graph_records_arguments,

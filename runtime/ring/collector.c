@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #include "runtime/ring/merge.h"
+#include "runtime/ring/priority.h"
 
 #define WATERMARK_LAG (500 * MILLISECOND)
 #define BUSY_PERIOD (200 * MILLISECOND)
@@ -25,7 +26,9 @@
 enum {
 	BATCH = 2048,
 	FIRST_POLLED_RING = 2,
-	TICK_MS = 50,	/* the longest sleep: only a ring that is a quarter full wakes the reader */
+	TICK_MS = 50, /* the longest sleep: only a ring that is a quarter full wakes the reader */
+	SHORTEST_TICK_MS = 5,
+	ROUND_BYTES = 512 << 10, /* so much stays in the cache, and needs no new memory */
 	BUSY_SHARE = 8, /* a ring is busy if one draining takes more than this part of it */
 	BACKLOG_BYTES = 16 << 20,
 	BACKLOG_SHARE = 4, /* or this part of the pages that it may hold, if that is less */
@@ -42,9 +45,13 @@ struct collector {
 	uint64_t most_pages;
 	struct pollfd *polled; /* the caller's descriptor, perf's, and then the rings' */
 	size_t ring_bytes[RING_INSTANCES]; /* for one CPU */
+	size_t least_page_size; /* the pool has the main instance's, which may be larger */
 	unsigned possible_cpus;
 	uint64_t watermark; /* every event before it has been read */
 	uint64_t drained_at, busy_until, counted_overruns;
+	size_t round_bytes; /* read since the last sleep */
+	int tick_ms;
+	struct priority priority;
 	bool has_ended, is_full, lacks_barrier, distrusts_poll;
 };
 
@@ -79,10 +86,25 @@ static bool add_ring(struct collector *collector, unsigned instance_id, unsigned
 	return true;
 }
 
+/* A kernel that lacks the file has pages of the memory's size. */
+static bool find_page_size(struct collector *collector, struct buffer *scratch)
+{
+	struct path path = path_in(collector->instances[INSTANCE_MAIN], "buffer_subbuf_size_kb");
+	int error = control_read(collector->control, &path, scratch);
+	struct text size = buffer_contents(scratch);
+	uint64_t kib;
+
+	collector->pool.page_size = collector->least_page_size = (size_t)sysconf(_SC_PAGESIZE);
+	if (!error && text_take_number(&size, &kib))
+		collector->pool.page_size = (size_t)kib * 1024;
+	return !error || error == ENOENT ||
+	       control_failed(collector->control, "read", &path, error, collector->diag);
+}
+
 static bool add_rings(struct collector *collector)
 {
 	struct buffer scratch = { 0 };
-	bool ok = true;
+	bool ok = find_page_size(collector, &scratch);
 
 	for (unsigned instance_id = 0; ok && instance_id < RING_INSTANCES; instance_id++) {
 		struct path percent = path_in(collector->instances[instance_id], "buffer_percent");
@@ -116,16 +138,19 @@ struct collector *collector_open(const struct control *control, const char *cons
 						 .losses = dispatcher->losses,
 						 .diag = dispatcher->diag,
 						 .clock = clock,
+						 .tick_ms = SHORTEST_TICK_MS,
 						 .merge.dispatcher = dispatcher,
-						 .pool.page_size = (size_t)sysconf(_SC_PAGESIZE),
 						 .possible_cpus = cpus };
-		collector->most_pages = most_bytes / collector->pool.page_size;
 		collector->merge.rings = calloc(most, sizeof(struct ring));
-		collector->merge.heap = calloc(most, sizeof(struct ring *));
+		collector->merge.entrants = calloc(most, sizeof(struct ring *));
+		collector->merge.order.nodes =
+			calloc(tournament_nodes(most), sizeof(struct contender));
 		collector->polled = calloc(most, sizeof(struct pollfd));
-		if (collector->merge.rings && collector->merge.heap && collector->polled &&
-		    add_rings(collector))
+		if (collector->merge.rings && collector->merge.entrants &&
+		    collector->merge.order.nodes && collector->polled && add_rings(collector)) {
+			collector->most_pages = most_bytes / collector->pool.page_size;
 			return collector;
+		}
 	}
 	diag_no_memory(dispatcher->diag);
 	collector_close(collector);
@@ -139,8 +164,10 @@ void collector_close(struct collector *collector)
 	for (size_t i = 0; i < collector->merge.ring_count; i++)
 		ring_free(&collector->merge.rings[i]);
 	ring_pool_free(&collector->pool);
+	priority_restore(&collector->priority);
 	free(collector->merge.rings);
-	free(collector->merge.heap);
+	free(collector->merge.entrants);
+	free(collector->merge.order.nodes);
 	free(collector->polled);
 	free(collector);
 }
@@ -154,7 +181,7 @@ static bool drain(struct collector *collector)
 	for (size_t i = 0; i < collector->merge.ring_count; i++) {
 		struct ring *ring = &collector->merge.rings[i];
 		size_t size = collector->ring_bytes[ring->instance_id], bytes;
-		size_t pages = 2 * (size / collector->pool.page_size) + 8;
+		size_t pages = 2 * (size / collector->least_page_size) + 8;
 		uint64_t room = collector->most_pages - collector->pool.pages_in_use;
 		int error = ring_drain(ring, collector->drained_at,
 				       pages < room ? pages : (size_t)room, &bytes);
@@ -168,6 +195,7 @@ static bool drain(struct collector *collector)
 		}
 		if (bytes > size / BUSY_SHARE)
 			collector->busy_until = collector->drained_at + BUSY_PERIOD;
+		collector->round_bytes += bytes;
 		had_gap |= ring->had_gap;
 	}
 	/* After the rings, so that each record that was read has its sample. */
@@ -175,6 +203,10 @@ static bool drain(struct collector *collector)
 		return false;
 	if (is_busy)
 		collector->busy_until = collector->drained_at + BUSY_PERIOD;
+	if (collector->busy_until > collector->drained_at)
+		priority_raise(&collector->priority);
+	else
+		priority_restore(&collector->priority);
 	collector->is_full |= collector->pool.pages_in_use == collector->most_pages;
 	return !had_gap || collector->losses->events[LOSS_RING_OVERRUN] ||
 	       collector_watch(collector);
@@ -219,12 +251,25 @@ static bool advance(struct collector *collector, uint64_t until)
 	return true;
 }
 
+/* Sleeps get shorter while events come fast, and longer again when they do not. */
+static int next_tick(struct collector *collector)
+{
+	int tick = collector->tick_ms;
+
+	if (collector->round_bytes > ROUND_BYTES)
+		tick = tick / 2 > SHORTEST_TICK_MS ? tick / 2 : SHORTEST_TICK_MS;
+	else if (collector->round_bytes < ROUND_BYTES / 2)
+		tick = tick * 2 < TICK_MS ? tick * 2 : TICK_MS;
+	collector->round_bytes = 0;
+	return collector->tick_ms = tick;
+}
+
 /* Returns whether a ring asked to be read. */
 static bool wait_for_events(struct collector *collector, uint64_t until, int wait_ms, int wake_fd)
 {
 	uint64_t now = trace_clock_now(collector->clock);
 	bool is_prompt = !collector->lacks_barrier && now >= collector->busy_until;
-	int most = wait_ms >= 0 && wait_ms < TICK_MS ? wait_ms : TICK_MS;
+	int tick = next_tick(collector), most = wait_ms >= 0 && wait_ms < tick ? wait_ms : tick;
 	size_t rings = collector->distrusts_poll ? 0 : collector->merge.ring_count;
 	const struct perf_rings *perf = collector->merge.dispatcher->perf;
 	int ready;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "runtime/ring/page.h"
 #include "runtime/save/recorder.h"
@@ -37,7 +38,8 @@ static struct record_role *role_of(struct dispatcher *dispatcher, unsigned insta
 			return NULL;
 		}
 		memset(items + table->count, 0, (type + 1 - table->count) * sizeof(*items));
-		*table = (struct dispatch_table){ items, type + 1 };
+		table->items = items;
+		table->count = type + 1;
 	}
 	return &table->items[type];
 }
@@ -65,7 +67,9 @@ static struct event_type *event_type_of(struct dispatcher *dispatcher, unsigned 
 	struct record_role *role = event ? role_of(dispatcher, instance_id, event) : NULL;
 
 	if (role && !role->event_type)
-		*role = (struct record_role){ event_type_new(dispatcher, event), PART_EVENT, true };
+		*role = (struct record_role){ .event_type = event_type_new(dispatcher, event),
+					      .part = PART_EVENT,
+					      .is_known = true };
 	return role ? role->event_type : NULL;
 }
 
@@ -96,7 +100,7 @@ static bool expect_stack(struct dispatcher *dispatcher, unsigned instance_id,
 
 	if (!role)
 		return false;
-	*role = (struct record_role){ NULL, PART_STACK, true };
+	*role = (struct record_role){ .event_type = NULL, .part = PART_STACK, .is_known = true };
 	dispatcher->depth_offset = depth->offset;
 	dispatcher->frames_offset = frames->offset;
 	event_type->parts |= 1U << PART_STACK;
@@ -122,7 +126,9 @@ static bool expect_probe(struct dispatcher *dispatcher, const char *system,
 			return diag_query(dispatcher->diag, ring_scan->scan->span,
 					  "too many tables read text through %s", ring_scan->event);
 		event_type->parts |= 1U << part;
-		*role = (struct record_role){ event_type, part, true };
+		*role = (struct record_role){ .event_type = event_type,
+					      .part = part,
+					      .is_known = true };
 	}
 	subscriber->probe_part = role->part;
 	LIST_EACH(supplement, ring_scan->supplements) {
@@ -162,6 +168,7 @@ static bool add_ring_scan(struct dispatcher *dispatcher, const struct program *p
 			  const struct ring_scan *ring_scan, struct inlet *inlet)
 {
 	struct event_type *event_type = scanned_type(dispatcher, ring_scan);
+	enum event_class class = ring_scan->scan->scan.event->class;
 	struct ring_subscriber *subscriber =
 				       event_type ? NEW(&dispatcher->arena, struct ring_subscriber)
 						  : NULL,
@@ -174,6 +181,12 @@ static bool add_ring_scan(struct dispatcher *dispatcher, const struct program *p
 	*last = subscriber;
 	subscriber->ring_scan = ring_scan;
 	event_type->sampler = ring_scan->sampler;
+	/* A uprobe gathers its fields in one page, after a head and an address. */
+	if (class == EVENT_UPROBE || class == EVENT_URETPROBE)
+		event_type->cut_size = (size_t)sysconf(_SC_PAGESIZE) + RECORD_HEAD_BYTES;
+	event_type->own_pid = ring_scan->own_pid;
+	if (ring_scan->own_pid)
+		dispatcher->instances[ring_scan->instance_id].own_pid = ring_scan->own_pid;
 	if (!row_reader_init(&subscriber->reader, inlet, dispatcher->diag))
 		return false;
 	subscriber->reader.tasks = dispatcher->tasks;
@@ -196,9 +209,25 @@ static bool add_task_changes(struct dispatcher *dispatcher)
 		if (!event_type)
 			return false;
 		event_type->change = change;
-		*role = (struct record_role){ event_type, PART_EVENT, true };
+		*role = (struct record_role){ .event_type = event_type,
+					      .part = PART_EVENT,
+					      .is_known = true };
 	}
 	return true;
+}
+
+static void find_shortcuts(const struct dispatcher *dispatcher, struct record_role *role)
+{
+	const struct event_type *event_type = role->event_type;
+	struct row_reader *reader;
+
+	if (!event_type || event_type->parts != 1U << PART_EVENT)
+		return;
+	role->is_whole = !event_type->time_offset;
+	reader = &event_type->subscribers->reader;
+	if (!event_type->subscribers->next && !dispatcher->recorder &&
+	    (reader->is_all_direct || reader->is_direct_but_tasks))
+		role->reader = reader;
 }
 
 bool dispatcher_build(struct dispatcher *dispatcher, const struct program *program,
@@ -217,16 +246,9 @@ bool dispatcher_build(struct dispatcher *dispatcher, const struct program *progr
 			    !add_ring_scan(dispatcher, program, ring_scan, inlet))
 				return false;
 	}
-	for (struct event_type *event_type = dispatcher->event_types; event_type;
-	     event_type = event_type->next) {
-		struct row_reader *reader = &event_type->subscribers->reader;
-
-		if (event_type->parts != 1U << PART_EVENT || event_type->subscribers->next ||
-		    dispatcher->recorder)
-			continue;
-		event_type->direct_reader = reader->is_all_direct ? reader : NULL;
-		event_type->task_reader = reader->is_direct_but_tasks ? reader : NULL;
-	}
+	for (size_t i = 0; i < INSTANCES; i++)
+		for (size_t type = 0; type < dispatcher->instances[i].count; type++)
+			find_shortcuts(dispatcher, &dispatcher->instances[i].items[type]);
 	return !dispatcher->tasks || add_task_changes(dispatcher);
 }
 
@@ -289,6 +311,8 @@ bool dispatcher_deliver(struct dispatcher *dispatcher, const struct event_type *
 	if (event_type->change)
 		return change_apply(dispatcher->tasks, event_type->change, &raw->record, raw->time,
 				    dispatcher->diag);
+	if (event_type->cut_size && raw->record.size >= event_type->cut_size)
+		dispatcher->losses->events[LOSS_CUT_TEXT]++;
 	if (group && !read_stack(dispatcher, group, &raw->stack))
 		return false;
 	if (dispatcher->perf)

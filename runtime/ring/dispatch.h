@@ -38,10 +38,10 @@ struct event_type {
 	const struct event *event;
 	size_t index;
 	struct ring_subscriber *subscribers;
-	struct row_reader *direct_reader; /* its only reader, if all is direct loads */
-	struct row_reader *task_reader;	  /* the same, if the rest is tasks' attributes */
-	unsigned time_offset;		  /* of the time that the record carries; or 0 */
-	uint32_t parts;			  /* a bit for each part that is expected */
+	size_t cut_size;      /* the kernel has cut the strings of a record that is so long; or 0 */
+	uint32_t own_pid;     /* as in its ring scans */
+	unsigned time_offset; /* of the time that the record carries; or 0 */
+	uint32_t parts;	      /* a bit for each part that is expected */
 	const struct task_change *change; /* or NULL */
 	size_t sampler;			  /* its number, from 1; or 0 */
 	struct event_type *next;
@@ -51,12 +51,15 @@ struct record_role {
 	struct event_type *event_type; /* NULL for a stack, which belongs to the event before it */
 	unsigned part;
 	bool is_known;
+	bool is_whole;		   /* the record is all of its event, and has its time */
+	struct row_reader *reader; /* its only one, if that needs just the record and the tasks */
 };
 
 /* Indexed by a record's type. */
 struct dispatch_table {
 	struct record_role *items;
 	size_t count;
+	uint32_t own_pid; /* of some of its event types; or 0 */
 };
 
 /* The records of an event that has more than one. */

@@ -43,26 +43,6 @@ static bool is_in_time(struct merge *merge, uint64_t time, const struct event_ty
 	return false;
 }
 
-/* On a tie the ring that is listed first wins, so that the order never depends on batches. */
-static inline bool comes_first(const struct ring *a, const struct ring *b)
-{
-	return next_time(a) < next_time(b) || (next_time(a) == next_time(b) && a < b);
-}
-
-static inline void sift_down(struct ring **heap, size_t count, size_t at)
-{
-	struct ring *moving = heap[at];
-
-	for (size_t child; (child = 2 * at + 1) < count; at = child) {
-		if (child + 1 < count && comes_first(heap[child + 1], heap[child]))
-			child++;
-		if (!comes_first(heap[child], moving))
-			break;
-		heap[at] = heap[child];
-	}
-	heap[at] = moving;
-}
-
 __attribute__((noinline)) static bool deliver_any(struct merge *merge, struct ring *ring,
 						  const struct queued_event *queued,
 						  const struct event_type *event_type)
@@ -86,69 +66,80 @@ __attribute__((noinline)) static bool deliver_any(struct merge *merge, struct ri
 	return ok;
 }
 
-/* False where the event must go the long way. `reader` may be NULL. */
-static inline bool load_direct(struct merge *merge, const struct ring *ring,
-			       const struct queued_event *queued, const struct row_reader *reader)
+/* Delivers one event that is in time. */
+static inline bool deliver(struct merge *merge, struct ring *ring, const struct record_role *roles,
+			   const struct queued_event *queued)
 {
-	if (!reader || queued->time < merge->delivered_until ||
-	    queued_size(queued) < reader->min_size)
-		return false;
-	merge->delivered_until = queued->time;
+	const struct record_role *role = &roles[record_type(queued->bytes)];
+	struct row_reader *reader = role->reader;
+
+	if (!reader || queued_size(queued) < reader->min_size)
+		return deliver_any(merge, ring, queued, role->event_type);
 	merge->delivered++;
 	row_reader_load_direct(reader, queued->bytes, queued->time, ring->cpu);
-	return true;
+	if (reader->is_direct_but_tasks)
+		row_reader_load_tasks(reader, queued->bytes, ring->cpu);
+	return inlet_push(reader->inlet, queued->time, ring->cpu, reader->row);
+}
+
+static const struct record_role *roles_of(const struct merge *merge, const struct ring *ring)
+{
+	return merge->dispatcher->instances[ring->instance_id].items;
+}
+
+static bool deliver_late(struct merge *merge, struct ring *ring)
+{
+	const struct queued_event *queued = &ring->queue[ring->head++];
+
+	return deliver_any(merge, ring, queued,
+			   roles_of(merge, ring)[record_type(queued->bytes)].event_type);
 }
 
 /* Delivers the ring's first event and those after it from before `limit`, `*most` at most. */
 static inline bool deliver_run(struct merge *merge, struct ring *ring, uint64_t limit, size_t *most)
 {
-	const struct record_role *roles = merge->dispatcher->instances[ring->instance_id].items;
+	const struct record_role *roles = roles_of(merge, ring);
 	const struct queued_event *first = &ring->queue[ring->head], *queued = first;
 	size_t waiting = ring->tail - ring->head;
 	const struct queued_event *end = first + (waiting < *most ? waiting : *most);
 	bool ok;
 
-	do {
-		const struct event_type *event_type = roles[record_type(queued->bytes)].event_type;
-		const struct row_reader *reader = event_type->direct_reader;
-
-		if (load_direct(merge, ring, queued, reader)) {
-			ok = inlet_push(reader->inlet, queued->time, ring->cpu, reader->row);
-		} else if (load_direct(merge, ring, queued, event_type->task_reader)) {
-			reader = event_type->task_reader;
-			row_reader_load_tasks(reader, queued->bytes);
-			ok = inlet_push(reader->inlet, queued->time, ring->cpu, reader->row);
-		} else {
-			ok = deliver_any(merge, ring, queued, event_type);
-		}
-	} while (++queued < end && ok && queued->time < limit);
+	if (first->time < merge->delivered_until) {
+		--*most;
+		return deliver_late(merge, ring);
+	}
+	do
+		ok = deliver(merge, ring, roles, queued);
+	while (++queued < end && ok && queued->time < limit);
+	merge->delivered_until = queued[-1].time;
 	ring->head += (size_t)(queued - first);
 	*most -= (size_t)(queued - first);
 	return ok;
 }
 
+/* On a tie the ring that is listed first wins, so that the order never depends on batches. */
 static bool deliver_rings(struct merge *merge, uint64_t limit, size_t *most)
 {
-	struct ring **heap = merge->heap;
+	struct tournament *order = &merge->order;
+	struct ring **entrants = merge->entrants;
 	size_t count = 0;
 	bool ok = true;
 
 	for (size_t i = 0; i < merge->ring_count; i++)
 		if (next_time(&merge->rings[i]) < limit)
-			heap[count++] = &merge->rings[i];
-	for (size_t i = count / 2; i--;)
-		sift_down(heap, count, i);
-	while (ok && count && *most) {
-		uint64_t others_first = limit; /* the other rings' earliest time */
+			entrants[count++] = &merge->rings[i];
+	tournament_clear(order, count);
+	for (size_t i = 0; i < count; i++)
+		tournament_enter(order, i, tournament_time(next_time(entrants[i])));
+	while (ok && *most && !tournament_is_over(order)) {
+		size_t winner = tournament_winner(order);
+		struct ring *ring = entrants[winner];
+		uint64_t others_first = tournament_runner_up(order);
 
-		for (size_t i = 1; i < count && i <= 2; i++)
-			if (next_time(heap[i]) < others_first)
-				others_first = next_time(heap[i]);
-		ok = deliver_run(merge, heap[0], others_first, most);
-		if (next_time(heap[0]) >= limit)
-			heap[0] = heap[--count];
-		if (count > 1)
-			sift_down(heap, count, 0);
+		ok = deliver_run(merge, ring, others_first < limit ? others_first : limit, most);
+		tournament_enter(order, winner,
+				 next_time(ring) < limit ? tournament_time(next_time(ring))
+							 : TOURNAMENT_OUT);
 	}
 	for (size_t i = 0; i < merge->ring_count; i++)
 		ring_release_pages(&merge->rings[i]);

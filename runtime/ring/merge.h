@@ -2,13 +2,15 @@
 #ifndef RUNTIME_RING_MERGE_H
 #define RUNTIME_RING_MERGE_H
 
+#include "base/tournament.h"
 #include "runtime/ring/ring.h"
 
 struct merge {
 	struct dispatcher *dispatcher;
 	struct ring *rings;
 	size_t ring_count;
-	struct ring **heap;	  /* room for every ring */
+	struct ring **entrants;	  /* room for every ring */
+	struct tournament order;  /* the same */
 	uint64_t delivered_until; /* an event before this time can no longer be used */
 	uint64_t first_wanted;	  /* and one before this is left out on purpose */
 	uint64_t delivered;

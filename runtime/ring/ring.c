@@ -13,6 +13,7 @@ enum {
 	FIRST_SLAB_BYTES = 128 << 10,
 	LARGEST_SLAB_BYTES = 2 << 20, /* a huge page */
 	SMALLEST_ITEM = 4 + RECORD_HEAD_BYTES,
+	LONGEST_SHORT_ITEM = 4 * ITEM_PADDING,
 	FLAG_HARD_INTERRUPT = 0x08,
 	FLAG_SOFT_INTERRUPT = 0x10,
 	FLAG_NMI = 0x40,
@@ -212,6 +213,50 @@ __attribute__((noinline)) static void move_back(const struct queued_event *first
 	*at = queued;
 }
 
+/* For queued_size(). The page is the ring's own. */
+static inline void keep_size(const unsigned char *record, uint32_t size)
+{
+	memcpy((unsigned char *)(uintptr_t)record - sizeof(size), &size, sizeof(size));
+}
+
+/* Takes the usual records, which are whole events in their order, up to the first that is not. */
+__attribute__((noinline)) static struct queued_event *
+queue_whole_events(const struct dispatch_table *table, struct page_cursor *cursor,
+		   struct queued_event *next)
+{
+	const struct record_role *roles = table->items;
+	const size_t count = table->count;
+	const uint32_t own_pid = table->own_pid ? table->own_pid : UINT32_MAX;
+	const unsigned char *at = cursor->at;
+	uint64_t time = cursor->time;
+
+	/* Any short record that starts here ends within the page. */
+	if (cursor->end - at < LONGEST_SHORT_ITEM)
+		return next;
+	for (const unsigned char *last = cursor->end - LONGEST_SHORT_ITEM; at <= last; next++) {
+		uint32_t head = load_32(at), size = 4 * item_kind(head, false);
+		const unsigned char *record = at + 4;
+		size_t type = record_type(record);
+
+		if (size < RECORD_HEAD_BYTES || size >= 4 * ITEM_PADDING || type >= count ||
+		    !roles[type].is_whole || load_32(record + RECORD_PID_AT) == own_pid)
+			break;
+		time += item_delta(head, false);
+		keep_size(record, size);
+		*next = (struct queued_event){ time, record, NULL };
+		at = record + size;
+	}
+	cursor->at = at;
+	cursor->time = time;
+	return next;
+}
+
+static bool is_own(const struct event_type *event_type, const unsigned char *record)
+{
+	return event_type && event_type->own_pid &&
+	       load_32(record + RECORD_PID_AT) == event_type->own_pid && !context_of(record);
+}
+
 static int queue_records(struct ring *ring, struct ring_page *page, struct page_cursor cursor)
 {
 	const struct dispatch_table table = ring->dispatcher->instances[ring->instance_id];
@@ -225,9 +270,13 @@ static int queue_records(struct ring *ring, struct ring_page *page, struct page_
 		size_t type = record_type(record);
 		const struct event_type *event_type =
 			type < table.count ? table.items[type].event_type : NULL;
-		uint32_t stored_size = (uint32_t)size;
 		uint64_t time = cursor.time;
 
+		if (is_own(event_type, record)) {
+			ring->own_time = time;
+			others++;
+			continue;
+		}
 		next->group = NULL;
 		if (!event_type || event_type->parts != 1U << PART_EVENT) {
 			bool is_known = type < table.count && table.items[type].is_known;
@@ -244,8 +293,7 @@ static int queue_records(struct ring *ring, struct ring_page *page, struct page_
 		}
 		if (event_type->time_offset && event_type->time_offset + 8 <= size)
 			time = load_64(record + event_type->time_offset);
-		memcpy(page->bytes + (record - page->bytes) - sizeof(stored_size), &stored_size,
-		       sizeof(stored_size));
+		keep_size(record, (uint32_t)size);
 		next->time = time;
 		next->bytes = record;
 		if (time >= latest)
@@ -253,6 +301,10 @@ static int queue_records(struct ring *ring, struct ring_page *page, struct page_
 		else
 			move_back(first, next);
 		next++;
+		if (table.items[type].is_whole && time == latest) {
+			next = queue_whole_events(&table, &cursor, next);
+			latest = cursor.time;
+		}
 	}
 	page->latest = latest;
 	ring->latest = cursor.time;
@@ -298,7 +350,7 @@ int ring_drain(struct ring *ring, uint64_t now, size_t most_pages, size_t *bytes
 	*bytes = 0;
 	for (size_t i = 0; i < most_pages && !error; i++) {
 		error = read_page(ring, bytes);
-		if (!error && ring->newest->latest > now)
+		if (!error && (ring->newest->latest > now || ring->own_time > now))
 			break;
 	}
 	return error == EAGAIN ? 0 : error;

@@ -47,6 +47,7 @@ struct ring {
 		*awaiting_stack[CONTEXTS]; /* the slot that the next stack belongs to */
 	uint64_t records;		   /* read so far, of any kind */
 	uint64_t latest;		   /* the time of the last of them */
+	uint64_t own_time;		   /* of the last that was left out as the reader's own */
 	bool had_gap;
 };
 

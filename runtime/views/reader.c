@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/file.h>
 
+#include "executor/inlet.h"
 #include "runtime/rows.h"
 #include "runtime/views/view_watch.h"
 #include "runtime/views/views.h"

@@ -89,6 +89,15 @@ static int send_to_self(void)
 	       sendto(fd, "x", 1, 0, address, size) != 1;
 }
 
+/* The longest name that a probe fetches, and a short one. */
+static int open_longest(void)
+{
+	static char name[4096];
+
+	memset(name, 'x', sizeof(name) - 1);
+	return openat(CLOSED, name, O_RDONLY) >= 0 || openat(CLOSED, "x", O_RDONLY) >= 0;
+}
+
 int main(int argc, char **argv)
 {
 	if (argc != 2)
@@ -101,6 +110,8 @@ int main(int argc, char **argv)
 		return mark();
 	if (!strcmp(argv[1], "nameless"))
 		return prctl(PR_SET_NAME, "") || open_badly();
+	if (!strcmp(argv[1], "longest"))
+		return open_longest();
 	if (!strcmp(argv[1], "send"))
 		return send_to_self();
 	return !strcmp(argv[1], "open") ? open_badly() : 2;

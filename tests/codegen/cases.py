@@ -15,6 +15,8 @@ HISTQL = Path(os.environ["HISTQL_BUILD"]) / "histql"
 ALWAYS_THE_SAME = re.compile(r"mkdir|4194303|^true >|trace_clock$|buffer_size_kb$")
 # These add the same lines to most joins, so only a case with the option +tasks has them.
 TASK_RULES = ["task-window", "task-exit"]
+# The same goes for these, most plans with work in the process, and the option +process.
+PROCESS_RULES = ["unfiltered", "no-frames", "integer-keys", "one-argument"]
 # The schema has no findings. These are its kernel's, unless a case has the option FACT=yes or no.
 FINDINGS = ["text_keys_end=yes", "string_sentinels=yes", "marker_globs=yes",
             "whole_stack_records=yes"]
@@ -36,6 +38,8 @@ def outcome(case):
     off = [w[1:] for w in words if w.startswith("!")]
     if "+tasks" not in words and "all" not in off:
         off += TASK_RULES
+    if "+process" not in words and "all" not in off:
+        off += PROCESS_RULES
     settings = {"HISTQL_DISABLE_RULES": ",".join(off), "HISTQL_FACTS": ",".join(FINDINGS + facts)}
     emits = "--emit" in words
     run = subprocess.run([HISTQL, "-t", SOURCE / "tests/schema/6.12",

@@ -6,6 +6,7 @@
 
 #include "base/buffer.h"
 #include "binder/bind.h"
+#include "executor/inlet.h"
 
 #define NUMBER(label, ...)                                                                         \
 	&(const struct field)                                                                      \

@@ -27,7 +27,9 @@ run() {
 	local label=$1 i rows=()
 	shift
 	./histql -F csv --size 1024 -o rows --at-once -f together.sql "$@" 2>said
-	tap_is "$label: all is complete" "$? $(grep -A 3 'error\|warning' said)" '0 '
+	# On most kernels every string has this warning, which tests/answers/long-text.guest.sh checks.
+	tap_is "$label: all is complete" \
+		"$? $(grep -v 'whose probed strings take' said | grep -A 3 'error\|warning')" '0 '
 	mapfile -t rows < <(awk '$0 == "query" { getline; getline; if (NR > 3) print ""; space = ""; next }
 		{ printf "%s%s", space, $0; space = " " }' rows)
 	for i in "${!names[@]}"; do

@@ -32,7 +32,8 @@ tries_what_is_needed() {
 # The known answers test the facts that differ among these kernels.
 check_shows_all() {
 	local differ='^(text keys|filters that reject|patterns on markers|stack keys|char pointers'
-	differ+='|[a-z ]*the graph tracer|following tasks|task names as keys)[^,]*,no,'
+	differ+='|[a-z ]*the graph tracer|following tasks|task names as keys|large ring pages'
+	differ+='|long records)[^,]*,no,'
 	run --check
 	expect 0 '*hist triggers,yes*the function tracer,yes*above pid_max,yes*' '' &&
 		! grep -vE "$differ" out | grep -E '^[^,]*,(no|unknown),' &&

@@ -13,7 +13,8 @@
 enum {
 	PAGE = 4096,
 	CPUS = 3,
-	IN_INTERRUPT = 0x08
+	IN_INTERRUPT = 0x08,
+	OWN = 77 /* a record with this number comes from the task with this id, the reader */
 };
 
 /* Each record is its head and one number. */
@@ -40,7 +41,8 @@ struct rig {
 	struct record_role table[KINDS];
 	struct dispatcher dispatcher;
 	struct ring_pool pool;
-	struct ring rings[CPUS], *heap[CPUS];
+	struct ring rings[CPUS], *entrants[CPUS];
+	struct contender nodes[4 * CPUS + 2];
 	int writers[CPUS];
 	struct merge merge;
 	uint32_t page[PAGE / 4];
@@ -57,14 +59,18 @@ static void add_event_type(struct rig *rig, enum record_kind kind)
 						      .index = kind,
 						      .subscribers = subscriber,
 						      .time_offset = kind == CARRIER ? 8 : 0,
+						      .own_pid = OWN,
 						      .parts = 1U << PART_EVENT };
-	rig->table[kind] = (struct record_role){ &rig->event_types[kind], PART_EVENT, true };
+	rig->table[kind] =
+		(struct record_role){ &rig->event_types[kind], PART_EVENT, true,
+				      .is_whole = kind == PLAIN,
+				      .reader = kind == PLAIN ? &subscriber->reader : NULL };
 	if (kind == PROBED) {
 		row_reader_relocate(&subscriber->reader, 2, &number, true);
 		subscriber->probe_part = PART_PROBES;
 		rig->event_types[kind].parts |= 1U << PART_PROBES;
-		rig->table[PROBE] =
-			(struct record_role){ &rig->event_types[kind], PART_PROBES, true };
+		rig->table[PROBE] = (struct record_role){ &rig->event_types[kind], PART_PROBES,
+							  .is_known = true };
 	}
 	row_reader_prepare(&subscriber->reader);
 }
@@ -78,13 +84,18 @@ static void set_up(struct rig *rig)
 		.scan = { .kind = NODE_SCAN,
 			  .width = 3,
 			  .scan = { .event = &event, .columns = { rig->columns, 3, 3 } } },
-		.dispatcher = { .instances[INSTANCE_MAIN] = { rig->table, KINDS },
+		.dispatcher = { .instances[INSTANCE_MAIN] = { rig->table, .count = KINDS,
+							      .own_pid = OWN },
 				.event_type_count = PROBE,
 				.long_size = 8,
 				.losses = &rig->losses,
 				.diag = &rig->diag },
 		.pool.page_size = PAGE,
-		.merge = { &rig->dispatcher, rig->rings, CPUS, rig->heap, 0, 0 },
+		.merge = { &rig->dispatcher,
+			   rig->rings,
+			   CPUS,
+			   rig->entrants,
+			   { .nodes = rig->nodes } },
 	};
 	rig->executor = executor_new(&rig->scan, &(struct executor_options){ 0 }, &rig->diag);
 	for (enum record_kind kind = PLAIN; kind < PROBE; kind++)
@@ -134,7 +145,7 @@ static void put_body(struct rig *rig, enum record_kind kind, uint8_t flags, uint
 		uint8_t flags, preemption;
 		uint32_t pid;
 		uint64_t value;
-	} body = { kind, flags, 0, 1, value };
+	} body = { kind, flags, 0, value == OWN ? OWN : 1, value };
 
 	memcpy(&rig->page[4 + rig->words], &body, sizeof(body));
 	rig->words += 4;
@@ -223,6 +234,64 @@ static void test_order(struct rig *rig)
 	tap_is_int((int64_t)rig->pool.pages_in_use, 0, "used pages are given back");
 }
 
+/* Only a page with many records takes the loop for whole events. */
+static void test_full_page(struct rig *rig)
+{
+	struct buffer wanted = { 0 };
+
+	for (unsigned time = 1; time <= 150; time++) {
+		bool is_own = time % 40 == 0, is_stranger = time % 33 == 0;
+		unsigned value = is_own ? OWN : 1000 + time;
+
+		put(rig, 1, is_stranger ? STRANGER : PLAIN, time == 80 ? IN_INTERRUPT : 0, value);
+		if (time == 80 || !(is_own || is_stranger))
+			buffer_printf(&wanted, "%u/0=%u ", time, value);
+	}
+	send_page(rig, 0, 0, 0);
+	tap_is_str(rows(rig, UINT64_MAX), buffer_text(&wanted),
+		   "the reader's own calls are left out, but not an interrupt's while it runs");
+	tap_is_int((int64_t)rig->rings[0].records, 150, "and all the records are counted");
+	buffer_free(&wanted);
+}
+
+/* Streams of every count up to a few powers of two, whose times often tie. */
+static void test_tournament(struct rig *rig)
+{
+	enum {
+		MOST = 35,
+		LAST = 40
+	};
+	struct contender nodes[4 * MOST + 2];
+	struct tournament order = { .nodes = nodes };
+	unsigned wrong = 0;
+
+	(void)rig;
+	for (size_t count = 0; count <= MOST; count++) {
+		uint64_t times[MOST];
+
+		tournament_clear(&order, count);
+		for (size_t i = 0; i < count; i++)
+			tournament_enter(&order, i, times[i] = i * 7 % 5);
+		for (size_t left = count; left;) {
+			uint64_t second = TOURNAMENT_OUT;
+			size_t first = 0;
+
+			for (size_t i = 0; i < count; i++)
+				first = times[i] < times[first] ? i : first;
+			for (size_t i = 0; i < count; i++)
+				second = i != first && times[i] < second ? times[i] : second;
+			wrong += tournament_is_over(&order) || tournament_winner(&order) != first ||
+				 tournament_runner_up(&order) != second;
+			times[first] =
+				times[first] < LAST ? times[first] + 1 + first % 3 : TOURNAMENT_OUT;
+			left -= times[first] == TOURNAMENT_OUT;
+			tournament_enter(&order, first, times[first]);
+		}
+		wrong += !tournament_is_over(&order);
+	}
+	tap_is_int(wrong, 0, "a tournament finds the two earliest streams, the lower on a tie");
+}
+
 static void test_event_probes(struct rig *rig)
 {
 	put(rig, 1, PROBED, 0, 0);
@@ -282,8 +351,9 @@ static void test_tasks(struct rig *rig)
 
 int main(void)
 {
-	static void (*const tests[])(struct rig *) = { test_page, test_order, test_event_probes,
-						       test_tasks };
+	static void (*const tests[])(struct rig *) = { test_page,	  test_order,
+						       test_full_page,	  test_tournament,
+						       test_event_probes, test_tasks };
 	static struct rig rig;
 
 	for (size_t i = 0; i < ARRAY_SIZE(tests); i++) {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/tournament.h"
 #include "source/files/trace_dat/stream.h"
 
 enum {
@@ -30,8 +31,8 @@ struct cpu_merge {
 	struct losses *losses;
 	struct stream_pool pool;
 	struct stream *streams;
-	struct stream **heap; /* of those that have not ended; the earliest is first */
-	size_t heap_count;
+	struct stream **entrants; /* those that have records, as `order` numbers them */
+	struct tournament order;
 
 	struct subscribed_event *subscriptions;
 	size_t subscription_count;
@@ -64,45 +65,30 @@ void cpu_merge_free(struct cpu_merge *merge)
 	buffer_free(&merge->pool.spare);
 	buffer_free(&merge->stack);
 	free(merge->streams);
-	free(merge->heap);
+	free(merge->entrants);
+	free(merge->order.nodes);
 	free(merge->subscriptions);
 	free(merge);
 }
 
 /* Ties go to the stream that comes first in the file, which is the lower CPU. */
-static inline bool is_earlier(const struct stream *a, const struct stream *b)
-{
-	return a->time < b->time || (a->time == b->time && a < b);
-}
-
-static inline void sift_down(struct cpu_merge *merge, size_t at)
-{
-	struct stream **heap = merge->heap, *moved = heap[at];
-
-	for (size_t child; (child = 2 * at + 1) < merge->heap_count; at = child) {
-		if (child + 1 < merge->heap_count && is_earlier(heap[child + 1], heap[child]))
-			child++;
-		if (!is_earlier(heap[child], moved))
-			break;
-		heap[at] = heap[child];
-	}
-	heap[at] = moved;
-}
-
 static bool start_streams(struct cpu_merge *merge)
 {
+	size_t count = 0;
+
 	for (size_t i = 0; i < merge->pool.stream_count; i++) {
 		struct stream *stream = &merge->streams[i];
 
 		if (!stream_start(stream, &merge->pool, &merge->pool.contents->cpus.items[i]))
 			return false;
 		if (stream->record)
-			merge->heap[merge->heap_count++] = stream;
+			merge->entrants[count++] = stream;
 	}
-	for (size_t i = merge->heap_count / 2; i--;)
-		sift_down(merge, i);
-	if (merge->heap_count)
-		merge->time = merge->heap[0]->time;
+	tournament_clear(&merge->order, count);
+	for (size_t i = 0; i < count; i++)
+		tournament_enter(&merge->order, i, tournament_time(merge->entrants[i]->time));
+	if (count)
+		merge->time = merge->entrants[tournament_winner(&merge->order)]->time;
 	return true;
 }
 
@@ -161,14 +147,17 @@ struct cpu_merge *cpu_merge_start(struct tracing_data *data, struct contents *co
 						    .long_size = data->long_size,
 						    .stream_count = contents->cpus.count };
 		merge->streams = calloc(contents->cpus.count + 1, sizeof(*merge->streams));
-		merge->heap = calloc(contents->cpus.count + 1, sizeof(struct stream *));
+		merge->entrants = calloc(contents->cpus.count + 1, sizeof(struct stream *));
+		merge->order.nodes =
+			calloc(tournament_nodes(contents->cpus.count), sizeof(struct contender));
 		merge->subscriptions = calloc(count + 1, sizeof(*merge->subscriptions));
 		/* The statistics do not say when, so these may concern any part of the file. */
 		merge->counted = contents->overwritten;
 		losses->events[LOSS_RECORDING] += contents->overwritten + contents->refused;
 	}
 	data->input.diag = diag;
-	if (!merge || !merge->streams || !merge->heap || !merge->subscriptions)
+	if (!merge || !merge->streams || !merge->entrants || !merge->order.nodes ||
+	    !merge->subscriptions)
 		diag_no_memory(diag);
 	else if (subscribe(merge, subscriptions, count, diag) && start_streams(merge))
 		return merge;
@@ -258,9 +247,11 @@ static bool has_news(const struct cpu_merge *merge)
 /* Moves the earliest stream to its next page. Returns whether the batch may go on. */
 static bool turn_page(struct cpu_merge *merge, struct stream *stream)
 {
-	if (!stream_turn_page(stream) || !stream->record)
-		merge->heap[0] = merge->heap[--merge->heap_count];
-	return !merge->pool.holds_records && !has_news(merge);
+	bool goes_on = stream_turn_page(stream) && stream->record;
+
+	tournament_enter(&merge->order, tournament_winner(&merge->order),
+			 goes_on ? tournament_time(stream->time) : TOURNAMENT_OUT);
+	return !tournament_is_over(&merge->order) && !merge->pool.holds_records && !has_news(merge);
 }
 
 /* Made once for each byte order. */
@@ -268,12 +259,13 @@ __attribute__((always_inline)) static inline size_t fill_batch(struct cpu_merge 
 							       bool swapped, struct diag *diag)
 {
 	const struct time_rules *times = &merge->pool.contents->times;
+	const struct tournament order = merge->order;
 	struct recorded_event *event = merge->events;
 	unsigned records = 0;
 
-	for (bool goes_on = true; goes_on && merge->heap_count && records < BATCH_RECORDS;
-	     records++) {
-		struct stream *stream = merge->heap[0];
+	for (bool goes_on = true; goes_on && records < BATCH_RECORDS; records++) {
+		size_t winner = tournament_winner(&order);
+		struct stream *stream = merge->entrants[winner];
 		uint32_t use = merge->uses[event_id(stream->record, swapped)];
 		struct subscribed_event *subscription;
 		bool is_on_page;
@@ -281,8 +273,10 @@ __attribute__((always_inline)) static inline size_t fill_batch(struct cpu_merge 
 		merge->time = event->time = stream->time;
 		event->record = (struct record){ stream->record, stream->size, swapped };
 		is_on_page = stream_advance(stream, times, swapped);
-		goes_on = is_on_page || turn_page(merge, stream);
-		sift_down(merge, 0);
+		if (!is_on_page)
+			goes_on = turn_page(merge, stream);
+		else if (order.leaves > 1)
+			tournament_enter(&order, winner, tournament_time(stream->time));
 		if (use < USE_SUBSCRIPTION) {
 			merge->unknown += use == USE_UNKNOWN;
 			continue;
@@ -384,7 +378,7 @@ bool cpu_merge_next(struct cpu_merge *merge, struct recorded_batch *batch, struc
 		if (!tell_news(merge, diag))
 			return false;
 	}
-	if (!merge->heap_count) {
+	if (tournament_is_over(&merge->order)) {
 		finish(merge, diag);
 		batch->is_end = true;
 		return true;

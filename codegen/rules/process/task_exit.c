@@ -1,5 +1,5 @@
 /*
- * codegen/rules/task_exit.c - the process forgets a task's waiting starts when the task exits.
+ * codegen/rules/process/task_exit.c - the process forgets the waiting starts of a task that exits.
  *
  * Every thread leaves at least one call unfinished, its last. The join is given the clause
  *
