@@ -1,5 +1,4 @@
-/* source/answers/answers.c - each operation asks the live catalog and notes what it said, or
- * recalls that. */
+/* source/answers/answers.c - each operation notes what the live catalog said, or recalls that. */
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdarg.h>
@@ -234,12 +233,19 @@ static bool has_traced_calls(struct catalog *file)
 	       file->ops->find_event(file, "ftrace", "funcgraph_entry", &ignored[1]);
 }
 
+static void settle_count(struct answers *answers, size_t *count)
+{
+	if (is_live(answers))
+		note(answers, (struct answer){ .number = *count });
+	else
+		*count = (uint32_t)recall(answers).number;
+}
+
 /* Other patterns than the run's own can match the records of its tracer, but no probe. */
 static bool count_functions(struct catalog *catalog, struct function_set set,
 			    struct traceable *traceable, struct diag *diag)
 {
 	struct answers *answers = catalog->answers;
-	uint64_t number;
 
 	if (is_live(answers) && !answers->live.traceable_ops->count(catalog, set, traceable, diag))
 		return false;
@@ -247,16 +253,16 @@ static bool count_functions(struct catalog *catalog, struct function_set set,
 	ASK(answers, "count");
 	LIST_EACH(pattern, set)
 		buffer_printf(&answers->question, " %s", pattern->written);
-	if (is_live(answers)) {
-		note(answers, (struct answer){ .number = 2 * traceable->count +
-							 traceable->shows_task_ends });
-		return true;
+	settle_count(answers, &traceable->count);
+	if (!is_live(answers) && !traceable->count) {
+		if (!has_traced_calls(catalog))
+			return not_recorded(answers, "functions", diag);
+		traceable->count = PROBE_SITES + 1;
 	}
-	number = recall(answers).number;
-	if (!number && !has_traced_calls(catalog))
-		return not_recorded(answers, "functions", diag);
-	*traceable =
-		(struct traceable){ number ? (uint32_t)(number / 2) : PROBE_SITES + 1, number % 2 };
+	for (enum landmark landmark = 0; landmark < LANDMARKS; landmark++) {
+		buffer_printf(&answers->question, " +%s", landmark_glob(landmark));
+		settle_count(answers, &traceable->landmarks[landmark]);
+	}
 	return !answers->question.failed || diag_no_memory(diag);
 }
 
