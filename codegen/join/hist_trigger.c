@@ -348,10 +348,10 @@ void hist_add_common_comm(struct event_triggers *triggers, struct hist_trigger *
 			  const struct kexpr *comm)
 {
 	struct operand field = { .kind = OPERAND_FIELD, .name = "common_comm" };
-	size_t longest = kexpr_longest_text(comm);
+	struct cell cell = { CELL_TEXT, field.name, kexpr_longest_text(comm) };
 
-	append_key(triggers, hist, comm, formula_of(field),
-		   (struct cell){ CELL_TEXT, field.name, longest }, (longest + 7) & ~7U);
+	/* The kernel gives it the room of a string of unknown length. */
+	append_key(triggers, hist, comm, formula_of(field), cell, DYNAMIC_TEXT_BYTES);
 }
 
 void hist_add_key(struct event_triggers *triggers, struct hist_trigger *hist,
