@@ -28,8 +28,8 @@ enum {
 	PRICE_FILTER = 45,
 	PRICE_COMPARISON = 28,
 	PRICE_HIT = 485,
-	PRICE_COMPOUND_KEY = 90,
-	PRICE_KEY_WORD = 60, /* each 8 bytes after the first */
+	PRICE_COMPOUND_KEY = 115,
+	PRICE_KEY_WORD = 35, /* each 8 bytes after the first */
 	PRICE_REFERENCE = 230,
 	PRICE_REFERENCE_WORD = 26,
 	PRICE_VALUE = 70, /* a sum or a variable */
@@ -37,10 +37,11 @@ enum {
 	PRICE_MAXIMUM = 90,
 
 	/* The process. */
-	PRICE_READ = 300,
-	PRICE_PAIR = 150,
-	PRICE_AGGREGATE = 100,
-	PRICE_OUTPUT = 300,
+	PRICE_READ = 150,
+	PRICE_TASK_COLUMN = 150,
+	PRICE_PAIR = 80,
+	PRICE_AGGREGATE = 50,
+	PRICE_OUTPUT = 400,
 };
 
 struct estimator {
@@ -187,6 +188,9 @@ static unsigned ring_price(const struct builder *builder, const struct event *ev
 
 		if (scan->scan->scan.event != event)
 			continue;
+		LIST_EACH(column, scan->scan->scan.columns)
+			if (column->reading == READ_TASK || column->reading == READ_COMM)
+				price += PRICE_TASK_COLUMN;
 		if (scan->sampler) {
 			const struct sampler *sampler =
 				&builder->program.samplers.items[scan->sampler - 1];

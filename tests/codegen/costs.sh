@@ -19,12 +19,14 @@ near() {
 		END { exit close_ != 2 }'
 }
 
-tap_ok 'a count' near 900 1100 'SELECT id, count(*) FROM sys_enter GROUP BY 1'
-tap_ok 'an event probe' near 3530 1280 'SELECT comm, count(*) FROM sys_enter GROUP BY 1'
-tap_ok 'a join' near 3900 2700 'SELECT id, count(*), avg(latency), max(latency) FROM syscalls GROUP BY 1'
-tap_ok 'a synthetic event' near 5100 2600 'SELECT id, count(*), histogram(latency) FROM syscalls GROUP BY 1'
-tap_ok 'ranges' near 5900 2600 'SELECT id, count(*), percentile(latency, 99) FROM syscalls GROUP BY 1'
-tap_ok 'kprobes' near 5800 3050 "SELECT count(*), avg(duration) FROM calls('vfs_read')"
+tap_ok 'a count' near 900 870 'SELECT id, count(*) FROM sys_enter GROUP BY 1'
+tap_ok 'an event probe' near 3530 950 'SELECT comm, count(*) FROM sys_enter GROUP BY 1'
+tap_ok 'a join' near 3900 1790 'SELECT id, count(*), avg(latency), max(latency) FROM syscalls GROUP BY 1'
+tap_ok 'a synthetic event' near 5100 1820 'SELECT id, count(*), histogram(latency) FROM syscalls GROUP BY 1'
+tap_ok 'ranges' near 5900 1870 'SELECT id, count(*), percentile(latency, 99) FROM syscalls GROUP BY 1'
+tap_ok 'kprobes' near 5800 2280 "SELECT count(*), avg(duration) FROM calls('vfs_read')"
+HISTQL_FACTS=$HISTQL_FACTS,common_comm=yes
+tap_ok "the kernel's key for comm" near 2010 990 'SELECT comm, count(*) FROM sys_enter GROUP BY 1'
 
 join='SELECT count(*) FROM irqs'
 tap_like 'each event of a join has its share' "$(explain "$join")" \
