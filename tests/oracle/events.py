@@ -74,12 +74,12 @@ class Event:
         return self.values[self.format.index[name]]
 
 
-def records(pages: bytes) -> Iterator[tuple[int, bytes]]:
-    for base in range(0, len(pages), PAGE):
+def records(pages: bytes, page_size: int) -> Iterator[tuple[int, bytes]]:
+    for base in range(0, len(pages), page_size):
         time, commit = struct.unpack_from("<QQ", pages, base)
         if commit >> 31:
             raise Overrun()
-        at, end = base + 16, base + 16 + (commit & 0xffff)
+        at, end = base + 16, base + 16 + (commit & 0xfffff)
         while at < end:
             head, word = struct.unpack("<II", pages[at:at + 8].ljust(8))
             kind, delta = head & 31, head >> 5
@@ -97,11 +97,11 @@ def records(pages: bytes) -> Iterator[tuple[int, bytes]]:
                 at += 4 + size
 
 
-def decode(formats: list[Format], rings: list[bytes]) -> list[Event]:
+def decode(formats: list[Format], rings: list[bytes], page_size: int = PAGE) -> list[Event]:
     """The events of all CPUs that have one of `formats`, in time order."""
     by_id = {format_.id: format_ for format_ in formats}
     events = [Event(format_, time, cpu, tuple(field.read(record) for field in format_.fields))
-              for cpu, pages in enumerate(rings) for time, record in records(pages)
+              for cpu, pages in enumerate(rings) for time, record in records(pages, page_size)
               if (format_ := by_id.get(record[0] | record[1] << 8))]
     return sorted(events, key=lambda event: event.time)
 

@@ -238,7 +238,7 @@ class Batch:
         wanted = events_of(case)
         formats = [f for f in self.formats if f"{f.system}:{f.name}" in wanted]
         specific = [Format("syscalls", text) for text in log["format"]]
-        own = decode(formats + specific, rings(stem))
+        own = decode(formats + specific, rings(stem), *map(int, log["page"]))
         ended = min([self.ended, *map(int, log["stopping"] if is_busy(case) else [])])
         everything = [event for event in self.events if event.format in formats]
         events = with_specific_calls(own, specific) + [

@@ -27,6 +27,7 @@ enum {
 	FAILED = 99,
 	CPUS = 2,
 	PAGE = 4096,
+	LARGEST_PAGE = 128 * PAGE,
 	MOST_FDS = 1024
 };
 
@@ -46,6 +47,7 @@ static const char *out, *wanted_events;
 static int log_fd, gate_fd = -1, page_fds[CPUS];
 static int *copy_to[MOST_FDS]; /* for histql's descriptors of the instance's rings */
 static pid_t histql_pid;
+static long page_size = PAGE; /* of the instance's rings */
 
 /* The shim's own calls go straight to the kernel, past the wrappers below. */
 __attribute__((format(printf, 2, 3))) static int must_open(int flags, const char *format, ...)
@@ -138,6 +140,9 @@ static void start_recording(void)
 	static char events[PAGE];
 	char file[NAME_MAX * 2], *rest;
 
+	if (!access("/sys/kernel/tracing/buffer_subbuf_size_kb", F_OK))
+		page_size = 1024 * strtol(get(instance, "buffer_subbuf_size_kb"), NULL, 10);
+	dprintf(log_fd, "@page %ld\n", page_size);
 	if (!strstr(get(instance, "trace_clock"), "[mono]"))
 		put("trace_clock", "mono");
 	if (strtol(get(instance, "buffer_size_kb"), NULL, 10) < 512)
@@ -170,14 +175,14 @@ static void stop_recording(void)
 
 static void drain(void)
 {
-	char page[PAGE];
+	static char page[LARGEST_PAGE];
 
 	for (int cpu = 0; cpu < CPUS; cpu++) {
 		int fd = must_open(O_RDONLY | O_NONBLOCK, "%s/per_cpu/cpu%d/trace_pipe_raw",
 				   instance, cpu);
 
-		while (syscall(SYS_read, fd, page, PAGE) == PAGE)
-			must_write(page_fds[cpu], page, PAGE);
+		while (syscall(SYS_read, fd, page, page_size) == page_size)
+			must_write(page_fds[cpu], page, page_size);
 		syscall(SYS_close, fd);
 	}
 	log_time("drained");
