@@ -86,8 +86,9 @@ static int yields(void)
 	CPU_ZERO(&one);
 	CPU_SET(0, &one);
 	waker = sched_setaffinity(0, sizeof(one), &one) ? -1 : fork();
-	while (!waker)
-		nanosleep(&nap, NULL);
+	if (!waker)
+		for (;;)
+			nanosleep(&nap, NULL);
 	if (waker < 0)
 		return 1;
 	/* No read may fault, which would be calls of its own. */

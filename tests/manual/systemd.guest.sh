@@ -45,11 +45,11 @@ start_manager() {
 			umount /sys/fs/cgroup && exec unshare --cgroup /lib/systemd/systemd --system \
 				--log-target=kmsg' >manager.log 2>&1 &
 	eventually test -S /run/systemd/private &&
-		read -r manager _ < <(cat /proc/$!/task/$!/children; echo)
+		read -r manager _ < <(cat "/proc/$!/task/$!/children"; echo)
 }
 
 has_metrics() {
-	grep -qs '^histql_wakeup_latency_seconds_count [1-9]' $metrics
+	grep -qs '^histql_wakeup_latency_seconds_count [1-9]' "$metrics"
 }
 
 main_process() {

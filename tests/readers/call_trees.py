@@ -159,7 +159,8 @@ with tempfile.TemporaryDirectory() as scratch:
         functions.writelines(name + "\n" for name in names)
     for sql, wanted_texts, unwanted in (
             ("SELECT self FROM graph('many_0', 'many_1')",
-             ["on 2 functions", "'do_task_dead'", "'irq_exit*'", "'preempt_schedule_irq'"], "r4096"),
+             ["on 2 functions", "'do_task_dead'", "'irq_exit*'", "'preempt_schedule_irq'"],
+             "r4096"),
             ("SELECT retval FROM graph('many_0', 'many_*')", marks + ["many_255"], "leaves out"),
             ("SELECT retval FROM graph('many_0', 'irq_exit_rcu')", marks, "leaves out"),
             ("SELECT duration FROM calls('many_*,vfs_read')", ["on 257 functions"], "irq_exit")):
