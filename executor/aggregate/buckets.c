@@ -90,7 +90,7 @@ static inline struct slot *find_slot(struct bucket_counts *counts, uint64_t bits
 {
 	size_t at = (size_t)(hash_mix(0, bits ^ bits >> 32) >> (64 - counts->slot_bits));
 
-	while (counts->slots[at].count && counts->slots[at].bits != bits)
+	while (counts->slots[at].bits != bits && counts->slots[at].count)
 		at = (at + 1) & (slot_count(counts) - 1);
 	return &counts->slots[at];
 }

@@ -153,17 +153,23 @@ static struct value name_value(const struct task_name *name)
 	return name->is_known ? value_text(name->bytes, name->length) : VALUE_NULL;
 }
 
-struct value tasks_name(struct scope *tasks, uint64_t pid, unsigned cpu)
+/* Out of line, so that the usual case saves no registers for snprintf(). */
+__attribute__((noinline)) static struct value idle_name(struct scope *tasks, unsigned cpu)
 {
-	const struct task *task = task_find(tasks, pid);
-
-	if (pid)
-		return task ? name_value(&task->name) : VALUE_NULL;
 	if (!tasks->idle_length || tasks->idle_cpu != cpu)
 		tasks->idle_length = (unsigned)snprintf(tasks->idle_name, sizeof(tasks->idle_name),
 							"swapper/%u", cpu);
 	tasks->idle_cpu = cpu;
 	return value_text(tasks->idle_name, tasks->idle_length);
+}
+
+struct value tasks_name(struct scope *tasks, uint64_t pid, unsigned cpu)
+{
+	const struct task *task = task_find(tasks, pid);
+
+	if (!pid)
+		return idle_name(tasks, cpu);
+	return task ? name_value(&task->name) : VALUE_NULL;
 }
 
 /* False if it is not known. */
