@@ -2,7 +2,7 @@
 # --record of what no event's fields hold: the same rows on the file, which trace-cmd reads too.
 # It runs steady and gathers.
 # only on: 6.1 6.12 6.12-rt 6.18 newest
-# quick on: none
+# quick on: 6.12
 # shellcheck source=tests/answers/common.sh
 . "$HISTQL_SOURCE/tests/answers/common.sh"
 
