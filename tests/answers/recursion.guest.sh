@@ -26,10 +26,10 @@ for engine in $kernel_engines; do
 	answer_once "a kernel function, engine $engine" 6 --engine "$engine" "$in_kernel" \
 		-- recursive epoll 4
 done
-# Before Linux 5.11 the depth was another argument.
+# Before Linux 5.11 no argument had that name.
 if [ "$HISTQL_KERNEL" != 5.10 ] && [ "$(uname -m)" = x86_64 ]; then
 	answer_once 'each with its own argument' '0,3 1,2 2,1' \
-		"SELECT arg2, count(*) FROM calls('ep_loop_check_proc') GROUP BY 1" -- recursive epoll 4
+		"SELECT depth, count(*) FROM calls('ep_loop_check_proc') GROUP BY 1" -- recursive epoll 4
 fi
 answer_once 'auto, on one function and on lists' '177 n 6 n 177 64 n 6' --at-once "
 	SELECT count(*) FROM calls('./recursive', 'fib'); $(echo "$in_kernel" | sed 's/ FROM/ n&/');

@@ -8,8 +8,8 @@
 # ask_children COLUMN FUNCTIONS. The root may give up the CPU by itself, in __cond_resched.
 ask_children() {
 	ask children "SELECT count($1) > 0,
-		group_concat(DISTINCT func) FILTER (WHERE depth = 1 AND func != '__cond_resched')
-		FROM graph('read_zero', '$2,__cond_resched')"
+		group_concat(DISTINCT func) FILTER (WHERE depth = 1 AND func NOT GLOB '__cond_resched*')
+		FROM graph('read_zero', '$2,__cond_resched*')"
 }
 
 # Each switch of tasks calls the first, and the end of each interrupt the second.
