@@ -355,8 +355,10 @@ static bool open_source(struct histql *session, const struct event_source *sourc
 	session->source = source;
 	session->catalog =
 		source->open ? source->open(path, &session->diag) : open_recording(session, path);
-	if (session->catalog)
-		memcpy(session->catalog->facts.forced, facts.forced, sizeof(facts.forced));
+	/* A file of --record has forced those that its query was bound by. */
+	for (enum fact fact = 0; session->catalog && fact < FACTS; fact++)
+		if (session->catalog->facts.forced[fact] == TRUTH_UNKNOWN)
+			session->catalog->facts.forced[fact] = facts.forced[fact];
 	return session->catalog;
 }
 

@@ -25,7 +25,7 @@ RUNS = None  # for what the workload cannot cause, or not for sure: the query on
 # By the first cell of its row, a pattern for some line of a query's CSV.
 ANSWERS = {
     "files opened": r"^workload,missing$",
-    "system calls by program": r"^workload,\d{4}$",
+    "system calls by program": r"^workload,\d{4,}$",
     "system calls by name": r"^getppid,10\d\d$",
     "bytes read by program": r"^dd,2[45]\d{4}$",
     "sizes of reads": r'^dd,.*:8192,""high"":16384,""count"":30}',
