@@ -116,7 +116,6 @@ struct probe_site {
 	const char *function; /* the value of `func` */
 	const char *location; /* [MODULE:]SYMBOL, 0xADDRESS, PATH:0xOFFSET, or SYSTEM.EVENT */
 	const char *file;     /* PATH before its links were followed; else NULL */
-	bool may_miss;	      /* its calls are no rows, so a missed one is no loss */
 };
 
 struct event {

@@ -59,6 +59,7 @@ struct scan {
 	const struct event *event;
 	const char *alias;
 	LIST(struct scan_column) columns;
+	const bool *may_miss; /* for each site of a probe, whether a miss is no loss; or NULL */
 };
 
 /* One side of a join: which of its rows take part, and under what key. */

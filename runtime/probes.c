@@ -186,15 +186,22 @@ static void look_at_files(const struct probe_watch *watch, struct losses *losses
 	}
 }
 
+/* Only if all who read the probe say so. */
 static bool may_miss(const struct program *program, const char *name, size_t site)
 {
-	LIST_EACH(scan, program->ring_scans) {
-		const struct event *event = scan->scan->scan.event;
+	bool is_excused = false;
 
-		if (site < event->sites.count && !strcmp(scan->event, name))
-			return event->sites.items[site].may_miss;
+	LIST_EACH(ring_scan, program->ring_scans) {
+		const struct scan *scan = &ring_scan->scan->scan;
+
+		if (strcmp(ring_scan->event, name) != 0)
+			continue;
+		is_excused =
+			scan->may_miss && site < scan->event->sites.count && scan->may_miss[site];
+		if (!is_excused)
+			break;
 	}
-	return false;
+	return is_excused;
 }
 
 /* kprobe_profile has a line for each site in turn: the event's name, its hits and its misses. */

@@ -318,17 +318,17 @@ static const struct probe *find_probe(const struct chooser *chooser, enum event_
  * The kernel misses the end of an interrupt that lands in another probe's handler. It then misses
  * all the calls inside as well, so none of them can pass for a child.
  */
-static const struct event *excusing_misses(const struct chooser *chooser, const struct event *event)
+static const bool *excused_sites(const struct chooser *chooser, const struct event *event)
 {
-	struct arena *arena = chooser->b->arena;
-	struct event *own = arena_copy(arena, event, sizeof(*own));
+	bool *excused = NEW_ARRAY(chooser->b->arena, bool, event->sites.count);
 
-	own->sites.items = arena_copy(arena, event->sites.items,
-				      event->sites.count * sizeof(*event->sites.items));
-	LIST_EACH(site, own->sites)
-		site->may_miss = landmark_of(site->function) == LANDMARK_INTERRUPT_END &&
-				 !function_set_find(chooser->spec->roots, site->function, "");
-	return own;
+	for (size_t i = 0; i < event->sites.count; i++) {
+		const char *function = event->sites.items[i].function;
+
+		excused[i] = landmark_of(function) == LANDMARK_INTERRUPT_END &&
+			     !function_set_find(chooser->spec->roots, function, "");
+	}
+	return excused;
 }
 
 static void use_probes(struct chooser *chooser)
@@ -341,7 +341,8 @@ static void use_probes(struct chooser *chooser)
 
 		probes[side] =
 			find_probe(chooser, side == CALL_ENTRIES ? EVENT_KPROBE : EVENT_KRETPROBE);
-		scan->event = excusing_misses(chooser, probes[side]->event);
+		scan->event = probes[side]->event;
+		scan->may_miss = excused_sites(chooser, scan->event);
 		scan->alias = side == CALL_ENTRIES ? "entry" : "return";
 		LIST_EACH(column, scan->columns)
 			if (column->field)

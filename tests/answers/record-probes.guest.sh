@@ -33,7 +33,9 @@ tap_case 'probes, calls, markers, tasks and trees' replays \
 	SELECT ts, process, process(pid), tgid, cmdline, user_name(uid) AS user FROM signal_generate
 		WHERE sig = 10;
 	SELECT func, count(*) AS n, sum(self) FROM graph('ksys_write', 'vfs_*') GROUP BY 1 ORDER BY 1;
-	SELECT ts, duration, args, retval FROM graph('ksys_write', 'vfs_write') LIMIT 3" \
+	SELECT ts, duration, args, retval FROM graph('ksys_write', 'vfs_write') LIMIT 3;
+	SELECT func, root_retval FROM graph('ksys_write', 'vfs_write') LIMIT 3;
+	SELECT func, retval FROM graph('vfs_write', 'vfs_write') LIMIT 3" \
 	--only -- sh -c 'steady; exec >/sys/kernel/tracing/trace_marker; echo a b; printf c; gathers'
 tap_like 'both tell of a marker with no text' "$(cat said)" '*by writev()*by writev()*'
 
