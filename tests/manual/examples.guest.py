@@ -32,11 +32,14 @@ sudo() {{ "$@"; }}
 adb() {{ cat {SAMPLES}/text/trace; }}
 flamegraph.pl() {{ grep ' [0-9]*$'; }}
 histql() {{
-    case " $* " in
-    *' -- '* | *' -i '* | *' -t '* | ' sqlhist '*) ./histql "$@" ;;
-    *' --tools '* | *' --show-tool '* | *' --cleanup '* | *' --check '*) ./histql "$@" ;;
-    *) ./histql "$@" -- ./workload file+network data ;;
-    esac
+    for word; do
+        case $word in
+        -- | -i | -t | sqlhist | --tools | --show-tool | --cleanup | --check)
+            ./histql "$@"
+            return
+        esac
+    done
+    ./histql "$@" -- ./workload file+network data
 }}
 """
 
@@ -46,12 +49,15 @@ def make_files():
     for program in (BUILD / "histql", BUILD / "tests/examples/workload"):
         shutil.copy(program, ".")
     Path("examples").symlink_to(pages.SOURCE / "examples")
-    for path in (*Path("examples").iterdir(), SAMPLES / "text/systrace.html"):
+    for path in Path("examples").iterdir():
         Path(path.name).symlink_to(path)
     Path("incident.sql").symlink_to("dashboard.sql")
     Path("Makefile").write_text("all:\n\t@sleep 0\n")
     Path("/var/lib/prometheus/node-exporter").mkdir(parents=True, exist_ok=True)
-    Path("trace.txt").write_bytes((SAMPLES / "text/trace").read_bytes())
+    trace = re.sub(rb"(?m)^.*LOST \d+ EVENTS.*\n", b"", (SAMPLES / "text/trace").read_bytes())
+    Path("systrace.html").write_bytes(
+        b'<!DOCTYPE html>\n<script class="trace-data">\n' + trace + b"</script>\n")
+    Path("trace.txt").write_bytes(trace)
     subprocess.run(["xz", "-0", "trace.txt"], check=True)
 
 
