@@ -54,7 +54,9 @@ def make_files():
     Path("incident.sql").symlink_to("dashboard.sql")
     Path("Makefile").write_text("all:\n\t@sleep 0\n")
     Path("/var/lib/prometheus/node-exporter").mkdir(parents=True, exist_ok=True)
-    trace = re.sub(rb"(?m)^.*LOST \d+ EVENTS.*\n", b"", (SAMPLES / "text/trace").read_bytes())
+    # The sample is an excerpt, and says so.
+    trace = re.sub(rb".*(LOST \d+ EVENTS|entries-in-buffer).*\n", b"",
+                   (SAMPLES / "text/trace").read_bytes())
     Path("systrace.html").write_bytes(
         b'<!DOCTYPE html>\n<script class="trace-data">\n' + trace + b"</script>\n")
     Path("trace.txt").write_bytes(trace)
