@@ -36,6 +36,7 @@ AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
 #endif
 ]])], [AC_MSG_RESULT([yes])], [AC_MSG_ERROR([needs uthash >= 2.1 (Debian: uthash-dev)])])
 LIBS="-lm $LIBS"
+AC_SEARCH_LIBS([pthread_create], [pthread])
 
 # HISTQL_OPTIONAL(name, PREFIX, pkg-config modules, what it is for)
 AC_DEFUN([HISTQL_OPTIONAL], [

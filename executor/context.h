@@ -31,6 +31,8 @@ struct context {
 	bool failed;
 };
 
+const struct context *executor_context(const struct executor *executor);
+
 static inline void context_no_memory(struct context *context)
 {
 	context->failed = true;

@@ -93,6 +93,11 @@ struct exec_node *sort_new(struct context *context, const struct node *node, uin
 struct exec_node *window_new(struct context *context, const struct node *node);
 struct exec_node *aggregation_new(struct context *context, const struct node *node);
 
+/* Whether two aggregations of one node add up to what one would have made of all their rows. */
+bool aggregation_can_absorb(const struct exec_node *self);
+void aggregation_absorb(struct exec_node *self, const struct exec_node *other);
+size_t aggregation_group_count(const struct exec_node *self);
+
 /* A `struct partial`, prepared for an aggregation. */
 struct merger;
 struct merger *merger_new(struct exec_node *aggregation, const struct partial *partial);

@@ -346,6 +346,11 @@ void executor_free(struct executor *executor)
 	free(executor);
 }
 
+const struct context *executor_context(const struct executor *executor)
+{
+	return &executor->context;
+}
+
 size_t executor_inlet_count(const struct executor *executor)
 {
 	return executor->inlets.count;

@@ -52,6 +52,16 @@ bool executor_reach(struct executor *executor, uint64_t time);
 bool executor_merge(struct executor *executor, const struct partial *partial,
 		    const struct value *entry);
 
+/* Whether all events go straight into aggregates that give the same result in any order. */
+bool executor_takes_any_order(const struct executor *executor);
+
+/* If so: just those aggregates, anew, for another thread. It is never flushed. `diag` is clear. */
+struct executor *executor_twin(const struct executor *executor, struct diag *diag);
+size_t executor_group_count(const struct executor *twin);
+
+/* Adds the twin's groups to the executor's own. */
+bool executor_absorb(struct executor *executor, const struct executor *twin);
+
 /*
  * Ends an interval: aggregates, sorts, DISTINCT and limits give their rows and start anew, while
  * waiting starts and lags stay. With `last`, a LEFT JOIN gives its waiting starts first.

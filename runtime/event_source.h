@@ -27,6 +27,7 @@ struct source_cursor {
 	uint64_t end;	       /* where its events end; NEVER until that is known */
 	uint64_t events;       /* seen so far, as far as that is cheap to know */
 	uint64_t instructions; /* what a live run has cost so far, by its program's estimates */
+	uint64_t unreadable;   /* values of a file that could not be had, after finish() */
 	double progress;       /* from 0 to 1; 0 if it is not known */
 
 	/* It aggregates events by itself, and can tell only the totals of this moment. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "runtime/event_source.h"
+#include "runtime/lanes.h"
 #include "runtime/rows.h"
 #include "runtime/save/saved_columns.h"
 #include "runtime/stacks.h"
@@ -25,8 +26,10 @@ struct file_subscriber {
 struct replay {
 	struct source_cursor cursor;
 	struct recording *recording;
+	const struct run_options *options;
 	struct losses *losses;
 	struct diag *diag;
+	struct lanes *lanes; /* while they read in its place */
 	struct file_subscriber
 		*subscribers; /* one for each scan, indexed as the subscriptions are */
 	size_t count;
@@ -102,6 +105,7 @@ static struct source_cursor *open_cursor(const struct program *program,
 				   .cursor.in_scope = in_recorded_scope,
 				   .cursor.scope = (const void *)options->catalog->recorded_scope,
 				   .recording = recording_of(options->catalog),
+				   .options = options,
 				   .losses = options->losses,
 				   .diag = diag };
 	return &replay->cursor;
@@ -172,6 +176,7 @@ static bool start(struct source_cursor *cursor, struct executor *executor)
 						    replay->losses, &cursor->started, replay->diag);
 	replay->time = cursor->started;
 	free(subscriptions);
+	replay->lanes = ok ? lanes_open(executor, replay->options) : NULL;
 	return ok || diag_no_memory(replay->diag);
 }
 
@@ -179,6 +184,7 @@ static bool close_cursor(struct source_cursor *cursor)
 {
 	struct replay *replay = replay_of(cursor);
 
+	lanes_close(replay->lanes);
 	for (size_t i = 0; i < replay->count; i++) {
 		row_reader_free(&replay->subscribers[i].reader);
 		saved_reader_free(&replay->subscribers[i].saved);
@@ -288,6 +294,18 @@ static void end_here(struct replay *replay)
 	replay->cursor.end = time_earlier(replay->cursor.end, time_after(replay->time, 1));
 }
 
+static bool read_in_lanes(struct replay *replay)
+{
+	enum lanes_state state = lanes_read(replay->lanes, &replay->cursor.progress);
+	bool ok = state != LANES_DONE || lanes_hand_over(replay->lanes, &replay->cursor);
+
+	if (state != LANES_READING) {
+		lanes_close(replay->lanes);
+		replay->lanes = NULL;
+	}
+	return ok;
+}
+
 static bool next_batch(struct source_cursor *cursor, uint64_t until, uint64_t deadline,
 		       bool *reached)
 {
@@ -295,6 +313,10 @@ static bool next_batch(struct source_cursor *cursor, uint64_t until, uint64_t de
 
 	cursor->end = time_earlier(cursor->end, deadline);
 	*reached = replay->is_at_end;
+	if (replay->lanes && !read_in_lanes(replay))
+		return false;
+	if (replay->lanes)
+		return true;
 	if (!read_and_deliver(replay, time_earlier(until, deadline), reached))
 		return false;
 	if (replay->is_at_end)
@@ -320,11 +342,10 @@ static bool stop(struct source_cursor *cursor, enum stop_cause cause)
 static bool finish(struct source_cursor *cursor)
 {
 	struct replay *replay = replay_of(cursor);
-	uint64_t unreadable = 0;
 
 	for (size_t i = 0; i < replay->count; i++)
-		unreadable += replay->subscribers[i].reader.unreadable;
-	rows_note_unreadable(unreadable, replay->diag);
+		cursor->unreadable += replay->subscribers[i].reader.unreadable;
+	rows_note_unreadable(cursor->unreadable, replay->diag);
 	return true;
 }
 

@@ -128,6 +128,20 @@ bool accumulate_slowly(struct exec_aggregate *aggregate, struct accumulator *acc
 	return added;
 }
 
+bool accumulator_absorb(const struct exec_aggregate *aggregate, struct accumulator *into,
+			const struct accumulator *from)
+{
+	into->count += from->count;
+	if (aggregate->method == ACCUMULATE_SUM) {
+		into->bits += from->bits;
+		into->upper += from->upper + (into->bits < from->bits);
+	} else if (aggregate->method == ACCUMULATE_EXTREME && from->bits > into->bits) {
+		into->bits = from->bits;
+	}
+	return aggregate->method != ACCUMULATE_BUCKETS ||
+	       buckets_absorb(&into->counts, from->counts);
+}
+
 static double whole_sum(const struct accumulator *accumulator)
 {
 	uint64_t bits = accumulator->bits, upper = accumulator->upper;

@@ -128,6 +128,10 @@ static ALWAYS_INLINE void aggregate_call_add(struct aggregate_call *call, struct
 		context_no_memory(context);
 }
 
+/* For a count, a sum, an extreme or buckets. False if there is no memory. */
+bool accumulator_absorb(const struct exec_aggregate *aggregate, struct accumulator *into,
+			const struct accumulator *from);
+
 /* `result` is valid until this aggregate's next result or sample. False fails `context`. */
 bool accumulator_result(struct exec_aggregate *aggregate, const struct accumulator *accumulator,
 			struct value *result, struct context *context);

@@ -51,13 +51,18 @@ static struct group *add_group(struct aggregation *aggregation, uint64_t hash)
 	return group;
 }
 
-static struct group *find_group(struct aggregation *aggregation, struct formulas keys,
-				const struct value *row)
+static inline struct group *group_of_key(struct aggregation *aggregation, uint64_t hash)
 {
-	uint64_t hash = formulas_key(keys, row, aggregation->row, aggregation->cuts_text);
 	struct map_entry *entry = map_find(&aggregation->groups, hash, aggregation->row);
 
 	return entry ? (struct group *)entry : add_group(aggregation, hash);
+}
+
+static struct group *find_group(struct aggregation *aggregation, struct formulas keys,
+				const struct value *row)
+{
+	return group_of_key(aggregation,
+			    formulas_key(keys, row, aggregation->row, aggregation->cuts_text));
 }
 
 /* A task's events come in runs, so its name or its cgroup is most often the last row's. */
@@ -331,6 +336,45 @@ struct exec_node *aggregation_new(struct context *context, const struct node *no
 	aggregation->row =
 		NEW_ARRAY(&context->arena, struct value, aggregation->keys.count + count);
 	return &aggregation->base;
+}
+
+bool aggregation_can_absorb(const struct exec_node *self)
+{
+	const struct aggregation *aggregation = (const struct aggregation *)self;
+
+	/* A group keeps its first key, and reals can be equal and yet differ. */
+	LIST_EACH(key, aggregation->keys)
+		if (!type_is_integer(key->type) && key->type != TYPE_TEXT)
+			return false;
+	for (size_t i = 0; i < aggregation->call_count; i++)
+		if (!accumulation_is_integral(aggregation->calls[i].aggregate.method) ||
+		    aggregation->calls[i].aggregate.is_distinct)
+			return false;
+	return true;
+}
+
+void aggregation_absorb(struct exec_node *self, const struct exec_node *other)
+{
+	struct aggregation *aggregation = (struct aggregation *)self;
+	const struct map *groups = &((const struct aggregation *)other)->groups;
+
+	for (const struct map_entry *entry = NULL; (entry = map_next(groups, entry));) {
+		const struct group *from = (const struct group *)entry;
+		struct group *into;
+
+		for (size_t i = 0; i < aggregation->keys.count; i++)
+			aggregation->row[i] = entry->key.values[i];
+		into = group_of_key(aggregation, entry->hash);
+		for (size_t i = 0; into && i < aggregation->call_count; i++)
+			if (!accumulator_absorb(&aggregation->calls[i].aggregate,
+						&into->accumulators[i], &from->accumulators[i]))
+				context_no_memory(self->context);
+	}
+}
+
+size_t aggregation_group_count(const struct exec_node *self)
+{
+	return ((const struct aggregation *)self)->groups.count;
 }
 
 /* A `struct contribution`, with its expressions prepared. */

@@ -142,6 +142,14 @@ bool buckets_add(struct bucket_counts **counts, const struct aggregate *aggregat
 	return count_in(counts, type, (struct slot){ bucket, times });
 }
 
+bool buckets_absorb(struct bucket_counts **counts, const struct bucket_counts *other)
+{
+	for (size_t i = 0; i < slot_count(other); i++)
+		if (other->slots[i].count && !count_in(counts, other->type, other->slots[i]))
+			return false;
+	return true;
+}
+
 static int compare_buckets(const void *a, const void *b, void *type)
 {
 	struct value x = { .type = *(enum type *)type, .bits = ((const struct bucket *)a)->low };

@@ -11,6 +11,9 @@ struct bucket_counts;
 bool buckets_add(struct bucket_counts **counts, const struct aggregate *aggregate, enum type type,
 		 uint64_t bits, uint64_t times);
 
+/* Adds the counts of the same aggregate. False without memory. */
+bool buckets_absorb(struct bucket_counts **counts, const struct bucket_counts *other);
+
 /* The histogram or percentile of counts that are not empty. False if there is no memory. */
 bool buckets_result(const struct bucket_counts *counts, const struct aggregate *aggregate,
 		    struct buffer *scratch, struct value *result);

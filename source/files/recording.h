@@ -112,6 +112,21 @@ struct recording_format {
 
 	/* How much has been read, from 0 to 1; 0 if that is not known. */
 	double (*progress)(const struct recording *recording);
+
+	/* Into how many parts its CPUs can be divided, for threads. These three may be NULL. */
+	size_t (*count_parts)(const struct recording *recording);
+
+	/*
+	 * One of them, as a recording that close() frees; NULL without memory. It shares the
+	 * whole's tables, so only its records and `comm` may be read.
+	 */
+	struct recording *(*open_part)(struct recording *whole, size_t index, size_t count);
+
+	/*
+	 * The part was read to its end, with the same events subscribed. The whole, which has given
+	 * no batch, takes each part in turn, and then gives only their losses and notes.
+	 */
+	void (*take_part)(struct recording *whole, const struct recording *part);
 };
 
 extern const struct recording_format perf_data_format;

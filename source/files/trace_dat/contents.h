@@ -45,6 +45,7 @@ struct contents {
 	/* Events, by the kernel's own statistics. */
 	uint64_t read, unread, overwritten, refused;
 	LIST(struct cpu_data) cpus; /* those that have any */
+	size_t part, parts;	    /* a reading takes each `parts`th from `part` on; 0 for all */
 };
 
 /* Reads the headers into `data` too. Fails unless all that the file points to lies inside it. */

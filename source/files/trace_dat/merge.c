@@ -74,12 +74,13 @@ void cpu_merge_free(struct cpu_merge *merge)
 /* Ties go to the stream that comes first in the file, which is the lower CPU. */
 static bool start_streams(struct cpu_merge *merge)
 {
-	size_t count = 0;
+	const struct contents *contents = merge->pool.contents;
+	size_t count = 0, step = contents->parts ? contents->parts : 1;
 
-	for (size_t i = 0; i < merge->pool.stream_count; i++) {
+	for (size_t i = contents->part; i < merge->pool.stream_count; i += step) {
 		struct stream *stream = &merge->streams[i];
 
-		if (!stream_start(stream, &merge->pool, &merge->pool.contents->cpus.items[i]))
+		if (!stream_start(stream, &merge->pool, &contents->cpus.items[i]))
 			return false;
 		if (stream->record)
 			merge->entrants[count++] = stream;
@@ -390,6 +391,27 @@ bool cpu_merge_next(struct cpu_merge *merge, struct recorded_batch *batch, struc
 	batch->time = merge->time;
 	/* Its last event lacks the stack, or has the wrong one. */
 	return !merge->failure.failure || merge->stack_id < 0 || tell_news(merge, diag);
+}
+
+void cpu_merge_take_part(struct cpu_merge *merge, const struct cpu_merge *part)
+{
+	/* The parts have read the first pages too. */
+	if (!part->pool.contents->part)
+		merge->pool.missed = 0;
+	tournament_clear(&merge->order, 0);
+	merge->pool.missed += part->pool.missed;
+	merge->pool.has_uncounted_gap |= part->pool.has_uncounted_gap;
+	merge->records += part->records;
+	merge->unknown += part->unknown;
+	merge->time = part->time > merge->time ? part->time : merge->time;
+	for (size_t i = 0; i < part->subscription_count; i++) {
+		const struct subscribed_event *seen = &part->subscriptions[i];
+
+		if (seen->seen_in)
+			merge->subscriptions[merge->uses[(uint16_t)seen->asked.event->id] -
+					     USE_SUBSCRIPTION]
+				.seen_in = seen->seen_in;
+	}
 }
 
 uint64_t cpu_merge_time(const struct cpu_merge *merge)

@@ -13,6 +13,9 @@ struct cpu_merge *cpu_merge_start(struct tracing_data *data, struct contents *co
 bool cpu_merge_next(struct cpu_merge *merge, struct recorded_batch *batch, struct diag *diag);
 double cpu_merge_progress(const struct cpu_merge *merge);
 
+/* And `take_part`, for each part in turn. */
+void cpu_merge_take_part(struct cpu_merge *merge, const struct cpu_merge *part);
+
 /* Of the latest record that was read; at the start, of the first. */
 uint64_t cpu_merge_time(const struct cpu_merge *merge);
 void cpu_merge_free(struct cpu_merge *merge); /* takes NULL */

@@ -59,8 +59,12 @@ static void close_file(struct recording *recording)
 	struct trace_dat *file = trace_dat_of(recording);
 
 	cpu_merge_free(file->merge);
-	answers_free(recording->catalog.answers);
-	tracing_data_free(&file->data);
+	if (file->contents.parts) {
+		walk_input_free(&file->data.input);
+	} else {
+		answers_free(recording->catalog.answers);
+		tracing_data_free(&file->data);
+	}
 	free(file);
 }
 
@@ -147,6 +151,38 @@ static double progress(const struct recording *recording)
 	return merge ? cpu_merge_progress(merge) : 0;
 }
 
+/* Only a reading of all can tell that an event is in several instances. */
+static size_t count_parts(const struct recording *recording)
+{
+	const struct contents *contents = &((const struct trace_dat *)recording)->contents;
+
+	LIST_EACH(data, contents->cpus)
+		if (data->instance != contents->cpus.items->instance)
+			return 1;
+	return contents->parts ? 1 : contents->cpus.count;
+}
+
+static struct recording *open_part(struct recording *whole, size_t index, size_t count)
+{
+	struct trace_dat *part = malloc(sizeof(*part));
+
+	if (!part)
+		return NULL;
+	*part = *trace_dat_of(whole);
+	part->merge = NULL;
+	part->data.input.zstd = NULL;
+	part->data.input.packed = (struct buffer){ 0 };
+	part->contents.file.input = &part->data.input;
+	part->contents.part = index;
+	part->contents.parts = count;
+	return &part->data.recording;
+}
+
+static void take_part(struct recording *whole, const struct recording *part)
+{
+	cpu_merge_take_part(trace_dat_of(whole)->merge, ((const struct trace_dat *)part)->merge);
+}
+
 const struct recording_format trace_dat_format = {
 	.matches = matches,
 	.open = open_file,
@@ -156,4 +192,7 @@ const struct recording_format trace_dat_format = {
 	.comm = comm,
 	.pointed_text = pointed_text,
 	.progress = progress,
+	.count_parts = count_parts,
+	.open_part = open_part,
+	.take_part = take_part,
 };
