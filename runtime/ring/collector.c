@@ -30,6 +30,7 @@ enum {
 	SHORTEST_TICK_MS = 5,
 	ROUND_BYTES = 512 << 10, /* so much stays in the cache, and needs no new memory */
 	BUSY_SHARE = 8, /* a ring is busy if one draining takes more than this part of it */
+	URGENT_BYTES = 128 << 10, /* beyond a page for each ring, which any event takes */
 	BACKLOG_BYTES = 16 << 20,
 	BACKLOG_SHARE = 4, /* or this part of the pages that it may hold, if that is less */
 };
@@ -172,6 +173,22 @@ void collector_close(struct collector *collector)
 	free(collector);
 }
 
+static size_t waiting_pages(const struct collector *collector)
+{
+	const struct perf_rings *perf = collector->merge.dispatcher->perf;
+
+	return collector->pool.pages_in_use +
+	       (perf ? perf->queue.bytes / collector->pool.page_size : 0);
+}
+
+/* A starved reader may need seconds to find a ring busy, so a small backlog counts too. */
+static bool is_urgent(const struct collector *collector)
+{
+	return collector->busy_until > collector->drained_at ||
+	       waiting_pages(collector) >
+		       collector->merge.ring_count + URGENT_BYTES / collector->pool.page_size;
+}
+
 static bool drain(struct collector *collector)
 {
 	struct perf_rings *perf = collector->merge.dispatcher->perf;
@@ -197,13 +214,15 @@ static bool drain(struct collector *collector)
 			collector->busy_until = collector->drained_at + BUSY_PERIOD;
 		collector->round_bytes += bytes;
 		had_gap |= ring->had_gap;
+		if (is_urgent(collector))
+			priority_raise(&collector->priority);
 	}
 	/* After the rings, so that each record that was read has its sample. */
 	if (perf && !perf_rings_drain(perf, &is_busy))
 		return false;
 	if (is_busy)
 		collector->busy_until = collector->drained_at + BUSY_PERIOD;
-	if (collector->busy_until > collector->drained_at)
+	if (is_urgent(collector))
 		priority_raise(&collector->priority);
 	else
 		priority_restore(&collector->priority);
@@ -214,9 +233,7 @@ static bool drain(struct collector *collector)
 
 static bool is_backlogged(const struct collector *collector)
 {
-	const struct perf_rings *perf = collector->merge.dispatcher->perf;
-	size_t pages = collector->pool.pages_in_use +
-		       (perf ? perf->queue.bytes / collector->pool.page_size : 0);
+	size_t pages = waiting_pages(collector);
 
 	return pages * collector->pool.page_size > BACKLOG_BYTES ||
 	       pages > collector->most_pages / BACKLOG_SHARE;
