@@ -416,10 +416,10 @@ static const char *find_conflict(const struct options *o)
 	return NULL;
 }
 
-/* SQL may open with a comment, and no option has a blank in its name or more than one line. */
+/* SQL may open with a comment. No option has a blank in its name, and only --set has lines. */
 static bool is_commented_sql(const char *word)
 {
-	return strncmp(word, "--", 2) == 0 &&
+	return strncmp(word, "--", 2) == 0 && strncmp(word, "--set=", strlen("--set=")) != 0 &&
 	       (strchr(word, '\n') || word[strcspn(word, " \t=")] == ' ');
 }
 

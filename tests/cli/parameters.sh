@@ -34,6 +34,7 @@ gives 'NULL, TRUE and another parameter' 1 \
 for text in '' '1 + 1' "a' OR '1" '5 -- six' '10 ms' 'a=b' 1e99; do
 	gives "[$text] is text" "\"$text\"" --set "a=$text" "SELECT \$a x $one"
 done
+gives 'text may have two lines' 3 "$(printf -- '--set=a=b\nc')" "SELECT length(\$a) x $one"
 gives 'text stays text where the default is' '"007"' --set a=007 "SET \$a = ''; SELECT \$a x $one"
 gives 'in a condition and a LIMIT' '2 2' --set n=2 --set s=D \
 	'SELECT prev_state x FROM sched_switch WHERE prev_state = $s LIMIT $n'
