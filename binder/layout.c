@@ -11,7 +11,8 @@ struct usage {
 struct layout_state {
 	struct binder *b;
 	struct usage *slots;
-	size_t size; /* of all the expressions so far, for MOST_TERMS */
+	size_t size;	       /* of all the expressions so far, for MOST_TERMS */
+	size_t text_groupings; /* how many nodes above this one group or keep text */
 };
 
 /* The slots of a node's columns, in order. */
@@ -380,13 +381,39 @@ static void build_sort(struct layout_state *p, struct node *from, struct node *n
 					     key->nulls_high });
 }
 
-/* Whether the node would only add columns that nothing uses. */
+static bool is_text(const struct expr *expr)
+{
+	return expr && expr->type == TYPE_TEXT;
+}
+
+static bool groups_text(const struct layout_state *p, struct node *from)
+{
+	bool found = false;
+
+	if (from->kind == NODE_DISTINCT) {
+		LIST_EACH(slot, bound_node_of(from->input)->slots)
+			found |= is_text(&p->b->slots.items[*slot].value->expr);
+	} else if (from->kind == NODE_AGGREGATE) {
+		LIST_EACH(key, from->grouping.keys)
+			found |= is_text(*key);
+		LIST_EACH(aggregate, from->grouping.aggregates)
+			found |= is_text(aggregate->argument) || is_text(aggregate->by);
+	}
+	return found;
+}
+
+/*
+ * Whether the node would only add columns that nothing uses. A window or a subquery also decides
+ * that text is grouped whole; see node_cuts_text().
+ */
 static bool is_needless(const struct layout_state *p, struct node *from)
 {
 	bool is_subquery = from->kind == NODE_JOIN && bound_node_of(from)->slots.count;
+	bool may_go = from->kind == NODE_WINDOW || is_subquery
+			      ? !p->text_groupings
+			      : from->kind == NODE_LAG || bound_node_of(from)->keeps_input;
 
-	if (from->kind != NODE_LAG && from->kind != NODE_WINDOW && !is_subquery &&
-	    !bound_node_of(from)->keeps_input)
+	if (!may_go)
 		return false;
 	LIST_EACH(slot, bound_node_of(from)->slots)
 		if (p->slots[*slot].used)
@@ -402,6 +429,7 @@ static struct node *build(struct layout_state *p, struct node *from, struct row 
 		from = from->input;
 	node->kind = from->kind;
 	node->span = from->span;
+	p->text_groupings += groups_text(p, from);
 	switch (from->kind) {
 	case NODE_SCAN:
 		build_scan(p, from, node, row);
@@ -465,6 +493,7 @@ static struct node *build(struct layout_state *p, struct node *from, struct row 
 		break;
 		break;
 	}
+	p->text_groupings -= groups_text(p, from);
 	node->width = row->count;
 	return node;
 }

@@ -179,7 +179,7 @@ def spread(rows: list[Any]) -> Optional[float]:
 AGGREGATES: dict[str, Callable[[list[Any]], Any]] = {
     "exact_sum": total,
     "checked_sum": total_without_wrapping,
-    "exact_avg": lambda rows: sum(row[0] for row in rows) / len(rows),
+    "exact_avg": lambda rows: float(sum(row[0] for row in rows)) / len(rows),  # as SQLite rounds
     "exact_total": lambda rows: float(sum(row[0] for row in rows)),
     "how_many": len,
     "spread": spread,

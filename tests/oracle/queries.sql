@@ -403,3 +403,9 @@ SELECT count(*), count(b.n) FROM alpha a LEFT JOIN beta b ON a.j = b.j AND 1 > 2
 -- printf of NULL [auto]
 SELECT printf('%d %s %q', nullif(j, 1), nullif(t, 'red'), nullif(t, 'red')), count(*) FROM alpha
 GROUP BY 1
+
+-- a window that nothing reads still keeps text whole [auto]
+SELECT label, count(*) FROM (SELECT rank() OVER (), t AS label FROM alpha) GROUP BY 1
+
+-- and so does a subquery [auto]
+SELECT count(*) FROM (SELECT t, sum((SELECT max(k) FROM gamma)) FROM alpha GROUP BY 1)
