@@ -70,6 +70,9 @@ class Generator(Formulas):
         else:
             tail = f" ORDER BY {self.sort_key('2')}, 1, 3, 4, 5, 6, 7 LIMIT {self.one_of('5 30')}"
         number = f"{self.rng.choice(inner.keys)}{self.rng.choice(['', ' - 3'])}"
+        # Whether the label is cut would depend on whether the subquery's column is read.
+        if "SELECT" in one + two and not tail.startswith(" GROUP BY"):
+            label = f"rtrim(substr({label}, 1, 200))"
         return (f"SELECT {key} AS key, {one} AS one, {two} AS two, {label} AS label, "
                 f"({number})::s32 AS {self.number_name}, {first} AS ts, {last} AS done "
                 f"FROM {source}{self.where(inner)}{tail}"), is_stream and bool(inner.times)
