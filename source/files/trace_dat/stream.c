@@ -4,7 +4,7 @@
 
 enum {
 	READ_BYTES = 64 << 10,	     /* at once, where the pages are not compressed */
-	ALL_READS_BYTES = 8 << 20,   /* unless all the streams would then hold more than this */
+	ALL_READS_BYTES = 1 << 20,   /* unless all the streams would then outgrow the cache */
 	MOST_HELD_BYTES = 256 << 20, /* by all together, whatever their chunks and pages are */
 	CHUNK_HEAD_BYTES = 8,
 };
