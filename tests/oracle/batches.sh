@@ -15,6 +15,8 @@ cp "$HISTQL_BUILD/histql" .
 # The shim would take an experiment for the query. Only a missing feature makes the status 1.
 ./histql --check >/dev/null || [ $? = 1 ]
 taskset -cp 0 $$ >/dev/null
+# Else the readers would raise their priority, and read each other's calls while the workload waits.
+renice -n -1 -p $$ >/dev/null
 
 ./workload | for event in alpha beta gamma; do
 	read -r offset
@@ -28,7 +30,7 @@ for event in alpha beta gamma; do
 done
 mkdir $bystander
 echo mono >$bystander/trace_clock
-echo 4096 >$bystander/buffer_size_kb
+echo 16384 >$bystander/buffer_size_kb
 while read -r event; do
 	mkdir -p "schema/events/$event"
 	cat "$tracing/events/$event/format" >"schema/events/$event/format"

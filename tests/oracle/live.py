@@ -280,7 +280,12 @@ def run(build: Path, kernel: str, cases: list[Case], work: Path) -> Iterator[Out
     formats = [Format(path.parent.parent.name, path.read_text())
                for path in work.glob("schema/events/*/*/format")]
     for folder, members in zip(sorted(work.glob("batch*")), batches):
-        batch, path = Batch(folder, formats), folder / "trace.dat"
+        try:
+            batch, path = Batch(folder, formats), folder / "trace.dat"
+        except Overrun:
+            yield from (Outcome(case, kernel, "the bystander's recording lost events", lost=True)
+                        for case in members)
+            continue
         recorded = recording.write(path, formats, rings(folder / "all"), batch.names.last())
         for n, case in enumerate(members):
             try:
