@@ -52,6 +52,17 @@ bool diag_hint(struct diag *diag, const char *format, ...)
 	return false;
 }
 
+bool diag_adopt(struct diag *diag, const struct diag *other)
+{
+	struct notes *notes = diag->notes;
+
+	if (!diag->failure) {
+		*diag = *other;
+		diag->notes = notes;
+	}
+	return false;
+}
+
 void diag_locate(struct diag *diag, struct span span)
 {
 	if (diag->failure == FAILURE_QUERY && !diag->span.end)

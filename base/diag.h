@@ -39,6 +39,9 @@ bool diag_no_memory(struct diag *diag);
 /* What to try. Only the first hint of an error stays. Returns false too. */
 bool diag_hint(struct diag *diag, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* Takes on the error of `other`. Returns false too. */
+bool diag_adopt(struct diag *diag, const struct diag *other);
+
 /* Gives a query error that has no place yet the place `span`. */
 void diag_locate(struct diag *diag, struct span span);
 

@@ -151,6 +151,12 @@ static inline bool event_is_probe(const struct event *event)
 	return false;
 }
 
+/* Whether queries leave out those that histql fires itself. */
+static inline bool event_hides_own(const struct event *event)
+{
+	return event->class == EVENT_SYSCALL || event_is_probe(event);
+}
+
 /* Whether it is in no record of `event`, so that an event probe must fetch it. */
 static inline bool field_needs_probe(const struct event *event, const struct field *field)
 {

@@ -59,8 +59,8 @@ bool executor_takes_any_order(const struct executor *executor);
 struct executor *executor_twin(const struct executor *executor, struct diag *diag);
 size_t executor_group_count(const struct executor *twin);
 
-/* Adds the twin's groups to the executor's own. */
-bool executor_absorb(struct executor *executor, const struct executor *twin);
+/* Moves the twin's groups into the executor's own. */
+bool executor_absorb(struct executor *executor, struct executor *twin);
 
 /*
  * Ends an interval: aggregates, sorts, DISTINCT and limits give their rows and start anew, while

@@ -93,7 +93,7 @@ size_t executor_group_count(const struct executor *twin)
 	return count;
 }
 
-bool executor_absorb(struct executor *executor, const struct executor *twin)
+bool executor_absorb(struct executor *executor, struct executor *twin)
 {
 	struct exec_node *const *other = executor_context(twin)->exec_nodes.items;
 
@@ -102,7 +102,9 @@ bool executor_absorb(struct executor *executor, const struct executor *twin)
 			continue;
 		while ((*other)->node != (*running)->node)
 			other++;
-		aggregation_absorb(*running, *other++);
+		aggregation_absorb(*running, *other);
+		(*other)->clear(*other);
+		other++;
 	}
 	return !executor_context(executor)->failed;
 }

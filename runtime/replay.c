@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "runtime/event_source.h"
-#include "runtime/lanes.h"
+#include "runtime/lanes/file_lanes.h"
 #include "runtime/rows.h"
 #include "runtime/save/saved_columns.h"
 #include "runtime/stacks.h"
@@ -27,9 +27,8 @@ struct replay {
 	struct source_cursor cursor;
 	struct recording *recording;
 	const struct run_options *options;
-	struct losses *losses;
 	struct diag *diag;
-	struct lanes *lanes; /* while they read in its place */
+	struct file_lanes *lanes; /* while they read in its place */
 	struct file_subscriber
 		*subscribers; /* one for each scan, indexed as the subscriptions are */
 	size_t count;
@@ -106,7 +105,6 @@ static struct source_cursor *open_cursor(const struct program *program,
 				   .cursor.scope = (const void *)options->catalog->recorded_scope,
 				   .recording = recording_of(options->catalog),
 				   .options = options,
-				   .losses = options->losses,
 				   .diag = diag };
 	return &replay->cursor;
 }
@@ -173,10 +171,11 @@ static bool start(struct source_cursor *cursor, struct executor *executor)
 		     add_subscriber(replay, inlet, subscriptions);
 	}
 	ok = ok && replay->recording->format->start(replay->recording, subscriptions, replay->count,
-						    replay->losses, &cursor->started, replay->diag);
+						    replay->options->losses, &cursor->started,
+						    replay->diag);
 	replay->time = cursor->started;
 	free(subscriptions);
-	replay->lanes = ok ? lanes_open(executor, replay->options) : NULL;
+	replay->lanes = ok ? file_lanes_open(executor, replay->options) : NULL;
 	return ok || diag_no_memory(replay->diag);
 }
 
@@ -184,7 +183,7 @@ static bool close_cursor(struct source_cursor *cursor)
 {
 	struct replay *replay = replay_of(cursor);
 
-	lanes_close(replay->lanes);
+	file_lanes_close(replay->lanes);
 	for (size_t i = 0; i < replay->count; i++) {
 		row_reader_free(&replay->subscribers[i].reader);
 		saved_reader_free(&replay->subscribers[i].saved);
@@ -204,7 +203,7 @@ __attribute__((noinline)) static bool deliver_any(struct replay *replay,
 				 .stack = recorded->stack,
 				 .recording = replay->recording,
 				 .recorded = recorded,
-				 .losses = replay->losses };
+				 .losses = replay->options->losses };
 
 	if (recorded->stack.type == TYPE_STACK && !recorded->has_bare_stack &&
 	    !replay->recording->format->has_bare_stacks) {
@@ -296,11 +295,11 @@ static void end_here(struct replay *replay)
 
 static bool read_in_lanes(struct replay *replay)
 {
-	enum lanes_state state = lanes_read(replay->lanes, &replay->cursor.progress);
-	bool ok = state != LANES_DONE || lanes_hand_over(replay->lanes, &replay->cursor);
+	enum lanes_state state = file_lanes_read(replay->lanes, &replay->cursor.progress);
+	bool ok = state != LANES_DONE || file_lanes_hand_over(replay->lanes, &replay->cursor);
 
 	if (state != LANES_READING) {
-		lanes_close(replay->lanes);
+		file_lanes_close(replay->lanes);
 		replay->lanes = NULL;
 	}
 	return ok;

@@ -227,8 +227,8 @@ static bool open_collector(struct run *run)
 	if (!run->dispatcher.long_size ||
 	    !dispatcher_build(&run->dispatcher, run->program, run->executor))
 		return false;
-	run->collector = collector_open(&run->control, run->ring_instances, &run->dispatcher,
-					run->clock, most_backlog(run));
+	run->collector = collector_open(&run->control, run->ring_instances, run->program,
+					&run->dispatcher, run->clock, most_backlog(run));
 	return run->collector != NULL;
 }
 
@@ -417,9 +417,12 @@ static bool stop(struct source_cursor *cursor, enum stop_cause cause)
 	if (!is_stopped(run) && !close_gate(run))
 		return false;
 	if (cause == STOP_OUT_OF_MEMORY && run->collector && !cursor->has_aggregates) {
+		uint64_t end = cursor->started;
+
 		run->is_cut_off = true;
-		cursor->end = time_earlier(cursor->end,
-					   collector_cut_off(run->collector, cursor->started));
+		if (!collector_cut_off(run->collector, &end))
+			return false;
+		cursor->end = time_earlier(cursor->end, end);
 	}
 	return true;
 }
@@ -435,7 +438,7 @@ static bool finish(struct source_cursor *cursor)
 	count_events(run);
 	if (run->follower.tasks)
 		tasks_note_unknown(run->follower.tasks, run->diag);
-	rows_note_unreadable(dispatcher_unreadable(&run->dispatcher) +
+	rows_note_unreadable((run->collector ? collector_unreadable(run->collector) : 0) +
 				     tables_unreadable(run->tables),
 			     run->diag);
 	return (!run->collector || collector_watch(run->collector)) && look_at_probes(run, true) &&

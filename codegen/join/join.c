@@ -28,8 +28,7 @@ const struct kpred *not_ourselves(struct builder *builder, size_t table)
 	uint64_t own = builder->options->own_pid;
 	const struct kpred *other;
 
-	if (!own || (event->class != EVENT_SYSCALL && !event_is_probe(event)) ||
-	    (builder->fixed_pid && builder->fixed_pid != own))
+	if (!own || !event_hides_own(event) || (builder->fixed_pid && builder->fixed_pid != own))
 		return &kpred_true;
 	other = kpred_not(
 		arena, kpred_between(arena, lower_common(lowering, table, READ_FIELD, "common_pid"),

@@ -16,6 +16,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "runtime/lanes/ring_lanes.h"
 #include "runtime/ring/merge.h"
 #include "runtime/ring/priority.h"
 
@@ -33,6 +34,9 @@ enum {
 	URGENT_BYTES = 128 << 10, /* beyond a page for each ring, which any event takes */
 	BACKLOG_BYTES = 16 << 20,
 	BACKLOG_SHARE = 4, /* or this part of the pages that it may hold, if that is less */
+	/* Lanes cannot stop at a moment for lack of room, so they need that for so many fillings.
+	 */
+	LANES_FILLINGS = 4,
 };
 
 struct collector {
@@ -43,17 +47,18 @@ struct collector {
 	struct trace_clock clock;
 	struct merge merge;
 	struct ring_pool pool;
-	uint64_t most_pages;
-	struct pollfd *polled; /* the caller's descriptor, perf's, and then the rings' */
+	struct ring_lanes *lanes; /* or NULL */
+	struct pollfd *polled;	  /* the caller's descriptor, perf's, and then the rings' */
 	size_t ring_bytes[RING_INSTANCES]; /* for one CPU */
 	size_t least_page_size; /* the pool has the main instance's, which may be larger */
 	unsigned possible_cpus;
 	uint64_t watermark; /* every event before it has been read */
 	uint64_t drained_at, busy_until, counted_overruns;
-	size_t round_bytes; /* read since the last sleep */
+	size_t round_bytes;   /* read since the last sleep */
+	size_t counted_bytes; /* by the lanes, in the last draining */
 	int tick_ms;
 	struct priority priority;
-	bool has_ended, is_full, lacks_barrier, distrusts_poll;
+	bool has_ended, lacks_barrier, distrusts_poll;
 };
 
 static bool add_ring(struct collector *collector, unsigned instance_id, unsigned cpu,
@@ -126,8 +131,8 @@ static bool add_rings(struct collector *collector)
 }
 
 struct collector *collector_open(const struct control *control, const char *const *instances,
-				 struct dispatcher *dispatcher, struct trace_clock clock,
-				 uint64_t most_bytes)
+				 const struct program *program, struct dispatcher *dispatcher,
+				 struct trace_clock clock, uint64_t most_bytes)
 {
 	unsigned cpus = dispatcher->stacks.catalog->cpus;
 	size_t most = (size_t)cpus * RING_INSTANCES + FIRST_POLLED_RING;
@@ -140,16 +145,16 @@ struct collector *collector_open(const struct control *control, const char *cons
 						 .diag = dispatcher->diag,
 						 .clock = clock,
 						 .tick_ms = SHORTEST_TICK_MS,
-						 .merge.dispatcher = dispatcher,
+						 .pool.lock = PTHREAD_MUTEX_INITIALIZER,
 						 .possible_cpus = cpus };
-		collector->merge.rings = calloc(most, sizeof(struct ring));
-		collector->merge.entrants = calloc(most, sizeof(struct ring *));
-		collector->merge.order.nodes =
-			calloc(tournament_nodes(most), sizeof(struct contender));
 		collector->polled = calloc(most, sizeof(struct pollfd));
-		if (collector->merge.rings && collector->merge.entrants &&
-		    collector->merge.order.nodes && collector->polled && add_rings(collector)) {
-			collector->most_pages = most_bytes / collector->pool.page_size;
+		if (ring_merge_init(&collector->merge, dispatcher, most))
+			collector->merge.rings = calloc(most, sizeof(struct ring));
+		if (collector->merge.rings && collector->polled && add_rings(collector)) {
+			collector->pool.most_pages = most_bytes / collector->pool.page_size;
+			if (most_bytes / LANES_FILLINGS >= program->ring_bytes)
+				collector->lanes = ring_lanes_open(&collector->merge, program,
+								   clock, &collector->priority);
 			return collector;
 		}
 	}
@@ -162,13 +167,13 @@ void collector_close(struct collector *collector)
 {
 	if (!collector)
 		return;
+	ring_lanes_close(collector->lanes);
 	for (size_t i = 0; i < collector->merge.ring_count; i++)
 		ring_free(&collector->merge.rings[i]);
 	ring_pool_free(&collector->pool);
 	priority_restore(&collector->priority);
 	free(collector->merge.rings);
-	free(collector->merge.entrants);
-	free(collector->merge.order.nodes);
+	ring_merge_free(&collector->merge);
 	free(collector->polled);
 	free(collector);
 }
@@ -185,34 +190,41 @@ static size_t waiting_pages(const struct collector *collector)
 static bool is_urgent(const struct collector *collector)
 {
 	return collector->busy_until > collector->drained_at ||
+	       collector->counted_bytes > URGENT_BYTES ||
 	       waiting_pages(collector) >
 		       collector->merge.ring_count + URGENT_BYTES / collector->pool.page_size;
 }
 
-static bool drain(struct collector *collector)
+/* Reads what was recorded up to `now`. Lanes count at once what is before `until`. */
+static bool drain_to(struct collector *collector, uint64_t now, uint64_t until)
 {
-	struct perf_rings *perf = collector->merge.dispatcher->perf;
+	struct merge *merge = &collector->merge;
+	struct perf_rings *perf = merge->dispatcher->perf;
+	bool is_in_lanes = ring_lanes_are_reading(collector->lanes);
 	bool had_gap = false, is_busy = false;
 
-	collector->drained_at = trace_clock_now(collector->clock);
-	for (size_t i = 0; i < collector->merge.ring_count; i++) {
-		struct ring *ring = &collector->merge.rings[i];
-		size_t size = collector->ring_bytes[ring->instance_id], bytes;
-		size_t pages = 2 * (size / collector->least_page_size) + 8;
-		uint64_t room = collector->most_pages - collector->pool.pages_in_use;
-		int error = ring_drain(ring, collector->drained_at,
-				       pages < room ? pages : (size_t)room, &bytes);
+	collector->drained_at = now;
+	collector->counted_bytes = 0;
+	for (struct ring *ring = merge->rings; ring < merge->rings + merge->ring_count; ring++) {
+		size_t size = collector->ring_bytes[ring->instance_id];
 
-		if (error) {
+		ring_begin_draining(ring, 2 * (size / collector->least_page_size) + 8);
+	}
+	if (is_in_lanes && !ring_lanes_read(collector->lanes, now, until))
+		return false;
+	for (struct ring *ring = merge->rings; ring < merge->rings + merge->ring_count; ring++) {
+		ring_drain(ring, now, SIZE_MAX);
+		if (ring->error) {
 			struct path path = path_of_cpu(collector->instances[ring->instance_id],
 						       ring->cpu, "trace_pipe_raw");
 
-			return control_failed(collector->control, "read", &path, error,
+			return control_failed(collector->control, "read", &path, ring->error,
 					      collector->diag);
 		}
-		if (bytes > size / BUSY_SHARE)
-			collector->busy_until = collector->drained_at + BUSY_PERIOD;
-		collector->round_bytes += bytes;
+		if (ring->drained > collector->ring_bytes[ring->instance_id] / BUSY_SHARE)
+			collector->busy_until = now + BUSY_PERIOD;
+		collector->round_bytes += ring->drained;
+		collector->counted_bytes += is_in_lanes ? ring->drained : 0;
 		had_gap |= ring->had_gap;
 		if (is_urgent(collector))
 			priority_raise(&collector->priority);
@@ -221,14 +233,18 @@ static bool drain(struct collector *collector)
 	if (perf && !perf_rings_drain(perf, &is_busy))
 		return false;
 	if (is_busy)
-		collector->busy_until = collector->drained_at + BUSY_PERIOD;
+		collector->busy_until = now + BUSY_PERIOD;
 	if (is_urgent(collector))
 		priority_raise(&collector->priority);
 	else
 		priority_restore(&collector->priority);
-	collector->is_full |= collector->pool.pages_in_use == collector->most_pages;
 	return !had_gap || collector->losses->events[LOSS_RING_OVERRUN] ||
 	       collector_watch(collector);
+}
+
+static bool drain(struct collector *collector, uint64_t until)
+{
+	return drain_to(collector, trace_clock_now(collector->clock), until);
 }
 
 static bool is_backlogged(const struct collector *collector)
@@ -236,7 +252,7 @@ static bool is_backlogged(const struct collector *collector)
 	size_t pages = waiting_pages(collector);
 
 	return pages * collector->pool.page_size > BACKLOG_BYTES ||
-	       pages > collector->most_pages / BACKLOG_SHARE;
+	       pages > collector->pool.most_pages / BACKLOG_SHARE;
 }
 
 static bool advance(struct collector *collector, uint64_t until)
@@ -244,7 +260,7 @@ static bool advance(struct collector *collector, uint64_t until)
 	uint64_t now;
 	bool is_due;
 
-	if (!drain(collector))
+	if (!drain(collector, until))
 		return false;
 	if (collector->has_ended) {
 		collector->watermark = UINT64_MAX;
@@ -260,7 +276,7 @@ static bool advance(struct collector *collector, uint64_t until)
 			syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL, 0, 0) != 0;
 		if (!collector->lacks_barrier) {
 			collector->watermark = now;
-			return drain(collector);
+			return drain(collector, until);
 		}
 	}
 	if (collector->drained_at > collector->watermark + WATERMARK_LAG)
@@ -320,11 +336,15 @@ bool collector_collect(struct collector *collector, uint64_t until, int wait_ms,
 	struct merge *merge = &collector->merge;
 	uint64_t limit = until < collector->watermark ? until : collector->watermark;
 
-	if (merge_next_time(merge) < limit) {
+	if (ring_lanes_are_reading(collector->lanes) && merge_next_time(merge) < until) {
+		/* They were read before their interval began. */
+		if (!drain(collector, until))
+			return false;
+	} else if (merge_next_time(merge) < limit) {
 		/* A long backlog must not keep the rings waiting. */
 		if (!collector->has_ended && !is_backlogged(collector) &&
 		    trace_clock_now(collector->clock) > collector->drained_at + DRAIN_GAP &&
-		    !drain(collector))
+		    !drain(collector, until))
 			return false;
 	} else if (collector->watermark < until) {
 		bool was_woken = !collector->has_ended && !is_backlogged(collector) &&
@@ -334,7 +354,7 @@ bool collector_collect(struct collector *collector, uint64_t until, int wait_ms,
 		if (!advance(collector, until))
 			return false;
 		/* The pages that had no room may hold events from before the new watermark. */
-		if (collector->is_full)
+		if (collector->pool.was_full)
 			collector->watermark = watermark;
 		/* Some kernels wake a reader for every event, and its waking makes more events. */
 		collector->distrusts_poll = was_woken && collector->busy_until == busy_before;
@@ -345,7 +365,8 @@ bool collector_collect(struct collector *collector, uint64_t until, int wait_ms,
 	*reached = collector->watermark >= until && merge_next_time(merge) >= until;
 	if (*reached && merge->delivered_until < until)
 		merge->delivered_until = until;
-	return true;
+	return !*reached || !ring_lanes_are_reading(collector->lanes) ||
+	       ring_lanes_hand_over(collector->lanes);
 }
 
 void collector_begin(struct collector *collector, uint64_t time)
@@ -360,16 +381,31 @@ void collector_end(struct collector *collector)
 
 bool collector_is_full(const struct collector *collector)
 {
-	return collector->is_full;
+	return collector->pool.was_full;
 }
 
-uint64_t collector_cut_off(struct collector *collector, uint64_t earliest)
+bool collector_cut_off(struct collector *collector, uint64_t *end)
 {
+	uint64_t reach = ring_lanes_reach(collector->lanes);
+
+	if (ring_lanes_are_reading(collector->lanes) && !ring_lanes_give_up(collector->lanes))
+		return false;
+	/* Lanes run ahead of the watermark, and all rings must be read as far as they got. */
+	if (collector->watermark < reach) {
+		if (!drain_to(collector, reach, reach))
+			return false;
+		if (collector->pool.was_full)
+			loss_suspect(collector->losses, LOSS_LATE_EVENT,
+				     "there is no room to read all CPUs up to one moment", "");
+	}
 	if (collector->merge.delivered_until < collector->watermark)
 		collector->watermark = collector->merge.delivered_until + 1;
-	if (collector->watermark < earliest)
-		collector->watermark = earliest;
-	return collector->watermark;
+	if (*end < reach)
+		*end = reach;
+	if (*end < collector->watermark)
+		*end = collector->watermark;
+	collector->watermark = *end;
+	return true;
 }
 
 bool collector_watch(struct collector *collector)
@@ -405,4 +441,10 @@ bool collector_watch(struct collector *collector)
 uint64_t collector_event_count(const struct collector *collector)
 {
 	return collector->merge.delivered;
+}
+
+uint64_t collector_unreadable(const struct collector *collector)
+{
+	return dispatcher_unreadable(collector->merge.dispatcher) +
+	       ring_lanes_unreadable(collector->lanes);
 }

@@ -14,8 +14,8 @@ struct collector;
  * has filled the dispatcher's `diag`.
  */
 struct collector *collector_open(const struct control *control, const char *const *instances,
-				 struct dispatcher *dispatcher, struct trace_clock clock,
-				 uint64_t most_bytes);
+				 const struct program *program, struct dispatcher *dispatcher,
+				 struct trace_clock clock, uint64_t most_bytes);
 void collector_close(struct collector *collector);
 
 /*
@@ -35,13 +35,16 @@ void collector_end(struct collector *collector);
 bool collector_is_full(const struct collector *collector);
 
 /*
- * After collector_end(): reads no more. Returns the first moment, from `earliest` on, before which
- * it can push all events and from which it has pushed none.
+ * After collector_end(): reads no more. Moves `end` on to the first moment before which it can push
+ * all events, and from which it has pushed none.
  */
-uint64_t collector_cut_off(struct collector *collector, uint64_t earliest);
+bool collector_cut_off(struct collector *collector, uint64_t *end);
 
 /* Counts overruns, and finds out whether another tool took or cleared events. */
 bool collector_watch(struct collector *collector);
 uint64_t collector_event_count(const struct collector *collector);
+
+/* Values that are NULL because they could not be had. */
+uint64_t collector_unreadable(const struct collector *collector);
 
 #endif

@@ -184,9 +184,9 @@ static bool add_ring_scan(struct dispatcher *dispatcher, const struct program *p
 	/* A uprobe gathers its fields in one page, after a head and an address. */
 	if (class == EVENT_UPROBE || class == EVENT_URETPROBE)
 		event_type->cut_size = (size_t)sysconf(_SC_PAGESIZE) + RECORD_HEAD_BYTES;
-	event_type->own_pid = ring_scan->own_pid;
+	event_type->hides_own = event_hides_own(ring_scan->scan->scan.event);
 	if (ring_scan->own_pid)
-		dispatcher->instances[ring_scan->instance_id].own_pid = ring_scan->own_pid;
+		own_threads_add(dispatcher->own, ring_scan->own_pid, 0);
 	if (!row_reader_init(&subscriber->reader, inlet, dispatcher->diag))
 		return false;
 	subscriber->reader.tasks = dispatcher->tasks;
@@ -236,7 +236,8 @@ bool dispatcher_build(struct dispatcher *dispatcher, const struct program *progr
 	dispatcher->executor = executor;
 	dispatcher->sampled =
 		NEW_ARRAY(&dispatcher->arena, struct event_type *, program->samplers.count + 1);
-	if (!dispatcher->sampled)
+	dispatcher->own = NEW(&dispatcher->arena, struct own_threads);
+	if (!dispatcher->sampled || !dispatcher->own)
 		return diag_no_memory(dispatcher->diag);
 	for (size_t i = 0; i < executor_inlet_count(executor); i++) {
 		struct inlet *inlet = executor_inlet(executor, i);

@@ -4,6 +4,7 @@
 
 #include "codegen/program.h"
 #include "runtime/perf/rings.h"
+#include "runtime/ring/own_threads.h"
 #include "runtime/rows.h"
 #include "runtime/stacks.h"
 #include "runtime/tasks/changes.h"
@@ -38,10 +39,10 @@ struct event_type {
 	const struct event *event;
 	size_t index;
 	struct ring_subscriber *subscribers;
-	size_t cut_size;      /* the kernel has cut the strings of a record that is so long; or 0 */
-	uint32_t own_pid;     /* as in its ring scans */
-	unsigned time_offset; /* of the time that the record carries; or 0 */
-	uint32_t parts;	      /* a bit for each part that is expected */
+	size_t cut_size; /* the kernel has cut the strings of a record that is so long; or 0 */
+	bool hides_own; /* the reading threads' records are left out, but for those of interrupts */
+	unsigned time_offset;		  /* of the time that the record carries; or 0 */
+	uint32_t parts;			  /* a bit for each part that is expected */
 	const struct task_change *change; /* or NULL */
 	size_t sampler;			  /* its number, from 1; or 0 */
 	struct event_type *next;
@@ -59,7 +60,6 @@ struct record_role {
 struct dispatch_table {
 	struct record_role *items;
 	size_t count;
-	uint32_t own_pid; /* of some of its event types; or 0 */
 };
 
 /* The records of an event that has more than one. */
@@ -79,6 +79,7 @@ struct dispatcher {
 	struct executor *executor;
 	struct event_type *event_types;
 	size_t event_type_count;
+	struct own_threads *own;
 	struct scope *tasks;
 	const struct task_changes *changes; /* with `tasks` */
 	struct perf_rings *perf;	    /* or NULL */

@@ -1,5 +1,23 @@
 #include "runtime/ring/merge.h"
 
+#include <stdlib.h>
+
+bool ring_merge_init(struct merge *merge, struct dispatcher *dispatcher, size_t most_rings)
+{
+	*merge = (struct merge){
+		.dispatcher = dispatcher,
+		.entrants = calloc(most_rings, sizeof(struct ring *)),
+		.order.nodes = calloc(tournament_nodes(most_rings), sizeof(struct contender)),
+	};
+	return merge->entrants && merge->order.nodes;
+}
+
+void ring_merge_free(struct merge *merge)
+{
+	free(merge->entrants);
+	free(merge->order.nodes);
+}
+
 static inline uint64_t next_time(const struct ring *ring)
 {
 	return ring->head < ring->tail ? ring->queue[ring->head].time : UINT64_MAX;

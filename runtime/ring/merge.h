@@ -17,6 +17,10 @@ struct merge {
 	struct raw_event raw; /* the one that is being delivered */
 };
 
+/* Makes room for so many rings, which the caller then supplies. False if memory runs out. */
+bool ring_merge_init(struct merge *merge, struct dispatcher *dispatcher, size_t most_rings);
+void ring_merge_free(struct merge *merge);
+
 /* The time of the earliest queued event, or UINT64_MAX. */
 uint64_t merge_next_time(const struct merge *merge);
 

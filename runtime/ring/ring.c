@@ -3,15 +3,12 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/descriptor.h"
 #include "runtime/ring/page.h"
 
 enum {
-	FIRST_SLAB_BYTES = 128 << 10,
-	LARGEST_SLAB_BYTES = 2 << 20, /* a huge page */
 	SMALLEST_ITEM = 4 + RECORD_HEAD_BYTES,
 	LONGEST_SHORT_ITEM = 4 * ITEM_PADDING,
 	FLAG_HARD_INTERRUPT = 0x08,
@@ -19,70 +16,13 @@ enum {
 	FLAG_NMI = 0x40,
 };
 
-struct ring_page {
-	struct ring_page *next;
-	uint64_t latest; /* no event in it is later */
-	unsigned char bytes[];
-};
-
-struct slab {
-	struct slab *next;
-	size_t size;
-};
-
-static void add_spare_page(struct ring_pool *pool, struct ring_page *page)
+static struct record_group *take_group(struct ring *ring)
 {
-	page->next = pool->spare_pages;
-	pool->spare_pages = page;
-}
-
-/* A fault for each new page would cost more than all that is done with its events. */
-static bool add_slab(struct ring_pool *pool)
-{
-	size_t size = pool->slabs ? 2 * pool->slabs->size : FIRST_SLAB_BYTES;
-	size_t step = sizeof(struct ring_page) + pool->page_size;
-	struct slab *slab;
-
-	if (size > LARGEST_SLAB_BYTES)
-		size = LARGEST_SLAB_BYTES;
-	slab = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE,
-		    -1, 0);
-	if (slab == MAP_FAILED)
-		return false;
-	*slab = (struct slab){ pool->slabs, size };
-	pool->slabs = slab;
-	for (size_t at = sizeof(*slab); at + step <= size; at += step)
-		add_spare_page(pool, (void *)((char *)slab + at));
-	return true;
-}
-
-static struct ring_page *take_page(struct ring_pool *pool)
-{
-	struct ring_page *page;
-
-	while (!pool->spare_pages)
-		if (!add_slab(pool))
-			return NULL;
-	page = pool->spare_pages;
-	pool->spare_pages = page->next;
-	*page = (struct ring_page){ 0 };
-	pool->pages_in_use++;
-	return page;
-}
-
-static void give_page(struct ring_pool *pool, struct ring_page *page)
-{
-	pool->pages_in_use--;
-	add_spare_page(pool, page);
-}
-
-static struct record_group *take_group(struct ring_pool *pool)
-{
-	struct record_group *group = pool->spare_groups;
+	struct record_group *group = ring->spare_groups;
 
 	if (!group)
 		return calloc(1, sizeof(*group));
-	pool->spare_groups = group->next_spare;
+	ring->spare_groups = group->next_spare;
 	group->bytes.length = 0;
 	group->parts = 0;
 	return group;
@@ -93,8 +33,8 @@ void ring_release_group(struct ring *ring, struct record_group *group)
 	if (group->slot)
 		*group->slot = NULL;
 	group->slot = NULL;
-	group->next_spare = ring->pool->spare_groups;
-	ring->pool->spare_groups = group;
+	group->next_spare = ring->spare_groups;
+	ring->spare_groups = group;
 }
 
 /* No more parts will be added. A group that has its event lives on in the queue. */
@@ -149,7 +89,7 @@ __attribute__((noinline)) static bool add_part(struct ring *ring, const struct r
 		return true;
 	if (!fits) {
 		close_slot(ring, slot);
-		group = take_group(ring->pool);
+		group = take_group(ring);
 		if (!group)
 			return false;
 		group->event_type = role->event_type;
@@ -221,12 +161,11 @@ static inline void keep_size(const unsigned char *record, uint32_t size)
 
 /* Takes the usual records, which are whole events in their order, up to the first that is not. */
 __attribute__((noinline)) static struct queued_event *
-queue_whole_events(const struct dispatch_table *table, struct page_cursor *cursor,
-		   struct queued_event *next)
+queue_whole_events(const struct dispatch_table *table, const struct own_threads *own,
+		   struct page_cursor *cursor, struct queued_event *next)
 {
 	const struct record_role *roles = table->items;
 	const size_t count = table->count;
-	const uint32_t own_pid = table->own_pid ? table->own_pid : UINT32_MAX;
 	const unsigned char *at = cursor->at;
 	uint64_t time = cursor->time;
 
@@ -239,7 +178,8 @@ queue_whole_events(const struct dispatch_table *table, struct page_cursor *curso
 		size_t type = record_type(record);
 
 		if (size < RECORD_HEAD_BYTES || size >= 4 * ITEM_PADDING || type >= count ||
-		    !roles[type].is_whole || load_32(record + RECORD_PID_AT) == own_pid)
+		    !roles[type].is_whole ||
+		    own_threads_may_have(own, load_32(record + RECORD_PID_AT)))
 			break;
 		time += item_delta(head, false);
 		keep_size(record, size);
@@ -251,15 +191,17 @@ queue_whole_events(const struct dispatch_table *table, struct page_cursor *curso
 	return next;
 }
 
-static bool is_own(const struct event_type *event_type, const unsigned char *record)
+static bool is_own(const struct own_threads *own, const struct event_type *event_type,
+		   const unsigned char *record, uint64_t time)
 {
-	return event_type && event_type->own_pid &&
-	       load_32(record + RECORD_PID_AT) == event_type->own_pid && !context_of(record);
+	return event_type && event_type->hides_own &&
+	       own_threads_have(own, load_32(record + RECORD_PID_AT), time) && !context_of(record);
 }
 
 static int queue_records(struct ring *ring, struct ring_page *page, struct page_cursor cursor)
 {
 	const struct dispatch_table table = ring->dispatcher->instances[ring->instance_id];
+	const struct own_threads *own = ring->dispatcher->own;
 	struct queued_event *first = ring->queue + ring->head, *next = ring->queue + ring->tail;
 	uint64_t latest = next > first ? next[-1].time : 0;
 	const unsigned char *record;
@@ -272,7 +214,7 @@ static int queue_records(struct ring *ring, struct ring_page *page, struct page_
 			type < table.count ? table.items[type].event_type : NULL;
 		uint64_t time = cursor.time;
 
-		if (is_own(event_type, record)) {
+		if (is_own(own, event_type, record, time)) {
 			ring->own_time = time;
 			others++;
 			continue;
@@ -302,7 +244,7 @@ static int queue_records(struct ring *ring, struct ring_page *page, struct page_
 			move_back(first, next);
 		next++;
 		if (table.items[type].is_whole && time == latest) {
-			next = queue_whole_events(&table, &cursor, next);
+			next = queue_whole_events(&table, own, &cursor, next);
 			latest = cursor.time;
 		}
 	}
@@ -313,58 +255,64 @@ static int queue_records(struct ring *ring, struct ring_page *page, struct page_
 	return error || cursor.at == cursor.end ? error : EBADMSG;
 }
 
-/* EAGAIN if the ring is empty. */
-static int read_page(struct ring *ring, size_t *bytes)
+/* Other threads may be draining other rings. */
+static void note_gap(struct ring *ring, uint64_t end)
 {
-	struct ring_page *page = make_room(ring) ? take_page(ring->pool) : NULL;
+	ring->had_gap = true;
+	pthread_mutex_lock(&ring->pool->lock);
+	loss_gap(ring->dispatcher->losses, ring->latest, end);
+	pthread_mutex_unlock(&ring->pool->lock);
+	close_all_slots(ring);
+}
+
+/* EAGAIN if the ring is empty, or the pool is full. */
+static int read_page(struct ring *ring)
+{
+	struct ring_page *page;
 	struct page_cursor cursor;
+	int error = make_room(ring) ? ring_pool_take(ring->pool, &page) : ENOMEM;
 	ssize_t got;
 
-	if (!page)
-		return ENOMEM;
+	if (error)
+		return error;
 	do
 		got = read(ring->fd, page->bytes, ring->pool->page_size);
 	while (got < 0 && errno == EINTR);
 	if (got <= 0 ||
 	    !page_open(&cursor, page->bytes, (size_t)got, ring->dispatcher->long_size)) {
-		int error = got > 0 ? EBADMSG : errno;
-
-		give_page(ring->pool, page);
+		error = got > 0 ? EBADMSG : errno;
+		ring_pool_give(ring->pool, page, NULL);
 		return got ? error : EAGAIN;
 	}
 	*(ring->oldest ? &ring->newest->next : &ring->oldest) = page;
 	ring->newest = page;
-	*bytes += (size_t)(cursor.end - cursor.at);
-	if (cursor.follows_gap) {
-		ring->had_gap = true;
-		loss_gap(ring->dispatcher->losses, ring->latest, cursor.time);
-		close_all_slots(ring);
-	}
+	ring->drained += (size_t)(cursor.end - cursor.at);
+	if (cursor.follows_gap)
+		note_gap(ring, cursor.time);
 	return queue_records(ring, page, cursor);
 }
 
-int ring_drain(struct ring *ring, uint64_t now, size_t most_pages, size_t *bytes)
+void ring_drain(struct ring *ring, uint64_t now, size_t most_pages)
 {
-	int error = 0;
+	for (; ring->pages_left && most_pages; most_pages--) {
+		int error = read_page(ring);
 
-	*bytes = 0;
-	for (size_t i = 0; i < most_pages && !error; i++) {
-		error = read_page(ring, bytes);
-		if (!error && (ring->newest->latest > now || ring->own_time > now))
-			break;
+		ring->error = error == EAGAIN ? 0 : error;
+		ring->pages_left--;
+		if (error || ring->newest->latest > now || ring->own_time > now)
+			ring->pages_left = 0;
 	}
-	return error == EAGAIN ? 0 : error;
 }
 
 void ring_release_pages(struct ring *ring)
 {
-	while (ring->oldest &&
-	       (ring->head == ring->tail || ring->oldest->latest < ring->queue[ring->head].time)) {
-		struct ring_page *page = ring->oldest;
+	struct ring_page *first = ring->oldest;
 
-		ring->oldest = page->next;
-		give_page(ring->pool, page);
-	}
+	while (ring->oldest &&
+	       (ring->head == ring->tail || ring->oldest->latest < ring->queue[ring->head].time))
+		ring->oldest = ring->oldest->next;
+	if (first != ring->oldest)
+		ring_pool_give(ring->pool, first, ring->oldest);
 }
 
 void ring_free(struct ring *ring)
@@ -374,23 +322,13 @@ void ring_free(struct ring *ring)
 		if (ring->queue[ring->head].group)
 			ring_release_group(ring, ring->queue[ring->head].group);
 	ring_release_pages(ring);
-	free(ring->queue);
-	free(ring->slots);
-	file_close(&ring->fd);
-}
-
-void ring_pool_free(struct ring_pool *pool)
-{
-	while (pool->slabs) {
-		struct slab slab = *pool->slabs;
-
-		(void)munmap(pool->slabs, slab.size);
-		pool->slabs = slab.next;
-	}
-	while (pool->spare_groups) {
-		struct record_group *group = take_group(pool);
+	while (ring->spare_groups) {
+		struct record_group *group = take_group(ring);
 
 		buffer_free(&group->bytes);
 		free(group);
 	}
+	free(ring->queue);
+	free(ring->slots);
+	file_close(&ring->fd);
 }

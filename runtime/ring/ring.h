@@ -4,6 +4,7 @@
 
 #include "runtime/ring/dispatch.h"
 #include "runtime/ring/page.h"
+#include "runtime/ring/pool.h"
 
 /* A task, a soft interrupt, a hard one and an NMI. */
 enum {
@@ -23,15 +24,6 @@ static inline size_t queued_size(const struct queued_event *queued)
 	return load_32(queued->bytes - sizeof(uint32_t));
 }
 
-/* What the rings of one run share. */
-struct ring_pool {
-	size_t page_size;
-	size_t pages_in_use;
-	struct slab *slabs; /* where all pages lie, the newest first */
-	struct ring_page *spare_pages;
-	struct record_group *spare_groups;
-};
-
 /* Set the first five, and zero the rest. */
 struct ring {
 	int fd;
@@ -42,6 +34,7 @@ struct ring {
 	struct queued_event *queue; /* those from `head` up to `tail` wait */
 	size_t head, tail, capacity;
 	struct ring_page *oldest, *newest;
+	struct record_group *spare_groups;
 	struct record_group **slots; /* for each event type and context */
 	struct record_group *
 		*awaiting_stack[CONTEXTS]; /* the slot that the next stack belongs to */
@@ -49,13 +42,25 @@ struct ring {
 	uint64_t latest;		   /* the time of the last of them */
 	uint64_t own_time;		   /* of the last that was left out as the reader's own */
 	bool had_gap;
+
+	/* Of the current draining. */
+	size_t pages_left; /* 0 once it is over */
+	size_t drained;	   /* bytes */
+	int error;	   /* an errno, EBADMSG for a damaged page; or 0 */
 };
 
 /*
- * Reads all that was recorded up to `now`, and little more, so that it ends even if reading makes
- * events. Gives the bytes read. Returns 0 or an errno, EBADMSG for a damaged page.
+ * A draining reads all that was recorded up to `now`, and little more, so that it ends even if
+ * reading makes events. It takes no more than `pages`.
  */
-int ring_drain(struct ring *ring, uint64_t now, size_t most_pages, size_t *bytes);
+static inline void ring_begin_draining(struct ring *ring, size_t pages)
+{
+	ring->pages_left = pages;
+	ring->drained = 0;
+}
+
+/* Goes on with it, for `most_pages` at most. */
+void ring_drain(struct ring *ring, uint64_t now, size_t most_pages);
 
 /* After an event that has a group of records has been used. */
 void ring_release_group(struct ring *ring, struct record_group *group);
@@ -65,6 +70,5 @@ void ring_release_pages(struct ring *ring);
 
 /* Closes the descriptor too. */
 void ring_free(struct ring *ring);
-void ring_pool_free(struct ring_pool *pool);
 
 #endif

@@ -40,6 +40,7 @@ struct rig {
 	struct event_type event_types[PROBE];
 	struct record_role table[KINDS];
 	struct dispatcher dispatcher;
+	struct own_threads own;
 	struct ring_pool pool;
 	struct ring rings[CPUS], *entrants[CPUS];
 	struct contender nodes[4 * CPUS + 2];
@@ -59,7 +60,7 @@ static void add_event_type(struct rig *rig, enum record_kind kind)
 						      .index = kind,
 						      .subscribers = subscriber,
 						      .time_offset = kind == CARRIER ? 8 : 0,
-						      .own_pid = OWN,
+						      .hides_own = true,
 						      .parts = 1U << PART_EVENT };
 	rig->table[kind] =
 		(struct record_role){ &rig->event_types[kind], PART_EVENT, true,
@@ -84,19 +85,20 @@ static void set_up(struct rig *rig)
 		.scan = { .kind = NODE_SCAN,
 			  .width = 3,
 			  .scan = { .event = &event, .columns = { rig->columns, 3, 3 } } },
-		.dispatcher = { .instances[INSTANCE_MAIN] = { rig->table, .count = KINDS,
-							      .own_pid = OWN },
+		.dispatcher = { .instances[INSTANCE_MAIN] = { rig->table, .count = KINDS },
+				.own = &rig->own,
 				.event_type_count = PROBE,
 				.long_size = 8,
 				.losses = &rig->losses,
 				.diag = &rig->diag },
-		.pool.page_size = PAGE,
+		.pool = { PTHREAD_MUTEX_INITIALIZER, .page_size = PAGE, .most_pages = 10 },
 		.merge = { &rig->dispatcher,
 			   rig->rings,
 			   CPUS,
 			   rig->entrants,
 			   { .nodes = rig->nodes } },
 	};
+	own_threads_add(&rig->own, OWN, 0);
 	rig->executor = executor_new(&rig->scan, &(struct executor_options){ 0 }, &rig->diag);
 	for (enum record_kind kind = PLAIN; kind < PROBE; kind++)
 		add_event_type(rig, kind);
@@ -162,13 +164,15 @@ static void put(struct rig *rig, uint32_t delta, enum record_kind kind, uint8_t 
 static int send_page(struct rig *rig, unsigned cpu, uint64_t time, uint64_t flags)
 {
 	uint64_t head[2] = { time, 4 * rig->words | flags };
-	size_t bytes;
+	struct ring *ring = &rig->rings[cpu];
 
 	memcpy(rig->page, head, sizeof(head));
 	rig->words = 0;
 	if (write(rig->writers[cpu], rig->page, PAGE) != PAGE)
 		abort();
-	return ring_drain(&rig->rings[cpu], UINT64_MAX, 10, &bytes);
+	ring_begin_draining(ring, 10);
+	ring_drain(ring, UINT64_MAX, SIZE_MAX);
+	return ring->error;
 }
 
 /* The rows before `limit`, as TIME/CPU=NUMBER. */

@@ -1,18 +1,14 @@
-#include "runtime/lanes.h"
+#include "runtime/lanes/file_lanes.h"
 
-#include <pthread.h>
-#include <sched.h>
-#include <signal.h>
 #include <stdlib.h>
 
+#include "runtime/lanes/workers.h"
 #include "source/files/recording.h"
 
 enum {
 	MOST_LANES = 8,
-	BATCHES = 128, /* in one call, which takes some hundredths of a second */
-	/* Each lane may hold every group, and `--memory` can stop only a reading in order. */
-	MOST_GROUPS = 4096,
-	LEAST_MEMORY = 512 << 20,
+	BATCHES = 128,		  /* in one call, which takes some hundredths of a second */
+	LEAST_MEMORY = 512 << 20, /* as `--memory` can stop only a reading in order */
 };
 
 struct lane {
@@ -23,11 +19,11 @@ struct lane {
 	struct losses losses; /* go unread, like the notes: the whole recording tells them */
 	struct diag diag;
 	enum lanes_state state;
-	pthread_t thread;
-	bool has_thread;
 };
 
-struct lanes {
+struct file_lanes {
+	struct job job;
+	struct workers *workers;
 	struct executor *executor;
 	struct recording *whole;
 	size_t count;
@@ -59,15 +55,11 @@ static bool suits_lanes(struct executor *executor, const struct run_options *opt
 static size_t lane_count(const struct recording *whole)
 {
 	size_t most = whole->format->count_parts ? whole->format->count_parts(whole) : 1;
-	cpu_set_t allowed;
 
-	if (sched_getaffinity(0, sizeof(allowed), &allowed))
-		return 1;
-	most = most < MOST_LANES ? most : MOST_LANES;
-	return most < (size_t)CPU_COUNT(&allowed) ? most : (size_t)CPU_COUNT(&allowed);
+	return workers_possible(most < MOST_LANES ? most : MOST_LANES);
 }
 
-static bool open_lane(struct lanes *lanes, size_t index, const struct run_options *options)
+static bool open_lane(struct file_lanes *lanes, size_t index, const struct run_options *options)
 {
 	struct lane *lane = &lanes->items[index];
 
@@ -82,30 +74,54 @@ static bool open_lane(struct lanes *lanes, size_t index, const struct run_option
 	return lane->cursor && file_source.start(lane->cursor, lane->executor);
 }
 
-struct lanes *lanes_open(struct executor *executor, const struct run_options *options)
+static void read_lane(struct job *job, size_t worker, size_t task)
+{
+	struct lane *lane = &((struct file_lanes *)job)->items[task];
+
+	(void)worker;
+	for (unsigned i = 0; i < BATCHES && lane->state == LANES_READING; i++) {
+		bool is_at_end;
+
+		if (!file_source.next_batch(lane->cursor, NEVER, NEVER, &is_at_end) ||
+		    executor_group_count(lane->executor) > LANE_GROUPS)
+			lane->state = LANES_GIVEN_UP;
+		else if (is_at_end)
+			lane->state = LANES_DONE;
+	}
+}
+
+struct file_lanes *file_lanes_open(struct executor *executor, const struct run_options *options)
 {
 	struct recording *whole = recording_of(options->catalog);
 	size_t count = lane_count(whole);
-	struct lanes *lanes =
+	struct file_lanes *lanes =
 		count > 1 && suits_lanes(executor, options) ? calloc(1, sizeof(*lanes)) : NULL;
 
 	if (!lanes)
 		return NULL;
+	lanes->job.run = read_lane;
+	lanes->workers = workers_new();
 	lanes->executor = executor;
 	lanes->whole = whole;
 	lanes->count = count;
 	for (size_t i = 0; i < count; i++) {
-		if (!open_lane(lanes, i, options)) {
-			lanes_close(lanes);
+		if (!lanes->workers || !open_lane(lanes, i, options)) {
+			file_lanes_close(lanes);
 			return NULL;
 		}
 	}
+	/* Fewer threads only take longer. */
+	for (size_t i = 1; i < count; i++)
+		(void)workers_add(lanes->workers);
 	return lanes;
 }
 
-void lanes_close(struct lanes *lanes)
+void file_lanes_close(struct file_lanes *lanes)
 {
-	for (size_t i = 0; lanes && i < lanes->count; i++) {
+	if (!lanes)
+		return;
+	workers_free(lanes->workers);
+	for (size_t i = 0; i < lanes->count; i++) {
 		struct lane *lane = &lanes->items[i];
 
 		if (lane->cursor)
@@ -117,46 +133,13 @@ void lanes_close(struct lanes *lanes)
 	free(lanes);
 }
 
-static void *read_lane(void *argument)
-{
-	struct lane *lane = argument;
-
-	for (unsigned i = 0; i < BATCHES && lane->state == LANES_READING; i++) {
-		bool is_at_end;
-
-		if (!file_source.next_batch(lane->cursor, NEVER, NEVER, &is_at_end) ||
-		    executor_group_count(lane->executor) > MOST_GROUPS)
-			lane->state = LANES_GIVEN_UP;
-		else if (is_at_end)
-			lane->state = LANES_DONE;
-	}
-	return NULL;
-}
-
-/* The first lane is the caller's. Signals stay with it too. */
-static void start_threads(struct lanes *lanes)
-{
-	sigset_t all, before;
-
-	(void)sigfillset(&all);
-	(void)pthread_sigmask(SIG_SETMASK, &all, &before);
-	for (struct lane *lane = lanes->items + 1; lane < lanes->items + lanes->count; lane++)
-		lane->has_thread = lane->state == LANES_READING &&
-				   !pthread_create(&lane->thread, NULL, read_lane, lane);
-	(void)pthread_sigmask(SIG_SETMASK, &before, NULL);
-}
-
-enum lanes_state lanes_read(struct lanes *lanes, double *progress)
+enum lanes_state file_lanes_read(struct file_lanes *lanes, double *progress)
 {
 	enum lanes_state state = LANES_DONE;
 
-	start_threads(lanes);
+	workers_run(lanes->workers, &lanes->job, 0, lanes->count, lanes->count - 1);
 	*progress = 0;
 	for (struct lane *lane = lanes->items; lane < lanes->items + lanes->count; lane++) {
-		if (lane->has_thread)
-			(void)pthread_join(lane->thread, NULL);
-		else
-			(void)read_lane(lane);
 		if (state != LANES_GIVEN_UP && lane->state != LANES_DONE)
 			state = lane->state;
 		*progress += lane->cursor->progress / (double)lanes->count;
@@ -164,7 +147,7 @@ enum lanes_state lanes_read(struct lanes *lanes, double *progress)
 	return state;
 }
 
-bool lanes_hand_over(struct lanes *lanes, struct source_cursor *cursor)
+bool file_lanes_hand_over(struct file_lanes *lanes, struct source_cursor *cursor)
 {
 	for (struct lane *lane = lanes->items; lane < lanes->items + lanes->count; lane++) {
 		if (!executor_absorb(lanes->executor, lane->executor))
