@@ -1,6 +1,7 @@
 /* runtime/perf/drain.c - moves perf's records from the kernel's rings into the queue. */
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "runtime/perf/rings.h"
 #include "runtime/ring/page.h"
@@ -70,8 +71,8 @@ static bool note_record(struct perf_rings *rings, struct perf_ring *ring,
 	case PERF_KIND_EXEC:
 		return true;
 	case PERF_KIND_LOST:
-		loss_catch_up(losses, LOSS_SAMPLES, queued->record.lost, &(uint64_t){ 0 }, LOSING,
-			      "");
+		loss_catch_up(losses, LOSS_SAMPLES, rings->lost + queued->record.lost, &rings->lost,
+			      LOSING, "");
 		break;
 	case PERF_KIND_THROTTLE:
 		loss_suspect(losses, LOSS_THROTTLED, "the kernel is throttling the samples", "");
@@ -151,8 +152,31 @@ bool perf_rings_drain(struct perf_rings *rings, bool *is_busy)
 	return true;
 }
 
-void perf_rings_audit(const struct perf_rings *rings)
+static bool read_lost_count(const struct perf_rings *rings, uint64_t *total)
 {
+	struct {
+		uint64_t value, lost;
+	} counts;
+
+	for (size_t i = 0; i < perf_event_count(rings); i++) {
+		if (rings->events[i].fd < 0)
+			continue;
+		if (read(rings->events[i].fd, &counts, sizeof(counts)) != sizeof(counts))
+			return false;
+		*total += counts.lost;
+	}
+	return true;
+}
+
+void perf_rings_audit(struct perf_rings *rings)
+{
+	uint64_t total = 0;
+
+	if (!rings->lacks_lost_count && read_lost_count(rings, &total)) {
+		loss_catch_up(rings->options->losses, LOSS_SAMPLES, total, &rings->lost, LOSING,
+			      "");
+		return;
+	}
 	for (size_t i = 0; i < 2 * (size_t)rings->cpus; i++)
 		if (rings->rings[i].may_have_lost)
 			loss_suspect(rings->options->losses, LOSS_SAMPLES, LOSING, "");

@@ -75,6 +75,18 @@ static bool attach(const struct perf_rings *rings, struct perf_ring *ring, int f
 			  &(struct epoll_event){ .events = EPOLLIN });
 }
 
+static int open_event(struct perf_rings *rings, struct perf_event_attr *attr, unsigned cpu)
+{
+	int fd;
+
+	attr->read_format = rings->lacks_lost_count ? 0 : PERF_FORMAT_LOST;
+	fd = (int)syscall(SYS_perf_event_open, attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	if (fd >= 0 || errno != EINVAL || rings->lacks_lost_count)
+		return fd;
+	rings->lacks_lost_count = true;
+	return open_event(rings, attr, cpu);
+}
+
 /* `index` is past the samplers for the event of changes. */
 static bool open_on_all_cpus(struct perf_rings *rings, size_t index, struct perf_event_attr *attr,
 			     const char *filter, const char *what)
@@ -92,8 +104,7 @@ static bool open_on_all_cpus(struct perf_rings *rings, size_t index, struct perf
 	for (unsigned cpu = 0; cpu < rings->cpus; cpu++) {
 		struct perf_event *event = &perf_events_of(rings, cpu)[index];
 
-		event->fd =
-			(int)syscall(SYS_perf_event_open, attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+		event->fd = open_event(rings, attr, cpu);
 		if (event->fd < 0 && errno == ENODEV)
 			continue; /* the CPU is offline */
 		if (event->fd < 0 || ioctl(event->fd, PERF_EVENT_IOC_ID, &event->id))
@@ -176,11 +187,6 @@ static bool set_layout(struct perf_rings *rings)
 					"was not built without libdw");
 }
 
-static size_t event_count(const struct perf_rings *rings)
-{
-	return rings->cpus * (rings->program->samplers.count + 1);
-}
-
 static bool prepare(struct perf_rings *rings)
 {
 	struct rlimit files = { 0 };
@@ -189,8 +195,8 @@ static bool prepare(struct perf_rings *rings)
 		return diag_system(rings->diag, "cannot take samples or name user code from inside "
 						"a PID namespace");
 	rings->rings = calloc(2 * (size_t)rings->cpus, sizeof(*rings->rings));
-	rings->events = calloc(event_count(rings), sizeof(*rings->events));
-	for (size_t i = 0; rings->events && i < event_count(rings); i++)
+	rings->events = calloc(perf_event_count(rings), sizeof(*rings->events));
+	for (size_t i = 0; rings->events && i < perf_event_count(rings); i++)
 		rings->events[i].fd = -1;
 	if (!rings->rings || !rings->events)
 		return diag_no_memory(rings->diag);
@@ -230,7 +236,7 @@ void perf_rings_close(struct perf_rings *rings)
 	for (size_t i = 0; rings->rings && i < 2 * (size_t)rings->cpus; i++)
 		if (rings->rings[i].page)
 			(void)munmap(rings->rings[i].page, page_size() + rings->rings[i].size);
-	for (size_t i = 0; rings->events && i < event_count(rings); i++)
+	for (size_t i = 0; rings->events && i < perf_event_count(rings); i++)
 		file_close(&rings->events[i].fd);
 	for (size_t i = 0; i < rings->queue.count; i++)
 		user_code_drop(&rings->code, rings->queue.heap[i]);

@@ -36,6 +36,8 @@ struct perf_rings {
 	struct perf_ring *rings;   /* for each CPU, that of changes and then that of samples */
 	struct perf_event *events; /* for each CPU, each sampler's and then that of changes */
 	int ready_fd;		   /* readable when a ring wants to be drained */
+	bool lacks_lost_count;	   /* as before Linux 6.0, where only a later record tells a loss */
+	uint64_t lost;		   /* that have been counted */
 	struct perf_queue queue;
 	struct user_code code;
 };
@@ -60,11 +62,16 @@ bool perf_rings_stop(struct perf_rings *rings);
 bool perf_rings_drain(struct perf_rings *rings, bool *is_busy);
 
 /* After the last draining. */
-void perf_rings_audit(const struct perf_rings *rings);
+void perf_rings_audit(struct perf_rings *rings);
 
 enum {
 	USER_STACK_BYTES = 16 << 10 /* that each sample copies for --unwind dwarf */
 };
+
+static inline size_t perf_event_count(const struct perf_rings *rings)
+{
+	return rings->cpus * (rings->program->samplers.count + 1);
+}
 
 static inline struct perf_event *perf_events_of(const struct perf_rings *rings, unsigned cpu)
 {

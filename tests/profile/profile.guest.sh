@@ -99,9 +99,9 @@ tap_like "a container's program, debug file and perf map" \
 	'*;main;compile_and_run;script:compiled code;access 1'
 
 # A sample copies only the stack that there is. With this environment on it, three fill a ring.
-tap_like 'lost samples' "$(ask --buffer 64K --unwind dwarf 'SELECT count(ustack) FROM profile(99)' \
+tap_like 'lost samples are counted' "$(ask --buffer 64K --unwind dwarf 'SELECT count(ustack) FROM profile(99)' \
 	-- env "PAD=$(printf %16384s '')" sh -c 'kill -STOP $PPID; ./work burn 1000; kill -CONT $PPID')" \
-	'*status 3*samples*'
+	'*status 3*[0-9][0-9] events lost: samples*'
 rate=$(</proc/sys/kernel/perf_event_max_sample_rate)
 echo 100 >/proc/sys/kernel/perf_event_max_sample_rate
 tap_like 'throttling' "$(ask 'SELECT count(*) FROM profile(1000)' -d 1s -- ./work burn 1000)" \
