@@ -130,8 +130,7 @@ static struct recorded_rows build_branch(struct compiler *compiler, struct branc
 		/* An aggregate that ends soon would pay more for each event than it saves. */
 		if (compiler->options->mode == MODE_INTERVALS || !branch->cut.aggregate)
 			rule_task_exit(builder, compiler->catalog, branch->rows);
-		if (!compiler->options->is_recorded)
-			rule_no_frames(builder, branch->rows);
+		rule_no_frames(builder, branch->rows);
 		compat_replace(compiler->arena, compiler->compat, branch->rows);
 		return (struct recorded_rows){ branch->rows, compiler->options->can_follow_names
 								     ? COMM_FOLLOWED

@@ -3,6 +3,7 @@
  *
  * Triggers need it to tell the nested calls of a kernel function apart. The process keeps them on a
  * stack of its own, and needs it only for a program, whose deepest calls may have no return.
+ * A recording keeps it, as a query of the file asks for it.
  */
 #include "codegen/rules/rules.h"
 
@@ -40,6 +41,8 @@ void rule_no_frames(struct builder *builder, struct node *node)
 	struct pair *pair = &node->pair;
 	struct node *inputs[3];
 
+	if (builder->options->is_recorded)
+		return;
 	for (size_t i = node_inputs(node, inputs); i > 0; i--)
 		rule_no_frames(builder, inputs[i - 1]);
 	if (node->kind == NODE_PAIR && !pair->skips_deep_returns && frame_column(&pair->start) &&
