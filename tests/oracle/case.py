@@ -19,7 +19,8 @@ class Case:
     name: str
     sql: str
     engine: str = "auto"
-    rules: bool = True
+    # task-window filters the ring, and the shim then has no exact time for what triggers see.
+    disabled_rules: str = "task-window"
     seed: int = 0  # of the workload
     needs_rows: bool = False
     may_fall_back: bool = False  # to auto, where triggers refuse it live, or would cut text
@@ -43,8 +44,7 @@ class Case:
                 if self.sets and len(re.findall(rf"\${name}\b", self.sql)) > 1]
 
     def environment(self) -> dict[str, str]:
-        # task-window filters the ring, in which the shim must find all that triggers see.
-        return {"HISTQL_DISABLE_RULES": "task-window" if self.rules else "all"}
+        return {"HISTQL_DISABLE_RULES": self.disabled_rules}
 
 
 @dataclass
@@ -109,8 +109,8 @@ def list_or_bucket(pairs: list[tuple[str, Any]]) -> Any:
     return dict(pairs) if is_bucket else [value for _, value in pairs]
 
 
-def rules_on_recording(histql: Path, case: Case, path: Path) -> list[str]:
-    plan = subprocess.run([histql, "-i", path, "--explain", case.sql], capture_output=True,
+def rules_of(histql: Path, case: Case, *source: str | Path) -> list[str]:
+    plan = subprocess.run([histql, *source, "--explain", case.sql], capture_output=True,
                           env=case.environment(), timeout=300).stdout.decode(errors="replace")
     return [name for line in plan.splitlines() if line.startswith("rules: ")
             for name in line.removeprefix("rules: ").split(", ")]
