@@ -3,7 +3,7 @@
 #define SOURCE_FILES_TEXT_PAIRS_H
 
 #include "catalog/event.h"
-#include "source/files/text/line.h"
+#include "source/files/text/lines/line.h"
 
 enum {
 	MOST_COLUMNS = 64,

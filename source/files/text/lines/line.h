@@ -1,6 +1,6 @@
-/* source/files/text/line.h - reads a text trace line by line, and tells what each line is. */
-#ifndef SOURCE_FILES_TEXT_LINE_H
-#define SOURCE_FILES_TEXT_LINE_H
+/* source/files/text/lines/line.h - reads a text trace line by line, and tells what each line is. */
+#ifndef SOURCE_FILES_TEXT_LINES_LINE_H
+#define SOURCE_FILES_TEXT_LINES_LINE_H
 
 #include <string.h>
 

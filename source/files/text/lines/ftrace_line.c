@@ -1,5 +1,5 @@
 /*
- * source/files/text/ftrace_line.c - the line of one event, as the kernel and trace-cmd print it:
+ * source/files/text/lines/ftrace_line.c - an event's line, from the kernel or trace-cmd:
  *
  *	[INSTANCE:] TASK-PID [(TGID)] [CPU] [FLAGS] SECONDS: NAME: MESSAGE
  *	TASK-PID CPUFLAGS MICROSECONDSus[MARK]: NAME: MESSAGE

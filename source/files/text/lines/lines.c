@@ -1,9 +1,9 @@
-/* source/files/text/lines.c - cuts a file into lines, and takes off what was put around them. */
+/* source/files/text/lines/lines.c - cuts a file into lines, and unwraps them. */
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "source/files/text/line.h"
+#include "source/files/text/lines/line.h"
 
 enum {
 	LONGEST_PREFIX = 80,

@@ -1,5 +1,5 @@
 /*
- * source/files/text/s390dbf.c - the views sprintf and hex_ascii of the s390 debug feature:
+ * source/files/text/lines/s390dbf.c - the views sprintf and hex_ascii of the s390 debug feature:
  *
  *	AREA SECONDS:MICROSECONDS LEVEL EXCEPTION CPU CALLER  TEXT
  *	AREA SECONDS:MICROSECONDS LEVEL EXCEPTION CPU CALLER  XX XX ... | TEXT

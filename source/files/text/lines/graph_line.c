@@ -1,5 +1,5 @@
 /*
- * source/files/text/graph_line.c - a line of the graph tracer, whose columns are mostly optional:
+ * source/files/text/lines/graph_line.c - the graph tracer's line. Most columns are optional:
  *
  *	[SECONDS |] [MICROSECONDS us |] CPU) [TASK-PID |] [FLAGS |] [[MARK] DURATION us |] CALL
  *	CPU) TASK-PID => TASK-PID
