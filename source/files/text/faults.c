@@ -27,7 +27,8 @@ void faults_add_unreadable(struct survey *survey, struct tally lines, uint64_t t
 		add_gap(survey, LOSS_UNREADABLE_LINE, time, lines.count);
 }
 
-/* Such lines may be the rest of the last event's message. survey_read() sees whether that is sure. */
+/* Such lines may be the rest of the last event's message. survey_read() sees whether that is sure.
+ */
 void faults_settle_pending(struct survey *survey, bool is_damage)
 {
 	if (!survey->pending.count)

@@ -313,7 +313,7 @@ static bool finish(struct survey *survey, const struct recording_input *input)
 	struct text_trace *file = survey->file;
 
 	faults_settle_pending(survey, (survey->has_header && !survey->events) ||
-				       survey->events < survey->promised);
+					      survey->events < survey->promised);
 	if (!file->blocks.count && survey->has_header && survey->unreadable.count)
 		return diag_system(survey->diag,
 				   "no event of %s can be read, from line %" PRIu64 " on",
