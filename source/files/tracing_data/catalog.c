@@ -43,14 +43,16 @@ const struct event *tracing_data_event(struct tracing_data *data, struct describ
 	}
 	data->input.diag = diag;
 	described->event = convert(data, described);
-	if (!described->event)
+	if (!described->event) {
 		walk_damaged(&data->input, described->offset, "the event's format cannot be read");
-	else if (data->recording.catalog.syscalls == &data->no_syscalls &&
-		 !strcmp(described->name.system, "raw_syscalls"))
+	} else if (data->recording.catalog.syscalls == &data->no_syscalls &&
+		   !strcmp(described->name.system, "raw_syscalls") && !data->has_noted_calls) {
+		data->has_noted_calls = true;
 		diag_note(diag,
 			  "system calls have no names here: %s is not known to come from "
 			  "this kind of machine",
 			  data->input.path);
+	}
 	return described->event;
 }
 

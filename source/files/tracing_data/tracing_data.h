@@ -52,6 +52,7 @@ struct tracing_data {
 	struct kallsyms symbols;
 
 	struct syscall_table no_syscalls;
+	bool has_noted_calls; /* that they have no names */
 	char idle_name[sizeof("swapper/4294967295")];
 };
 
