@@ -229,6 +229,16 @@ class Batch:
         return replace(event, time=self.events[after].time - 1 if after < len(self.events)
                        else self.ended)
 
+    def surely_fired(self, events: list[Event], end: int) -> list[Event]:
+        """From Linux 6.13 on, a task can be preempted between two instances' records of a call.
+
+        Only its next call shows that histql's instance had its turn before the end.
+        """
+        last = {event["common_pid"]: event.time for event in self.events
+                if event.time < end and "syscalls" in event.format.system}
+        return [event for event in events if "syscalls" not in event.format.system
+                or event.time < last[event["common_pid"]]]
+
     def reference(self, case: Case, stem: Path, is_late: bool = False) -> Reference:
         log: dict[str, list[str]] = defaultdict(list)
         for entry in ("\n" + stem.with_suffix(".log").read_text()).split("\n@")[1:]:
@@ -241,9 +251,11 @@ class Batch:
         own = decode(formats + specific, rings(stem), *map(int, log["page"]))
         ended = min([self.ended, *map(int, log["stopping"] if is_busy(case) else [])])
         everything = [event for event in self.events if event.format in formats]
+        hidden = [event for event in missed(own, everything) if self.began < event.time < ended]
+        if not any(state.startswith("1*") for state in log["enable"]):
+            hidden = self.surely_fired(hidden, min(map(int, log["stopping"]), default=ended))
         events = with_specific_calls(own, specific) + [
-            self.latest(event) if is_late else event
-            for event in missed(own, everything) if self.began < event.time < ended]
+            self.latest(event) if is_late else event for event in hidden]
         return Reference(formats, [
             replace(event, comm=self.names.at(event))
             for event in sorted(events, key=lambda event: event.time)
