@@ -21,6 +21,7 @@ class Case:
     engine: str = "auto"
     # task-window filters the ring, and the shim then has no exact time for what triggers see.
     disabled_rules: str = "task-window"
+    size: str = ""  # of its tables, if not the usual
     seed: int = 0  # of the workload
     needs_rows: bool = False
     may_fall_back: bool = False  # to auto, where triggers refuse it live, or would cut text

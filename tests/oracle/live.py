@@ -125,7 +125,7 @@ def write_batch(folder: Path, cases: list[Case]) -> None:
         (folder / f"{n}.sql").write_text(case.typed())
         path = f"{folder.name}/{n}"
         arguments = ["query", path, " ".join(events_of(case)), "--engine", case.engine, "--size",
-                     "2048" if is_busy(case) else "512", "--buffer",
+                     case.size or ("2048" if is_busy(case) else "512"), "--buffer",
                      "2M" if is_busy(case) else "512K", "-f", path + ".sql"]
         if case.command:
             arguments += ["--", case.command]
@@ -274,8 +274,11 @@ class Batch:
             print(f"# equal, with concurrent events in their other order: {case.name}")
             problem = None
         # Where triggers see events that the ring's filter hides, no record has their exact times.
-        untimed = (str(problem).startswith("row ")
-                   and "@enable 1*" in stem.with_suffix(".log").read_text()
+        is_shared = not int(status) and "@enable 1*" in stem.with_suffix(".log").read_text()
+        if (not case.disabled_rules and case.engine == "auto" and kernel != "5.10"
+                and not is_shared):
+            problem = problem or "triggers and the process did not share the tasks"
+        untimed = (str(problem).startswith("row ") and is_shared
                    and self.reference(case, stem, True).answer(case.sql)
                    != reference.answer(case.sql))
         if (self.folder / "left").exists():

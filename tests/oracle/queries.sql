@@ -2,7 +2,8 @@
 -- an answer that is not empty, and must run with --engine kernel unless its name ends in [auto].
 -- alpha, beta and gamma are the events of workload.py. A name that starts with "trap" is a case
 -- that the obvious trigger answers wrongly, with no error. Text after "sabotage:" goes to histql
--- alone, to prove that the oracle can fail.
+-- alone, to prove that the oracle can fail. "window of N" runs with task-window and --size N, and
+-- such a query must depend neither on times nor on events outside the workload.
 
 -- wake-up latency per task
 SELECT s.next_comm AS task, count(*), avg(s.ts - w.ts), max(s.ts - w.ts) AS worst
@@ -409,3 +410,13 @@ SELECT label, count(*) FROM (SELECT rank() OVER (), t AS label FROM alpha) GROUP
 
 -- and so does a subquery [auto]
 SELECT count(*) FROM (SELECT t, sum((SELECT max(k) FROM gamma)) FROM alpha GROUP BY 1)
+
+-- tasks that the triggers have room for [auto, window of 2048]
+SELECT a.k, count(*), sum(b.x), min(a.u) FROM alpha a JOIN beta b USING (common_pid) WHERE b.x != 0 GROUP BY 1
+
+-- tasks that the process must take [auto, window of 128]
+SELECT count(*), sum(b.x), max(a.u), avg(a.i) FROM alpha a JOIN beta b USING (common_pid)
+
+-- system calls of tasks that may be on either side [auto, window of 512]
+SELECT count(*), sum(e.offset), min(x.ret) FROM sys_enter_lseek e JOIN sys_exit_lseek x USING (common_pid)
+WHERE e.fd IN (100, 999)
