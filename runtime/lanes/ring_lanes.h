@@ -25,7 +25,7 @@ void ring_lanes_close(struct ring_lanes *lanes); /* takes NULL */
 /* False for NULL, and once they have given up: the merge then takes over what is queued. */
 bool ring_lanes_are_reading(const struct ring_lanes *lanes);
 
-/* Drains each ring up to `now`. It counts the events before `until`, and leaves the rest queued. */
+/* Finishes each ring's draining, counts the events before `until`, and leaves the rest queued. */
 bool ring_lanes_read(struct ring_lanes *lanes, uint64_t now, uint64_t until);
 
 /* Moves the lanes' groups into the query's executor. */

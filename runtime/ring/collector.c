@@ -34,8 +34,7 @@ enum {
 	URGENT_BYTES = 128 << 10, /* beyond a page for each ring, which any event takes */
 	BACKLOG_BYTES = 16 << 20,
 	BACKLOG_SHARE = 4, /* or this part of the pages that it may hold, if that is less */
-	/* Lanes cannot stop at a moment for lack of room, so they need that for so many fillings.
-	 */
+	/* Lanes are slow to stop at one moment, so they need room for the rings so many times. */
 	LANES_FILLINGS = 4,
 };
 
@@ -336,15 +335,15 @@ bool collector_collect(struct collector *collector, uint64_t until, int wait_ms,
 	struct merge *merge = &collector->merge;
 	uint64_t limit = until < collector->watermark ? until : collector->watermark;
 
-	if (ring_lanes_are_reading(collector->lanes) && merge_next_time(merge) < until) {
-		/* They were read before their interval began. */
-		if (!drain(collector, until))
-			return false;
-	} else if (merge_next_time(merge) < limit) {
+	if (merge_next_time(merge) < (ring_lanes_are_reading(collector->lanes) ? until : limit)) {
 		/* A long backlog must not keep the rings waiting. */
 		if (!collector->has_ended && !is_backlogged(collector) &&
 		    trace_clock_now(collector->clock) > collector->drained_at + DRAIN_GAP &&
 		    !drain(collector, until))
+			return false;
+		/* These were read before their interval began. */
+		if (ring_lanes_are_reading(collector->lanes) &&
+		    !ring_lanes_read(collector->lanes, collector->drained_at, until))
 			return false;
 	} else if (collector->watermark < until) {
 		bool was_woken = !collector->has_ended && !is_backlogged(collector) &&
