@@ -1,5 +1,6 @@
 #!/bin/bash
 # Profiles, user stacks and their names, for programs whose frames are known; see work.c.
+# quick on: newest
 # shellcheck disable=SC2016
 # shellcheck source=tests/tap.sh
 . "$HISTQL_SOURCE/tests/tap.sh"

@@ -1,6 +1,7 @@
 #!/bin/bash
 # A failure or a signal at any moment leaves nothing, changes nothing of others', and never gives a
 # wrong result with status 0.
+# quick on: 6.12
 # shellcheck source=tests/runtime/common.sh
 . "$HISTQL_SOURCE/tests/runtime/common.sh"
 
@@ -11,6 +12,7 @@ scenario() {
 	join) wanted='3,6,*' arguments=("SELECT count(*), sum(e.offset), histogram(x.ts - e.ts) $pairs") ;;
 	stream) wanted='1,* 2,* 3,*' arguments=("SELECT e.offset, x.ts - e.ts $pairs") ;;
 	names) wanted=work,3 arguments=(--only --engine user "SELECT comm, count(*) $seeks GROUP BY 1") ;;
+	lanes) wanted=3,6 arguments=(--engine user "SELECT count(*), sum(offset) $seeks") ;;
 	text)
 		wanted=a,1 command=(-- work open a)
 		arguments=(--engine user 'SELECT filename, count(stack) FROM sys_enter_openat
@@ -66,7 +68,7 @@ add_bystanders
 # The sample is two faults for each scenario, and others on each kernel.
 read -r turn _ < <(uname -r | cksum)
 faults=(change KILL INT allocation TERM memory HUP)
-for name in ${SCENARIOS:-join stream names text kprobe uprobe marker capture view rows}; do
+for name in ${SCENARIOS:-join stream names text kprobe uprobe marker capture view rows lanes}; do
 	if ! scenario "$name" || ! count_moments "${arguments[@]}" || ((changes == 0)); then
 		tap_fail "$name: has changes and allocations that can fail" "status $status: $err"
 		continue
@@ -87,5 +89,5 @@ for name in ${SCENARIOS:-join stream names text kprobe uprobe marker capture vie
 		fi
 	done
 done
-[ -n "${SCENARIOS:-}${KINDS:-}${THOROUGH:-}${ONLY:-}" ] || tap_is 'no case is missing' "$tap_count" 30
+[ -n "${SCENARIOS:-}${KINDS:-}${THOROUGH:-}${ONLY:-}" ] || tap_is 'no case is missing' "$tap_count" 33
 tap_done

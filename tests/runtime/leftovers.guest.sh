@@ -1,6 +1,7 @@
 #!/bin/bash
 # Nothing stays behind that cannot be removed, after a kill or when a module is to be unloaded.
 # symbols: live
+# quick on: newest
 # shellcheck source=tests/runtime/common.sh
 . "$HISTQL_SOURCE/tests/runtime/common.sh"
 

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Functions as tables, in a running kernel.
 # symbols: live
+# quick on: 6.12
 # shellcheck disable=SC2016
 # shellcheck source=tests/source/ask.sh
 . "$HISTQL_SOURCE/tests/source/ask.sh"
