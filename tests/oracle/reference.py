@@ -315,6 +315,8 @@ class Reference:
                      if isinstance(part, Expr) and is_subquery(part)]
             if rows.timing == after.timing == STREAM and any(other.timing for other in asked):
                 raise Invalid("a join by time cannot wait for a subquery")
+            if join.left and any(seeks_both_sides(both, term) for term in on):
+                raise Invalid("a LEFT JOIN seeks both sides' values in a subquery")
             if join.asof:
                 rows = self.lookup(rows, after, join.left, on)
             elif {rows.timing, after.timing} != {STREAM} or any(
@@ -401,6 +403,12 @@ class Reference:
         if select.limit >= 0 or select.offset:
             result.need_order()
         return result
+
+
+def seeks_both_sides(both: Relation, expr: Expr) -> bool:
+    sought = both.mentions(expr.args[0]) if expr.op == "IN SELECT" else set()
+    return ((both.sources[-1].alias in sought and len(sought) > 1)
+            or any(seeks_both_sides(both, arg) for arg in expr.args))
 
 
 def compares_sides(both: Relation, term: Expr) -> bool:
